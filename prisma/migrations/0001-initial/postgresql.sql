@@ -1,0 +1,265 @@
+CREATE TABLE "AuditEntry" (
+    "id" TEXT NOT NULL,
+    "actorId" TEXT NOT NULL,
+    "actorName" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "projectId" TEXT,
+    "subjectId" TEXT,
+    "detail" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "AuditEntry_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Setting" (
+    "key" TEXT NOT NULL,
+    "valueJson" TEXT NOT NULL,
+
+    CONSTRAINT "Setting_pkey" PRIMARY KEY ("key")
+);
+
+CREATE TABLE "Job" (
+    "id" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "host" TEXT,
+    "holder" TEXT,
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "wakes" INTEGER NOT NULL DEFAULT 0,
+    "leaseUntil" TIMESTAMP(3) NOT NULL,
+    "faults" INTEGER NOT NULL DEFAULT 0,
+
+    CONSTRAINT "Job_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Project" (
+    "id" TEXT NOT NULL,
+    "slug" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "path" TEXT,
+    "host" TEXT,
+    "gitUrl" TEXT,
+    "settingsJson" TEXT NOT NULL DEFAULT '{}',
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Project_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "WorkflowVersion" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "format" TEXT NOT NULL,
+    "description" TEXT NOT NULL,
+    "path" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "sourceJson" TEXT NOT NULL,
+
+    CONSTRAINT "WorkflowVersion_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Run" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "versionId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "pausedFor" TEXT,
+    "attempt" INTEGER NOT NULL DEFAULT 1,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "dryRun" BOOLEAN NOT NULL DEFAULT false,
+    "sessionId" TEXT,
+    "parentId" TEXT,
+    "maxAgents" INTEGER NOT NULL,
+    "maxCostUsd" DOUBLE PRECISION,
+    "phase" TEXT,
+    "agentsTotal" INTEGER NOT NULL DEFAULT 0,
+    "agentsAnswered" INTEGER NOT NULL DEFAULT 0,
+    "agentsFailed" INTEGER NOT NULL DEFAULT 0,
+    "agentsReused" INTEGER NOT NULL DEFAULT 0,
+    "agentsStarted" INTEGER NOT NULL DEFAULT 0,
+    "turns" INTEGER NOT NULL DEFAULT 0,
+    "inputTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "outputTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cacheReadTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cacheWriteTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "pricedCostUsd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "hasUnpricedUsage" BOOLEAN NOT NULL DEFAULT false,
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" TIMESTAMP(3),
+    "endedAt" TIMESTAMP(3),
+    "deletedAt" TIMESTAMP(3),
+    "errorJson" TEXT,
+    "settingsJson" TEXT NOT NULL,
+    "previewJson" TEXT,
+    "argsJson" TEXT,
+
+    CONSTRAINT "Run_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "RunResult" (
+    "runId" TEXT NOT NULL,
+    "valueJson" TEXT NOT NULL,
+
+    CONSTRAINT "RunResult_pkey" PRIMARY KEY ("runId")
+);
+
+CREATE TABLE "RunEvent" (
+    "runId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "actorName" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "RunEvent_pkey" PRIMARY KEY ("runId","revision")
+);
+
+CREATE TABLE "AgentCall" (
+    "id" TEXT NOT NULL,
+    "runId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "firstAttempt" INTEGER NOT NULL,
+    "lastAttempt" INTEGER NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "label" TEXT NOT NULL,
+    "phase" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "model" TEXT,
+    "releaseOrder" INTEGER,
+    "spentTokens" DOUBLE PRECISION,
+    "cause" TEXT,
+    "error" TEXT,
+    "tries" INTEGER NOT NULL DEFAULT 0,
+    "waitingFor" TEXT,
+    "waitingUntil" TIMESTAMP(3),
+    "waitedMs" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cancelledByName" TEXT,
+    "branch" TEXT,
+    "runtimeRef" TEXT,
+    "turns" INTEGER NOT NULL DEFAULT 0,
+    "efficientTurns" INTEGER NOT NULL DEFAULT 0,
+    "inputTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "outputTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cacheReadTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cacheWriteTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "pricedCostUsd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "hasUnpricedUsage" BOOLEAN NOT NULL DEFAULT false,
+    "queuedAt" TIMESTAMP(3) NOT NULL,
+    "startedAt" TIMESTAMP(3),
+    "lastActivityAt" TIMESTAMP(3),
+    "endedAt" TIMESTAMP(3),
+    "requestJson" TEXT NOT NULL,
+    "answerJson" TEXT,
+
+    CONSTRAINT "AgentCall_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "AgentMessage" (
+    "callId" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "bodyJson" TEXT NOT NULL,
+
+    CONSTRAINT "AgentMessage_pkey" PRIMARY KEY ("callId","position")
+);
+
+CREATE TABLE "RunStep" (
+    "runId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "dueAt" TIMESTAMP(3),
+    "releaseOrder" INTEGER,
+    "spentTokens" DOUBLE PRECISION,
+    "error" TEXT,
+
+    CONSTRAINT "RunStep_pkey" PRIMARY KEY ("runId","key")
+);
+
+CREATE TABLE "RunChild" (
+    "runId" TEXT NOT NULL,
+    "refJson" TEXT NOT NULL,
+    "path" TEXT,
+    "sourceJson" TEXT NOT NULL,
+
+    CONSTRAINT "RunChild_pkey" PRIMARY KEY ("runId","refJson")
+);
+
+CREATE TABLE "LogLine" (
+    "runId" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "level" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "textJson" TEXT NOT NULL,
+
+    CONSTRAINT "LogLine_pkey" PRIMARY KEY ("runId","position")
+);
+
+CREATE TABLE "DailySpend" (
+    "projectId" TEXT NOT NULL,
+    "day" TEXT NOT NULL,
+    "costUsd" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "DailySpend_pkey" PRIMARY KEY ("projectId","day")
+);
+
+CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
+
+CREATE INDEX "Job_state_leaseUntil_idx" ON "Job"("state", "leaseUntil");
+
+CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
+
+CREATE UNIQUE INDEX "Project_host_path_key" ON "Project"("host", "path");
+
+CREATE INDEX "WorkflowVersion_projectId_name_createdAt_idx" ON "WorkflowVersion"("projectId", "name", "createdAt");
+
+CREATE UNIQUE INDEX "WorkflowVersion_projectId_hash_key" ON "WorkflowVersion"("projectId", "hash");
+
+CREATE INDEX "Run_projectId_parentId_createdAt_idx" ON "Run"("projectId", "parentId", "createdAt");
+
+CREATE INDEX "Run_projectId_workflow_createdAt_idx" ON "Run"("projectId", "workflow", "createdAt");
+
+CREATE INDEX "Run_status_projectId_idx" ON "Run"("status", "projectId");
+
+CREATE INDEX "Run_sessionId_idx" ON "Run"("sessionId");
+
+CREATE INDEX "Run_parentId_idx" ON "Run"("parentId");
+
+CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
+
+-- AddForeignKey
+ALTER TABLE "WorkflowVersion" ADD CONSTRAINT "WorkflowVersion_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Run" ADD CONSTRAINT "Run_versionId_fkey" FOREIGN KEY ("versionId") REFERENCES "WorkflowVersion"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "RunResult" ADD CONSTRAINT "RunResult_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "RunEvent" ADD CONSTRAINT "RunEvent_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "AgentCall" ADD CONSTRAINT "AgentCall_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "AgentMessage" ADD CONSTRAINT "AgentMessage_callId_fkey" FOREIGN KEY ("callId") REFERENCES "AgentCall"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "RunStep" ADD CONSTRAINT "RunStep_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "RunChild" ADD CONSTRAINT "RunChild_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;

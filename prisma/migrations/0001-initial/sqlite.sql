@@ -1,0 +1,229 @@
+CREATE TABLE "AuditEntry" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "actorId" TEXT NOT NULL,
+    "actorName" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "projectId" TEXT,
+    "subjectId" TEXT,
+    "detail" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+CREATE TABLE "Setting" (
+    "key" TEXT NOT NULL PRIMARY KEY,
+    "valueJson" TEXT NOT NULL
+);
+
+CREATE TABLE "Job" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "kind" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "host" TEXT,
+    "holder" TEXT,
+    "epoch" INTEGER NOT NULL DEFAULT 0,
+    "wakes" INTEGER NOT NULL DEFAULT 0,
+    "leaseUntil" DATETIME NOT NULL,
+    "faults" INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE "Project" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "slug" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "path" TEXT,
+    "host" TEXT,
+    "gitUrl" TEXT,
+    "settingsJson" TEXT NOT NULL DEFAULT '{}',
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+CREATE TABLE "WorkflowVersion" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "format" TEXT NOT NULL,
+    "description" TEXT NOT NULL,
+    "path" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "sourceJson" TEXT NOT NULL,
+    CONSTRAINT "WorkflowVersion_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "Run" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL,
+    "versionId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "pausedFor" TEXT,
+    "attempt" INTEGER NOT NULL DEFAULT 1,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "dryRun" BOOLEAN NOT NULL DEFAULT false,
+    "sessionId" TEXT,
+    "parentId" TEXT,
+    "maxAgents" INTEGER NOT NULL,
+    "maxCostUsd" REAL,
+    "phase" TEXT,
+    "agentsTotal" INTEGER NOT NULL DEFAULT 0,
+    "agentsAnswered" INTEGER NOT NULL DEFAULT 0,
+    "agentsFailed" INTEGER NOT NULL DEFAULT 0,
+    "agentsReused" INTEGER NOT NULL DEFAULT 0,
+    "agentsStarted" INTEGER NOT NULL DEFAULT 0,
+    "turns" INTEGER NOT NULL DEFAULT 0,
+    "inputTokens" REAL NOT NULL DEFAULT 0,
+    "outputTokens" REAL NOT NULL DEFAULT 0,
+    "cacheReadTokens" REAL NOT NULL DEFAULT 0,
+    "cacheWriteTokens" REAL NOT NULL DEFAULT 0,
+    "pricedCostUsd" REAL NOT NULL DEFAULT 0,
+    "hasUnpricedUsage" BOOLEAN NOT NULL DEFAULT false,
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" DATETIME,
+    "endedAt" DATETIME,
+    "deletedAt" DATETIME,
+    "errorJson" TEXT,
+    "settingsJson" TEXT NOT NULL,
+    "previewJson" TEXT,
+    "argsJson" TEXT,
+    CONSTRAINT "Run_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project" ("id") ON DELETE CASCADE ON UPDATE CASCADE,
+    CONSTRAINT "Run_versionId_fkey" FOREIGN KEY ("versionId") REFERENCES "WorkflowVersion" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
+);
+
+CREATE TABLE "RunResult" (
+    "runId" TEXT NOT NULL PRIMARY KEY,
+    "valueJson" TEXT NOT NULL,
+    CONSTRAINT "RunResult_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "RunEvent" (
+    "runId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "actorName" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    PRIMARY KEY ("runId", "revision"),
+    CONSTRAINT "RunEvent_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "AgentCall" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "runId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "firstAttempt" INTEGER NOT NULL,
+    "lastAttempt" INTEGER NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "label" TEXT NOT NULL,
+    "phase" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "model" TEXT,
+    "releaseOrder" INTEGER,
+    "spentTokens" REAL,
+    "cause" TEXT,
+    "error" TEXT,
+    "tries" INTEGER NOT NULL DEFAULT 0,
+    "waitingFor" TEXT,
+    "waitingUntil" DATETIME,
+    "waitedMs" REAL NOT NULL DEFAULT 0,
+    "cancelledByName" TEXT,
+    "branch" TEXT,
+    "runtimeRef" TEXT,
+    "turns" INTEGER NOT NULL DEFAULT 0,
+    "efficientTurns" INTEGER NOT NULL DEFAULT 0,
+    "inputTokens" REAL NOT NULL DEFAULT 0,
+    "outputTokens" REAL NOT NULL DEFAULT 0,
+    "cacheReadTokens" REAL NOT NULL DEFAULT 0,
+    "cacheWriteTokens" REAL NOT NULL DEFAULT 0,
+    "pricedCostUsd" REAL NOT NULL DEFAULT 0,
+    "hasUnpricedUsage" BOOLEAN NOT NULL DEFAULT false,
+    "queuedAt" DATETIME NOT NULL,
+    "startedAt" DATETIME,
+    "lastActivityAt" DATETIME,
+    "endedAt" DATETIME,
+    "requestJson" TEXT NOT NULL,
+    "answerJson" TEXT,
+    CONSTRAINT "AgentCall_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "AgentMessage" (
+    "callId" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "bodyJson" TEXT NOT NULL,
+
+    PRIMARY KEY ("callId", "position"),
+    CONSTRAINT "AgentMessage_callId_fkey" FOREIGN KEY ("callId") REFERENCES "AgentCall" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "RunStep" (
+    "runId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "dueAt" DATETIME,
+    "releaseOrder" INTEGER,
+    "spentTokens" REAL,
+    "error" TEXT,
+
+    PRIMARY KEY ("runId", "key"),
+    CONSTRAINT "RunStep_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "RunChild" (
+    "runId" TEXT NOT NULL,
+    "refJson" TEXT NOT NULL,
+    "path" TEXT,
+    "sourceJson" TEXT NOT NULL,
+
+    PRIMARY KEY ("runId", "refJson"),
+    CONSTRAINT "RunChild_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "LogLine" (
+    "runId" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "level" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL,
+    "textJson" TEXT NOT NULL,
+
+    PRIMARY KEY ("runId", "position"),
+    CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "DailySpend" (
+    "projectId" TEXT NOT NULL,
+    "day" TEXT NOT NULL,
+    "costUsd" REAL NOT NULL,
+
+    PRIMARY KEY ("projectId", "day")
+);
+
+CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
+
+CREATE INDEX "Job_state_leaseUntil_idx" ON "Job"("state", "leaseUntil");
+
+CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
+
+CREATE UNIQUE INDEX "Project_host_path_key" ON "Project"("host", "path");
+
+CREATE INDEX "WorkflowVersion_projectId_name_createdAt_idx" ON "WorkflowVersion"("projectId", "name", "createdAt");
+
+CREATE UNIQUE INDEX "WorkflowVersion_projectId_hash_key" ON "WorkflowVersion"("projectId", "hash");
+
+CREATE INDEX "Run_projectId_parentId_createdAt_idx" ON "Run"("projectId", "parentId", "createdAt");
+
+CREATE INDEX "Run_projectId_workflow_createdAt_idx" ON "Run"("projectId", "workflow", "createdAt");
+
+CREATE INDEX "Run_status_projectId_idx" ON "Run"("status", "projectId");
+
+CREATE INDEX "Run_sessionId_idx" ON "Run"("sessionId");
+
+CREATE INDEX "Run_parentId_idx" ON "Run"("parentId");
+
+CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");

@@ -1,0 +1,14 @@
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** A JSON Schema as its author wrote it. */
+export type JsonSchema = { [keyword: string]: Json };
+
+/** Reads a `*Json` column. Only for text that Muster wrote itself, whose shape is therefore known. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller names the stored type
+export function fromStored<Value>(json: string): Value {
+  return JSON.parse(json) as Value;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

@@ -1,0 +1,18 @@
+export function truncate(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).toWellFormed()}…`;
+}
+
+/** Makes text fit a plain column: SQLite cuts it at a NUL, and PostgreSQL refuses one. */
+export function storableText(text: string, maxLength = 4000): string {
+  return truncate(text, maxLength).replaceAll("\0", "\uFFFD").toWellFormed();
+}
+
+/** Removes what editors and operating systems add to a file: a byte order mark and carriage returns. */
+export function normalizeFileText(text: string): string {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}
+
+/** `count(3, "agent")` is "3 agents". */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+}

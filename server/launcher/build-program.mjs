@@ -1,0 +1,35 @@
+import fs from "node:fs";
+import path from "node:path";
+import { build } from "esbuild";
+import { root } from "./prepare.mjs";
+
+/** Bundles the CLI and the worker. Dynamic imports become chunks, so a command loads only what it uses. */
+export async function buildProgram() {
+  // Chunks of an older build stay, because a process that is still running may yet load them.
+  await build({
+    absWorkingDir: root,
+    entryPoints: [
+      { in: "server/cli/main.ts", out: "cli" },
+      ...threadEntries("server").map((file) => ({ in: file, out: path.basename(file, ".ts") })),
+    ],
+    outdir: "dist",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    packages: "external",
+    logLevel: "warning",
+  });
+}
+
+/**
+ * A file named `*-thread.ts` is the entry point of a worker thread, and gets a bundle of that name.
+ * @param {string} folder
+ */
+function threadEntries(folder) {
+  return fs
+    .readdirSync(path.join(root, folder), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith("-thread.ts"))
+    .map((file) => path.join(folder, file));
+}

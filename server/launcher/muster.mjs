@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+// Plain JavaScript with no dependencies: it has to run before anything is installed or compiled.
+const MINIMUM_NODE = { major: 20, minor: 20 };
+
+const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+if (major < MINIMUM_NODE.major || (major === MINIMUM_NODE.major && minor < MINIMUM_NODE.minor)) {
+  console.error(
+    `Muster needs Node ${MINIMUM_NODE.major}.${MINIMUM_NODE.minor} or later, and this is ${process.version}. Install a newer Node and try again.`,
+  );
+  process.exit(2);
+}
+
+const { prepare, root } = await import("./prepare.mjs");
+const { pathToFileURL } = await import("node:url");
+const words = process.argv.slice(2);
+await prepare({ dashboard: words[0] === "serve" && !words.includes("--help") });
+Reflect.set(globalThis, Symbol.for("muster.packageRoot"), root);
+await import(pathToFileURL(`${root}/dist/cli.js`).href);

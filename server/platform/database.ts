@@ -1,0 +1,61 @@
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Prisma, PrismaClient } from "@/prisma/generated/sqlite/client";
+import type { Environment } from "./environment";
+
+export type { Prisma };
+export type * as Rows from "@/prisma/generated/sqlite/client";
+
+/** Both clients come from one schema, so SQLite's types serve for PostgreSQL too. */
+export type Database = PrismaClient;
+
+/** A transaction, or the database itself. On SQLite, using the database inside a transaction never returns. */
+export type Tx = Prisma.TransactionClient;
+
+export type Dialect = "sqlite" | "postgresql";
+
+const transactionOptions = { maxWait: 120_000, timeout: 120_000 };
+
+export function dialectOf(env: Environment): Dialect {
+  return env.databaseUrl ? "postgresql" : "sqlite";
+}
+
+export function sqliteFile(env: Environment): string {
+  return path.join(env.home, "muster.db");
+}
+
+export function connectDatabase(env: Environment): Promise<Database> {
+  return env.databaseUrl ? connectPostgres(env.databaseUrl, env.leaseMs) : connectSqlite(sqliteFile(env));
+}
+
+async function connectSqlite(file: string): Promise<Database> {
+  const [{ PrismaClient }, { DurableSqliteAdapter }] = await Promise.all([
+    import("@/prisma/generated/sqlite/client"),
+    import("./sqlite-adapter"),
+  ]);
+  const adapter = new DurableSqliteAdapter({ url: pathToFileURL(file).href });
+  return new PrismaClient({ adapter, transactionOptions });
+}
+
+async function connectPostgres(connectionString: string, leaseMs: number): Promise<Database> {
+  const [{ PrismaClient }, { PrismaPg }] = await Promise.all([
+    import("@/prisma/generated/postgresql/client"),
+    import("@prisma/adapter-pg"),
+  ]);
+  const adapter = new PrismaPg({
+    connectionString,
+    connectionTimeoutMillis: 30_000,
+    // A frozen worker must not keep its row locks for longer than its lease.
+    idle_in_transaction_session_timeout: Math.max(leaseMs, 5000),
+  });
+  return new PrismaClient({ adapter, transactionOptions }) as unknown as Database;
+}
+
+/** The one clock that every process agrees on. SQLite's is this machine's. */
+export async function databaseNow(tx: Tx, env: Environment): Promise<Date> {
+  if (dialectOf(env) === "sqlite") return new Date();
+  const [row] = await tx.$queryRaw<
+    [{ ms: number }]
+  >`SELECT (extract(epoch FROM clock_timestamp()) * 1000)::float8 AS ms`;
+  return new Date(row.ms);
+}

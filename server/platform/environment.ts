@@ -1,0 +1,58 @@
+import os from "node:os";
+import path from "node:path";
+import { z } from "zod";
+import { validate } from "@/server/core/validate";
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+const milliseconds = z.coerce.number().int().positive();
+
+const schema = z.object({
+  MUSTER_HOME: z.string().optional(),
+  MUSTER_DATABASE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "must start with postgresql://. Leave it unset to use SQLite.")
+    .optional(),
+  MUSTER_URL: z
+    .url({ protocol: /^https?$/, error: "must be an address like https://muster.example.com" })
+    .optional(),
+  MUSTER_ENGINE: z.enum(["local", "inngest"]).default("local"),
+  MUSTER_MODEL: z.string().optional(),
+  MUSTER_HOST_NAME: z.string().optional(),
+  MUSTER_LEASE_MS: milliseconds.min(200).default(8000),
+  MUSTER_SLICE_MS: milliseconds.default(75 * 60_000),
+  MUSTER_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).optional(),
+});
+
+export interface Environment {
+  /** The data folder. */
+  home: string;
+  databaseUrl: string | undefined;
+  publicUrl: string | undefined;
+  engine: "local" | "inngest";
+  model: string | undefined;
+  /** Names this machine, for work that must stay where its files are. */
+  host: string;
+  leaseMs: number;
+  sliceMs: number;
+  logLevel: z.infer<typeof schema>["MUSTER_LOG_LEVEL"];
+  /** Everything, unparsed: for provider keys, and for the variables that commands are given. */
+  variables: Variables;
+}
+
+export function readEnvironment(variables: Variables = process.env): Environment {
+  const nonEmpty = Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+  const parsed = validate(schema, nonEmpty);
+  return {
+    home: path.resolve(parsed.MUSTER_HOME ?? path.join(os.homedir(), ".muster")),
+    databaseUrl: parsed.MUSTER_DATABASE_URL,
+    publicUrl: parsed.MUSTER_URL?.replace(/\/+$/, ""),
+    engine: parsed.MUSTER_ENGINE,
+    model: parsed.MUSTER_MODEL,
+    host: parsed.MUSTER_HOST_NAME ?? os.hostname(),
+    leaseMs: parsed.MUSTER_LEASE_MS,
+    sliceMs: parsed.MUSTER_SLICE_MS,
+    logLevel: parsed.MUSTER_LOG_LEVEL,
+    variables: { ...variables },
+  };
+}

@@ -1,0 +1,84 @@
+import type { Access } from "@/server/core/access";
+import type { Pause, Wait } from "@/server/core/agent-outcome";
+import type { Message } from "@/server/core/conversation";
+import type { Json, JsonSchema } from "@/server/core/json";
+import type { Grants, RuntimeName } from "@/server/core/project-settings";
+import type { Effort } from "@/server/core/script-protocol";
+import type { Usage } from "@/server/core/usage";
+
+export interface ToolResult {
+  output: string;
+  isError: boolean;
+}
+
+export interface ToolControl {
+  signal: AbortSignal;
+  /** Resets the idle timer, as a command does when it prints. */
+  onActivity: () => void;
+}
+
+export interface AgentTool {
+  name: string;
+  description: string;
+  parameters: JsonSchema;
+  /** Checks its own input. Whatever goes wrong comes back as a result that the model can act on. */
+  execute(input: Json, control: ToolControl): Promise<ToolResult>;
+}
+
+/** Where an agent works and what it may do there. */
+export interface Workspace {
+  directory: string;
+  access: Access;
+  grants: Grants;
+  /** The job that owns its commands, so that a later holder can end them. */
+  jobId: string;
+}
+
+export interface AgentLimits {
+  idleTimeoutMs: number;
+  deadlineMs: number;
+  maxTurns: number;
+}
+
+/** One agent's work: a call of a workflow, or a turn of a chat. */
+export interface AgentJob {
+  runtime: RuntimeName;
+  /** As `provider/model`, with an optional `#variant`. Null leaves the choice to an outside runtime. */
+  model: string | null;
+  effort?: Effort;
+  /** A workflow agent is told that a program reads its reply and that nobody answers questions. */
+  audience: "program" | "person";
+  /** Added to the system prompt: a profile's text, or how to use the extra tools. */
+  instructions?: string;
+  workspace: Workspace;
+  /** Narrows the built-in tools to these names, as a profile does. */
+  toolNames?: string[];
+  extraTools: AgentTool[];
+  /** What was said before: a chat so far, a fork's source, or this agent's own unfinished work. */
+  history: Message[];
+  /** An outside runtime's name for that history, and whether to copy it or to continue it. */
+  from?: { ref: string; fork: boolean };
+  /** The next user message. Null continues from `history`. */
+  prompt: string | null;
+  schema?: JsonSchema;
+  limits: AgentLimits;
+  /** What the agent used before it was interrupted, so that its limits hold across a restart. */
+  turnsUsed: number;
+  signal: AbortSignal;
+}
+
+/** How an agent reports to whoever stores its work. Only `beforeModelCall` is waited for. */
+export interface AgentObserver {
+  /** A pause ends the agent, unfinished, before it spends anything more. */
+  beforeModelCall(): Promise<Pause | null>;
+  /** Every new entry of the conversation, the prompt included. */
+  onMessage(message: Message): void;
+  /** Once per model call, whether or not it led anywhere. */
+  onUsage(usage: Usage): void;
+  /** Null when the wait is over. */
+  onWait(wait: Wait | null): void;
+  onActivity(): void;
+  /** The reply so far, while it streams. */
+  onDraft?(text: string): void;
+  onRuntimeRef?(ref: string): void;
+}
