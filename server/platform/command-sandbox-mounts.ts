@@ -1,0 +1,121 @@
+import fs from "node:fs/promises";
+import os from "node:os";
+import path from "node:path";
+import type { Environment } from "./environment";
+import { entryAt, isInside, unlessMissing } from "./paths";
+
+/** Both hold sockets (Docker, D-Bus, ssh-agent, PostgreSQL) through which a command could act outside. */
+const REPLACED = ["/tmp", "/run"];
+
+/** What name lookup, and programs on NixOS, need from /run. */
+const KEPT_IN_RUN = ["/etc/resolv.conf", "/run/current-system", "/run/opengl-driver"];
+
+interface Mount {
+  target: string;
+  args: string[];
+}
+
+const writable = (target: string): Mount => ({ target, args: ["--bind-try", target, target] });
+const readOnly = (target: string): Mount => ({ target, args: ["--ro-bind-try", target, target] });
+const hidden = (target: string): Mount => ({ target, args: ["--tmpfs", target] });
+
+/** bubblewrap's arguments for the file system that a command sees, on top of a read-only root. */
+export async function mountArguments(
+  env: Environment,
+  { folder, temporary, writablePaths }: { folder: string; temporary: string; writablePaths: string[] },
+): Promise<string[]> {
+  const home = await fs.realpath(env.home);
+  const granted = await Promise.all(writablePaths.map((entry) => grantedPath(env, folder, entry)));
+  const open = [folder, ...granted.filter((target) => target !== null).filter((it) => !isInside(home, it))];
+  const mounts = [
+    { target: "/tmp", args: ["--bind", temporary, "/tmp"] },
+    hidden("/run"),
+    ...(await programMounts(env, home)),
+    ...(await repositoryMounts(folder)),
+    ...open.map(writable),
+    ...open.flatMap((target) => foldersBetween(target, home)).map(writable),
+    hidden(home),
+  ];
+  // A mount covers those made before it, so the deeper path has to come later. Equal paths keep their order.
+  mounts.sort((first, second) => first.target.length - second.target.length);
+  return [...mounts.flatMap(({ args }) => args), "--remount-ro", home, "--remount-ro", "/run"];
+}
+
+/** Null for a path that leads through a symlink which a command could have pointed anywhere. */
+async function grantedPath(env: Environment, folder: string, entry: string): Promise<string | null> {
+  const userHome = env.variables.HOME ?? os.homedir();
+  const target = path.resolve(
+    folder,
+    entry.replace(/^~(?=\/|$)/, () => userHome),
+  );
+  if (isInside(folder, target)) return null;
+  // A browser profile may not exist before its first use. One that cannot be made is simply not writable.
+  await fs.mkdir(target, { recursive: true }).catch(() => undefined);
+  return fs.realpath(target).catch(() => null);
+}
+
+/** A mount point cannot be renamed, so mounting these keeps the data folder from being moved into view. */
+function foldersBetween(outer: string, inner: string): string[] {
+  const parent = path.dirname(inner);
+  return inner !== outer && parent !== outer && isInside(outer, inner)
+    ? [parent, ...foldersBetween(outer, parent)]
+    : [];
+}
+
+/** Keeps what PATH names in the replaced folders, as version managers such as fnm need. */
+async function programMounts(env: Environment, home: string): Promise<Mount[]> {
+  const isReplaced = (target: string): boolean => REPLACED.some((it) => target.startsWith(`${it}/`));
+  const searched = (env.variables.PATH ?? "").split(path.delimiter).filter(isReplaced);
+  const mounts: Mount[] = [];
+  for (const entry of new Set([...KEPT_IN_RUN, ...searched])) {
+    const real = await fs.realpath(entry).catch(() => null);
+    if (real === null || isInside(home, real)) continue;
+    if (isReplaced(real)) mounts.push(readOnly(real));
+    else if (entry.startsWith("/run/") && !mounts.some(({ target }) => isInside(target, entry))) {
+      mounts.push({ target: entry, args: ["--symlink", real, entry] });
+    }
+  }
+  return mounts;
+}
+
+/** Lets git stage and commit, but not leave hooks or settings that would later run outside the sandbox. */
+async function repositoryMounts(folder: string): Promise<Mount[]> {
+  const checkout = await checkoutAround(folder);
+  if (checkout === null) return [];
+  const dotGit = path.join(checkout, ".git");
+  const guarded = (store: string, ...more: string[]): Mount[] => [
+    writable(store),
+    ...["hooks", "config", "modules", ...more].map((name) => readOnly(path.join(store, name))),
+  ];
+  const entry = await entryAt(dotGit);
+  if (entry?.isDirectory()) return [readOnly(checkout), ...guarded(dotGit)];
+
+  const own = entry?.isFile() ? await linkedStore(dotGit) : null;
+  if (own === null) return [readOnly(checkout)];
+  const shared = own.isWorktree
+    ? guarded(path.resolve(own.store, "../.."), "index", "HEAD", "worktrees")
+    : [];
+  return [readOnly(checkout), readOnly(dotGit), ...shared, ...guarded(own.store, "commondir", "gitdir")];
+}
+
+async function checkoutAround(folder: string): Promise<string | null> {
+  if (folder === "/" || REPLACED.includes(folder)) return null;
+  return (await entryAt(path.join(folder, ".git"))) ? folder : checkoutAround(path.dirname(folder));
+}
+
+/** Where a `.git` file points, if that place points back: a command can write such a file itself. */
+async function linkedStore(dotGit: string): Promise<{ store: string; isWorktree: boolean } | null> {
+  const checkout = path.dirname(dotGit);
+  const store = await pathNamedIn(dotGit, /^gitdir: (.+)$/m);
+  if (store === null || isInside(checkout, store)) return null;
+  if ((await pathNamedIn(path.join(store, "gitdir"), /^(.+)$/m)) === dotGit) {
+    return path.basename(path.dirname(store)) === "worktrees" ? { store, isWorktree: true } : null;
+  }
+  const isSubmodule = (await pathNamedIn(path.join(store, "config"), /^\s*worktree = (.+)$/m)) === checkout;
+  return isSubmodule ? { store, isWorktree: false } : null;
+}
+
+async function pathNamedIn(file: string, pattern: RegExp): Promise<string | null> {
+  const named = (await unlessMissing(fs.readFile(file, "utf8")))?.match(pattern)?.[1];
+  return named ? unlessMissing(fs.realpath(path.resolve(path.dirname(file), named))) : null;
+}

@@ -1,0 +1,104 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import fs from "node:fs/promises";
+import path from "node:path";
+import type { Environment, Variables } from "./environment";
+import { packagePath } from "./package-root";
+import { endTree, TAG_VARIABLE } from "./process-table.mjs";
+import { readFolder } from "./paths";
+
+const BASH = ["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"].find((file) => existsSync(file));
+export const SHELL = BASH ?? "/bin/sh";
+
+/** Waits on a pipe that only the worker holds. If that closes before the second line, the worker has died. */
+const GUARD = 'read group; read released || exec "$@" "$group"';
+
+/** Node's pipes are sockets, on which `> /dev/stderr` fails. These relays give the program real pipes. */
+const RELAYS = `exec 1> >(trap '' TERM; exec /bin/cat) 2> >(trap '' TERM; exec /bin/cat >&2)`;
+const LAUNCHER = `ulimit -S -x "$${TAG_VARIABLE}" 2>/dev/null; exec "$@"`;
+
+export interface ProcessTreeOptions {
+  /** The program and its arguments. */
+  argv: string[];
+  directory: string;
+  /** Its whole environment. */
+  variables: Variables;
+  jobId: string;
+}
+
+export interface ProcessTree {
+  child: ChildProcessWithoutNullStreams;
+  /** Settles when the first process exits, with null if a signal ended it. Others may still be running. */
+  exitCode: Promise<number | null>;
+  /** Resolves when every process of the tree is gone. Must be called, even after the first one has exited. */
+  end(): Promise<void>;
+}
+
+/** Starts a program that cannot outlive this process, nor can anything that it starts. */
+export async function startProcessTree(env: Environment, options: ProcessTreeOptions): Promise<ProcessTree> {
+  // Random, so that unlike a process id it never comes to mean another process.
+  const tag = String(randomInt(10 ** 14, 2 * 10 ** 14));
+  const record = path.join(recordFolder(env), `${recordPrefix(options.jobId)}${tag}`);
+  await fs.mkdir(recordFolder(env), { recursive: true });
+  await fs.writeFile(record, "");
+
+  const reaper = [process.execPath, packagePath("server", "platform", "process-reaper.mjs"), record, tag];
+  const guard = spawn("/bin/sh", ["-c", GUARD, "guard", ...reaper], {
+    cwd: "/",
+    env: {} as NodeJS.ProcessEnv,
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  const release = async (): Promise<void> => {
+    guard.stdin.end("\n\n");
+    await fs.rm(record, { force: true });
+  };
+
+  try {
+    await once(guard, "spawn");
+    // A guard that someone has killed needs no release.
+    guard.stdin.on("error", () => undefined);
+    const child = launch(options, tag);
+    const exitCode = new Promise<number | null>((resolve) => child.once("exit", resolve));
+    await once(child, "spawn");
+    guard.stdin.write(`${child.pid ?? ""}\n`);
+    let ended: Promise<void> | undefined;
+    return { child, exitCode, end: () => (ended ??= endTree(tag, child.pid).then(release)) };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+/** Ends the trees that any process on this machine started for the job. */
+export async function endProcessTrees(env: Environment, jobId: string): Promise<void> {
+  const prefix = recordPrefix(jobId);
+  const records = (await readFolder(recordFolder(env))).filter((name) => name.startsWith(prefix));
+  await Promise.all(
+    records.map(async (name) => {
+      const tag = name.slice(prefix.length);
+      if (/^\d{15}$/.test(tag)) await endTree(tag);
+      await fs.rm(path.join(recordFolder(env), name), { force: true });
+    }),
+  );
+}
+
+function launch(options: ProcessTreeOptions, tag: string): ChildProcessWithoutNullStreams {
+  // Given a socket as its input, bash believes that ssh started it and reads the user's .bashrc.
+  const script = BASH ? ["--norc", "-c", `${RELAYS}; ${LAUNCHER}`] : ["-c", LAUNCHER];
+  return spawn(SHELL, [...script, "sh", ...options.argv], {
+    cwd: options.directory,
+    env: { ...options.variables, [TAG_VARIABLE]: tag } as Variables as NodeJS.ProcessEnv,
+    detached: true,
+  });
+}
+
+function recordFolder(env: Environment): string {
+  return path.join(env.home, "commands");
+}
+
+function recordPrefix(jobId: string): string {
+  return `${encodeURIComponent(jobId)}@`;
+}
