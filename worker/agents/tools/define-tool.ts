@@ -1,0 +1,61 @@
+import { z } from "zod";
+import type { Access } from "@/server/core/access";
+import { errorMessage } from "@/server/core/errors";
+import { isRecord, type JsonSchema } from "@/server/core/json";
+import { validate } from "@/server/core/validate";
+import type { Platform } from "@/server/platform/platform";
+import type { AgentTool, ToolControl, ToolResult, Workspace } from "@/worker/agents/agent-job";
+
+/** The most characters that one tool call adds to a conversation, apart from a closing note. */
+export const MAX_OUTPUT_LENGTH = 30_000;
+
+export interface ToolScope {
+  platform: Pick<Platform, "env">;
+  workspace: Workspace;
+}
+
+export interface BuiltinTool {
+  name: string;
+  needs: Access;
+  bind(scope: ToolScope): AgentTool;
+}
+
+interface ToolDefinition<Input extends z.ZodType> {
+  name: string;
+  needs: Access;
+  description: string;
+  input: Input;
+  /** What it throws goes to the model as an error result. */
+  run: (input: z.output<Input>, scope: ToolScope, control: ToolControl) => Promise<string | ToolResult>;
+}
+
+export function defineTool<Input extends z.ZodType>(definition: ToolDefinition<Input>): BuiltinTool {
+  const { name, needs, description, input, run } = definition;
+  const { $schema, ...parameters } = z.toJSONSchema(input, { io: "input" });
+  return {
+    name,
+    needs,
+    bind: (scope) => ({
+      name,
+      description,
+      parameters: parameters as JsonSchema,
+      execute: (given, control) =>
+        asToolResult(() => run(validate(input, withoutNulls(given)), scope, control)),
+    }),
+  };
+}
+
+export async function asToolResult(work: () => Promise<string | ToolResult>): Promise<ToolResult> {
+  try {
+    const result = await work();
+    return typeof result === "string" ? { output: result.toWellFormed(), isError: false } : result;
+  } catch (error) {
+    return { output: errorMessage(error), isError: true };
+  }
+}
+
+/** Some models fill every optional parameter with null. */
+function withoutNulls(input: unknown): unknown {
+  if (!isRecord(input)) return input ?? {};
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+}

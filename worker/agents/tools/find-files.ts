@@ -1,0 +1,114 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { z } from "zod";
+import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
+import { count } from "@/server/core/text";
+import { packagePath } from "@/server/platform/package-root";
+import { entryAt } from "@/server/platform/paths";
+import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
+import { missingFile, pathSchema, resolvePath } from "./workspace-paths";
+
+const TIMEOUT_MS = 60_000;
+const LEFT_OUT = "What .gitignore names, .git and node_modules are left out, unless path points into them.";
+
+export interface FindRequest {
+  root: string;
+  start: string;
+  dataFolder: string;
+  glob: string | undefined;
+  /** Without one, the files themselves are the results. */
+  search: RegExp | undefined;
+  offset: number;
+  maxLength: number;
+}
+
+export interface FindReply {
+  lines: string[];
+  hasMore: boolean;
+  skippedFiles: number;
+}
+
+const patternText = z.string().max(2000);
+const place = {
+  path: pathSchema.optional().describe("Where to look, relative to the project folder. Default: all of it."),
+  offset: z.number().min(0).optional().describe("How many results to skip, to get the next part."),
+};
+
+export const listFilesTool = defineTool({
+  name: "list_files",
+  needs: "read",
+  description: `List the project's files at every depth, one path a line. ${LEFT_OUT}`,
+  input: z.object({
+    pattern: patternText.optional().describe("A glob, such as *.test.ts (any depth) or src/**/*.{js,css}."),
+    ...place,
+  }),
+  run: ({ pattern, ...where }, scope, { signal }) => find(scope, { ...where, glob: pattern }, signal),
+});
+
+export const searchFilesTool = defineTool({
+  name: "search_files",
+  needs: "read",
+  description: `Search the content of the project's text files. Gives each matching line as path:line:text. ${LEFT_OUT}`,
+  input: z.object({
+    pattern: patternText.min(1).describe("A JavaScript regular expression, tried on each line."),
+    glob: patternText.optional().describe("Search only files that match this glob, such as *.ts."),
+    ignore_case: z.boolean().optional(),
+    ...place,
+  }),
+  run: ({ pattern, ignore_case: ignoresCase = false, ...where }, scope, { signal }) =>
+    find(scope, { ...where, search: compile(pattern, ignoresCase) }, signal),
+});
+
+function compile(pattern: string, ignoresCase: boolean): RegExp {
+  // Models know this prefix from ripgrep.
+  const source = pattern.replace(/^\(\?i\)/, "");
+  try {
+    return new RegExp(source, ignoresCase || source !== pattern ? "i" : "");
+  } catch (error) {
+    const fix = "Put a backslash before ( ) [ ] { } . * + ? to find the character itself.";
+    throw new MusterError("invalid-input", `${errorMessage(error)}. ${fix}`);
+  }
+}
+
+async function find(
+  scope: ToolScope,
+  query: { path?: string; offset?: number; glob?: string; search?: RegExp },
+  signal: AbortSignal,
+): Promise<string> {
+  const { offset = 0, glob, search } = query;
+  const target = await resolvePath(scope, query.path ?? ".");
+  if (!(await entryAt(target.real))) throw missingFile(target);
+  const { root, real: start, dataFolder } = target;
+  const request = { root, start, dataFolder, glob, search, offset, maxLength: MAX_OUTPUT_LENGTH };
+  const { lines, hasMore, skippedFiles } = await askThread(request, signal);
+  return [
+    ...(lines.length > 0 ? lines : [search ? "No matches." : "No files."]),
+    ...(hasMore
+      ? [`[There are more. Narrow the query, or go on with offset ${offset + lines.length}.]`]
+      : []),
+    ...(skippedFiles > 0 ? [`[Not searched: ${count(skippedFiles, "file")} over 16 MB.]`] : []),
+  ].join("\n");
+}
+
+async function askThread(workerData: FindRequest, signal: AbortSignal): Promise<FindReply> {
+  const thread = new Worker(packagePath("worker", "agents", "tools", "find-thread.mjs"), {
+    workerData,
+    execArgv: [],
+  });
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const [reply] = (await once(thread, "message", { signal: AbortSignal.any([signal, timeout]) })) as [
+      FindReply,
+    ];
+    return reply;
+  } catch (error) {
+    if (!timeout.aborted && systemCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    throw new MusterError(
+      "too-large",
+      "The search took too long and was stopped. Narrow the path, or simplify the pattern: nested repeats such as (a+)+ are very slow.",
+    );
+  } finally {
+    // An error that was already on its way would otherwise have no listener, and crash the process.
+    await thread.on("error", () => undefined).terminate();
+  }
+}

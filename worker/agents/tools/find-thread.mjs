@@ -1,0 +1,167 @@
+// Lists and searches files on a thread of its own, where a slow pattern holds up nobody else.
+import fs from "node:fs";
+import path from "node:path";
+import vm from "node:vm";
+import { parentPort, workerData } from "node:worker_threads";
+import ignore from "ignore";
+import picomatch from "picomatch";
+
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const MAX_LINE_LENGTH = 400;
+const FILE_TIMEOUT_MS = 3000;
+
+/** @typedef {{ folder: string, rules: import("ignore").Ignore }} IgnoreFile */
+
+/** @type {import("./find-files").FindRequest} */
+const { root, start, dataFolder, glob, search, offset, maxLength } = workerData;
+/** @type {import("./find-files").FindReply} */
+const reply = { lines: [], hasMore: false, skippedFiles: 0 };
+
+const matchLines = new vm.Script("match()");
+const context = vm.createContext();
+
+/**
+ * @param {string} folder
+ * @returns {IgnoreFile[]}
+ */
+function ignoreFilesIn(folder) {
+  const text = [".git/info/exclude", ".gitignore"].map((name) => readText(path.join(folder, name)) ?? "");
+  return text.some(Boolean) ? [{ folder, rules: ignore({ ignorecase: false }).add(text.join("\n")) }] : [];
+}
+
+/**
+ * The innermost file that has a say decides.
+ * @param {IgnoreFile[]} ignoreFiles
+ * @param {string} file
+ * @param {boolean} isFolder
+ */
+function isIgnored(ignoreFiles, file, isFolder) {
+  for (const { folder, rules } of ignoreFiles) {
+    const relative = path.relative(folder, file) + (isFolder ? "/" : "");
+    if (!ignore.isPathValid(relative)) continue;
+    const { ignored, unignored } = rules.test(relative);
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** Asking for an ignored folder by name shows what is in it. */
+function ignoreFilesAboveStart() {
+  /** @type {IgnoreFile[]} */
+  const found = [];
+  for (let folder = start; folder !== root;) {
+    folder = path.dirname(folder);
+    found.push(...ignoreFilesIn(folder));
+  }
+  return found.filter((ignoreFile) => !isIgnored([ignoreFile], start, true));
+}
+
+/**
+ * Symlinks are listed, and never followed.
+ * @param {string} folder
+ * @param {IgnoreFile[]} outer
+ * @returns {Generator<string>}
+ */
+function* walk(folder, outer) {
+  const ignoreFiles = [...ignoreFilesIn(folder), ...outer];
+  const entries = attempt(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+  entries.sort((first, second) => (first.name < second.name ? -1 : 1));
+  const folders = [];
+  for (const entry of entries) {
+    const file = path.join(folder, entry.name);
+    if (entry.name === ".git" || entry.name === "node_modules" || file === dataFolder) continue;
+    if (isIgnored(ignoreFiles, file, entry.isDirectory())) continue;
+    if (entry.isDirectory()) folders.push(file);
+    else yield file;
+  }
+  for (const inner of folders) yield* walk(inner, ignoreFiles);
+}
+
+/** @returns {Generator<string>} */
+function* files() {
+  if (!fs.statSync(start).isDirectory()) return yield start;
+  // As in .gitignore, a pattern without a slash goes by the name, at any depth.
+  const isMatch = glob ? picomatch(glob, { dot: true, basename: !glob.includes("/") }) : () => true;
+  for (const file of walk(start, ignoreFilesAboveStart())) {
+    if (isMatch(path.relative(start, file)) || isMatch(path.relative(root, file))) yield file;
+  }
+}
+
+/**
+ * Null for what is binary, too large, unreadable, or reached through a symlink.
+ * @param {string} file
+ */
+function readText(file) {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  const descriptor = attempt(() => fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+  if (descriptor === null) return null;
+  try {
+    if (process.platform === "linux" && fs.readlinkSync(`/proc/self/fd/${descriptor}`) !== file) return null;
+    const entry = fs.fstatSync(descriptor);
+    if (entry.size > MAX_FILE_BYTES) reply.skippedFiles++;
+    if (!entry.isFile() || entry.size > MAX_FILE_BYTES) return null;
+    const bytes = fs.readFileSync(descriptor);
+    if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
+    return bytes.includes(0) ? null : new TextDecoder().decode(bytes);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/**
+ * @param {string} file
+ * @param {RegExp} pattern
+ * @returns {Generator<string>}
+ */
+function* matchesIn(file, pattern) {
+  const lines = readText(file)?.split(/\r?\n/) ?? [];
+  if (lines.at(-1) === "") lines.pop();
+  context.match = () => lines.map((line) => line.search(pattern));
+  /** @type {number[]} */
+  const columns = matchLines.runInContext(context, { timeout: FILE_TIMEOUT_MS });
+  for (const [index, column] of columns.entries()) {
+    if (column >= 0) yield `${path.relative(root, file)}:${index + 1}:${around(lines[index] ?? "", column)}`;
+  }
+}
+
+/**
+ * @param {string} line
+ * @param {number} column
+ */
+function around(line, column) {
+  if (line.length <= MAX_LINE_LENGTH) return line;
+  const from = Math.max(0, column - MAX_LINE_LENGTH / 4);
+  return `${from > 0 ? "…" : ""}${line.slice(from, from + MAX_LINE_LENGTH)}…`;
+}
+
+/** @returns {Generator<string>} */
+function* results() {
+  for (const file of files()) {
+    if (search) yield* matchesIn(file, search);
+    else yield path.relative(root, file);
+  }
+}
+
+/**
+ * Files come and go while other agents work.
+ * @template Result
+ * @param {() => Result} operation
+ */
+function attempt(operation) {
+  try {
+    return operation();
+  } catch {
+    return null;
+  }
+}
+
+let seen = 0;
+let length = 0;
+for (const line of results()) {
+  if (seen++ < offset) continue;
+  length += line.length + 1;
+  reply.hasMore = length > maxLength;
+  if (reply.hasMore) break;
+  reply.lines.push(line);
+}
+parentPort?.postMessage(reply);

@@ -1,0 +1,100 @@
+import type { FileHandle } from "node:fs/promises";
+import { z } from "zod";
+import { MusterError } from "@/server/core/errors";
+import { count } from "@/server/core/text";
+import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
+import { missingFile, openFile, pathSchema, resolvePath } from "./workspace-paths";
+
+const DEFAULT_LINES = 2000;
+const SNIFFED_BYTES = 8000;
+
+const input = z.object({
+  path: pathSchema.describe("The file, relative to the project folder."),
+  offset: z.number().min(0).optional().describe("The first line to read, counting from 1."),
+  limit: z.number().min(1).optional().describe(`How many lines to read. Default ${DEFAULT_LINES}.`),
+  column: z.number().min(1).optional().describe("Where to start within the first line, if it is very long."),
+  line_numbers: z.boolean().optional().describe("Put its number before each line, to cite lines exactly."),
+});
+
+export const readFileTool = defineTool({
+  name: "read_file",
+  needs: "read",
+  description:
+    "Read a text file of the project. A long file comes in parts, each ending with a note on how to read on. To find something in many files, use search_files first.",
+  input,
+  async run(options, scope, { signal }) {
+    const target = await resolvePath(scope, options.path);
+    const handle = await openFile(target);
+    if (!handle) throw missingFile(target);
+    try {
+      const encoding = await detectEncoding(handle, options.path);
+      return await readPart(linePieces(handle, encoding, signal), options);
+    } finally {
+      await handle.close();
+    }
+  },
+});
+
+async function detectEncoding(handle: FileHandle, name: string): Promise<string> {
+  const { buffer, bytesRead } = await handle.read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0);
+  if (buffer[0] === 0xff && buffer[1] === 0xfe) return "utf-16le";
+  if (buffer[0] === 0xfe && buffer[1] === 0xff) return "utf-16be";
+  if (!buffer.subarray(0, bytesRead).includes(0)) return "utf-8";
+  const size = count((await handle.stat()).size, "byte");
+  throw new MusterError("invalid-input", `${name} is a binary file (${size}) and cannot be read as text.`);
+}
+
+/** The file in pieces that never span two lines, so that neither it nor one line has to fit in memory. */
+async function* linePieces(
+  handle: FileHandle,
+  encoding: string,
+  signal: AbortSignal,
+): AsyncGenerator<string[]> {
+  const decoder = new TextDecoder(encoding);
+  for await (const chunk of handle.createReadStream({ start: 0, autoClose: false })) {
+    signal.throwIfAborted();
+    yield decoder.decode(chunk as Buffer, { stream: true }).match(/[^\n]+\n?|\n/g) ?? [];
+  }
+  const rest = decoder.decode();
+  if (rest) yield [rest];
+}
+
+async function readPart(batches: AsyncIterable<string[]>, options: z.output<typeof input>): Promise<string> {
+  const first = Math.max(1, Math.floor(options.offset ?? 1));
+  const end = first + (options.limit ?? DEFAULT_LINES);
+  const withNote = (shown: string, note: string): string => `${unixLines(shown)}\n[${note}]`;
+  let text = "";
+  let line = 1;
+  let column = 1;
+  for await (const pieces of batches) {
+    for (const piece of pieces) {
+      if (line >= first) {
+        const skipped = line === first ? Math.max(0, Math.floor(options.column ?? 1) - column) : 0;
+        const room = Math.max(0, MAX_OUTPUT_LENGTH - text.length);
+        const isTooLong = piece.length - skipped > room;
+        if (line >= end || (isTooLong && line > first)) {
+          const whole = text.slice(0, text.lastIndexOf("\n") + 1);
+          return withNote(
+            whole,
+            `Lines ${first} to ${line - 1}. The file goes on: read on with offset ${line}.`,
+          );
+        }
+        if (options.line_numbers && column === 1) text += `${line}\t`;
+        text += piece.slice(skipped, skipped + room);
+        if (isTooLong) {
+          const next = column + skipped + room;
+          return withNote(text, `Line ${line} goes on: read on with offset ${line} and column ${next}.`);
+        }
+      }
+      if (piece.endsWith("\n")) [line, column] = [line + 1, 1];
+      else column += piece.length;
+    }
+  }
+  const lines = column === 1 ? line - 1 : line;
+  if (lines === 0) return "[The file is empty.]";
+  return unixLines(text) || `[Nothing there: the file has ${count(lines, "line")}.]`;
+}
+
+function unixLines(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}

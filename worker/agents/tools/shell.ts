@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { detectSandbox } from "@/server/platform/command-sandbox";
+import { agentVariables } from "@/server/platform/command-variables";
+import { type CommandResult, runCommand } from "@/server/platform/processes";
+import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
+
+const DEFAULT_TIMEOUT_SECONDS = 600;
+const MAX_TIMEOUT_SECONDS = 4 * 3600;
+
+export const shellTool = defineTool({
+  name: "shell",
+  needs: "shell",
+  description:
+    "Run a bash command in the project folder, and get its output and exit code. Each call is a fresh shell with no input and no terminal, so pass flags such as --yes. Background processes are ended when the command returns: start a server and use it in the same call. Of long output you get the start and the end.",
+  input: z.object({
+    command: z.string().min(1).describe("The command line."),
+    timeout_seconds: z
+      .number()
+      .min(0.1)
+      .max(MAX_TIMEOUT_SECONDS)
+      .optional()
+      .describe(`When to give up. Default ${DEFAULT_TIMEOUT_SECONDS}.`),
+  }),
+  async run({ command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS }, scope, { signal, onActivity }) {
+    const { directory, jobId, grants } = scope.workspace;
+    const result = await runCommand(scope.platform, {
+      command,
+      directory,
+      variables: agentVariables(scope.platform.env, grants),
+      jobId,
+      timeoutMs: seconds * 1000,
+      signal,
+      onOutput: () => onActivity(),
+      sandbox: grants,
+      maxOutputLength: MAX_OUTPUT_LENGTH,
+    });
+    const isError = result.exitCode !== 0;
+    const notes = [
+      result.isTruncated ? "To see the rest, send the output to a file and read or search that." : "",
+      isError ? describeFailure(result, seconds) : "",
+      isError ? await explainSandbox(scope, result.output) : "",
+    ];
+    const lines = [result.output.trimEnd(), ...notes.map((note) => note && `[${note}]`)];
+    return { output: lines.filter(Boolean).join("\n") || "[Exit code 0, no output.]", isError };
+  },
+});
+
+function describeFailure({ ending, exitCode }: CommandResult, seconds: number): string {
+  if (ending === "timed-out")
+    return `Timed out after ${seconds} s. Raise timeout_seconds if it needs longer.`;
+  if (ending === "aborted") return "The command was stopped.";
+  return exitCode === null ? "The command was killed by a signal." : `Exit code ${exitCode}.`;
+}
+
+/** Without this a model keeps trying other ways to do what the sandbox forbids. */
+async function explainSandbox({ platform, workspace }: ToolScope, output: string): Promise<string> {
+  if (!(await detectSandbox(platform.env)).isActive) return "";
+  if (/read-only file system|resource busy/i.test(output)) {
+    return "The sandbox lets commands write only to the project folder, /tmp and granted paths, and not to git's settings or hooks. Only a person can grant more.";
+  }
+  const isOffline = !workspace.grants.network && /network|resolve|connect|EAI_AGAIN/i.test(output);
+  return isOffline ? "The network is turned off for this project's agents." : "";
+}

@@ -1,0 +1,102 @@
+import { constants } from "node:fs";
+import fs, { type FileHandle } from "node:fs/promises";
+import path from "node:path";
+import { z } from "zod";
+import { MusterError } from "@/server/core/errors";
+import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
+import type { ToolScope } from "./define-tool";
+
+/** As many as Linux follows. */
+const MAX_SYMLINKS = 40;
+
+export const pathSchema = z
+  .string()
+  .max(4096)
+  .refine((given) => !given.includes("\0"), "A path cannot hold a NUL character.");
+
+export interface WorkspacePath {
+  /** Absolute, with no symlink in it. */
+  real: string;
+  /** As the agent gave it, for messages. */
+  given: string;
+  root: string;
+  dataFolder: string;
+}
+
+/** Where a path really leads, provided that is inside the workspace. It need not exist. */
+export async function resolvePath({ platform, workspace }: ToolScope, given: string): Promise<WorkspacePath> {
+  const root = await fs.realpath(workspace.directory);
+  const dataFolder = await fs.realpath(platform.env.home);
+  const real = await followSymlinks(path.resolve(root, given));
+  if (!isInside(root, real)) {
+    throw new MusterError(
+      "forbidden",
+      `${given} leads outside the project. File tools work only inside ${root}; give a path relative to it.`,
+    );
+  }
+  // A worktree lies inside the data folder, and that is the one part of it which its agent may reach.
+  if (isInside(root, dataFolder) && isInside(dataFolder, real)) {
+    throw new MusterError("forbidden", `${given} is in Muster's data folder, which is closed to agents.`);
+  }
+  return { real, given, root, dataFolder };
+}
+
+export async function resolveWritablePath(scope: ToolScope, given: string): Promise<WorkspacePath> {
+  const target = await resolvePath(scope, given);
+  const segments = path.relative(target.root, target.real).toLowerCase().split(path.sep);
+  if (segments.includes(".git")) {
+    throw new MusterError("forbidden", `${given} is part of .git, which file tools cannot change.`);
+  }
+  return target;
+}
+
+/** Opens a regular file, or gives null when there is nothing at that path. */
+export async function openFile({ real, given }: WorkspacePath): Promise<FileHandle | null> {
+  // Opening a named pipe would otherwise wait forever.
+  const handle = await unlessMissing(openExactly(real, constants.O_RDONLY | constants.O_NONBLOCK));
+  if (!handle) return null;
+  const entry = await handle.stat();
+  if (entry.isFile()) return handle;
+  await handle.close();
+  const kind = entry.isDirectory() ? "a folder. Use list_files to see what is in it" : "not a regular file";
+  throw new MusterError("invalid-input", `${given} is ${kind}.`);
+}
+
+export function missingFile({ given }: WorkspacePath): MusterError {
+  return new MusterError("not-found", `${given} does not exist. Use list_files to find the right path.`);
+}
+
+/** Gives `use` a name for the folder that keeps its meaning even if a command swaps it for a symlink. */
+export async function insideFolder(folder: string, use: (pinned: string) => Promise<void>): Promise<void> {
+  const handle = await openExactly(folder, constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    await use(process.platform === "linux" ? descriptorPath(handle) : folder);
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Another agent's command can plant a symlink between the check of a path and its use. */
+async function openExactly(real: string, flags: number): Promise<FileHandle> {
+  const handle = await fs.open(real, flags | constants.O_NOFOLLOW);
+  if (process.platform !== "linux") return handle;
+  const opened = await fs.readlink(descriptorPath(handle));
+  if (opened === real || opened === `${real} (deleted)`) return handle;
+  await handle.close();
+  throw new MusterError("conflict", `${real} moved while it was being opened. Try again.`);
+}
+
+function descriptorPath(handle: FileHandle): string {
+  return `/proc/self/fd/${handle.fd}`;
+}
+
+/** Like realpath, but also for a file that does not exist yet, and for a symlink to one. */
+async function followSymlinks(file: string, budget = { left: MAX_SYMLINKS }): Promise<string> {
+  const real = await unlessMissing(fs.realpath(file));
+  if (real !== null) return real;
+  const parent = await followSymlinks(path.dirname(file), budget);
+  const candidate = path.join(parent, path.basename(file));
+  if (!(await entryAt(candidate))?.isSymbolicLink()) return candidate;
+  if (budget.left-- === 0) throw new MusterError("invalid-input", `${file} is a loop of symlinks.`);
+  return followSymlinks(path.resolve(parent, await fs.readlink(candidate)), budget);
+}
