@@ -26,6 +26,8 @@ export interface Script {
   /** With line endings and the byte order mark normalized. */
   source: string;
   hash: string;
+  /** Where the body starts in `source`: just after the `meta` statement. */
+  bodyOffset: number;
   meta: ScriptMeta;
   style: "openchamber" | "claude-code";
   warnings: ScriptProblem[];
@@ -87,6 +89,8 @@ export type ScriptEnding =
 export interface ScriptStep {
   effects: ScriptEffect[];
   ending: ScriptEnding | null;
+  /** How long the script computed. It differs between passes, so nothing that is replayed may depend on it. */
+  busyMs?: number;
 }
 
 export interface ScriptInput {
@@ -106,4 +110,22 @@ export interface ScriptExecution {
   /** `spentTokens` is what `budget.spent()` reads from now on. */
   release(ticket: number, release: Release, spentTokens: number): Promise<ScriptStep>;
   close(): Promise<void>;
+}
+
+/** The agents that a dry run started under one phase. */
+export interface PreviewGroup {
+  phase: string;
+  agents: number;
+  models: string[];
+  profiles: string[];
+  /** Whether any of them asks for a worktree. */
+  isolated: boolean;
+  someNameNoModel: boolean;
+}
+
+export interface ScriptPreview {
+  groups: PreviewGroup[];
+  /** False when the script failed or was cut short, so that the counts are a lower bound. */
+  isComplete: boolean;
+  error: ScriptProblem | null;
 }

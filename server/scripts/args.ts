@@ -1,0 +1,37 @@
+import { MusterError } from "@/server/core/errors";
+import type { Json } from "@/server/core/json";
+import { formatBytes, isNestedTooDeeply, MAX_ARGS_BYTES, MAX_NESTING } from "./limits";
+
+/** Input typed as text: a JSON object or array is parsed, other text stays as it is, and blank is no input. */
+export function parseArgs(text: string | undefined): Json | undefined {
+  if (text === undefined || text.trim() === "") return undefined;
+  checkSize(text);
+  const value = parseContainer(text.trim()) ?? text;
+  checkArgs(value);
+  return value;
+}
+
+export function checkArgs(value: Json | undefined): void {
+  if (value === undefined) return;
+  if (isNestedTooDeeply(value)) {
+    throw new MusterError("too-large", `args is nested more than ${MAX_NESTING} levels deep. Flatten it.`);
+  }
+  checkSize(typeof value === "string" ? value : JSON.stringify(value));
+}
+
+function parseContainer(text: string): Json | undefined {
+  if (!/^[[{]/.test(text)) return undefined;
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+function checkSize(text: string): void {
+  if (Buffer.byteLength(text) <= MAX_ARGS_BYTES) return;
+  throw new MusterError(
+    "too-large",
+    `args is over the limit of ${formatBytes(MAX_ARGS_BYTES)}. Put the data in a file and pass its path.`,
+  );
+}

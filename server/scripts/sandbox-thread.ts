@@ -1,0 +1,37 @@
+import { createRequire } from "node:module";
+import { parentPort, workerData } from "node:worker_threads";
+import { errorMessage } from "@/server/core/errors";
+import type { JsonSchema } from "@/server/core/json";
+import type { ThreadCommand, ThreadData } from "./sandbox";
+import { type AjvModules, createSchemaCompiler } from "./schema-compiler";
+import { startEngine } from "./script-engine";
+import { ScriptMachine } from "./script-machine";
+import { ScriptState } from "./script-state";
+
+const require = createRequire(import.meta.url);
+// Ajv takes longer to load than the engine, and `agent()` cannot wait for an import.
+const compileSchema = createSchemaCompiler(() => ({
+  Ajv: require("ajv/dist/2020.js") as AjvModules["Ajv"],
+  addFormats: require("ajv-formats") as AjvModules["addFormats"],
+}));
+
+function findSchemaProblem(schema: JsonSchema): string | null {
+  try {
+    compileSchema(schema);
+    return null;
+  } catch (error) {
+    return errorMessage(error);
+  }
+}
+
+const { input, limits } = workerData as ThreadData;
+const state = new ScriptState(limits, input.tokenBudget, findSchemaProblem);
+const machine = new ScriptMachine(await startEngine(limits), state, input, limits);
+
+parentPort?.on("message", (command: ThreadCommand) => {
+  parentPort?.postMessage(
+    command.type === "start"
+      ? machine.start()
+      : machine.release(command.ticket, command.release, command.spentTokens),
+  );
+});

@@ -1,0 +1,83 @@
+import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
+
+const ONE_SCHEMA = [
+  "items",
+  "additionalItems",
+  "additionalProperties",
+  "contains",
+  "propertyNames",
+  "not",
+  "if",
+  "then",
+  "else",
+  "unevaluatedItems",
+  "unevaluatedProperties",
+];
+const SCHEMA_LISTS = ["allOf", "anyOf", "oneOf", "prefixItems"];
+const SCHEMA_MAPS = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"];
+const IGNORED = ["$schema", "$async", "id"];
+
+export function asSchema(value: Json | undefined): JsonSchema {
+  return isRecord(value) ? value : {};
+}
+
+export function asList(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function asNumber(value: Json | undefined): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}
+
+export function typesOf(schema: JsonSchema): string[] {
+  return [schema.type].flat().filter((type) => typeof type === "string");
+}
+
+export function requiredOf(schema: JsonSchema): string[] {
+  return asList(schema.required).filter((name) => typeof name === "string");
+}
+
+/** Many patterns in use, such as `[\w\-]\:`, are valid only without the Unicode flag. */
+export function compilePattern(pattern: string): RegExp {
+  try {
+    return new RegExp(pattern, "u");
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+/** Rewrites the spellings of older drafts and of OpenAPI as those of draft 2020-12. */
+export function modernizeSchema(schema: JsonSchema): JsonSchema {
+  const given = Object.entries(schema).filter(
+    ([keyword, value]) => !IGNORED.includes(keyword) && (value !== null || keyword === "const"),
+  );
+  const modern = Object.fromEntries(
+    given.map(([keyword, value]) => [keyword, modernizeKeyword(keyword, value)]),
+  );
+  if (Array.isArray(modern.items)) {
+    modern.prefixItems = modern.items;
+    modern.items = modern.additionalItems ?? true;
+  }
+  if (typesOf(modern).length === 0) delete modern.nullable;
+  if (typeof modern.required === "boolean") delete modern.required;
+  const flagged = Object.entries(asSchema(schema.properties)).filter(
+    ([, field]) => asSchema(field).required === true,
+  );
+  if (flagged.length > 0)
+    modern.required = [...new Set([...requiredOf(modern), ...flagged.map(([name]) => name)])];
+  if (modern.exclusiveMinimum === true) modern.exclusiveMinimum = modern.minimum ?? false;
+  if (modern.exclusiveMaximum === true) modern.exclusiveMaximum = modern.maximum ?? false;
+  if (modern.exclusiveMinimum === false) delete modern.exclusiveMinimum;
+  if (modern.exclusiveMaximum === false) delete modern.exclusiveMaximum;
+  return modern;
+}
+
+function modernizeKeyword(keyword: string, value: Json): Json {
+  const modernize = (part: Json): Json => (isRecord(part) ? modernizeSchema(part) : part);
+  if (keyword === "type" && typeof value === "string") return value.toLowerCase();
+  if (ONE_SCHEMA.includes(keyword) || SCHEMA_LISTS.includes(keyword)) {
+    return Array.isArray(value) ? value.map(modernize) : modernize(value);
+  }
+  if (!SCHEMA_MAPS.includes(keyword) || !isRecord(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, modernize(part)]));
+}
