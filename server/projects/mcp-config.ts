@@ -1,0 +1,130 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import { z } from "zod";
+import { errorMessage, MusterError } from "@/server/core/errors";
+import { isRecord } from "@/server/core/json";
+import { normalizeFileText, truncate } from "@/server/core/text";
+import { describeIssues } from "@/server/core/validate";
+import { unlessMissing } from "@/server/platform/paths";
+
+const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_SERVERS = 100;
+
+/** As the file has it: `${VAR}` is expanded only when the server starts, so a plan never stores its value. */
+export type McpServerConfig =
+  | { name: string; command: string; args: string[]; env: Record<string, string> }
+  | { name: string; url: string; headers: Record<string, string>; transport?: "sse" };
+
+const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+const texts = z.record(z.string(), text).default({});
+
+const programSchema = z.object({
+  command: z.string("Give a command, or a url.").trim().min(1),
+  args: z.array(text).default([]),
+  env: texts,
+});
+const remoteSchema = z.object({
+  url: z.string().regex(/^(https?:\/\/|\$\{)/i, "It must start with http:// or https://."),
+  headers: texts,
+});
+
+/** The servers in the project's .mcp.json, apart from disabled ones and Muster itself. Starts nothing. */
+export async function readMcpServers(directory: string): Promise<McpServerConfig[]> {
+  const file = path.join(directory, ".mcp.json");
+  const servers = Object.entries(await readEntries(file));
+  if (servers.length > MAX_SERVERS) throw broken(file, `it has more than ${MAX_SERVERS} servers`);
+  return servers
+    .filter(([, entry]) => !(isRecord(entry) && (entry.disabled === true || entry.enabled === false)))
+    .map(([name, entry]) => parseServer(file, name, entry))
+    .filter((config) => !isMuster(config));
+}
+
+/** What will be started or called, for the plan card. Values that may be secret are left out. */
+export function describeMcpServer(config: McpServerConfig): string {
+  const target = "url" in config ? maskUrl(config.url) : describeCommand([config.command, ...config.args]);
+  const values = "url" in config ? { url: config.url, ...config.headers } : config.env;
+  const read = Object.values(values).flatMap((value) => value.match(/(?<=\$\{)\w+/g) ?? []);
+  const set = "url" in config ? [] : Object.keys(config.env);
+  const notes = [
+    ...(set.length > 0 ? [`sets ${set.join(", ")}`] : []),
+    ...(read.length > 0 ? [`reads ${[...new Set(read)].join(", ")}`] : []),
+  ];
+  return notes.length > 0 ? `${target} (${notes.join("; ")})` : target;
+}
+
+async function readEntries(file: string): Promise<Record<string, unknown>> {
+  const entry = await unlessMissing(fs.stat(file));
+  if (!entry) return {};
+  if (!entry.isFile() || entry.size > MAX_FILE_BYTES) throw broken(file, "it must be a file of at most 1 MB");
+  const source = normalizeFileText(await fs.readFile(file, "utf8"));
+  const content = source.trim() ? parseJson(file, source) : {};
+  // Editors write "servers", and plugins put the servers at the top.
+  const servers = isRecord(content) ? (content.mcpServers ?? content.servers ?? content) : content;
+  if (!isRecord(servers)) throw broken(file, 'it must look like {"mcpServers": {"name": {"command": "…"}}}');
+  return Object.fromEntries(Object.entries(servers).filter(([name]) => name !== "$schema"));
+}
+
+function parseJson(file: string, source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch (error) {
+    // The parser's own message can quote the file, secrets included.
+    const position = /position (\d+)/.exec(errorMessage(error))?.[1];
+    const line = position ? ` at line ${source.slice(0, Number(position)).split("\n").length}` : "";
+    throw broken(file, `it is not valid JSON${line}`);
+  }
+}
+
+function parseServer(file: string, name: string, entry: unknown): McpServerConfig {
+  const isRemote = isRecord(entry) && "url" in entry && !("command" in entry);
+  const parsed = (isRemote ? remoteSchema : programSchema).safeParse(entry);
+  if (!parsed.success) {
+    throw broken(file, `in the server "${truncate(name, 100)}", ${describeIssues(parsed.error.issues)}`);
+  }
+  return { name, ...parsed.data, ...(isRemote && entry.type === "sse" ? { transport: "sse" } : {}) };
+}
+
+function broken(file: string, cause: string): MusterError {
+  const sentence = cause.replace(/\.$/, "");
+  return new MusterError("invalid-input", `${file} cannot be used: ${sentence}. Mend or remove the file.`);
+}
+
+/** People list Muster here for their own editor. An agent that got it could propose workflows. */
+function isMuster(config: McpServerConfig): boolean {
+  if (config.name.toLowerCase() === "muster") return true;
+  // Other applications serve /api/mcp too. A Muster that slips through still loses its workflow tools.
+  if ("url" in config) return /(muster|:4780).*\/api\/mcp\/?$/i.test(config.url);
+  const words = [config.command, ...config.args].flatMap((word) => word.split(/\s+/));
+  return words.includes("mcp") && words.some((word) => /^muster(\.mjs|@.*)?$/.test(path.basename(word)));
+}
+
+const SECRET_NAME = /key|token|secret|passw|auth|bearer|credential|cookie|header/i;
+const SECRET_VALUE =
+  /\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z])[-_][\w-]{8,}|\b(?=[a-z]*\d)[a-z\d]{24,}\b/gi;
+
+function describeCommand(words: string[]): string {
+  const shown = words.map((word, index) => {
+    const previous = words[index - 1] ?? "";
+    const isSecret = /^--?[\w-]+$/.test(previous) && SECRET_NAME.test(previous) && !word.startsWith("-");
+    return isSecret && !word.includes("${") ? "***" : maskWord(word);
+  });
+  return shown.map((word) => (/\s/.test(word) ? JSON.stringify(word) : word)).join(" ");
+}
+
+/** Hides as little as it can, because the approver has to see what will run. */
+function maskWord(word: string): string {
+  return word
+    .replace(/:\/\/[^\s"']+/g, maskUrl)
+    .replace(
+      /\b([\w-]{1,64})(=|: ?(?:Bearer |Basic )?)(?!\/\/)[^\s$]+/g,
+      (whole, name: string, sign: string) => (SECRET_NAME.test(name) ? `${name}${sign}***` : whole),
+    )
+    .replace(SECRET_VALUE, "***");
+}
+
+function maskUrl(url: string): string {
+  return url
+    .replace(/\/\/[^/]*@/, "//***@")
+    .replace(/\?.+$/, "?***")
+    .replace(SECRET_VALUE, "***");
+}

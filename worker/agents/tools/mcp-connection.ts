@@ -1,0 +1,109 @@
+import { createHash } from "node:crypto";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { errorMessage, MusterError } from "@/server/core/errors";
+import { isRecord, type JsonSchema } from "@/server/core/json";
+import { truncate } from "@/server/core/text";
+import { BoundedText } from "@/server/platform/bounded-text";
+import type { Environment } from "@/server/platform/environment";
+import type { McpServerConfig } from "@/server/projects/mcp-config";
+import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
+import { asToolResult, MAX_OUTPUT_LENGTH } from "./define-tool";
+import { createTransport } from "./mcp-transport";
+
+/** Long enough for npx to fetch a server first. */
+const START_TIMEOUT_MS = 60_000;
+const CALL_TIMEOUT_MS = 10 * 60_000;
+const MAX_TOOL_PAGES = 20;
+/** The shortest limit among the model providers. */
+const MAX_NAME_LENGTH = 64;
+
+export interface McpConnection {
+  tools: AgentTool[];
+  close(): Promise<void>;
+}
+
+export async function connectServer(
+  env: Environment,
+  config: McpServerConfig,
+  workspace: Workspace,
+  signal?: AbortSignal,
+): Promise<McpConnection> {
+  const complaints = new BoundedText(1000);
+  const transport = createTransport(env, config, workspace, complaints);
+  const client = new Client({ name: "muster", version: "1" });
+  const close = (): Promise<void> => transport.close();
+  // The SDK's timeout covers requests only, not the wait for an event stream to open.
+  const start = Promise.race([
+    client.connect(transport).then(() => listTools(client)),
+    failWhen(AbortSignal.any([AbortSignal.timeout(START_TIMEOUT_MS), ...(signal ? [signal] : [])])),
+  ]);
+  try {
+    const tools = (await start).filter(({ name }) => !name.startsWith("workflow_"));
+    return { tools: tools.map((tool) => agentTool(client, config.name, tool)), close };
+  } catch (error) {
+    await close();
+    throw new MusterError("unavailable", `${errorMessage(error)}. ${complaints.toString()}`.trim());
+  }
+}
+
+function failWhen(signal: AbortSignal): Promise<never> {
+  return new Promise((_resolve, reject) => {
+    const fail = (): void => reject(new Error("it did not start in time"));
+    if (signal.aborted) fail();
+    signal.addEventListener("abort", fail, { once: true });
+  });
+}
+
+async function listTools(client: Client): Promise<Tool[]> {
+  const tools: Tool[] = [];
+  if (!client.getServerCapabilities()?.tools) return tools;
+  let cursor: string | undefined;
+  for (let page = 0; page === 0 || (cursor && page < MAX_TOOL_PAGES); page++) {
+    const listed = await client.listTools(cursor ? { cursor } : undefined);
+    tools.push(...listed.tools);
+    cursor = listed.nextCursor;
+  }
+  return tools;
+}
+
+function agentTool(client: Client, server: string, tool: Tool): AgentTool {
+  return {
+    name: toolName(server, tool.name),
+    description: truncate(tool.description ?? tool.name, 4000),
+    parameters: { properties: {}, ...tool.inputSchema } as JsonSchema,
+    execute: (input, { signal, onActivity }) =>
+      asToolResult(async () => {
+        const call = { name: tool.name, arguments: isRecord(input) ? input : {} };
+        const result = (await client.callTool(call, undefined, {
+          // The SDK never removes its listener, so each call gets a signal of its own.
+          signal: AbortSignal.any([signal]),
+          timeout: CALL_TIMEOUT_MS,
+          resetTimeoutOnProgress: true,
+          onprogress: () => onActivity(),
+        })) as CallToolResult;
+        return { output: resultText(result), isError: result.isError === true };
+      }),
+  };
+}
+
+/** A name that had to be changed gets a hash, so that it stays apart from its neighbors. */
+function toolName(server: string, tool: string): string {
+  const name = `mcp__${server}__${tool}`;
+  const safe = name.replace(/[^\w-]/g, "_");
+  if (safe === name && name.length <= MAX_NAME_LENGTH) return name;
+  return `${safe.slice(0, MAX_NAME_LENGTH - 7)}_${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
+}
+
+function resultText({ content, structuredContent }: CallToolResult): string {
+  const text = content.map(blockText).join("\n") || JSON.stringify(structuredContent ?? {});
+  const bounded = new BoundedText(MAX_OUTPUT_LENGTH).append(text);
+  return bounded.isTruncated ? `${bounded.toString()}\n[Ask the tool for less to see the rest.]` : text;
+}
+
+function blockText(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `[Resource: ${block.uri}]`;
+  if (block.type === "resource" && "text" in block.resource) return block.resource.text;
+  return `[The tool also returned ${block.type} data, which cannot be shown as text.]`;
+}

@@ -1,0 +1,39 @@
+import { errorMessage } from "@/server/core/errors";
+import type { Platform } from "@/server/platform/platform";
+import type { McpServerConfig } from "@/server/projects/mcp-config";
+import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
+
+export interface McpTools {
+  tools: AgentTool[];
+  /** One for each server that could not be used. */
+  warnings: string[];
+  /** Resolves when the servers' processes are gone. */
+  close(): Promise<void>;
+}
+
+/** Starts or connects to the servers of an approved plan. `signal` cuts the wait for slow ones short. */
+export async function connectMcpServers(
+  { env }: Pick<Platform, "env">,
+  configs: McpServerConfig[],
+  workspace: Workspace,
+  signal?: AbortSignal,
+): Promise<McpTools> {
+  const outcomes = await Promise.all(
+    configs.map(async (config) => {
+      const { connectServer } = await import("./mcp-connection");
+      return connectServer(env, config, workspace, signal).catch(
+        (error: unknown) => `Agents do without the MCP server "${config.name}": ${errorMessage(error)}`,
+      );
+    }),
+  );
+  const connections = outcomes.filter((outcome) => typeof outcome !== "string");
+  // Providers refuse a request that names one tool twice.
+  const byName = new Map(connections.flatMap(({ tools }) => tools).map((tool) => [tool.name, tool]));
+  return {
+    tools: [...byName.values()],
+    warnings: outcomes.filter((outcome) => typeof outcome === "string"),
+    close: async () => {
+      await Promise.all(connections.map((connection) => connection.close()));
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { fromStored } from "@/server/core/json";
+import type { Environment } from "@/server/platform/environment";
+import { readFolder, unlessMissing } from "@/server/platform/paths";
+
+/** What a later process needs to reuse or close a worktree. It lies beside the checkout, out of the agent's reach. */
+export interface WorktreeRecord {
+  name: string;
+  /** The root of the user's checkout. */
+  repository: string;
+  branch: string;
+  startCommit: string;
+  /** Whether `startCommit` is the tip of `branch`, with the work of an earlier worktree. */
+  isContinued: boolean;
+  branchesBefore: string[];
+  /** Missing until the set-up has finished. Until then no agent has worked there. */
+  prepared?: Prepared;
+  /** Set once the work is committed. From then on the files are only waiting to be removed. */
+  saved?: SavedWork;
+}
+
+export interface Prepared {
+  /** The worktree's own folder inside the repository's .git. */
+  gitFolder: string;
+  copied: string[];
+  /** Each path that the set-up changed, with the mode and object that it left there. */
+  byProducts: [path: string, entry: string][];
+}
+
+export interface SavedWork {
+  commit: string;
+  /** Branches that the agent made, and whose work is in `commit`. */
+  spareBranches: string[];
+}
+
+export function jobFolder(env: Environment, jobId: string): string {
+  return path.join(env.home, "worktrees", encodeURIComponent(jobId).replaceAll(".", "%2E"));
+}
+
+/** Holds the record and the checkout. The hash keeps names apart that read the same once simplified. */
+export function worktreeFolder(env: Environment, jobId: string, name: string): string {
+  const hash = createHash("sha256").update(name).digest("hex").slice(0, 8);
+  return path.join(jobFolder(env, jobId), `${name.replace(/[^\w-]+/g, "-").slice(0, 40)}-${hash}`);
+}
+
+export function checkoutIn(folder: string): string {
+  return path.join(folder, "checkout");
+}
+
+export async function readRecord(folder: string): Promise<WorktreeRecord | null> {
+  const json = await unlessMissing(fs.readFile(path.join(folder, "record.json"), "utf8"));
+  return json === null ? null : fromStored<WorktreeRecord>(json);
+}
+
+export async function writeRecord(folder: string, record: WorktreeRecord): Promise<void> {
+  const draft = path.join(folder, "record.draft");
+  await fs.writeFile(draft, JSON.stringify(record), { flush: true });
+  await fs.rename(draft, path.join(folder, "record.json"));
+}
+
+export async function recordedJobs(env: Environment): Promise<string[]> {
+  return (await readFolder(path.join(env.home, "worktrees")))
+    .filter((name) => !name.includes("."))
+    .map(decodeURIComponent);
+}

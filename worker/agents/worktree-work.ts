@@ -1,0 +1,136 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import {
+  commitTree,
+  git,
+  resolveCommit,
+  splitEntries,
+  treeOfFiles,
+  tryGit,
+  withSpareIndex,
+} from "@/server/platform/git";
+import { unlessMissing } from "@/server/platform/paths";
+import type { Prepared, SavedWork, WorktreeRecord } from "./worktree-record";
+
+interface Change {
+  file: string;
+  /** Each is a mode and an object id, which are all zeros where there is no file. */
+  before: string;
+  after: string;
+}
+
+export async function changesBetween(directory: string, from: string, to: string): Promise<Change[]> {
+  const raw = await git(directory, ["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  return [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map((match) => {
+    const [, oldMode = "", newMode = "", oldId = "", newId = "", file = ""] = match;
+    return { file, before: `${oldMode} ${oldId}`, after: `${newMode} ${newId}` };
+  });
+}
+
+export async function listBranches(directory: string, ...filters: string[]): Promise<string[]> {
+  const names = await git(directory, [
+    "for-each-ref",
+    "--format=%(refname:strip=2)",
+    ...filters,
+    "refs/heads",
+  ]);
+  return names.split("\n").filter(Boolean);
+}
+
+/** Commits what the agent did, and nothing else that is in its checkout. Moves no branch. */
+export async function saveWork(
+  checkout: string,
+  record: WorktreeRecord,
+  prepared: Prepared,
+  message: string,
+): Promise<SavedWork> {
+  await relink(checkout, prepared.gitFolder);
+  const byProducts = new Map(prepared.byProducts);
+  const isCopied = (file: string): boolean =>
+    prepared.copied.some((entry) => file === entry || file.startsWith(`${entry}/`));
+  const isForeign = (file: string): boolean => isCopied(file) || byProducts.has(file);
+
+  await dissolveNestedRepositories(checkout, isForeign);
+  const files = await treeOfFiles(checkout);
+  const unwanted = (await changesBetween(checkout, record.startCommit, files)).filter(
+    ({ file, after }) => isCopied(file) || byProducts.get(file) === after,
+  );
+  const tree = unwanted.length > 0 ? await undo(checkout, files, unwanted) : files;
+
+  const head = (await resolveCommit(checkout, "HEAD")) ?? record.startCommit;
+  // The agent's own commits are kept, unless one holds a file such as .env: then they become a single commit.
+  const isHistoryClean = !(await filesCommitted(checkout, record.startCommit, head)).some(isForeign);
+  const commit = await commitTree(checkout, tree, isHistoryClean ? head : record.startCommit, message);
+  return { commit, spareBranches: await branchesMade(checkout, record, prepared.gitFolder, head) };
+}
+
+/** Without its `.git` file, git would take a repository around the data folder for this one. */
+async function relink(checkout: string, gitFolder: string): Promise<void> {
+  await fs.rm(path.join(checkout, ".git"), { recursive: true, force: true });
+  await fs.writeFile(path.join(checkout, ".git"), `gitdir: ${gitFolder}\n`);
+}
+
+/** Project generators run `git init`. Git would store only a pointer to such a folder, and lose its files. */
+async function dissolveNestedRepositories(
+  checkout: string,
+  isForeign: (file: string) => boolean,
+): Promise<void> {
+  for (const entry of splitEntries(
+    await git(checkout, ["ls-files", "--others", "--exclude-standard", "-z"]),
+  )) {
+    if (!entry.endsWith("/") || isForeign(entry.slice(0, -1))) continue;
+    await fs.rm(path.join(checkout, entry, ".git"), { recursive: true, force: true });
+  }
+}
+
+function undo(checkout: string, tree: string, changes: Change[]): Promise<string> {
+  return withSpareIndex(async (variables) => {
+    const input = changes.map(({ file, before }) => `${before}\t${file}\0`).join("");
+    await git(checkout, ["read-tree", tree], { variables });
+    await git(checkout, ["update-index", "-z", "--index-info"], { variables, input });
+    return git(checkout, ["write-tree"], { variables });
+  });
+}
+
+async function filesCommitted(checkout: string, start: string, head: string): Promise<string[]> {
+  if (head === start) return [];
+  const input = `${await git(checkout, ["rev-list", `${start}..${head}`])}\n`;
+  const options = ["--stdin", "-r", "-m", "--root", "-z", "--name-only", "--no-commit-id"];
+  return splitEntries(await git(checkout, ["diff-tree", ...options], { input }));
+}
+
+/** Only branches that are new, that this very worktree was on, and that hold nothing beyond `head`. */
+async function branchesMade(
+  checkout: string,
+  { branchesBefore }: WorktreeRecord,
+  gitFolder: string,
+  head: string,
+): Promise<string[]> {
+  const log = (await unlessMissing(fs.readFile(path.join(gitFolder, "logs", "HEAD"), "utf8"))) ?? "";
+  const visited: (string | null)[] = log.match(/(?<=\tcheckout: moving from \S+ to )\S+/g) ?? [];
+  visited.push(await tryGit(checkout, ["branch", "--show-current"]));
+  const contained = await listBranches(checkout, `--merged=${head}`);
+  return contained.filter((branch) => visited.includes(branch) && !branchesBefore.includes(branch));
+}
+
+/** Puts saved work on its branch, once the worktree is gone. Can be repeated after a crash. */
+export async function publishWork(record: WorktreeRecord, saved: SavedWork): Promise<string | null> {
+  const { repository, branch, startCommit, isContinued } = record;
+  const worktrees = (await git(repository, ["worktree", "list", "--porcelain"])).split("\n");
+  const isInUse = (name: string): boolean => worktrees.includes(`branch refs/heads/${name}`);
+  for (const spare of saved.spareBranches) {
+    if (!isInUse(spare)) await git(repository, ["update-ref", "-d", `refs/heads/${spare}`]);
+  }
+  if (saved.commit === startCommit) return isContinued ? branch : null;
+
+  const tip = await resolveCommit(repository, `refs/heads/${branch}`);
+  if (tip === saved.commit) return branch;
+  const isFree = !isInUse(branch) && (tip === null || tip === startCommit);
+  const move = ["update-ref", `refs/heads/${branch}`, saved.commit, tip ?? ""];
+  if (isFree && (await tryGit(repository, move)) !== null) return branch;
+
+  // Someone has checked the branch out, committed to it, or has a branch whose name is in its way.
+  const other = `${branch.replaceAll("/", "-")}-${saved.commit.slice(0, 8)}`;
+  await git(repository, ["update-ref", `refs/heads/${other}`, saved.commit]);
+  return other;
+}

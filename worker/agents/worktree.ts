@@ -1,0 +1,173 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import { MusterError } from "@/server/core/errors";
+import type { Grants, WorktreeSetup } from "@/server/core/project-settings";
+import type { Environment } from "@/server/platform/environment";
+import { withLock } from "@/server/platform/file-lock";
+import { git, gitRoot, resolveCommit, tryGit } from "@/server/platform/git";
+import { entryAt, readFolder } from "@/server/platform/paths";
+import type { Platform } from "@/server/platform/platform";
+import {
+  checkoutIn,
+  jobFolder,
+  readRecord,
+  recordedJobs,
+  type WorktreeRecord,
+  worktreeFolder,
+  writeRecord,
+} from "./worktree-record";
+import { prepareCheckout } from "./worktree-setup";
+import { listBranches, publishWork, saveWork } from "./worktree-work";
+
+const RECOVERED = "Keep the work of an interrupted agent";
+
+export interface WorktreeOptions {
+  /** The project's folder: a repository's root, or a folder in one. */
+  repository: string;
+  baseCommit: string;
+  jobId: string;
+  /** Tells the job's worktrees apart. */
+  name: string;
+  /** Where changed work goes. If it exists already, the worktree continues from it. */
+  branch: string;
+  setup: WorktreeSetup;
+  grants: Grants;
+  signal: AbortSignal;
+}
+
+export interface Worktree {
+  /** The project's folder in the worktree. */
+  directory: string;
+  /** Removes the worktree. `branch` holds the work; it has another name if the one asked for was not free. */
+  close(message: string): Promise<{ branch: string | null }>;
+}
+
+/** Makes a worktree, or finds the one that the same call made before a crash, with its edits. */
+export async function openWorktree(
+  platform: Pick<Platform, "env">,
+  options: WorktreeOptions,
+): Promise<Worktree> {
+  const { env } = platform;
+  const repository = await gitRoot(options.repository);
+  if (repository === null) {
+    throw new MusterError(
+      "invalid-input",
+      `A worktree needs git, and ${options.repository} is not a git repository. Run git init and commit, or do without isolation.`,
+    );
+  }
+  const subfolder = path.relative(repository, await fs.realpath(options.repository));
+  const folder = worktreeFolder(env, options.jobId, options.name);
+  const checkout = checkoutIn(folder);
+
+  await withLock(env, folder, async () => {
+    const earlier = await readRecord(folder);
+    if (earlier?.prepared && !earlier.saved && (await entryAt(checkout))) return;
+    if (earlier) await closeFolder(env, folder, RECOVERED);
+    options.signal.throwIfAborted();
+    const record = await newRecord(repository, options);
+    try {
+      await addCheckout(env, folder, record, options.signal);
+      const prepared = await prepareCheckout({ ...options, platform, repository, checkout, subfolder });
+      await writeRecord(folder, { ...record, prepared });
+    } catch (error) {
+      await closeFolder(env, folder, RECOVERED);
+      throw error;
+    }
+  });
+
+  let closed: { branch: string | null } | undefined;
+  return {
+    directory: path.join(await fs.realpath(checkout), subfolder),
+    close: (message) =>
+      withLock(env, folder, async () => (closed ??= { branch: await closeFolder(env, folder, message) })),
+  };
+}
+
+/** Closes every worktree that the job left, and gives those that had work in them. */
+export async function sweepWorktrees(
+  { env, log }: Pick<Platform, "env" | "log">,
+  jobId: string,
+): Promise<{ name: string; branch: string }[]> {
+  const kept = [];
+  for (const entry of await readFolder(jobFolder(env, jobId))) {
+    const folder = path.join(jobFolder(env, jobId), entry);
+    try {
+      const record = await readRecord(folder);
+      const branch = await withLock(env, folder, () => closeFolder(env, folder, RECOVERED));
+      if (record && branch !== null) kept.push({ name: record.name, branch });
+    } catch (error) {
+      log.warn({ err: error, folder }, "A worktree could not be closed, so its files stay where they are");
+    }
+  }
+  await removeIfEmpty(env, jobFolder(env, jobId));
+  return kept;
+}
+
+export function jobsWithWorktrees(env: Environment): Promise<string[]> {
+  return recordedJobs(env);
+}
+
+async function newRecord(repository: string, options: WorktreeOptions): Promise<WorktreeRecord> {
+  const { name, branch, baseCommit } = options;
+  if ((await tryGit(repository, ["check-ref-format", `refs/heads/${branch}`])) === null) {
+    throw new MusterError("invalid-input", `"${branch}" cannot be the name of a git branch.`);
+  }
+  const branchesBefore = await listBranches(repository);
+  const isContinued = branchesBefore.includes(branch);
+  const startCommit = await resolveCommit(repository, isContinued ? `refs/heads/${branch}` : baseCommit);
+  if (startCommit === null) {
+    throw new MusterError("not-found", `The commit ${baseCommit} is not in ${repository}. Start a new run.`);
+  }
+  return { name, repository, branch, startCommit, isContinued, branchesBefore };
+}
+
+async function addCheckout(
+  env: Environment,
+  folder: string,
+  record: WorktreeRecord,
+  signal: AbortSignal,
+): Promise<void> {
+  const { repository, startCommit } = record;
+  await withLock(env, path.dirname(folder), () => fs.mkdir(folder, { recursive: true }));
+  await writeRecord(folder, record);
+  await fs.rm(checkoutIn(folder), { recursive: true, force: true });
+  // Git trips over another worktree that is half made. The slow part, writing the files, needs no lock.
+  const add = ["worktree", "add", "--force", "--force", "--detach", "--no-checkout"];
+  await withLock(env, repository, () => git(repository, [...add, checkoutIn(folder), startCommit]));
+  await git(checkoutIn(folder), ["reset", "--hard", "--quiet", "--no-recurse-submodules"], { signal });
+}
+
+/** Each step can be repeated after a crash, and no file goes before the work is committed. */
+async function closeFolder(env: Environment, folder: string, message: string): Promise<string | null> {
+  const record = await readRecord(folder);
+  const branch = record && (await closeCheckout(env, folder, record, message));
+  await fs.rm(folder, { recursive: true, force: true });
+  await removeIfEmpty(env, path.dirname(folder));
+  return branch;
+}
+
+async function closeCheckout(
+  env: Environment,
+  folder: string,
+  record: WorktreeRecord,
+  message: string,
+): Promise<string | null> {
+  const checkout = checkoutIn(await fs.realpath(folder));
+  let { saved } = record;
+  if (!saved && record.prepared && (await entryAt(checkout))) {
+    saved = await saveWork(checkout, record, record.prepared, message);
+    await writeRecord(folder, { ...record, saved });
+  }
+  await fs.rm(checkout, { recursive: true, force: true, maxRetries: 3 });
+  return withLock(env, record.repository, async () => {
+    // Never `git worktree prune`, which would also forget the user's own worktrees on an unplugged disk.
+    await tryGit(record.repository, ["worktree", "remove", "--force", "--force", checkout]);
+    if (saved) return publishWork(record, saved);
+    return record.isContinued ? record.branch : null;
+  });
+}
+
+/** Under the lock, so that it cannot take the folder from under a worktree that is just being made. */
+async function removeIfEmpty(env: Environment, folder: string): Promise<void> {
+  if (await entryAt(folder)) await withLock(env, folder, () => fs.rmdir(folder).catch(() => undefined));
+}
