@@ -26,12 +26,11 @@ function findSchemaProblem(schema: JsonSchema): string | null {
 
 const { input, limits } = workerData as ThreadData;
 const state = new ScriptState(limits, input.tokenBudget, findSchemaProblem);
-const machine = new ScriptMachine(await startEngine(limits), state, input, limits);
+const machine = new ScriptMachine(await startEngine(limits), state, input, limits, (step) =>
+  parentPort?.postMessage(step),
+);
 
 parentPort?.on("message", (command: ThreadCommand) => {
-  parentPort?.postMessage(
-    command.type === "start"
-      ? machine.start()
-      : machine.release(command.ticket, command.release, command.spentTokens),
-  );
+  if (command.type === "start") machine.start();
+  else machine.release(command.ticket, command.release, command.spentTokens);
 });

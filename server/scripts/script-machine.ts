@@ -1,19 +1,21 @@
 import type { QuickJSContext, QuickJSHandle } from "quickjs-emscripten";
 import { errorMessage } from "@/server/core/errors";
-import { isRecord, type Json } from "@/server/core/json";
+import type { Json } from "@/server/core/json";
 import type { Release, Script, ScriptEnding, ScriptInput, ScriptStep } from "@/server/core/script-protocol";
 import { truncate } from "@/server/core/text";
-import { Fault, outOfMemoryMessage, Refusal, tooBusyMessage } from "./faults";
+import { lineIn, outOfMemoryMessage, Refusal, thrownBy, tooBusyMessage } from "./faults";
 import type { GuestCall, GuestSettings, HostReply, ReleaseKind, Thrown } from "./guest/bridge";
 import { createDialect } from "./guest/dialect";
 import { installEnvironment } from "./guest/environment";
 import { createLink } from "./guest/link";
 import { installWebGlobals } from "./guest/web-globals";
 import { formatBytes, isNestedTooDeeply, MAX_NESTING, type SandboxLimits } from "./limits";
+import { parseUrl } from "./parse-url";
 import type { ScriptEngine } from "./script-engine";
 import type { ScriptState } from "./script-state";
 
 const JOBS_PER_BATCH = 100;
+const MAX_INTERRUPTS = 3;
 const MAX_ERROR_LENGTH = 4000;
 const STUCK =
   "The script waits for a promise that nothing can settle: no agent is at work and no timer is set. Look for a promise that is never resolved.";
@@ -26,35 +28,36 @@ export class ScriptMachine {
   private readonly entries: QuickJSHandle;
   private readonly childBodies = new Map<string, QuickJSHandle>();
   private ending: ScriptEnding | null = null;
-  private deadline = Infinity;
+  private stepStartedAt = 0;
+  private interrupts = 0;
 
   constructor(
     private readonly engine: ScriptEngine,
     private readonly state: ScriptState,
     private readonly input: ScriptInput,
     private readonly limits: SandboxLimits,
+    private readonly onStep: (step: ScriptStep) => void,
   ) {
     this.context = engine.context;
     this.entries = this.installGuest();
-    this.context.runtime.setInterruptHandler(() => this.hasEnded());
+    this.context.runtime.setInterruptHandler(() => this.shouldInterrupt());
   }
 
-  start(): ScriptStep {
+  start(): void {
     const { script, args } = this.input;
     const argsJson = args === undefined ? undefined : JSON.stringify(args);
-    return this.step(() => this.enter("start", this.compile(script, "script"), script.style, argsJson));
+    this.step(() => this.enter("start", this.compile(script, "script"), script.style, argsJson));
   }
 
-  release(ticket: number, release: Release, spentTokens: number): ScriptStep {
-    return this.step(() => {
+  release(ticket: number, release: Release, spentTokens: number): void {
+    this.step(() => {
       this.state.spentTokens = spentTokens;
       if (this.state.settle(ticket, release)) this.enter("release", ticket, ...this.deliveryOf(release));
     });
   }
 
-  private step(begin: () => void): ScriptStep {
-    const startedAt = performance.now();
-    this.deadline = startedAt + this.limits.busyMs;
+  private step(begin: () => void): void {
+    this.stepStartedAt = performance.now();
     try {
       begin();
       this.runJobs();
@@ -62,13 +65,17 @@ export class ScriptMachine {
       this.fail(thrownBy(error));
     }
     if (!this.hasEnded() && !this.state.isWaiting) this.fail({ message: STUCK, stack: "" });
+    this.report();
+  }
+
+  private report(): void {
     const effects = this.state.takeEffects();
     // What an ended script asked for last would only be started to be canceled.
-    return {
+    this.onStep({
       effects: this.ending ? effects.filter((effect) => !("ticket" in effect)) : effects,
       ending: this.ending,
-      busyMs: performance.now() - startedAt,
-    };
+      busyMs: performance.now() - this.stepStartedAt,
+    });
   }
 
   private runJobs(): void {
@@ -79,9 +86,16 @@ export class ScriptMachine {
     if (this.ending?.type === "failed" && this.ending.error.line === null) runBatch();
   }
 
+  /** An async function turns an interrupt into a rejection, so a loop can outlive one. Its thread is then ended under it. */
+  private shouldInterrupt(): boolean {
+    if (!this.hasEnded()) return false;
+    if (++this.interrupts === MAX_INTERRUPTS) this.report();
+    return true;
+  }
+
   private hasEnded(): boolean {
     if (this.ending) return true;
-    const isLate = performance.now() > this.deadline;
+    const isLate = performance.now() - this.stepStartedAt > this.limits.busyMs;
     if (!isLate && !this.engine.isOutOfMemory()) return false;
     this.fail({ message: tooBusyMessage(this.limits), stack: "" });
     return true;
@@ -236,24 +250,4 @@ export class ScriptMachine {
   private guestStack(): string {
     return this.evaluate("new Error().stack", "muster").consume((stack) => this.context.getString(stack));
   }
-}
-
-function lineIn({ stack }: Thrown, file: "script" | "child"): number | null {
-  const line = new RegExp(`[( ]${file}\\.js:(\\d+)`).exec(stack)?.[1];
-  return line === undefined ? null : Number(line);
-}
-
-/** The engine's bindings throw what the guest threw as the `cause` of an error of their own. */
-function thrownBy(error: unknown): Thrown {
-  const cause = error instanceof Error && !(error instanceof Fault) ? error.cause : undefined;
-  if (!isRecord(cause)) return { message: errorMessage(error), stack: "" };
-  return { message: `${String(cause.name)}: ${String(cause.message)}`, stack: String(cause.stack) };
-}
-
-function parseUrl(text: string, base: string | undefined): Json {
-  if (!URL.canParse(text, base)) throw new Refusal(`Invalid URL: ${truncate(text, 200)}`);
-  const url = new URL(text, base);
-  const { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash } = url;
-  const query = [...url.searchParams];
-  return { href, origin, protocol, username, password, host, hostname, port, pathname, search, hash, query };
 }
