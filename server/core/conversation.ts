@@ -14,6 +14,8 @@ export type Message =
       text: string;
       reasoning?: string;
       toolCalls: ToolCall[];
+      /** Cut off, refused or stopped midway. Such text is kept for the reader, and is never an answer. */
+      incomplete?: true;
       /** What a provider needs back on the next call, such as signed reasoning. Never shown. */
       native?: Json;
     }

@@ -32,6 +32,42 @@ CREATE TABLE "Job" (
     CONSTRAINT "Job_pkey" PRIMARY KEY ("id")
 );
 
+CREATE TABLE "Provider" (
+    "name" TEXT NOT NULL,
+    "url" TEXT,
+    "sealedKey" TEXT,
+    "ceiling" INTEGER,
+    "coolDownUntil" TIMESTAMP(3),
+    "lastTicket" INTEGER NOT NULL DEFAULT 0,
+
+    CONSTRAINT "Provider_pkey" PRIMARY KEY ("name")
+);
+
+CREATE TABLE "ProviderTicket" (
+    "provider" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "leaseUntil" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "ProviderTicket_pkey" PRIMARY KEY ("provider","number")
+);
+
+CREATE TABLE "ModelAlias" (
+    "name" TEXT NOT NULL,
+    "model" TEXT NOT NULL,
+
+    CONSTRAINT "ModelAlias_pkey" PRIMARY KEY ("name")
+);
+
+CREATE TABLE "ModelPrice" (
+    "model" TEXT NOT NULL,
+    "input" DOUBLE PRECISION NOT NULL,
+    "output" DOUBLE PRECISION NOT NULL,
+    "cacheRead" DOUBLE PRECISION,
+    "cacheWrite" DOUBLE PRECISION,
+
+    CONSTRAINT "ModelPrice_pkey" PRIMARY KEY ("model")
+);
+
 CREATE TABLE "Project" (
     "id" TEXT NOT NULL,
     "slug" TEXT NOT NULL,

@@ -26,6 +26,36 @@ CREATE TABLE "Job" (
     "faults" INTEGER NOT NULL DEFAULT 0
 );
 
+CREATE TABLE "Provider" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "url" TEXT,
+    "sealedKey" TEXT,
+    "ceiling" INTEGER,
+    "coolDownUntil" DATETIME,
+    "lastTicket" INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE "ProviderTicket" (
+    "provider" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "leaseUntil" DATETIME NOT NULL,
+
+    PRIMARY KEY ("provider", "number")
+);
+
+CREATE TABLE "ModelAlias" (
+    "name" TEXT NOT NULL PRIMARY KEY,
+    "model" TEXT NOT NULL
+);
+
+CREATE TABLE "ModelPrice" (
+    "model" TEXT NOT NULL PRIMARY KEY,
+    "input" REAL NOT NULL,
+    "output" REAL NOT NULL,
+    "cacheRead" REAL,
+    "cacheWrite" REAL
+);
+
 CREATE TABLE "Project" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "slug" TEXT NOT NULL,

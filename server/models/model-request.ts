@@ -1,0 +1,139 @@
+import type {
+  LanguageModelV3CallOptions,
+  LanguageModelV3FinishReason,
+  LanguageModelV3Message,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+  SharedV3ProviderMetadata,
+} from "@ai-sdk/provider";
+import { isRecord } from "@/server/core/json";
+import type { Tokens } from "@/server/core/usage";
+import type { ModelTarget } from "./catalog";
+import { languageModel } from "./language-model";
+import { classifyFault, type ProviderFault } from "./provider-fault";
+
+export type AssistantPart = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
+type TextPart = Extract<AssistantPart, { type: "text" | "reasoning" }>;
+
+/** A tool call's `input` is the text that the model wrote, which may not be JSON. */
+export type ReplyPart = TextPart | (Extract<AssistantPart, { type: "tool-call" }> & { input: string });
+
+/** All that arrived for one request. With a `fault`, it is at most the start of a reply. */
+export interface ModelReply {
+  parts: ReplyPart[];
+  finish: LanguageModelV3FinishReason | null;
+  /** Null when the provider reported none. */
+  tokens: Tokens | null;
+  reportedCostUsd: number | null;
+  fault: ProviderFault | null;
+}
+
+/** `text` is the reply so far, when this chunk added to it. */
+export type OnChunk = (text: string | null) => void;
+
+/** Makes one request, with no retry, and reads its stream to the end. It does not throw for a provider's fault. */
+export async function requestReply(
+  target: ModelTarget,
+  options: LanguageModelV3CallOptions,
+  onChunk: OnChunk = () => undefined,
+): Promise<ModelReply> {
+  const model = await languageModel(target);
+  const reply: ModelReply = { parts: [], finish: null, tokens: null, reportedCostUsd: null, fault: null };
+  const openParts = new Map<string, TextPart>();
+  let isStreaming = false;
+  try {
+    const reader = (await model.doStream(options)).stream.getReader();
+    isStreaming = true;
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      const chunk = next.value;
+      if (chunk.type === "error") reply.fault ??= classifyFault(chunk.error, target.provider);
+      else addChunk(reply, openParts, chunk);
+      onChunk(chunk.type === "text-delta" ? textOf(reply.parts, "text") : null);
+    }
+  } catch (error) {
+    reply.fault ??= classifyFault(error, target.provider);
+  }
+  return isStreaming && isUnfinished(reply) ? { ...reply, fault: cutOff(reply.fault) } : reply;
+}
+
+export function textOf(parts: ReplyPart[], type: TextPart["type"]): string {
+  return parts.reduce((text, part) => (part.type === type ? text + part.text : text), "");
+}
+
+/** Some SDKs report a stream that merely stopped as finished, for no reason that the provider gave. */
+function isUnfinished({ finish, fault }: ModelReply): boolean {
+  if (fault) return fault.kind === "passing";
+  return (
+    !finish ||
+    finish.unified === "error" ||
+    finish.raw === "error" ||
+    (finish.unified === "other" && !finish.raw)
+  );
+}
+
+function cutOff(cause: ProviderFault | null): ProviderFault {
+  const detail = `The reply was cut off before its end${cause ? `: ${cause.detail}` : ""}`;
+  return { kind: "cut-off", detail, retryAfterMs: null };
+}
+
+function addChunk(
+  reply: ModelReply,
+  openParts: Map<string, TextPart>,
+  chunk: LanguageModelV3StreamPart,
+): void {
+  const open = (type: TextPart["type"], id: string, metadata?: SharedV3ProviderMetadata): TextPart => {
+    const part: TextPart = openParts.get(type + id) ?? { type, text: "" };
+    if (!openParts.has(type + id)) reply.parts.push(part);
+    openParts.set(type + id, part);
+    part.providerOptions = metadata ?? part.providerOptions;
+    return part;
+  };
+  switch (chunk.type) {
+    case "text-start":
+    case "text-delta":
+    case "text-end":
+    case "reasoning-start":
+    case "reasoning-delta":
+    case "reasoning-end": {
+      const part = open(
+        chunk.type.startsWith("text") ? "text" : "reasoning",
+        chunk.id,
+        chunk.providerMetadata,
+      );
+      if ("delta" in chunk) part.text += chunk.delta;
+      return;
+    }
+    case "tool-call": {
+      const { type, toolCallId, toolName, input, providerMetadata } = chunk;
+      reply.parts.push({ type, toolCallId, toolName, input, providerOptions: providerMetadata });
+      return;
+    }
+    case "finish":
+      reply.finish = chunk.finishReason;
+      reply.tokens = toTokens(chunk.usage);
+      reply.reportedCostUsd = reportedCostUsd(chunk.usage);
+      return;
+    default:
+  }
+}
+
+function toTokens({ inputTokens: input, outputTokens: output, raw }: LanguageModelV3Usage): Tokens | null {
+  if (input.total === undefined && output.total === undefined) return null;
+  // OpenRouter reports cache writes in a field that the SDK for compatible servers does not read.
+  const details = isRecord(raw?.prompt_tokens_details) ? raw.prompt_tokens_details : {};
+  const cacheWriteTokens = wholeCount(input.cacheWrite ?? details.cache_write_tokens);
+  const cacheReadTokens = wholeCount(input.cacheRead);
+  const inputTokens = wholeCount((input.total ?? 0) - cacheReadTokens - cacheWriteTokens);
+  return { inputTokens, outputTokens: wholeCount(output.total), cacheReadTokens, cacheWriteTokens };
+}
+
+function wholeCount(value: unknown): number {
+  return typeof value === "number" && value > 0 ? Math.round(value) : 0;
+}
+
+/** With a key of the user's own at OpenRouter, `cost` is only its fee, and the model's price is listed apart. */
+function reportedCostUsd({ raw }: LanguageModelV3Usage): number | null {
+  if (typeof raw?.cost !== "number" || raw.cost < 0) return null;
+  const upstream = raw.is_byok && isRecord(raw.cost_details) ? raw.cost_details.upstream_inference_cost : 0;
+  return raw.cost + (typeof upstream === "number" ? upstream : 0);
+}

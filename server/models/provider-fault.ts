@@ -1,0 +1,151 @@
+import { errorMessage, systemCode } from "@/server/core/errors";
+import { isRecord } from "@/server/core/json";
+import { storableText } from "@/server/core/text";
+import type { Provider } from "./providers";
+
+/** `passing` may go away by itself; `rejected` is a request that would fail the same way again. */
+export type FaultKind =
+  "auth" | "quota" | "rate-limit" | "context-length" | "refused" | "cut-off" | "passing" | "rejected";
+
+export interface ProviderFault {
+  kind: FaultKind;
+  /** The provider's own words, with keys masked. */
+  detail: string;
+  retryAfterMs: number | null;
+}
+
+/** A provider that asks for a longer wait has run out of an allowance, whatever it calls it. */
+const MAX_RETRY_AFTER_MS = 60 * 60_000;
+const MAX_DETAIL_LENGTH = 600;
+
+/** The `code`, `type`, `status` and `reason` values of the providers' error bodies, the most telling first. */
+const KINDS_BY_CODE: [FaultKind, RegExp][] = [
+  ["quota", /^(insufficient_quota|billing_\w+|usage_limit_reached|enforced_spend_limit_reached)$/],
+  ["auth", /^(authentication_error|permission_error|invalid_api_key|api_key_\w+|unauthenticated)$/],
+  ["context-length", /^(context_length_exceeded|exceed_context_size_error|request_too_large)$/],
+  ["refused", /^(content_filter|content_policy_violation|invalid_prompt)$/],
+  ["rate-limit", /^(rate_limit_error|rate_limit_exceeded|resource_exhausted|overloaded_error)$/],
+];
+
+const KINDS_BY_STATUS: Record<number, FaultKind> = {
+  401: "auth",
+  402: "quota",
+  403: "auth",
+  408: "passing",
+  409: "passing",
+  413: "context-length",
+  429: "rate-limit",
+  529: "rate-limit",
+};
+
+// Anthropic, Google and most compatible servers report these two under a generic code, so only the words tell.
+const SPENT_WORDS =
+  /credit balance is too low|insufficient (balance|credits?|funds|quota)|reached your .{0,30}usage limits?|spend(ing)? (cap|limit)|credits are depleted|free-models-per-day/i;
+const TOO_LONG_WORDS =
+  /prompt is too long|input is too long|context (length|window|size|limit)|input token count .*exceeds|maximum prompt length/i;
+/** Google uses these words for a limit per minute too, but then gives a time to wait. */
+const QUOTA_WORDS = /exceeded your current quota/i;
+
+interface ErrorReport {
+  status: number | undefined;
+  message: string;
+  codes: string[];
+  /** Google's typed details, and OpenRouter's metadata. */
+  details: Record<string, unknown>[];
+  headers: Record<string, unknown>;
+}
+
+/** Sorts whatever a provider's SDK threw, or sent as an error inside a stream. */
+export function classifyFault(error: unknown, provider: Pick<Provider, "key">): ProviderFault {
+  const report = readReport(error);
+  const retryAfterMs = readRetryAfterMs(report);
+  const status = report.status && report.status >= 300 ? ` (HTTP ${report.status})` : "";
+  const detail = storableText(maskKeys(report.message, provider.key).trim(), MAX_DETAIL_LENGTH) + status;
+  return { kind: kindOf(report, retryAfterMs), detail, retryAfterMs };
+}
+
+/** Completes a fault's detail into a message that names the cause and the fix. */
+export function describeFault({ kind, detail }: ProviderFault, { name, keyVariable }: Provider): string {
+  if (kind === "auth") {
+    return `${name} rejected the key. Correct ${keyVariable ?? "it in Settings"}, then resume. It said: ${detail}`;
+  }
+  if (kind === "quota") {
+    return `The quota or credit at ${name} is spent. Add credit or wait for it to renew, then resume. It said: ${detail}`;
+  }
+  return `${name}: ${detail}`;
+}
+
+function kindOf(report: ErrorReport, retryAfterMs: number | null): FaultKind {
+  const { status, message, codes, details } = report;
+  const byCode = KINDS_BY_CODE.find(([, pattern]) => codes.some((code) => pattern.test(code)))?.[0];
+  // OpenRouter answers 403 when its moderation flags one prompt, which says nothing about the key.
+  if (details.some((detail) => "flagged_input" in detail)) return "refused";
+  const kind = byCode ?? KINDS_BY_STATUS[status ?? 0];
+  if (SPENT_WORDS.test(message) || (kind === "rate-limit" && isLongTerm(report, retryAfterMs)))
+    return "quota";
+  if (kind) return kind;
+  if (TOO_LONG_WORDS.test(message)) return "context-length";
+  return status !== undefined && status >= 300 && status < 500 ? "rejected" : "passing";
+}
+
+function isLongTerm({ message, details }: ErrorReport, retryAfterMs: number | null): boolean {
+  const quotas = details
+    .flatMap((detail) => records(detail.violations))
+    .map(({ quotaId }) => String(quotaId));
+  if (quotas.length > 0) return quotas.some((quota) => quota.includes("PerDay"));
+  return retryAfterMs === null ? QUOTA_WORDS.test(message) : retryAfterMs > MAX_RETRY_AFTER_MS;
+}
+
+function readReport(error: unknown): ErrorReport {
+  const outer = isRecord(error) ? error : {};
+  const [body = outer] = records(parseBody(outer.responseBody));
+  const [inner = body] = records(body.error);
+  const details = [...records(inner.details), ...records(inner.metadata)];
+  const codes = [inner.code, inner.type, inner.status, ...details.flatMap((d) => [d.reason, d.error_code])];
+  const status = [outer.statusCode, inner.code].find((code) => typeof code === "number");
+  const words = [
+    inner.message,
+    body.error,
+    body.detail,
+    outer.responseBody,
+    outer.message,
+    systemCode(error),
+  ];
+  return {
+    status,
+    message: words.filter((text) => typeof text === "string").find(Boolean) ?? errorMessage(error),
+    codes: codes.filter((code) => typeof code === "string").map((code) => code.toLowerCase()),
+    details,
+    headers: records(outer.responseHeaders)[0] ?? {},
+  };
+}
+
+function parseBody(body: unknown): unknown {
+  try {
+    return JSON.parse(String(body));
+  } catch {
+    return undefined;
+  }
+}
+
+function records(value: unknown): Record<string, unknown>[] {
+  return [value].flat().filter(isRecord);
+}
+
+function readRetryAfterMs({ headers, details }: ErrorReport): number | null {
+  const header = String(headers["retry-after"]);
+  const candidates = [
+    Number(headers["retry-after-ms"]),
+    Number(header) * 1000,
+    Date.parse(header) - Date.now(),
+    ...details.map(({ retryDelay }) => Number.parseFloat(String(retryDelay)) * 1000),
+  ];
+  const delayMs = candidates.find(Number.isFinite);
+  return delayMs === undefined ? null : Math.max(0, delayMs);
+}
+
+function maskKeys(text: string, key: string | undefined): string {
+  // Servers that need no key are often given a word such as "none", which must not be masked in every sentence.
+  const masked = key && key.length >= 6 ? text.replaceAll(key, "[key]") : text;
+  return masked.replace(/\b(sk-|AIza)[\w*-]{8,}/g, "[key]");
+}

@@ -1,0 +1,151 @@
+import type { Rows } from "@/server/platform/database";
+import type { Variables } from "@/server/platform/environment";
+import type { Platform } from "@/server/platform/platform";
+import { installationSecret, unseal } from "@/server/platform/secrets";
+
+/** Which API a provider speaks. */
+export type ProviderKind = "anthropic" | "openai" | "google" | "openrouter" | "compatible";
+
+interface ProviderDefinition {
+  name: string;
+  label: string;
+  kind: ProviderKind;
+  keyVariables: string[];
+  urlVariables: string[];
+  defaultUrl?: string;
+  /** Added to a base URL that names no version, as the provider's own clients do. */
+  versionPath?: string;
+  /** Bare model ids that are this provider's. */
+  ownIds?: RegExp;
+  /** Offered in pickers, the cheapest last. Any other id can be typed. */
+  suggestedIds: string[];
+}
+
+export const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
+  {
+    name: "anthropic",
+    label: "Anthropic",
+    kind: "anthropic",
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    urlVariables: ["ANTHROPIC_BASE_URL"],
+    defaultUrl: "https://api.anthropic.com",
+    versionPath: "/v1",
+    ownIds: /^claude-/,
+    suggestedIds: ["claude-fable-5-1", "claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5"],
+  },
+  {
+    name: "openai",
+    label: "OpenAI",
+    kind: "openai",
+    keyVariables: ["OPENAI_API_KEY"],
+    urlVariables: ["OPENAI_BASE_URL"],
+    defaultUrl: "https://api.openai.com/v1",
+    ownIds: /^(gpt-|o\d)/,
+    suggestedIds: ["gpt-6-astra", "gpt-6.1-sol", "gpt-6-luna"],
+  },
+  {
+    name: "google",
+    label: "Google",
+    kind: "google",
+    keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"],
+    urlVariables: ["GOOGLE_GENERATIVE_AI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_BASE_URL"],
+    defaultUrl: "https://generativelanguage.googleapis.com",
+    versionPath: "/v1beta",
+    ownIds: /^gemini-/,
+    suggestedIds: ["gemini-3.1-pro-preview", "gemini-3.8-flash", "gemini-3.5-flash-lite"],
+  },
+  {
+    name: "openrouter",
+    label: "OpenRouter",
+    kind: "openrouter",
+    keyVariables: ["OPENROUTER_API_KEY"],
+    urlVariables: ["OPENROUTER_BASE_URL"],
+    defaultUrl: "https://openrouter.ai/api/v1",
+    suggestedIds: ["anthropic/claude-sonnet-4.5", "openai/gpt-5-mini"],
+  },
+  {
+    name: "local",
+    label: "Local server",
+    kind: "compatible",
+    keyVariables: ["MUSTER_LOCAL_KEY"],
+    urlVariables: ["MUSTER_LOCAL_URL"],
+    suggestedIds: [],
+  },
+];
+
+/** A provider as this process can reach it. It holds the key: never send it to a browser or a log. */
+export interface Provider extends ProviderDefinition {
+  url: string;
+  key: string | undefined;
+  /** The variables that set the key and the URL. Null when they come from Settings, or are not set. */
+  keyVariable: string | null;
+  urlVariable: string | null;
+  ceiling: number | null;
+  /** Why it cannot be used, and what to do. */
+  problem: string | null;
+}
+
+/** The built-in providers, then those added in Settings. A variable wins over a stored value. */
+export async function loadProviders({ db, env }: Platform): Promise<Provider[]> {
+  const rows = await db.provider.findMany({ orderBy: { name: "asc" } });
+  const secret = rows.some((row) => row.sealedKey) ? await installationSecret(env) : "";
+  const added = rows
+    .filter((row) => row.url && !isBuiltInProvider(row.name))
+    .map(({ name }) => compatible(name));
+  return [...BUILT_IN_PROVIDERS, ...added].map((definition) => {
+    const row = rows.find(({ name }) => name === definition.name);
+    return configure(definition, env.variables, row, secret);
+  });
+}
+
+export function isBuiltInProvider(name: string): boolean {
+  return BUILT_IN_PROVIDERS.some((provider) => provider.name === name);
+}
+
+export function isServerUrl(url: string): boolean {
+  if (!URL.canParse(url)) return false;
+  const { protocol, username, password, search } = new URL(url);
+  return /^https?:$/.test(protocol) && !username && !password && !search;
+}
+
+function compatible(name: string): ProviderDefinition {
+  return { name, label: name, kind: "compatible", keyVariables: [], urlVariables: [], suggestedIds: [] };
+}
+
+function configure(
+  definition: ProviderDefinition,
+  variables: Variables,
+  row: Rows.Provider | undefined,
+  secret: string,
+): Provider {
+  const [keyVariable, givenKey] = firstSet(definition.keyVariables, variables);
+  const [urlVariable, givenUrl] = firstSet(definition.urlVariables, variables);
+  const key = givenKey ?? (row?.sealedKey ? (unseal(secret, row.sealedKey) ?? undefined) : undefined);
+  const url = baseUrl(givenUrl ?? row?.url ?? definition.defaultUrl ?? "", definition.versionPath);
+  const provider = { ...definition, url, key, keyVariable, urlVariable, ceiling: row?.ceiling ?? null };
+  return { ...provider, problem: findProblem(provider, Boolean(row?.sealedKey)) };
+}
+
+function firstSet(names: string[], variables: Variables): [string | null, string | undefined] {
+  const name = names.find((candidate) => variables[candidate]?.trim());
+  return name ? [name, variables[name]?.trim()] : [null, undefined];
+}
+
+function baseUrl(url: string, versionPath = ""): string {
+  const base = url.replace(/\/(chat\/completions)?\/*$/, "");
+  return /\/v\d\w*$/.test(base) ? base : base + versionPath;
+}
+
+function findProblem(provider: Omit<Provider, "problem">, hasStoredKey: boolean): string | null {
+  const { name, url, key, kind, keyVariables, urlVariables } = provider;
+  if (!isServerUrl(url)) {
+    const variable = provider.urlVariable ?? urlVariables.join(" or ");
+    return `The provider ${name} has no usable address. Set ${variable} to a base URL like http://127.0.0.1:11434/v1, or enter one in Settings.`;
+  }
+  if (key) return null;
+  if (hasStoredKey) {
+    return `The stored key for ${name} was encrypted with another secret. Give every machine the same MUSTER_SECRET, or enter the key again in Settings.`;
+  }
+  if (kind === "compatible") return null;
+  return `There is no key for ${name}. Set ${keyVariables[0] ?? ""}, or enter a key in Settings.`;
+}

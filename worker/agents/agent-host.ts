@@ -1,0 +1,104 @@
+import { setMaxListeners } from "node:events";
+import type { AgentOutcome, FailureCause, Wait } from "@/server/core/agent-outcome";
+import type { Message } from "@/server/core/conversation";
+import { formatDuration } from "@/server/core/format";
+import { count } from "@/server/core/text";
+import type { Usage } from "@/server/core/usage";
+import { AgentClock, type Timeout } from "./agent-clock";
+import type { AgentJob, AgentObserver } from "./agent-job";
+import { currentExchange } from "./exchange";
+
+/** What every runtime shares for one agent: its conversation, its limits, and its one outcome. */
+export class AgentHost {
+  readonly conversation: Message[];
+  /** Null until the agent has ended. The first ending stands. */
+  outcome: AgentOutcome | null = null;
+  private readonly ended = new AbortController();
+  private readonly clock: AgentClock;
+  private turns: number;
+
+  constructor(
+    readonly job: AgentJob,
+    readonly observer: AgentObserver,
+  ) {
+    this.conversation = [...job.history];
+    this.turns = job.turnsUsed;
+    this.clock = new AgentClock(job.limits, (timeout) => this.fail(timeout, this.describeTimeout(timeout)));
+    // All the agents of a run may listen to one signal.
+    setMaxListeners(0, job.signal);
+    job.signal.addEventListener("abort", this.abort);
+    if (job.signal.aborted) this.abort();
+  }
+
+  /** Aborts when the agent has ended, for whatever reason. */
+  get signal(): AbortSignal {
+    return this.ended.signal;
+  }
+
+  /** Answers to the current prompt that were refused. */
+  get rejections(): number {
+    return currentExchange(this.conversation).filter(({ role }) => role === "rejected").length;
+  }
+
+  readonly abort = (): void => this.end({ status: "aborted" });
+
+  readonly recordActivity = (): void => {
+    this.clock.recordActivity();
+    this.observer.onActivity();
+  };
+
+  /** The idle timeout and the deadline stand still during a wait. */
+  readonly recordWait = (wait: Wait | null): void => {
+    if (wait) this.clock.stop();
+    else this.startClock();
+    this.observer.onWait(wait);
+  };
+
+  startClock(): void {
+    if (!this.outcome) this.clock.start();
+  }
+
+  record(message: Message): void {
+    this.conversation.push(message);
+    this.clock.recordActivity();
+    this.observer.onMessage(message);
+  }
+
+  /** Each billed model call is a turn. */
+  recordUsage(usage: Usage): void {
+    this.turns++;
+    this.observer.onUsage(usage);
+  }
+
+  /** Ask right before each request. When it gives false, the agent has ended. */
+  async mayCallModel(): Promise<boolean> {
+    const { maxTurns } = this.job.limits;
+    if (this.turns >= maxTurns)
+      this.fail("turn-limit", `The agent had no answer after ${count(maxTurns, "turn")}.`);
+    const pause = this.outcome ? null : await this.observer.beforeModelCall();
+    if (pause) this.end({ status: "paused", pause });
+    return !this.outcome;
+  }
+
+  fail(cause: FailureCause, message: string): void {
+    this.end({ status: "failed", cause, message, tries: this.rejections + (cause === "schema" ? 0 : 1) });
+  }
+
+  end(outcome: AgentOutcome): void {
+    if (this.outcome) return;
+    this.outcome = outcome;
+    this.clock.stop();
+    this.job.signal.removeEventListener("abort", this.abort);
+    this.ended.abort(ENDED);
+  }
+
+  private describeTimeout(timeout: Timeout): string {
+    const { idleTimeoutMs, deadlineMs } = this.job.limits;
+    return timeout === "deadline"
+      ? `The agent timed out: it passed its deadline of ${formatDuration(deadlineMs)}.`
+      : `The agent timed out: no output for ${formatDuration(idleTimeoutMs)}. Raise the idle timeout if its work is that slow.`;
+  }
+}
+
+/** One reason for every agent, because each new one would capture a stack. */
+const ENDED = new DOMException("The agent has ended", "AbortError");

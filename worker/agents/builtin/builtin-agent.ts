@@ -1,0 +1,86 @@
+import type { Message } from "@/server/core/conversation";
+import type { ModelTarget } from "@/server/models/catalog";
+import type { ModelReply } from "@/server/models/model-request";
+import type { AgentHost } from "@/worker/agents/agent-host";
+import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
+import { Compactor } from "./compactor";
+import { ModelCaller } from "./model-caller";
+import { toAssistantMessage, toModelMessages } from "./model-messages";
+import { systemPrompt } from "./system-prompt";
+import { Toolbox } from "./toolbox";
+
+const NO_MODEL = "No model is set. Set MUSTER_MODEL, or choose a default model in Settings.";
+
+export async function openBuiltinAgent(setup: RuntimeSetup): Promise<RuntimeAgent | null> {
+  const { host, models } = setup;
+  const target = host.job.model === null ? { problem: NO_MODEL } : models.locate(host.job.model);
+  if ("problem" in target) {
+    // A key that is missing on this machine stops every agent alike, and a person can mend it.
+    host.end({ status: "paused", pause: { cause: "auth", message: target.problem } });
+    return null;
+  }
+  return new BuiltinAgent(setup, target, await systemPrompt(host.job));
+}
+
+/** Muster's own tool loop: call the model, run the tools that it asks for, and again until it replies. */
+class BuiltinAgent implements RuntimeAgent {
+  private readonly host: AgentHost;
+  private readonly caller: ModelCaller;
+  private readonly toolbox: Toolbox;
+  private readonly compactor: Compactor;
+
+  constructor(
+    setup: RuntimeSetup,
+    target: ModelTarget,
+    private readonly system: string,
+  ) {
+    this.host = setup.host;
+    this.caller = new ModelCaller(setup, target);
+    this.toolbox = new Toolbox(setup);
+    this.compactor = new Compactor(setup.host, this.caller, setup.models.contextWindowOf(this.caller.model));
+  }
+
+  async reply(): Promise<string | null> {
+    while (!this.host.outcome) {
+      const message = await this.takeTurn();
+      if (message?.toolCalls.length === 0) return message.text;
+      if (message) await this.toolbox.run(message.toolCalls);
+    }
+    return null;
+  }
+
+  /** Null when the turn gave nothing to act on: the agent has ended, or its conversation was compacted. */
+  private async takeTurn(): Promise<Extract<Message, { role: "assistant" }> | null> {
+    const { host, caller, compactor } = this;
+    if (compactor.isDue()) await compactor.compact();
+    const messages = toModelMessages(host.conversation, caller.model);
+    const reply = await caller.call({
+      system: this.system,
+      messages,
+      tools: this.toolbox.definitions,
+      streamsDraft: true,
+    });
+    if (!reply) return null;
+    if (reply.fault) {
+      if (compactor.isPossible()) await compactor.compact();
+      else caller.giveUp(reply.fault);
+      return null;
+    }
+    const message = toAssistantMessage(reply, caller.model);
+    const flaw = findFlaw(reply, message.toolCalls.length > 0);
+    host.record(flaw ? { role: "assistant", text: message.text, toolCalls: [], incomplete: true } : message);
+    compactor.recordSize(reply.tokens);
+    if (flaw) host.fail(...flaw);
+    return flaw ? null : message;
+  }
+}
+
+/** A tool call that was cut short goes back to the model as malformed, so it needs no failure here. */
+function findFlaw({ finish }: ModelReply, callsTools: boolean): Parameters<AgentHost["fail"]> | null {
+  if (finish?.unified === "content-filter")
+    return ["refused", "The model or its provider refused to answer."];
+  if (finish?.unified === "length" && !callsTools) {
+    return ["cut-off", "The reply was cut off at the model's output limit. Ask for a shorter answer."];
+  }
+  return null;
+}

@@ -1,0 +1,14 @@
+import type { Message } from "@/server/core/conversation";
+
+/** Opens every request to correct an answer, which is how it is told from a new prompt. */
+export const CORRECTION_OPENING = "Your answer was not accepted.";
+
+/** The latest prompt and all that followed it. What came before belongs to a fork's source, or to earlier chat. */
+export function currentExchange(conversation: Message[]): Message[] {
+  const start = conversation.findLastIndex(
+    (message, index) =>
+      message.role === "user" &&
+      !(conversation[index - 1]?.role === "rejected" && message.text.startsWith(CORRECTION_OPENING)),
+  );
+  return conversation.slice(Math.max(start, 0));
+}
