@@ -4,7 +4,7 @@ import type { Platform } from "@/server/platform/platform";
 import { defineSetting } from "@/server/platform/settings";
 import { fullName, MAX_MODEL_NAME_LENGTH, type ModelName, parseModelName } from "./model-name";
 import { loadPriceList, type PriceList } from "./prices";
-import { loadProviders, type Provider } from "./providers";
+import { describeUnknownProvider, loadProviders, type Provider } from "./providers";
 
 export const defaultModelSetting = defineSetting("default-model", z.string().nullable(), null);
 
@@ -83,12 +83,7 @@ function locate(providers: Provider[], model: string): ModelTarget | { problem: 
     return { problem: `"${shown}" is not a model name. Write it as provider/model, such as local/qwen3.` };
   }
   const provider = providers.find((candidate) => candidate.name === name.provider);
-  if (!provider) {
-    const names = providers.map((candidate) => candidate.name).join(", ");
-    return {
-      problem: `There is no provider named ${name.provider}. Use one of ${names}, or add it in Settings.`,
-    };
-  }
+  if (!provider) return { problem: describeUnknownProvider(name.provider, providers) };
   return provider.problem ? { problem: provider.problem } : { ...name, provider };
 }
 

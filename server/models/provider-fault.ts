@@ -67,10 +67,10 @@ export function classifyFault(error: unknown, provider: Pick<Provider, "key">): 
 /** Completes a fault's detail into a message that names the cause and the fix. */
 export function describeFault({ kind, detail }: ProviderFault, { name, keyVariable }: Provider): string {
   if (kind === "auth") {
-    return `${name} rejected the key. Correct ${keyVariable ?? "it in Settings"}, then resume. It said: ${detail}`;
+    return `${name} rejected the key. Correct ${keyVariable ?? "it in Settings"}. It said: ${detail}`;
   }
   if (kind === "quota") {
-    return `The quota or credit at ${name} is spent. Add credit or wait for it to renew, then resume. It said: ${detail}`;
+    return `The quota or credit at ${name} is spent. Add credit or wait for it to renew. It said: ${detail}`;
   }
   return `${name}: ${detail}`;
 }

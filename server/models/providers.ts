@@ -21,7 +21,7 @@ interface ProviderDefinition {
   suggestedIds: string[];
 }
 
-export const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
+const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
   {
     name: "anthropic",
     label: "Anthropic",
@@ -100,6 +100,11 @@ export async function loadProviders({ db, env }: Platform): Promise<Provider[]> 
 
 export function isBuiltInProvider(name: string): boolean {
   return BUILT_IN_PROVIDERS.some((provider) => provider.name === name);
+}
+
+export function describeUnknownProvider(name: string, providers: Provider[]): string {
+  const names = providers.map((provider) => provider.name).join(", ");
+  return `There is no provider named ${name}. Use one of ${names}, or add it in Settings.`;
 }
 
 export function isServerUrl(url: string): boolean {

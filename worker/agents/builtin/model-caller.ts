@@ -161,7 +161,7 @@ export class ModelCaller {
     if (tries >= MAX_RATE_LIMITED_TRIES) return this.giveUp(fault);
     if (this.gate.coolDownsInARow < MAX_COOL_DOWNS_IN_A_ROW) return;
     this.gate.coolDownsInARow = 0;
-    const message = `${this.target.provider.name} keeps refusing calls for its rate limit. Check the account's limits, then resume. It said: ${fault.detail}`;
+    const message = `${this.target.provider.name} keeps refusing calls for its rate limit. Check the account's limits. It said: ${fault.detail}`;
     this.host.end({ status: "paused", pause: { cause: "quota", message } });
   }
 
