@@ -1,4 +1,5 @@
 import fs from "node:fs/promises";
+import path from "node:path";
 import pino, { type Logger } from "pino";
 import { type Actor, SYSTEM_ACTOR } from "@/server/core/actor";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
@@ -56,6 +57,8 @@ export function processPlatform(): Promise<Platform> {
 async function createDataFolder(home: string): Promise<void> {
   try {
     await fs.mkdir(home, { recursive: true, mode: 0o700 });
+    // The folder may lie inside a project, whose git must not see it.
+    if ((await fs.readdir(home)).length === 0) await fs.writeFile(path.join(home, ".gitignore"), "*\n");
     await fs.access(home, fs.constants.W_OK);
   } catch (error) {
     throw new MusterError(

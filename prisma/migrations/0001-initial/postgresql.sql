@@ -132,7 +132,6 @@ CREATE TABLE "Run" (
     "deletedAt" TIMESTAMP(3),
     "errorJson" TEXT,
     "settingsJson" TEXT NOT NULL,
-    "previewJson" TEXT,
     "argsJson" TEXT,
 
     CONSTRAINT "Run_pkey" PRIMARY KEY ("id")
@@ -169,6 +168,7 @@ CREATE TABLE "AgentCall" (
     "phase" TEXT NOT NULL,
     "status" TEXT NOT NULL,
     "model" TEXT,
+    "isReused" BOOLEAN NOT NULL DEFAULT false,
     "releaseOrder" INTEGER,
     "spentTokens" DOUBLE PRECISION,
     "cause" TEXT,

@@ -117,7 +117,6 @@ CREATE TABLE "Run" (
     "deletedAt" DATETIME,
     "errorJson" TEXT,
     "settingsJson" TEXT NOT NULL,
-    "previewJson" TEXT,
     "argsJson" TEXT,
     CONSTRAINT "Run_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project" ("id") ON DELETE CASCADE ON UPDATE CASCADE,
     CONSTRAINT "Run_versionId_fkey" FOREIGN KEY ("versionId") REFERENCES "WorkflowVersion" ("id") ON DELETE RESTRICT ON UPDATE CASCADE
@@ -154,6 +153,7 @@ CREATE TABLE "AgentCall" (
     "phase" TEXT NOT NULL,
     "status" TEXT NOT NULL,
     "model" TEXT,
+    "isReused" BOOLEAN NOT NULL DEFAULT false,
     "releaseOrder" INTEGER,
     "spentTokens" REAL,
     "cause" TEXT,

@@ -1,0 +1,187 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { systemCode } from "@/server/core/errors";
+import { databaseNow, type Rows, type Tx } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import { onThisHost } from "./find-jobs";
+import { jobTopic } from "./wake-job";
+
+const WATCH_INTERVAL_MS = 250;
+const RENEWALS_PER_LEASE = 4;
+const DEADLOCK = "P2034";
+
+export class LeaseLostError extends Error {
+  constructor(id: string) {
+    super(`This worker no longer holds ${id}.`);
+  }
+}
+
+/** "busy": another worker has it, or it belongs to another host. "idle": it has nothing to do. */
+export async function claimJob(platform: Platform, id: string): Promise<Lease | "busy" | "idle"> {
+  const { db, env, workerId } = platform;
+  const job = await db.job.findUnique({ where: { id } });
+  if (!job || job.state === "idle") return "idle";
+  const now = await databaseNow(db, env);
+  const isFree = { OR: [{ leaseUntil: { lte: now } }, { state: "ready", holder: workerId }] };
+  const { count } = await db.job.updateMany({
+    where: { id, epoch: job.epoch, state: job.state, AND: [isFree, onThisHost(platform)] },
+    data: {
+      state: "held",
+      holder: workerId,
+      epoch: job.epoch + 1,
+      leaseUntil: new Date(now.getTime() + env.leaseMs),
+    },
+  });
+  return count === 1 ? new Lease(platform, job) : "busy";
+}
+
+/** The sole right to drive a job. It renews itself until it is released or lost. */
+export class Lease {
+  readonly id: string;
+  readonly kind: string;
+  /** The previous holder died or froze, and did not hand the job back. */
+  readonly isTakeover: boolean;
+  readonly faults: number;
+
+  private readonly held: { id: string; epoch: number };
+  private readonly wakesAtClaim: number;
+  private readonly loss = new AbortController();
+  private readonly end = new AbortController();
+  private readonly wakeListeners: (() => Promise<void>)[] = [];
+  private renewedAtMs = Date.now();
+
+  constructor(
+    private readonly platform: Platform,
+    before: Rows.Job,
+  ) {
+    this.id = before.id;
+    this.kind = before.kind;
+    this.isTakeover = before.state === "held";
+    this.faults = before.faults;
+    this.held = { id: before.id, epoch: before.epoch + 1 };
+    this.wakesAtClaim = before.wakes;
+    void this.keepAlive();
+    void this.watch();
+  }
+
+  /** Aborts when another worker may have the job. Whatever works for this lease must end at once. */
+  get lost(): AbortSignal {
+    return this.loss.signal;
+  }
+
+  /** Called when someone wakes the held job, as Stop does. */
+  onWake(listener: () => Promise<void>): void {
+    this.wakeListeners.push(listener);
+  }
+
+  /** A transaction that commits only if this is still the holder. It may run more than once. */
+  async write<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
+    while (true) {
+      this.lost.throwIfAborted();
+      try {
+        const startedAtMs = Date.now();
+        const result = await this.platform.db.$transaction(async (tx) => {
+          await this.extend(tx);
+          return change(tx);
+        });
+        this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs);
+        return result;
+      } catch (error) {
+        if (systemCode(error) !== DEADLOCK) throw error;
+      }
+    }
+  }
+
+  /** Call before spending: a process that was suspended may have lost the job without yet knowing. */
+  async confirm(): Promise<void> {
+    if (this.remainingMs() <= 0) await this.renew();
+    this.lost.throwIfAborted();
+  }
+
+  /** Hands the job back, and says whether it is still ready. A wake during the drive keeps it so. */
+  async release(next: { hasMoreWork: boolean; delayMs?: number; isFault?: boolean }): Promise<boolean> {
+    this.end.abort();
+    return this.write(async (tx) => {
+      const { wakes } = await tx.job.findUniqueOrThrow({ where: { id: this.id } });
+      const isReady = next.hasMoreWork || wakes !== this.wakesAtClaim;
+      const now = await databaseNow(tx, this.platform.env);
+      await tx.job.updateMany({
+        where: this.held,
+        data: {
+          state: isReady ? "ready" : "idle",
+          holder: null,
+          // A renewal that is still on its way must not take the job back.
+          epoch: { increment: 1 },
+          leaseUntil: new Date(now.getTime() + (next.delayMs ?? 0)),
+          faults: next.isFault ? this.faults + 1 : 0,
+        },
+      });
+      return isReady;
+    });
+  }
+
+  private remainingMs(): number {
+    return this.renewedAtMs + this.platform.env.leaseMs - Date.now();
+  }
+
+  private async extend(tx: Tx): Promise<void> {
+    const now = await databaseNow(tx, this.platform.env);
+    const leaseUntil = new Date(now.getTime() + this.platform.env.leaseMs);
+    const { count } = await tx.job.updateMany({ where: this.held, data: { leaseUntil } });
+    if (count === 0) throw this.lose();
+  }
+
+  private lose(): LeaseLostError {
+    const error = new LeaseLostError(this.id);
+    if (!this.end.signal.aborted) this.loss.abort(error);
+    this.end.abort();
+    return error;
+  }
+
+  private async renew(): Promise<void> {
+    const startedAtMs = Date.now();
+    const renewal = this.extend(this.platform.db).then(
+      () => (this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs)),
+      (error: unknown) => this.platform.log.debug({ err: error, job: this.id }, "A lease was not renewed"),
+    );
+    // A database that does not answer is as bad as one that refuses.
+    const patienceMs = Math.max(this.remainingMs(), this.platform.env.leaseMs / 2);
+    await Promise.race([renewal, sleep(patienceMs, undefined, { ref: false })]);
+    if (this.remainingMs() <= 0 && this.renewedAtMs < startedAtMs) this.lose();
+  }
+
+  private async keepAlive(): Promise<void> {
+    const intervalMs = this.platform.env.leaseMs / RENEWALS_PER_LEASE;
+    while (await this.pause("", intervalMs)) await this.renew();
+  }
+
+  private async watch(): Promise<void> {
+    let seenWakes = this.wakesAtClaim;
+    while (await this.pause(jobTopic(this.id), WATCH_INTERVAL_MS)) {
+      try {
+        const job = await this.platform.db.job.findUnique({ where: { id: this.id } });
+        if (job?.epoch !== this.held.epoch) throw this.lose();
+        if (job.wakes === seenWakes || this.wakeListeners.length === 0) continue;
+        for (const listener of this.wakeListeners) await listener();
+        seenWakes = job.wakes;
+      } catch (error) {
+        this.platform.log.debug({ err: error, job: this.id }, "A held job could not be read");
+      }
+    }
+  }
+
+  /** Resolves to whether the lease still stands. */
+  private async pause(topic: string, durationMs: number): Promise<boolean> {
+    await this.platform.signals.wait(topic, durationMs, this.end.signal);
+    return !this.end.signal.aborted;
+  }
+}
+
+/** Fences out a holder whose lease has lapsed. False while a live worker holds the job. */
+export async function evictLapsedHolder(platform: Platform, tx: Tx, id: string): Promise<boolean> {
+  const now = await databaseNow(tx, platform.env);
+  const { count } = await tx.job.updateMany({
+    where: { id, OR: [{ state: { not: "held" } }, { leaseUntil: { lte: now } }] },
+    data: { state: "ready", holder: null, epoch: { increment: 1 }, leaseUntil: now },
+  });
+  return count === 1;
+}

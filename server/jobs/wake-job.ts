@@ -1,0 +1,47 @@
+import { databaseNow, type Tx } from "@/server/platform/database";
+import type { Context, Platform } from "@/server/platform/platform";
+
+export type JobKind = "run";
+
+export interface JobRef {
+  id: string;
+  kind: JobKind;
+  /** The host that has its files, or null when any worker will do. */
+  host: string | null;
+}
+
+export const ANY_JOB_TOPIC = "jobs";
+
+export function jobTopic(id: string): string {
+  return `job:${id}`;
+}
+
+/**
+ * Marks a job as having work to do, or tells its holder to look again. Call it in the transaction that makes the
+ * work, before changing the subject: a holder locks the job first too, so the two cannot deadlock.
+ */
+export async function wakeJob(ctx: Context, tx: Tx, job: JobRef): Promise<void> {
+  const now = await databaseNow(tx, ctx.env);
+  const isOwn = ctx.drivesOwnWork === true && (job.host === null || job.host === ctx.env.host);
+  const ready = {
+    state: "ready",
+    holder: isOwn ? ctx.workerId : null,
+    leaseUntil: isOwn ? new Date(now.getTime() + ctx.env.leaseMs) : now,
+    faults: 0,
+  };
+  const { state } = await tx.job.upsert({
+    where: { id: job.id },
+    create: { ...job, ...ready },
+    update: { wakes: { increment: 1 } },
+  });
+  if (state !== "held") await tx.job.updateMany({ where: { id: job.id }, data: ready });
+}
+
+/** After the commit, lets workers know sooner than their next look at the database. */
+export async function announceJob(platform: Platform, id: string): Promise<void> {
+  platform.signals.send(jobTopic(id));
+  platform.signals.send(ANY_JOB_TOPIC);
+  if (platform.env.engine !== "inngest") return;
+  const { sendWakeEvents } = await import("./inngest-client");
+  await sendWakeEvents(platform, [id]);
+}

@@ -1,0 +1,25 @@
+import type { Context } from "@/server/platform/platform";
+import { type Project, toProject } from "./project";
+
+export interface ListedProject extends Project {
+  liveRuns: number;
+  waitingApprovals: number;
+}
+
+export async function listProjects({ db }: Context): Promise<ListedProject[]> {
+  const [rows, tallies] = await Promise.all([
+    db.project.findMany({ orderBy: { slug: "asc" } }),
+    db.run.groupBy({
+      by: ["projectId", "status"],
+      where: { status: { in: ["running", "awaiting-approval"] } },
+      _count: true,
+    }),
+  ]);
+  const tally = (projectId: string, status: string): number =>
+    tallies.find((row) => row.projectId === projectId && row.status === status)?._count ?? 0;
+  return rows.map((row) => ({
+    ...toProject(row),
+    liveRuns: tally(row.id, "running"),
+    waitingApprovals: tally(row.id, "awaiting-approval"),
+  }));
+}

@@ -1,0 +1,52 @@
+import { requirePerson } from "@/server/core/actor";
+import { MusterError } from "@/server/core/errors";
+import { type ProjectSettings, projectSettingsSchema } from "@/server/core/project-settings";
+import { count, storableText } from "@/server/core/text";
+import { validate } from "@/server/core/validate";
+import type { Context } from "@/server/platform/platform";
+import { recordAudit } from "@/server/team/audit";
+import { realFolder } from "./add-project";
+import { findProject, type Project, toProject } from "./project";
+
+export interface ProjectChange {
+  id: string;
+  name?: string;
+  /** The folder's new place on this machine, after it has moved. */
+  path?: string;
+  settings?: Partial<ProjectSettings>;
+}
+
+export async function updateProject(ctx: Context, change: ProjectChange): Promise<Project> {
+  requirePerson(ctx.actor, "admin", "change a project");
+  const place =
+    change.path === undefined ? null : { path: await realFolder(change.path), host: ctx.env.host };
+  return ctx.db.$transaction(async (tx) => {
+    const project = await findProject(tx, change.id);
+    const other = place && (await tx.project.findFirst({ where: { ...place, id: { not: project.id } } }));
+    if (other) throw new MusterError("conflict", `That folder is already the project ${other.name}.`);
+
+    const settings = validate(projectSettingsSchema, { ...project.settings, ...change.settings });
+    const name = storableText(change.name?.trim() || project.name, 100);
+    await recordAudit(tx, ctx.actor, {
+      action: "project.update",
+      detail: `changed the settings of ${name}`,
+      projectId: project.id,
+    });
+    const data = { name, settingsJson: JSON.stringify(settings), ...place };
+    return toProject(await tx.project.update({ where: { id: project.id }, data }));
+  });
+}
+
+/** Removes the project with its runs. Its folder is not touched. */
+export async function removeProject(ctx: Context, input: { id: string }): Promise<void> {
+  requirePerson(ctx.actor, "admin", "remove a project");
+  await ctx.db.$transaction(async (tx) => {
+    const { id, name } = await findProject(tx, input.id);
+    const live = await tx.run.count({ where: { projectId: id, status: { in: ["running", "stopping"] } } });
+    if (live > 0)
+      throw new MusterError("conflict", `${name} has ${count(live, "live run")}. Stop them first.`);
+    await tx.run.deleteMany({ where: { projectId: id } });
+    await tx.project.delete({ where: { id } });
+    await recordAudit(tx, ctx.actor, { action: "project.remove", detail: `removed ${name}`, projectId: id });
+  });
+}
