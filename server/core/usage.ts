@@ -51,3 +51,25 @@ export function toUsage(totals: UsageTotals): Usage {
 export function roundUsd(amount: number): number {
   return Math.round(amount * 1e10) / 1e10;
 }
+
+/** Only the usage columns of a row. */
+export function usageTotalsOf(row: UsageTotals): UsageTotals {
+  const {
+    turns,
+    inputTokens,
+    outputTokens,
+    cacheReadTokens,
+    cacheWriteTokens,
+    pricedCostUsd,
+    hasUnpricedUsage,
+  } = row;
+  return {
+    turns,
+    inputTokens,
+    outputTokens,
+    cacheReadTokens,
+    cacheWriteTokens,
+    pricedCostUsd,
+    hasUnpricedUsage,
+  };
+}

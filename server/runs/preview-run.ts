@@ -1,0 +1,84 @@
+import type { Json } from "@/server/core/json";
+import type { Script, ScriptProblem, WorkflowRef } from "@/server/core/script-protocol";
+import type { ModelCatalog } from "@/server/models/catalog";
+import type { Platform } from "@/server/platform/platform";
+import type { Project } from "@/server/projects/project";
+import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
+import { previewScript } from "@/server/scripts/preview";
+import { readStoredScript } from "@/server/workflows/load-workflow";
+import { findProfile } from "@/server/workflows/profiles";
+import { callModel } from "./call-model";
+import { findChild, type PinnedChild, readChild } from "./pinned-script";
+import type { RunSettings } from "./run-settings";
+
+export interface PlannedPhase {
+  title: string;
+  detail: string | null;
+  /** How many agents a dry run starts here. Real answers can make it more or fewer. */
+  agents: number;
+  /** What its agents would run on. Null stands for agents with no model. */
+  models: (string | null)[];
+  /** The approver's choice, which overrides the script's. */
+  chosenModel: string | null;
+  isIsolated: boolean;
+}
+
+export interface RunPreview {
+  phases: PlannedPhase[];
+  /** False when the dry run did not reach the script's end, so that the counts are a lower bound. */
+  isComplete: boolean;
+  error: ScriptProblem | null;
+  warnings: string[];
+}
+
+export interface PreviewSubject {
+  project: Project;
+  script: Script;
+  children: PinnedChild[];
+  args: Json | undefined;
+  settings: RunSettings;
+  models: ModelCatalog;
+}
+
+export function unknownProfileWarning(name: string): string {
+  return `There is no agent profile "${name}", so the default one is used. Add it to .claude/agents to change that.`;
+}
+
+/** Runs the script on placeholder answers, to learn its phases and the model that each would use. */
+export async function previewRun(platform: Platform, subject: PreviewSubject): Promise<RunPreview> {
+  const { script, args, settings, models } = subject;
+  const directory = await projectDirectory(platform, subject.project);
+  const loadChild = async (ref: WorkflowRef): Promise<Script> =>
+    findChild(subject.children, ref) ?? readStoredScript(await readChild(platform, directory, ref));
+  const preview = await previewScript({ script, args, tokenBudget: settings.tokenBudget }, loadChild);
+
+  const warnings = new Set<string>();
+  const profileModels = new Map<string, string | undefined>();
+  for (const name of new Set(preview.groups.flatMap((group) => group.profiles))) {
+    const profile = await findProfile(directory, personalDirectory(platform), name);
+    if (!profile) warnings.add(unknownProfileWarning(name));
+    profileModels.set(name, profile?.model);
+  }
+
+  const titles = [
+    ...script.meta.phases.map((phase) => phase.title),
+    ...preview.groups.map((group) => group.phase),
+  ];
+  const phases = [...new Set(titles)].map((title): PlannedPhase => {
+    const group = preview.groups.find((candidate) => candidate.phase === title);
+    const profiled = group?.profiles.map((name) => profileModels.get(name)) ?? [];
+    const unnamed = profiled.length > 0 ? profiled : [undefined];
+    const names = [...(group?.models ?? []), ...(group?.someNameNoModel === false ? [] : unnamed)];
+    const chosen = names.map((model) => callModel(models, settings, { phase: title, model }));
+    for (const { warning } of chosen) if (warning) warnings.add(warning);
+    return {
+      title,
+      detail: script.meta.phases.find((phase) => phase.title === title)?.detail ?? null,
+      agents: group?.agents ?? 0,
+      models: [...new Set(chosen.map(({ model }) => model))],
+      chosenModel: Object.hasOwn(settings.phaseModels, title) ? (settings.phaseModels[title] ?? null) : null,
+      isIsolated: group?.isolated ?? false,
+    };
+  });
+  return { phases, isComplete: preview.isComplete, error: preview.error, warnings: [...warnings] };
+}

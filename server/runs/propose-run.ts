@@ -1,0 +1,144 @@
+import { requireRole } from "@/server/core/actor";
+import { MusterError } from "@/server/core/errors";
+import type { Json } from "@/server/core/json";
+import { MAX_AGENTS, RUN_DEFAULTS, type RunOptions, runOptionsSchema } from "@/server/core/run-options";
+import type { RunSummary } from "@/server/core/run-view";
+import type { Script } from "@/server/core/script-protocol";
+import { validate } from "@/server/core/validate";
+import { announceJob } from "@/server/jobs/wake-job";
+import { loadModelCatalog } from "@/server/models/catalog";
+import type { Tx } from "@/server/platform/database";
+import { describeCheckout } from "@/server/platform/git";
+import { newId } from "@/server/platform/ids";
+import type { Context } from "@/server/platform/platform";
+import { readMcpServers } from "@/server/projects/mcp-config";
+import { findProject, type Project } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { checkArgs } from "@/server/scripts/args";
+import { loadWorkflow, type WorkflowSource } from "@/server/workflows/load-workflow";
+import { pinVersion, workflowName } from "@/server/workflows/pin-version";
+import { auditRun } from "./audit-run";
+import { checkCanStart, startRun } from "./decide-run";
+import { RUN_BODY, type RunRow } from "./find-run";
+import { type PinnedChild, readChildren } from "./pinned-script";
+import { summarizeRun } from "./read-run";
+import { type RunSettings, withOptions } from "./run-settings";
+
+export interface Proposal {
+  projectId: string;
+  workflow: WorkflowSource;
+  args?: Json;
+  options?: RunOptions;
+  /** A dry run calls no model and touches no file, so it starts without approval. */
+  dryRun?: boolean;
+  /** The proposer also approves it. If it cannot start, nothing is stored. */
+  approve?: boolean;
+  sessionId?: string;
+}
+
+/** Everything that a plan pins, read from the project at one moment. Many runs can be made from one draft. */
+export interface RunDraft {
+  project: Project;
+  script: Script;
+  children: PinnedChild[];
+  args: Json | undefined;
+  dryRun: boolean;
+  choices: ReturnType<typeof withOptions>;
+  scriptPath: string | null;
+}
+
+export async function proposeRun(ctx: Context, proposal: Proposal): Promise<RunSummary> {
+  requireRole(ctx.actor, "member", "propose a run");
+  const draft = await draftRun(ctx, proposal);
+  const startsNow = draft.dryRun || proposal.approve === true;
+  if (proposal.approve && !draft.dryRun) await checkCanStart(ctx, { ...draft, proposerId: ctx.actor.id });
+
+  const run = await ctx.db.$transaction(async (tx) => {
+    const proposed = await createRun(ctx, tx, draft, { sessionId: proposal.sessionId });
+    return startsNow ? startRun(ctx, tx, proposed) : proposed;
+  });
+  if (startsNow) await announceJob(ctx, run.id);
+  return summarizeRun(ctx, run);
+}
+
+export async function draftRun(ctx: Context, proposal: Proposal): Promise<RunDraft> {
+  const options = validate(runOptionsSchema, proposal.options ?? {});
+  checkArgs(proposal.args);
+  const project = await findProject(ctx.db, proposal.projectId);
+  const directory = await projectDirectory(ctx, project);
+  const { script, path } = await loadWorkflow(ctx, project, proposal.workflow);
+  const dryRun = proposal.dryRun === true;
+  if (ctx.actor.kind === "agent" && (options.maxAgents !== undefined || options.maxCostUsd !== undefined)) {
+    throw new MusterError(
+      "forbidden",
+      "An agent cannot set a run's caps. The person who approves the plan can.",
+    );
+  }
+  const defaults = {
+    settingsJson: JSON.stringify(await defaultSettings(ctx, project, { directory, path, dryRun, options })),
+    maxAgents: dryRun ? MAX_AGENTS : RUN_DEFAULTS.maxAgents,
+    maxCostUsd: project.settings.maxCostUsd,
+  };
+  const children = await readChildren(ctx, directory, script);
+  const choices = withOptions(defaults, options);
+  return { project, script, children, args: proposal.args, dryRun, choices, scriptPath: path };
+}
+
+/** Stores a draft as a run that awaits approval. */
+export async function createRun(
+  { actor }: Context,
+  tx: Tx,
+  draft: RunDraft,
+  links: { sessionId?: string; parentId?: string },
+): Promise<RunRow> {
+  const { project, script } = draft;
+  const text = { ...script.meta, source: script.source, hash: script.hash, path: draft.scriptPath };
+  const status = "awaiting-approval";
+  const run = await tx.run.create({
+    data: {
+      id: newId("run"),
+      projectId: project.id,
+      versionId: await pinVersion(tx, project.id, { ...text, format: "script" }),
+      workflow: workflowName(script.meta.name),
+      status,
+      dryRun: draft.dryRun,
+      ...links,
+      ...draft.choices,
+      argsJson: draft.args === undefined ? null : JSON.stringify(draft.args),
+      proposerId: actor.id,
+      proposerName: actor.name,
+      events: { create: { revision: 0, attempt: 1, status, actorName: actor.name } },
+      children: { createMany: { data: draft.children } },
+    },
+    omit: RUN_BODY,
+  });
+  await auditRun(tx, actor, run as RunRow, "propose", draft.dryRun ? "dry-ran" : "proposed");
+  return run as RunRow;
+}
+
+async function defaultSettings(
+  ctx: Context,
+  { settings, host }: Project,
+  run: { directory: string; path: string | null; dryRun: boolean; options: RunOptions },
+): Promise<RunSettings> {
+  const { maxAgents, ...limits } = RUN_DEFAULTS;
+  const [models, checkout] = await Promise.all([loadModelCatalog(ctx), describeCheckout(run.directory)]);
+  // A server can do whatever its command can, so below shell access only those that the project names are given.
+  const names = settings.mcpServers ?? ((run.options.access ?? settings.access) === "shell" ? null : []);
+  const servers = run.dryRun || names?.length === 0 ? [] : await readMcpServers(run.directory);
+  return {
+    ...limits,
+    model: settings.model ?? models.defaultModel,
+    phaseModels: {},
+    runtime: settings.runtime,
+    access: settings.access,
+    tokenBudget: null,
+    scriptPath: run.path,
+    host,
+    directory: null,
+    checkout,
+    grants: settings.grants,
+    worktree: settings.worktree,
+    mcpServers: servers.filter((server) => names === null || names.includes(server.name)),
+  };
+}

@@ -1,0 +1,165 @@
+import { createPatch } from "diff";
+import type { Json } from "@/server/core/json";
+import { fromStored } from "@/server/core/json";
+import type { RunOptions } from "@/server/core/run-options";
+import type { Script } from "@/server/core/script-protocol";
+import { count } from "@/server/core/text";
+import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
+import { detectSandbox } from "@/server/platform/command-sandbox";
+import type { Context } from "@/server/platform/platform";
+import { describeMcpServer } from "@/server/projects/mcp-config";
+import { findProject, type Project } from "@/server/projects/project";
+import { loadWorkflow } from "@/server/workflows/load-workflow";
+import { NO_MODEL, runModel } from "./call-model";
+import { findRun, type RunRow } from "./find-run";
+import { readPinnedScript } from "./pinned-script";
+import { previewRun, type RunPreview } from "./preview-run";
+import { type RunSettings, settingsOf, withOptions } from "./run-settings";
+
+const COST_HISTORY_RUNS = 20;
+const DIFF_TIME_LIMIT_MS = 500;
+
+/** What an approver needs to know. */
+export interface Plan extends Omit<RunSettings, "mcpServers" | "host" | "directory"> {
+  description: string;
+  /** Absent when the run has no input. */
+  args?: Json;
+  maxAgents: number;
+  maxCostUsd: number | null;
+  dailyCostUsd: number | null;
+  phases: RunPreview["phases"];
+  estimate: { agents: number; isComplete: boolean };
+  /** What this workflow's latest finished runs cost. Null with no history. */
+  costRange: { lowUsd: number; highUsd: number; runs: number } | null;
+  /** Against the last approved version: null when there is none, and empty when the text is the same. */
+  diff: string | null;
+  sandbox: { isActive: boolean; description: string };
+  mcpServers: { name: string; description: string }[];
+  needsSecondApprover: boolean;
+  /** Why it cannot be approved as it stands. */
+  blocker: string | null;
+  warnings: string[];
+}
+
+/** The plan of a run, as it would be with `options`. Nothing is stored. */
+export async function readPlan(ctx: Context, input: { id: string; options?: RunOptions }): Promise<Plan> {
+  const run = await findRun(ctx.db, input.id);
+  const { maxAgents, maxCostUsd, ...choices } = withOptions(run, input.options ?? {});
+  const settings = settingsOf(choices);
+  const [project, pinned, models] = await Promise.all([
+    findProject(ctx.db, run.projectId),
+    readPinnedScript(ctx.db, run.id),
+    loadModelCatalog(ctx),
+  ]);
+  const { script, args } = pinned.input;
+  const [preview, sandbox, costRange, diff, hasNewerText] = await Promise.all([
+    previewRun(ctx, { project, script, args, children: pinned.children, settings, models }),
+    detectSandbox(ctx.env),
+    readCostRange(ctx, run),
+    diffFromLastApproved(ctx, run, script),
+    hasNewerVersion(ctx, project, settings, script.hash),
+  ]);
+  const { mcpServers, host, directory, ...shown } = settings;
+  const agents = preview.phases.reduce((sum, phase) => sum + phase.agents, 0);
+  const lacksModel = preview.phases.some((phase) => phase.agents > 0 && phase.models.includes(null));
+  return {
+    ...shown,
+    model: runModel(models, settings).model,
+    description: script.meta.description,
+    args,
+    maxAgents,
+    maxCostUsd,
+    dailyCostUsd: project.settings.dailyCostUsd,
+    phases: preview.phases,
+    estimate: { agents, isComplete: preview.isComplete },
+    costRange,
+    diff,
+    sandbox,
+    mcpServers: mcpServers.map((server) => ({ name: server.name, description: describeMcpServer(server) })),
+    needsSecondApprover: project.settings.requireSecondApprover && run.proposerId === ctx.actor.id,
+    blocker: lacksModel ? NO_MODEL : null,
+    warnings: [
+      ...script.warnings.map((warning) => warning.message),
+      ...preview.warnings,
+      ...modelWarnings(models, preview),
+      ...estimateWarnings(preview, agents, maxAgents),
+      ...isolationWarnings(preview, settings),
+      ...(hasNewerText ? [NEWER_VERSION] : []),
+    ],
+  };
+}
+
+const NEWER_VERSION =
+  "The script's file has changed since this was proposed. The proposed text is what runs.";
+
+function modelWarnings(models: ModelCatalog, { phases }: RunPreview): string[] {
+  const used = new Set(phases.flatMap((phase) => phase.models).filter((model) => model !== null));
+  return [...used].flatMap((model) => {
+    const problem = models.problemWith(model);
+    if (problem) return [problem];
+    if (models.isPriced(model)) return [];
+    return [
+      `${model} has no price, so the cost cap cannot bind it. Set one in Settings or with "muster price set".`,
+    ];
+  });
+}
+
+function estimateWarnings({ error, isComplete }: RunPreview, agents: number, maxAgents: number): string[] {
+  if (error) return [`On placeholder answers the script fails: ${error.message}`];
+  if (agents > maxAgents) return [`A dry run starts ${count(agents, "agent")}, so it will pause at its cap.`];
+  return agents === 0 && isComplete ? ["A dry run starts no agents. The script may need args."] : [];
+}
+
+function isolationWarnings({ phases }: RunPreview, { checkout }: RunSettings): string[] {
+  if (!phases.some((phase) => phase.isIsolated)) return [];
+  if (!checkout)
+    return ["Isolated agents will fail, because the project is not a git repository with a commit."];
+  if (!checkout.hasUncommittedChanges) return [];
+  return ["Isolated agents start from the base commit, without your uncommitted changes."];
+}
+
+async function readCostRange(
+  { db }: Context,
+  { projectId, workflow, id }: RunRow,
+): Promise<Plan["costRange"]> {
+  const finished = { status: { in: ["completed", "partial"] }, dryRun: false, agentsStarted: { gt: 0 } };
+  const runs = await db.run.findMany({
+    where: { projectId, workflow, id: { not: id }, ...finished, hasUnpricedUsage: false },
+    orderBy: { createdAt: "desc" },
+    select: { pricedCostUsd: true },
+    take: COST_HISTORY_RUNS,
+  });
+  const costs = runs.map((run) => run.pricedCostUsd);
+  return costs.length === 0
+    ? null
+    : { lowUsd: Math.min(...costs), highUsd: Math.max(...costs), runs: costs.length };
+}
+
+async function diffFromLastApproved({ db }: Context, run: RunRow, script: Script): Promise<string | null> {
+  const { projectId, workflow, id } = run;
+  const approved = await db.run.findFirst({
+    where: { projectId, workflow, id: { not: id }, dryRun: false, startedAt: { not: null } },
+    orderBy: { createdAt: "desc" },
+    select: { version: { select: { sourceJson: true } } },
+  });
+  return approved && diffTexts(workflow, fromStored<string>(approved.version.sourceJson), script.source);
+}
+
+/** A unified diff, which is empty when the texts are the same. */
+export function diffTexts(name: string, before: string, after: string): string {
+  if (before === after) return "";
+  const patch = createPatch(name, before, after, undefined, undefined, { timeout: DIFF_TIME_LIMIT_MS });
+  return patch ?? "The two versions differ too much to be compared line by line.";
+}
+
+/** Whether the file that a run's script came from now reads differently. */
+export async function hasNewerVersion(
+  ctx: Context,
+  project: Project,
+  { scriptPath }: RunSettings,
+  hash: string,
+): Promise<boolean> {
+  if (scriptPath === null) return false;
+  const current = await loadWorkflow(ctx, project, { scriptPath }).catch(() => null);
+  return current !== null && current.script.hash !== hash;
+}

@@ -1,0 +1,121 @@
+import type { FailureCause, PauseCause } from "@/server/core/agent-outcome";
+import { fromStored, type Json } from "@/server/core/json";
+import { isLive, type RunStatus } from "@/server/core/run-status";
+import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/run-view";
+import type { ScriptProblem } from "@/server/core/script-protocol";
+import { toUsage } from "@/server/core/usage";
+import { describeMissingWorker } from "@/server/jobs/find-jobs";
+import type { Prisma } from "@/server/platform/database";
+import type { Context, Platform } from "@/server/platform/platform";
+import { publicUrl } from "@/server/platform/public-url";
+import { findRun, type RunRow } from "./find-run";
+
+const LISTED_CALLS = 20;
+const LISTED_WARNINGS = 20;
+
+export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
+  const { id, workflow, status, reason, dryRun, attempt, revision, projectId, versionId, phase } = run;
+  const { maxAgents, agentsStarted, maxCostUsd, sessionId, parentId } = run;
+  return {
+    id,
+    url: `${baseUrl}/runs/${id}`,
+    workflow,
+    status,
+    reason,
+    error: run.errorJson === null ? null : fromStored<ScriptProblem>(run.errorJson),
+    agents: {
+      total: run.agentsTotal,
+      answered: run.agentsAnswered,
+      failed: run.agentsFailed,
+      reused: run.agentsReused,
+    },
+    usage: toUsage(run),
+    dryRun,
+    attempt,
+    revision,
+    projectId,
+    versionId,
+    sessionId,
+    parentId,
+    phase,
+    pausedFor: run.pausedFor as PauseCause | null,
+    caps: { maxAgents, agentsStarted, maxCostUsd, spentUsd: run.pricedCostUsd },
+    proposedBy: run.proposerName,
+    decidedBy: run.deciderName,
+    createdAt: run.createdAt.toISOString(),
+    startedAt: run.startedAt?.toISOString() ?? null,
+    endedAt: run.endedAt?.toISOString() ?? null,
+    deletedAt: run.deletedAt?.toISOString() ?? null,
+  };
+}
+
+export async function summarizeRun(platform: Platform, run: RunRow): Promise<RunSummary> {
+  return toRunSummary(run, await publicUrl(platform));
+}
+
+export function callsOfAttempt(runId: string, attempt: number): Prisma.AgentCallWhereInput {
+  return { runId, firstAttempt: { lte: attempt }, lastAttempt: { gte: attempt } };
+}
+
+export async function readRun(
+  ctx: Context,
+  input: { id: string; evenDeleted?: boolean },
+): Promise<RunDetail> {
+  const { db } = ctx;
+  const run = await findRun(db, input.id, input);
+  const runId = run.id;
+  const calls = callsOfAttempt(runId, run.attempt);
+  const firstCalls = { orderBy: { position: "asc" }, take: LISTED_CALLS } as const;
+  const [summary, missingWorker, warnings, failures, repairs, branches, history] = await Promise.all([
+    summarizeRun(ctx, run),
+    isLive(run.status) ? describeMissingWorker(ctx, runId) : null,
+    db.logLine.findMany({
+      where: { runId, level: "warning" },
+      orderBy: { position: "asc" },
+      take: LISTED_WARNINGS,
+    }),
+    db.agentCall.findMany({
+      where: { ...calls, status: "failed" },
+      select: { id: true, label: true, cause: true, error: true },
+      ...firstCalls,
+    }),
+    db.agentCall.findMany({
+      where: { ...calls, status: "answered", tries: { gt: 1 } },
+      select: { id: true, label: true, tries: true },
+      ...firstCalls,
+    }),
+    db.agentCall.findMany({ where: { runId, branch: { not: null } }, select: { branch: true } }),
+    db.runEvent.findMany({ where: { runId }, orderBy: { revision: "asc" } }),
+  ]);
+  return {
+    ...summary,
+    missingWorker,
+    warnings: warnings.map((line) => fromStored<string>(line.textJson)),
+    failures: failures.map(({ id, label, cause, error }) => ({
+      id,
+      label,
+      cause: cause as FailureCause | null,
+      message: error ?? "",
+    })),
+    repairs,
+    branches: branches.flatMap(({ branch }) => branch ?? []),
+    history: history.map(({ attempt, status, reason, actorName, createdAt }) => ({
+      attempt,
+      status: status as RunStatus,
+      reason,
+      by: actorName,
+      at: createdAt.toISOString(),
+    })),
+  };
+}
+
+/** The result as JSON text, or null while the script has not returned. */
+export async function readResultJson({ db }: Platform, runId: string): Promise<string | null> {
+  return (await db.runResult.findUnique({ where: { runId } }))?.valueJson ?? null;
+}
+
+export async function readRunWithResult(ctx: Context, input: { id: string }): Promise<RunWithResult> {
+  const run = await readRun(ctx, input);
+  const resultJson = await readResultJson(ctx, run.id);
+  return { ...run, result: resultJson === null ? null : fromStored<Json>(resultJson) };
+}

@@ -1,0 +1,75 @@
+import { requirePerson, requireRole } from "@/server/core/actor";
+import { MusterError } from "@/server/core/errors";
+import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/run-options";
+import { canResume, describeStatus, OPEN_CALL_STATUSES } from "@/server/core/run-status";
+import type { RunSummary } from "@/server/core/run-view";
+import { validate } from "@/server/core/validate";
+import { announceJob, wakeJob } from "@/server/jobs/wake-job";
+import type { Tx } from "@/server/platform/database";
+import type { Context } from "@/server/platform/platform";
+import { auditRun } from "./audit-run";
+import { findRun, jobOf, type RunRow } from "./find-run";
+import { summarizeRun } from "./read-run";
+import { withOptions } from "./run-settings";
+import { runTopic, transitionRun } from "./transition";
+
+/** Starts a new attempt that keeps every answer. Failed and unfinished calls run again. */
+export async function resumeRun(
+  ctx: Context,
+  input: { id: string; options?: ResumeOptions },
+): Promise<RunSummary> {
+  const { actor } = ctx;
+  requireRole(actor, "member", "resume a run");
+  const options = validate(resumeOptionsSchema, input.options ?? {});
+  const isChanged = Object.values<unknown>(options).some((value) => value !== undefined);
+  if (isChanged) requirePerson(actor, "member", "change a run's caps or models");
+
+  const resumed = await ctx.db.$transaction(async (tx) => {
+    await wakeJob(ctx, tx, jobOf(await findRun(tx, input.id)));
+    const run = await findRun(tx, input.id);
+    checkResumable(run);
+    await auditRun(tx, actor, run, "resume", isChanged ? "changed the limits of, and resumed," : "resumed");
+    const tally = await carryForward(tx, run);
+    const columns = { ...withOptions(run, options), ...tally, attempt: run.attempt + 1, errorJson: null };
+    return transitionRun(tx, run, { status: "running", actor, columns });
+  });
+  await announceJob(ctx, resumed.id);
+  ctx.signals.send(runTopic(resumed.id));
+  return summarizeRun(ctx, resumed);
+}
+
+function checkResumable(run: RunRow): void {
+  if (run.parentId !== null) {
+    throw new MusterError(
+      "conflict",
+      "This run is part of a measurement, whose trials get one attempt each.",
+    );
+  }
+  if (canResume(run.status)) return;
+  throw new MusterError(
+    "conflict",
+    `This run is ${describeStatus(run.status)}. Only a paused, stopped, failed or partial run can be resumed.`,
+  );
+}
+
+/** Moves answers and pending calls into the next attempt, and forgets the outcomes that Resume clears. */
+async function carryForward(tx: Tx, run: RunRow) {
+  const runId = run.id;
+  const next = { lastAttempt: run.attempt + 1, revision: run.revision + 1 };
+  const answered = await tx.agentCall.updateMany({
+    where: { runId, status: "answered" },
+    data: { ...next, isReused: true },
+  });
+  const pending = await tx.agentCall.updateMany({
+    where: { runId, status: { in: OPEN_CALL_STATUSES } },
+    data: next,
+  });
+  await tx.runStep.deleteMany({ where: { runId, OR: [{ releaseOrder: null }, { error: { not: null } }] } });
+  await tx.runResult.deleteMany({ where: { runId } });
+  return {
+    agentsTotal: answered.count + pending.count,
+    agentsAnswered: answered.count,
+    agentsReused: answered.count,
+    agentsFailed: 0,
+  };
+}

@@ -1,0 +1,49 @@
+import type { Access } from "@/server/core/access";
+import { fromStored } from "@/server/core/json";
+import type { Grants, RuntimeName, WorktreeSetup } from "@/server/core/project-settings";
+import type { RunOptions } from "@/server/core/run-options";
+import type { McpServerConfig } from "@/server/projects/mcp-config";
+
+/** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */
+export interface RunSettings {
+  model: string | null;
+  phaseModels: Record<string, string>;
+  runtime: RuntimeName;
+  access: Access;
+  concurrency: number;
+  idleTimeoutMs: number;
+  deadlineMs: number;
+  maxTurns: number;
+  tokenBudget: number | null;
+  /** Where the script was read from, which also decides its style. */
+  scriptPath: string | null;
+  /** The host that has its files, or null when any worker can get them. */
+  host: string | null;
+  /** Where agents work, when that is not the project's own folder. */
+  directory: string | null;
+  checkout: { commit: string; branch: string | null; hasUncommittedChanges: boolean } | null;
+  grants: Grants;
+  worktree: WorktreeSetup;
+  mcpServers: McpServerConfig[];
+}
+
+export function settingsOf(run: { settingsJson: string }): RunSettings {
+  return fromStored<RunSettings>(run.settingsJson);
+}
+
+interface Choices {
+  settingsJson: string;
+  maxAgents: number;
+  maxCostUsd: number | null;
+}
+
+/** The columns of a run after someone's choices. `phaseModels`, when given, replaces the whole map. */
+export function withOptions(run: Choices, options: RunOptions): Choices {
+  const { maxAgents = run.maxAgents, maxCostUsd = run.maxCostUsd, ...rest } = options;
+  const chosen = Object.entries<unknown>(rest).filter(([, value]) => value !== undefined);
+  return {
+    settingsJson: JSON.stringify({ ...settingsOf(run), ...Object.fromEntries(chosen) }),
+    maxAgents,
+    maxCostUsd,
+  };
+}

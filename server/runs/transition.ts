@@ -1,0 +1,71 @@
+import type { Actor } from "@/server/core/actor";
+import type { PauseCause } from "@/server/core/agent-outcome";
+import { MusterError } from "@/server/core/errors";
+import {
+  canBecome,
+  describeStatus,
+  isLive,
+  OPEN_CALL_STATUSES,
+  type RunStatus,
+} from "@/server/core/run-status";
+import { storableText } from "@/server/core/text";
+import type { Prisma, Tx } from "@/server/platform/database";
+import { findRun, RUN_BODY, type RunRow } from "./find-run";
+
+export interface Transition {
+  status: RunStatus;
+  reason?: string | null;
+  pausedFor?: PauseCause;
+  actor?: Actor;
+  /** Other columns that change with the status. */
+  columns?: Prisma.RunUpdateManyMutationInput;
+}
+
+export function runTopic(id: string): string {
+  return `run:${id}`;
+}
+
+/** The only place where a run's status changes. It fails if the run is no longer as `from` says. */
+export async function transitionRun(tx: Tx, from: RunRow, change: Transition): Promise<RunRow> {
+  const { status, actor } = change;
+  if (!canBecome(from.status, status)) throw alreadyMoved(from);
+  const reason = change.reason ? storableText(change.reason) : null;
+  const now = new Date();
+  const [updated] = await tx.run.updateManyAndReturn({
+    where: { id: from.id, status: from.status, attempt: from.attempt, deletedAt: null },
+    data: {
+      ...change.columns,
+      status,
+      reason,
+      pausedFor: change.pausedFor ?? null,
+      revision: { increment: 1 },
+      startedAt: from.startedAt ?? (status === "running" ? now : null),
+      endedAt: isLive(status) ? null : now,
+    },
+    omit: RUN_BODY,
+  });
+  if (!updated) throw alreadyMoved(await findRun(tx, from.id));
+  const run = updated as RunRow;
+  const { id: runId, revision, attempt } = run;
+  await tx.runEvent.createMany({
+    data: { runId, revision, attempt, status, reason, actorName: actor?.name },
+  });
+  if (!isLive(status)) await closeOpenCalls(tx, run);
+  return run;
+}
+
+/** Once nobody drives a run, none of its calls may read as working. A pause keeps them pending. */
+async function closeOpenCalls(tx: Tx, run: RunRow): Promise<void> {
+  const closed =
+    run.status === "paused" ? { status: "queued" } : { status: "cancelled", endedAt: run.endedAt };
+  await tx.agentCall.updateMany({
+    where: { runId: run.id, status: { in: OPEN_CALL_STATUSES } },
+    data: { ...closed, waitingFor: null, waitingUntil: null, revision: run.revision },
+  });
+}
+
+export function alreadyMoved(run: RunRow): MusterError {
+  const decision = run.status === "declined" ? "declined" : "approved";
+  const by = run.deciderName === null ? "" : ` ${run.deciderName} ${decision} it.`;
+  return new MusterError("conflict", `This run is already ${describeStatus(run.status)}.${by}`);
+}
