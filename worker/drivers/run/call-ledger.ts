@@ -1,0 +1,113 @@
+import type { AgentOutcome } from "@/server/core/agent-outcome";
+import { ReplayKeys } from "@/server/core/replay-key";
+import type { AgentRequest, Release } from "@/server/core/script-protocol";
+import { storableText } from "@/server/core/text";
+import { NO_USAGE } from "@/server/core/usage";
+import { newId } from "@/server/platform/ids";
+import type { DriveState } from "./drive-state";
+import type { Call } from "./journal";
+
+const LABEL_LENGTH = 200;
+const PROMPT_LABEL_LENGTH = 60;
+
+const UNSTARTED = {
+  ...NO_USAGE,
+  status: "queued",
+  revision: 0,
+  model: null,
+  isReused: false,
+  releaseOrder: null,
+  spentTokens: null,
+  cause: null,
+  error: null,
+  tries: 0,
+  waitingFor: null,
+  waitingUntil: null,
+  waitedMs: 0,
+  cancelledByName: null,
+  branch: null,
+  runtimeRef: null,
+  efficientTurns: 0,
+  startedAt: null,
+  lastActivityAt: null,
+  endedAt: null,
+  answerJson: null,
+} satisfies Partial<Call>;
+
+/** An `agent()` that the script is waiting for. */
+export interface AskedCall {
+  ticket: number;
+  request: AgentRequest;
+  call: Call;
+  /** The call that `forkFrom` names. */
+  source: AskedCall | undefined;
+}
+
+export type FinalOutcome = Extract<AgentOutcome, { status: "answered" | "failed" }>;
+
+/** Matches each `agent()` to its stored call, or to a new one, and records how it ends. */
+export class CallLedger {
+  private readonly keys = new ReplayKeys();
+  private readonly named = new Map<string, AskedCall>();
+  private readonly unaskedByKey: Map<string, Call>;
+
+  constructor(
+    private readonly state: DriveState,
+    stored: Call[],
+    private nextPosition: number,
+  ) {
+    this.unaskedByKey = new Map(stored.map((call) => [call.key, call]));
+  }
+
+  /** The stored calls that the script has not asked for. */
+  get unasked(): Call[] {
+    return [...this.unaskedByKey.values()];
+  }
+
+  /** Gives the call if it still has to run. Otherwise its stored outcome is queued for release. */
+  ask(ticket: number, request: AgentRequest): AskedCall | null {
+    const source = request.forkFrom === undefined ? undefined : this.named.get(request.forkFrom);
+    const key = this.keys.forAgent(request, source?.call.key);
+    const call = this.unaskedByKey.get(key) ?? this.addCall(key, request);
+    this.unaskedByKey.delete(key);
+    const asked = { ticket, request, call, source };
+    if (request.id !== undefined) this.named.set(request.id, asked);
+    return this.state.releases.replay(ticket, releaseOf(call.answerJson), call) ? null : asked;
+  }
+
+  /** Resolves once the outcome is committed, which is when the script may see it. */
+  settle({ ticket, call }: AskedCall, outcome: FinalOutcome): Promise<void> {
+    const { journal, releases } = this.state;
+    const isAnswered = outcome.status === "answered";
+    const answerJson = isAnswered ? JSON.stringify(outcome.answer) : null;
+    return releases.settle(ticket, releaseOf(answerJson), (mark) => {
+      const failure = isAnswered ? {} : { cause: outcome.cause, error: storableText(outcome.message) };
+      const ending = { status: outcome.status, tries: outcome.tries, answerJson, endedAt: new Date() };
+      journal.updateCall(call, { ...ending, ...failure, ...mark });
+      journal.progress[isAnswered ? "agentsAnswered" : "agentsFailed"]++;
+    });
+  }
+
+  private addCall(key: string, request: AgentRequest): Call {
+    const { run, journal } = this.state;
+    const promptStart = request.prompt.trim().slice(0, LABEL_LENGTH).replace(/\s+/g, " ");
+    const call: Call = {
+      ...UNSTARTED,
+      id: newId("agent"),
+      runId: run.id,
+      key,
+      position: this.nextPosition++,
+      firstAttempt: run.attempt,
+      lastAttempt: run.attempt,
+      label: storableText(request.label ?? promptStart, request.label ? LABEL_LENGTH : PROMPT_LABEL_LENGTH),
+      phase: storableText(request.phase, LABEL_LENGTH),
+      queuedAt: new Date(),
+    };
+    journal.addCall(call, request);
+    return call;
+  }
+}
+
+function releaseOf(answerJson: string | null): Release {
+  return answerJson === null ? { type: "no-answer" } : { type: "answer", answerJson };
+}

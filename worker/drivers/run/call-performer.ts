@@ -1,0 +1,134 @@
+import { lowerAccess } from "@/server/core/access";
+import type { AgentOutcome, Pause } from "@/server/core/agent-outcome";
+import type { Message } from "@/server/core/conversation";
+import { personalDirectory } from "@/server/projects/project-directory";
+import { callModel, NO_MODEL } from "@/server/runs/call-model";
+import { unknownProfileWarning } from "@/server/runs/preview-run";
+import { readConversation } from "@/server/runs/read-conversation";
+import { placeholderAnswer } from "@/server/scripts/placeholder";
+import { type AgentProfile, findProfile } from "@/server/workflows/profiles";
+import type { AgentJob, AgentTool, Workspace } from "@/worker/agents/agent-job";
+import { runAgent } from "@/worker/agents/run-agent";
+import { connectMcpServers } from "@/worker/agents/tools/mcp-tools";
+import type { AskedCall } from "./call-ledger";
+import { CallRecorder } from "./call-recorder";
+import type { DriveState } from "./drive-state";
+import { inOwnWorktree } from "./isolation";
+
+/** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
+export class CallPerformer {
+  private readonly profiles = new Map<string, Promise<AgentProfile | null>>();
+  private mcp?: ReturnType<typeof connectMcpServers>;
+
+  constructor(private readonly state: DriveState) {}
+
+  async perform(
+    asked: AskedCall,
+    signal: AbortSignal,
+    beforeModelCall: () => Promise<Pause | null>,
+  ): Promise<AgentOutcome> {
+    const { platform, journal, run } = this.state;
+    const { call } = asked;
+    // An agent that a pause or a crash interrupted goes on from where its conversation stands.
+    const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
+    const recorder = new CallRecorder(journal, call, own.length, beforeModelCall);
+    try {
+      return run.dryRun
+        ? answerWithPlaceholder(asked, recorder)
+        : await this.runAgent(asked, own, recorder, signal);
+    } finally {
+      recorder.onWait(null);
+    }
+  }
+
+  async close(): Promise<void> {
+    await (await this.mcp)?.close();
+  }
+
+  private async runAgent(
+    asked: AskedCall,
+    own: Message[],
+    recorder: CallRecorder,
+    signal: AbortSignal,
+  ): Promise<AgentOutcome> {
+    const { platform, settings, models, journal, log } = this.state;
+    const { request, call, source } = asked;
+    const profile = await this.profileOf(request.profile);
+    const { model, warning } = callModel(models, settings, { ...request, profileModel: profile?.model });
+    if (warning) log.warnOnce(warning);
+    if (model === null) return { status: "paused", pause: { cause: "auth", message: NO_MODEL } };
+    journal.updateCall(call, { model });
+
+    const ref = call.runtimeRef ?? source?.call.runtimeRef;
+    const job: AgentJob = {
+      runtime: settings.runtime,
+      model,
+      effort: request.effort,
+      audience: "program",
+      instructions: profile?.instructions,
+      workspace: { ...this.workspace, access: lowerAccess(settings.access, profile?.access ?? "shell") },
+      toolNames: profile?.toolNames,
+      extraTools: await this.mcpTools(profile),
+      history: [...(await this.inheritedHistory(source)), ...own],
+      from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
+      prompt: own.some((message) => message.role === "user") ? null : request.prompt,
+      schema: request.schema,
+      limits: {
+        idleTimeoutMs: Math.min(settings.idleTimeoutMs, request.idleTimeoutMs ?? Infinity),
+        deadlineMs: Math.min(settings.deadlineMs, request.timeoutMs ?? Infinity),
+        maxTurns: Math.min(settings.maxTurns, request.maxTurns ?? Infinity),
+      },
+      turnsUsed: call.turns,
+      signal,
+    };
+    const work = (directory: string): Promise<AgentOutcome> =>
+      runAgent(platform, models, { ...job, workspace: { ...job.workspace, directory } }, recorder);
+    // An agent that cannot write is as good as isolated, so it needs no git.
+    const needsWorktree =
+      request.isolation && (job.workspace.access !== "read" || settings.checkout !== null);
+    return needsWorktree ? inOwnWorktree(this.state, call, signal, work) : work(job.workspace.directory);
+  }
+
+  private get workspace(): Workspace {
+    const { directory, settings, run } = this.state;
+    return { directory, access: settings.access, grants: settings.grants, jobId: run.id };
+  }
+
+  private async profileOf(name: string | undefined): Promise<AgentProfile | null> {
+    if (name === undefined) return null;
+    const { platform, directory, log } = this.state;
+    const lookup = this.profiles.get(name) ?? findProfile(directory, personalDirectory(platform), name);
+    this.profiles.set(name, lookup);
+    const profile = await lookup;
+    if (!profile) log.warnOnce(unknownProfileWarning(name));
+    return profile;
+  }
+
+  /** The servers start with the first agent, and all of a run's agents share them. */
+  private async mcpTools(profile: AgentProfile | null): Promise<AgentTool[]> {
+    const { platform, settings, log } = this.state;
+    if (settings.mcpServers.length === 0) return [];
+    const { tools, warnings } = await (this.mcp ??= connectMcpServers(
+      platform,
+      settings.mcpServers,
+      this.workspace,
+    ));
+    for (const warning of warnings) log.warnOnce(warning);
+    return tools.filter((tool) => profile?.toolNames?.includes(tool.name) ?? true);
+  }
+
+  private async inheritedHistory(source: AskedCall | undefined): Promise<Message[]> {
+    if (!source) return [];
+    const own = await readConversation(this.state.platform.db, source.call.id);
+    return [...(await this.inheritedHistory(source.source)), ...own];
+  }
+}
+
+function answerWithPlaceholder({ request, call }: AskedCall, recorder: CallRecorder): AgentOutcome {
+  recorder.onMessage({ role: "user", text: request.prompt });
+  recorder.onMessage({
+    role: "notice",
+    text: "This is a dry run. No model was asked, and the answer is a placeholder.",
+  });
+  return { status: "answered", answer: placeholderAnswer(request, call.position), tries: 0 };
+}

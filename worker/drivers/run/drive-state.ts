@@ -1,0 +1,27 @@
+import type { Lease } from "@/server/jobs/lease";
+import type { ModelCatalog } from "@/server/models/catalog";
+import type { Platform } from "@/server/platform/platform";
+import type { RunRow } from "@/server/runs/find-run";
+import type { RunSettings } from "@/server/runs/run-settings";
+import type { Journal } from "./journal";
+import type { ReleaseQueue } from "./release-queue";
+import type { RunLog } from "./run-log";
+
+/** What the parts of one drive share. */
+export interface DriveState {
+  platform: Platform;
+  lease: Lease;
+  /** As it was when the drive began. `journal.progress` has the current figures. */
+  run: RunRow;
+  settings: RunSettings;
+  /** The project's files on this machine. */
+  directory: string;
+  models: ModelCatalog;
+  journal: Journal;
+  log: RunLog;
+  releases: ReleaseQueue;
+  /** Makes the drive look again at what it can do next. */
+  notify: () => void;
+  /** Ends the drive with an unexpected error. */
+  fail: (error: unknown) => void;
+}

@@ -1,0 +1,61 @@
+import { judgeReturn } from "@/server/core/run-status";
+import type { Lease } from "@/server/jobs/lease";
+import type { Tx } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import { findRun, type RunRow } from "@/server/runs/find-run";
+import { finishStop } from "@/server/runs/stop-run";
+import { runTopic, transitionRun } from "@/server/runs/transition";
+import type { Call } from "./journal";
+import type { DriveEnding } from "./run-drive";
+
+/** SQLite takes only so many values in one query. */
+const IDS_PER_QUERY = 500;
+
+/** Gives a run the status that its drive ended with. A Stop that came first wins. */
+export async function endAttempt(
+  platform: Platform,
+  lease: Lease,
+  ending: Exclude<DriveEnding, { type: "more" }>,
+  unasked: Call[] = [],
+): Promise<"done"> {
+  await lease.write(async (tx) => {
+    const run = await findRun(tx, lease.id, { evenDeleted: true });
+    if (run.status !== "running") return finishStop(tx, run);
+    switch (ending.type) {
+      case "returned":
+        return recordReturn(tx, run, ending.resultJson, unasked);
+      case "failed": {
+        const columns = { errorJson: JSON.stringify(ending.error) };
+        return transitionRun(tx, run, { status: "failed", reason: ending.error.message, columns });
+      }
+      case "paused":
+        return transitionRun(tx, run, {
+          status: "paused",
+          reason: ending.pause.message,
+          pausedFor: ending.pause.cause,
+        });
+      case "stopped":
+        return;
+    }
+  });
+  platform.signals.send(runTopic(lease.id));
+  return "done";
+}
+
+/** Calls that Resume carried forward, but that the script did not ask for this time, stay out of the tally. */
+async function recordReturn(tx: Tx, run: RunRow, valueJson: string, unasked: Call[]): Promise<void> {
+  for (let start = 0; start < unasked.length; start += IDS_PER_QUERY) {
+    const ids = unasked.slice(start, start + IDS_PER_QUERY).map((call) => call.id);
+    await tx.agentCall.updateMany({ where: { id: { in: ids } }, data: { lastAttempt: run.attempt - 1 } });
+  }
+  const unaskedAnswers = unasked.filter((call) => call.status === "answered").length;
+  const tally = {
+    total: run.agentsTotal - unasked.length,
+    answered: run.agentsAnswered - unaskedAnswers,
+    failed: run.agentsFailed,
+    reused: run.agentsReused - unaskedAnswers,
+  };
+  await tx.runResult.createMany({ data: { runId: run.id, valueJson } });
+  const columns = { agentsTotal: tally.total, agentsAnswered: tally.answered, agentsReused: tally.reused };
+  await transitionRun(tx, run, { ...judgeReturn(tally), columns });
+}

@@ -1,0 +1,62 @@
+import type { AgentOutcome } from "@/server/core/agent-outcome";
+import { errorMessage } from "@/server/core/errors";
+import type { Lease } from "@/server/jobs/lease";
+import type { Platform } from "@/server/platform/platform";
+import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
+import type { DriveState } from "./drive-state";
+import type { Call } from "./journal";
+
+const NO_GIT =
+  "isolation: 'worktree' needs a git repository with at least one commit, and this project has none. Run git init and commit, or drop the option.";
+
+/** Runs an agent in a worktree cut from the pinned commit. If there can be none, the agent fails. */
+export async function inOwnWorktree(
+  { platform, lease, run, settings, directory, journal }: DriveState,
+  call: Call,
+  signal: AbortSignal,
+  work: (directory: string) => Promise<AgentOutcome>,
+): Promise<AgentOutcome> {
+  const refuse = (message: string): AgentOutcome =>
+    signal.aborted ? { status: "aborted" } : { status: "failed", cause: "isolation", message, tries: 0 };
+  if (!settings.checkout) return refuse(NO_GIT);
+  // The sweep after a crash records a branch on the call's row, so that row must exist first.
+  await journal.commit();
+  const worktree = await openWorktree(platform, {
+    repository: directory,
+    baseCommit: settings.checkout.commit,
+    jobId: run.id,
+    name: call.id,
+    branch: branchName(run.id, call),
+    setup: settings.worktree,
+    grants: settings.grants,
+    signal,
+  }).catch(errorMessage);
+  if (typeof worktree === "string") return refuse(worktree);
+
+  const outcome = await work(worktree.directory);
+  // A new holder may already be working in this worktree.
+  await lease.confirm();
+  const { branch } = await worktree.close(`${run.workflow}: ${call.label}`);
+  journal.updateCall(call, { branch });
+  return outcome;
+}
+
+/** Turns the worktrees that a crash left into branches. An agent that goes on takes its branch up again. */
+export async function sweepRunWorktrees(platform: Platform, lease: Lease): Promise<void> {
+  const kept = await sweepWorktrees(platform, lease.id);
+  if (kept.length === 0) return;
+  await lease.write(async (tx) => {
+    const { revision } = await tx.run.update({
+      where: { id: lease.id },
+      data: { revision: { increment: 1 } },
+    });
+    for (const { name, branch } of kept) {
+      await tx.agentCall.updateMany({ where: { id: name }, data: { branch, revision } });
+    }
+  });
+}
+
+function branchName(runId: string, { position, label }: Call): string {
+  const words = label.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+  return `muster/${runId}/${[position + 1, ...words.slice(0, 5)].join("-").slice(0, 60)}`;
+}

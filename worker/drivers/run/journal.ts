@@ -1,0 +1,161 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Message } from "@/server/core/conversation";
+import type { AgentRequest } from "@/server/core/script-protocol";
+import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/usage";
+import type { Lease } from "@/server/jobs/lease";
+import type { Rows, Tx } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import { addDailySpend } from "@/server/projects/daily-spend";
+import type { RunRow } from "@/server/runs/find-run";
+import type { PinnedChild } from "@/server/runs/pinned-script";
+import { runTopic } from "@/server/runs/transition";
+
+/** What only viewers wait for is written this much later, together with whatever else has come up by then. */
+const LAZY_WRITE_MS = 250;
+
+export type Call = Omit<Rows.AgentCall, "requestJson">;
+export type Step = Omit<Rows.RunStep, "runId">;
+
+/** The columns of a run that its holder alone writes. */
+export type Progress = UsageTotals &
+  Pick<RunRow, "phase" | "agentsTotal" | "agentsAnswered" | "agentsFailed" | "agentsStarted">;
+
+class Batch {
+  readonly newCalls = new Map<string, Rows.AgentCall>();
+  readonly changedCalls = new Map<string, Partial<Call>>();
+  readonly messages: Rows.AgentMessage[] = [];
+  readonly logLines: Omit<Rows.LogLine, "revision">[] = [];
+  readonly steps = new Map<string, Step>();
+  readonly children: PinnedChild[] = [];
+  spentUsd = 0;
+}
+
+/**
+ * All of a drive's writes. Changes apply in memory at once and reach the database in order, many to a
+ * transaction. Whatever the script is about to see must be followed by `commit()`.
+ */
+export class Journal {
+  readonly progress: Progress;
+
+  private batch: Batch | null = null;
+  private lastWrite: Promise<void> = Promise.resolve();
+  private isWriteQueued = false;
+  private lazyTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly lease: Lease,
+    private readonly run: RunRow,
+    private readonly onFault: (error: unknown) => void,
+  ) {
+    this.progress = {
+      ...usageTotalsOf(run),
+      phase: run.phase,
+      agentsTotal: run.agentsTotal,
+      agentsAnswered: run.agentsAnswered,
+      agentsFailed: run.agentsFailed,
+      agentsStarted: run.agentsStarted,
+    };
+  }
+
+  updateRun(change: Partial<Progress>): void {
+    Object.assign(this.progress, change);
+    this.open();
+  }
+
+  addCall(call: Call, request: AgentRequest): void {
+    this.open().newCalls.set(call.id, { ...call, requestJson: JSON.stringify(request) });
+    this.progress.agentsTotal++;
+  }
+
+  updateCall(call: Call, change: Partial<Call>): void {
+    Object.assign(call, change);
+    const { newCalls, changedCalls } = this.open();
+    const unwritten = newCalls.get(call.id) ?? changedCalls.get(call.id);
+    if (unwritten) Object.assign(unwritten, change);
+    else changedCalls.set(call.id, { ...change });
+  }
+
+  addUsage(call: Call, usage: Usage): void {
+    this.updateCall(call, addUsage(call, usage));
+    this.updateRun(addUsage(this.progress, usage));
+    const batch = this.open();
+    batch.spentUsd = roundUsd(batch.spentUsd + (usage.costUsd ?? 0));
+  }
+
+  addMessage(call: Call, position: number, message: Message): void {
+    this.open().messages.push({ callId: call.id, position, bodyJson: JSON.stringify(message) });
+  }
+
+  addLogLine(line: Pick<Rows.LogLine, "position" | "level" | "textJson">): void {
+    this.open().logLines.push({
+      ...line,
+      runId: this.run.id,
+      attempt: this.run.attempt,
+      createdAt: new Date(),
+    });
+  }
+
+  saveStep(step: Step): void {
+    this.open().steps.set(step.key, step);
+  }
+
+  addChild(child: PinnedChild): void {
+    this.open().children.push(child);
+  }
+
+  /** Resolves once every change so far is durable. After one failure, nothing more is ever written. */
+  commit(): Promise<void> {
+    if (this.batch && !this.isWriteQueued) {
+      this.isWriteQueued = true;
+      this.lastWrite = this.lastWrite.then(() => this.writeBatch());
+      this.lastWrite.catch(this.onFault);
+    }
+    return this.lastWrite;
+  }
+
+  private open(): Batch {
+    this.lazyTimer ??= setTimeout(() => void this.commit(), LAZY_WRITE_MS).unref();
+    return (this.batch ??= new Batch());
+  }
+
+  private async writeBatch(): Promise<void> {
+    // Answers that arrive together share a transaction.
+    await nextTurn();
+    const { batch } = this;
+    const progress = { ...this.progress };
+    clearTimeout(this.lazyTimer);
+    this.lazyTimer = undefined;
+    this.batch = null;
+    this.isWriteQueued = false;
+    if (batch) await this.lease.write((tx) => this.store(tx, batch, progress));
+    this.platform.signals.send(runTopic(this.run.id));
+  }
+
+  private async store(tx: Tx, batch: Batch, progress: Progress): Promise<void> {
+    const runId = this.run.id;
+    const { revision } = await tx.run.update({
+      where: { id: runId },
+      data: { ...progress, revision: { increment: 1 } },
+      select: { revision: true },
+    });
+    if (batch.newCalls.size > 0) {
+      await tx.agentCall.createMany({
+        data: Array.from(batch.newCalls.values(), (call) => ({ ...call, revision })),
+      });
+    }
+    for (const [id, change] of batch.changedCalls) {
+      await tx.agentCall.updateMany({ where: { id }, data: { ...change, revision } });
+    }
+    if (batch.messages.length > 0) await tx.agentMessage.createMany({ data: batch.messages });
+    if (batch.logLines.length > 0) {
+      await tx.logLine.createMany({ data: batch.logLines.map((line) => ({ ...line, revision })) });
+    }
+    for (const step of batch.steps.values()) {
+      const where = { runId_key: { runId, key: step.key } };
+      await tx.runStep.upsert({ where, create: { runId, ...step }, update: step });
+    }
+    for (const child of batch.children) await tx.runChild.createMany({ data: { runId, ...child } });
+    if (batch.spentUsd > 0) await addDailySpend(tx, this.run.projectId, batch.spentUsd);
+  }
+}

@@ -1,0 +1,161 @@
+import type { Pause } from "@/server/core/agent-outcome";
+import { OPEN_CALL_STATUSES } from "@/server/core/run-status";
+import type { ScriptEffect, ScriptEnding, ScriptExecution, ScriptStep } from "@/server/core/script-protocol";
+import { findRun } from "@/server/runs/find-run";
+import { openSandbox } from "@/server/scripts/sandbox";
+import type { Slice } from "@/worker/drivers/driver";
+import { AgentPool } from "./agent-pool";
+import { CallLedger } from "./call-ledger";
+import { CallPerformer } from "./call-performer";
+import type { DriveState } from "./drive-state";
+import { type Call, Journal } from "./journal";
+import { type ReadyOutcome, ReleaseQueue } from "./release-queue";
+import { RunLog } from "./run-log";
+import { ScriptSteps } from "./script-steps";
+import type { StoredRun } from "./stored-run";
+
+type Interruption = { type: "paused"; pause: Pause } | { type: "stopped" } | { type: "more" };
+type Fault = { type: "fault"; error: unknown };
+
+export type DriveEnding = ScriptEnding | Interruption;
+
+/** One pass of a script from its top: stored outcomes are replayed, and only the calls that have none are run. */
+export class RunDrive {
+  private readonly state: DriveState;
+  private readonly ledger: CallLedger;
+  private readonly performer: CallPerformer;
+  private readonly pool: AgentPool;
+  private readonly steps: ScriptSteps;
+  private readonly execution: ScriptExecution;
+
+  private interruption: Interruption | Fault | null = null;
+  private wakeUp = (): void => {};
+  private sliceTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    base: Pick<DriveState, "platform" | "lease" | "run" | "settings" | "directory" | "models">,
+    stored: StoredRun,
+    private readonly slice: Slice,
+  ) {
+    const notify = (): void => this.wakeUp();
+    const fail = (error: unknown): void => this.interrupt({ type: "fault", error });
+    const journal = new Journal(base.platform, base.lease, base.run, fail);
+    const releases = new ReleaseQueue(journal, stored.nextReleaseOrder, notify);
+    this.state = { ...base, journal, releases, log: new RunLog(journal, stored.logLines), notify, fail };
+    this.ledger = new CallLedger(this.state, stored.calls, stored.nextPosition);
+    this.performer = new CallPerformer(this.state);
+    this.pool = new AgentPool(this.state, this.ledger, this.performer);
+    this.steps = new ScriptSteps(this.state, stored.steps, stored.children);
+    this.execution = openSandbox(stored.input);
+  }
+
+  get unaskedCalls(): Call[] {
+    return this.ledger.unasked;
+  }
+
+  /** Resolves once nothing of the run is working any more, and all that it did is committed. */
+  async play(): Promise<DriveEnding> {
+    const listening = new AbortController();
+    this.listen(listening.signal);
+    try {
+      return await this.runScript();
+    } finally {
+      listening.abort();
+      clearTimeout(this.sliceTimer);
+      await Promise.all([this.pool.close(), this.steps.close(), this.execution.close()]);
+      await this.performer.close();
+      await this.state.journal.commit();
+    }
+  }
+
+  private listen(until: AbortSignal): void {
+    const on = (signal: AbortSignal, react: () => void): void => {
+      if (signal.aborted) react();
+      else signal.addEventListener("abort", react, { signal: until });
+    };
+    const { lease, fail } = this.state;
+    on(lease.lost, () => fail(lease.lost.reason));
+    on(this.slice.drain, () => this.pool.drain());
+    on(this.slice.halt, () => this.interrupt({ type: "more" }));
+    lease.onWake(() => this.readRequests());
+  }
+
+  /** Stop and Cancel are rows, since they may come from any process. */
+  private async readRequests(): Promise<void> {
+    const { platform, run } = this.state;
+    if ((await findRun(platform.db, run.id)).status !== "running") return this.interrupt({ type: "stopped" });
+    const cancelled = await platform.db.agentCall.findMany({
+      where: { runId: run.id, status: { in: OPEN_CALL_STATUSES }, cancelledByName: { not: null } },
+      select: { id: true, cancelledByName: true },
+    });
+    for (const { id, cancelledByName } of cancelled) this.pool.cancel(id, cancelledByName ?? "");
+  }
+
+  private interrupt(interruption: Interruption | Fault): void {
+    this.interruption ??= interruption;
+    this.wakeUp();
+  }
+
+  private async runScript(): Promise<DriveEnding> {
+    let step = await this.untilInterrupted(this.execution.start());
+    while ("effects" in step) {
+      for (const effect of step.effects) this.apply(effect);
+      if (step.ending) return step.ending;
+      const next = await this.waitFor(() => this.nextOutcome());
+      if ("type" in next) return next;
+      step = await this.untilInterrupted(this.execution.release(next.ticket, next.release, next.spentTokens));
+    }
+    return step;
+  }
+
+  private apply(effect: ScriptEffect): void {
+    switch (effect.type) {
+      case "agent": {
+        const asked = this.ledger.ask(effect.ticket, effect.request);
+        if (asked) this.pool.add(asked);
+        return;
+      }
+      case "timer":
+        return this.steps.setTimer(effect.ticket, effect.delayMs);
+      case "clear-timer":
+        return this.steps.clearTimer(effect.ticket);
+      case "child":
+        return this.steps.loadChild(effect.ticket, effect.ref);
+      case "log":
+        return this.state.log.add(effect.level, effect.text);
+      case "phase":
+        // Each call carries its phase, and a phase without calls has nothing to show.
+        return;
+    }
+  }
+
+  /** Agents start only once replay has caught up, since until then the script may end without them. */
+  private nextOutcome(): ReadyOutcome | Interruption | undefined {
+    const outcome = this.state.releases.take();
+    if (outcome) return this.steps.isCleared(outcome.ticket) ? this.nextOutcome() : outcome;
+    const { durationMs } = this.slice;
+    if (durationMs !== null) this.sliceTimer ??= setTimeout(() => this.pool.stopStarting(), durationMs);
+    this.pool.fill();
+    if (!this.pool.isParked) return undefined;
+    return this.pool.pause ? { type: "paused", pause: this.pool.pause } : { type: "more" };
+  }
+
+  /** A script may be busy for a long time, and Stop must not wait for it. */
+  private untilInterrupted(pending: Promise<ScriptStep>): Promise<ScriptStep | Interruption> {
+    let step: ScriptStep | undefined;
+    pending.then((finished) => {
+      step = finished;
+      this.wakeUp();
+    }, this.state.fail);
+    return this.waitFor(() => step);
+  }
+
+  private async waitFor<Value>(look: () => Value | undefined): Promise<Value | Interruption> {
+    while (true) {
+      if (this.interruption?.type === "fault") throw this.interruption.error;
+      const found = this.interruption ?? look();
+      if (found !== undefined) return found;
+      await new Promise<void>((resolve) => (this.wakeUp = resolve));
+    }
+  }
+}
