@@ -1,0 +1,39 @@
+import { FolderGit2, Inbox, type LucideIcon, Play, Settings, SlidersHorizontal } from "lucide-react";
+import type { Project } from "@/app/_client/workspace";
+
+export interface NavEntry {
+  label: string;
+  href: string;
+  icon: LucideIcon;
+  /** The paths on which it is marked as current. By default, its own and those below it. */
+  matches?: RegExp;
+  count?: number;
+}
+
+/** The sidebar and the command palette both list these. */
+export function projectPages(project: Project): NavEntry[] {
+  const base = `/p/${project.slug}`;
+  return [
+    { label: "Inbox", href: base, icon: Inbox, matches: /^\/p\/[^/]+$/, count: project.waitingApprovals },
+    {
+      label: "Runs",
+      href: `${base}/runs`,
+      icon: Play,
+      matches: /^(\/p\/[^/]+)?\/runs/,
+      count: project.liveRuns,
+    },
+    { label: "Project settings", href: `${base}/settings`, icon: SlidersHorizontal },
+  ];
+}
+
+export const TEAM_PAGES: NavEntry[] = [
+  { label: "Projects", href: "/projects", icon: FolderGit2 },
+  { label: "Settings", href: "/settings/models", icon: Settings, matches: /^\/settings/ },
+];
+
+export const SETTINGS_PAGES = [
+  { label: "Models", href: "/settings/models" },
+  { label: "Members", href: "/settings/members" },
+  { label: "API tokens", href: "/settings/tokens" },
+  { label: "Audit trail", href: "/settings/audit" },
+];

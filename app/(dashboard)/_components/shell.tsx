@@ -1,0 +1,70 @@
+"use client";
+
+import { Menu, Search } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { useWorkspace } from "@/app/_client/workspace";
+import { Button } from "@/app/_ui/button";
+import { DialogBackdrop } from "@/app/_ui/dialog";
+import { useHotkeys, useRowNavigation } from "@/app/_ui/use-hotkeys";
+import { CommandPalette } from "./command-palette";
+import { ShortcutHelp } from "./shortcut-help";
+import { Sidebar } from "./sidebar";
+
+type Overlay = "drawer" | "palette" | "help";
+
+export function Shell({ children }: { children: ReactNode }): ReactNode {
+  const { currentProject } = useWorkspace();
+  const [overlay, setOverlay] = useState<Overlay | null>(null);
+  const controls = (name: Overlay): { open: boolean; onOpenChange: (open: boolean) => void } => ({
+    open: overlay === name,
+    onOpenChange: (open) => setOverlay(open ? name : null),
+  });
+  useRowNavigation();
+  useHotkeys({
+    "mod+k": () => setOverlay(overlay === "palette" ? null : "palette"),
+    "?": () => setOverlay("help"),
+    "/": () => {
+      const search = document.querySelector<HTMLElement>("main input[type=search]");
+      if (search) search.focus();
+      else setOverlay("palette");
+    },
+  });
+  const sidebar = <Sidebar onSearch={() => setOverlay("palette")} onHelp={() => setOverlay("help")} />;
+
+  return (
+    <div className="flex h-dvh max-md:flex-col">
+      <a href="#main" className="floating fixed top-2 left-2 px-3 py-2 not-focus:sr-only">
+        Skip to the page
+      </a>
+      <aside aria-label="Sidebar" className="w-58 shrink-0 border-r bg-subtle max-md:hidden">
+        {sidebar}
+      </aside>
+      <header className="flex h-12 shrink-0 items-center gap-1 border-b bg-subtle px-1.5 md:hidden">
+        <Dialog.Root {...controls("drawer")}>
+          <Dialog.Trigger asChild>
+            <Button variant="ghost" icon={Menu} aria-label="Open the menu" />
+          </Dialog.Trigger>
+          <Dialog.Portal>
+            <DialogBackdrop />
+            <Dialog.Content
+              aria-describedby={undefined}
+              className="fixed inset-y-0 left-0 z-50 w-72 animate-slide-in border-r bg-subtle outline-none"
+              onClick={({ target }) => target instanceof Element && target.closest("a") && setOverlay(null)}
+            >
+              <Dialog.Title className="sr-only">Menu</Dialog.Title>
+              {sidebar}
+            </Dialog.Content>
+          </Dialog.Portal>
+        </Dialog.Root>
+        <span className="flex-1 truncate text-base font-semibold">{currentProject?.name ?? "Muster"}</span>
+        <Button variant="ghost" icon={Search} aria-label="Jump to" onClick={() => setOverlay("palette")} />
+      </header>
+      <main id="main" tabIndex={-1} className="relative min-h-0 min-w-0 flex-1 overflow-y-auto outline-none">
+        {children}
+      </main>
+      <CommandPalette {...controls("palette")} />
+      <ShortcutHelp {...controls("help")} />
+    </div>
+  );
+}

@@ -1,0 +1,41 @@
+import manifest from "./package.json" with { type: "json" };
+
+/** Next.js has to bundle these. Every other runtime dependency is left to Node, which keeps the build short. */
+const BUNDLED = ["next", "react", "react-dom", "@trpc/client", "@trpc/server", "zod"];
+
+const CONTENT_SECURITY_POLICY = [
+  "default-src 'self'",
+  // Next.js streams a page as inline scripts.
+  "script-src 'self' 'unsafe-inline'",
+  "style-src 'self' 'unsafe-inline'",
+  "img-src 'self' data:",
+  "object-src 'none'",
+  "base-uri 'none'",
+  "form-action 'self'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+/** @type {import("next").NextConfig} */
+const config = {
+  serverExternalPackages: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+  // `npm run typecheck` does this, so that starting Muster need not.
+  typescript: { ignoreBuildErrors: true },
+  turbopack: { root: import.meta.dirname },
+  images: { unoptimized: true },
+  poweredByHeader: false,
+  experimental: { cpus: 1, serverSourceMaps: false, turbopackSourceMaps: false },
+  headers: async () => [
+    {
+      source: "/:path*",
+      headers: [
+        { key: "Content-Security-Policy", value: CONTENT_SECURITY_POLICY },
+        { key: "X-Content-Type-Options", value: "nosniff" },
+        { key: "X-Frame-Options", value: "DENY" },
+        // Invitation and share links carry their secret in the address.
+        { key: "Referrer-Policy", value: "same-origin" },
+      ],
+    },
+  ],
+};
+
+export default config;

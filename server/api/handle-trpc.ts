@@ -1,0 +1,32 @@
+import { fetchRequestHandler } from "@trpc/server/adapters/fetch";
+import { MusterError } from "@/server/core/errors";
+import { type Context, type Platform, processPlatform } from "@/server/platform/platform";
+import { authenticate } from "@/server/team/authenticate";
+import { apiRouter } from "./router";
+import { toApiError } from "./trpc";
+
+const MAX_BATCH_SIZE = 50;
+
+export async function handleTrpc(request: Request): Promise<Response> {
+  const platform = await processPlatform();
+  return fetchRequestHandler({
+    endpoint: "/api/trpc",
+    req: request,
+    router: apiRouter,
+    allowMethodOverride: true,
+    maxBatchSize: MAX_BATCH_SIZE,
+    createContext: () => contextFor(platform, request.headers),
+    responseMeta: () => ({ headers: new Headers({ "cache-control": "no-store, no-transform" }) }),
+    onError({ error, path }) {
+      if (error.code === "INTERNAL_SERVER_ERROR")
+        platform.log.error({ err: error.cause, path }, "Request failed");
+    },
+  });
+}
+
+async function contextFor(platform: Platform, headers: Headers): Promise<Context> {
+  const actor = await authenticate(platform, headers);
+  if (actor) return { ...platform, actor };
+  const message = "Sign in, or send a valid API token as Authorization: Bearer <token>.";
+  throw toApiError(new MusterError("unauthenticated", message));
+}

@@ -1,0 +1,65 @@
+import { initTRPC, type TRPC_ERROR_CODE_KEY, TRPCError } from "@trpc/server";
+import { z } from "zod";
+import { type ErrorCode, isMusterError } from "@/server/core/errors";
+import { describeIssues } from "@/server/core/validate";
+import type { Context } from "@/server/platform/platform";
+
+const TRPC_CODES: Record<ErrorCode, TRPC_ERROR_CODE_KEY> = {
+  "invalid-input": "BAD_REQUEST",
+  "invalid-script": "BAD_REQUEST",
+  "invalid-workflow": "BAD_REQUEST",
+  "too-large": "PAYLOAD_TOO_LARGE",
+  "not-found": "NOT_FOUND",
+  conflict: "CONFLICT",
+  "not-configured": "PRECONDITION_FAILED",
+  unauthenticated: "UNAUTHORIZED",
+  forbidden: "FORBIDDEN",
+  unavailable: "SERVICE_UNAVAILABLE",
+};
+
+const UNEXPECTED = "Something went wrong on the server. Its log has the cause.";
+
+/** A refusal gets the HTTP status of its code. Any other error is returned as it is. */
+export function toApiError(error: unknown): unknown {
+  if (!isMusterError(error)) return error;
+  return new TRPCError({ code: TRPC_CODES[error.code], message: error.message, cause: error });
+}
+
+function readableMessage({ code, cause, message }: TRPCError): string {
+  if (isMusterError(cause)) return cause.message;
+  if (code === "INTERNAL_SERVER_ERROR") return UNEXPECTED;
+  return cause instanceof z.ZodError ? describeIssues(cause.issues) : message;
+}
+
+const trpc = initTRPC.context<Context>().create({
+  // Keeps stack traces out of answers, whatever NODE_ENV says.
+  isDev: false,
+  sse: { ping: { enabled: true, intervalMs: 5000 }, client: { reconnectAfterInactivityMs: 15_000 } },
+  errorFormatter({ shape, error }) {
+    const refusal = isMusterError(error.cause) ? error.cause : undefined;
+    const data = { ...shape.data, musterCode: refusal?.code, line: refusal?.line };
+    return { ...shape, message: readableMessage(error), data };
+  },
+});
+
+/** A generator's body runs only when it is read, after its procedure has returned. */
+async function* withApiErrors(events: AsyncIterable<unknown>): AsyncIterable<unknown> {
+  try {
+    yield* events;
+  } catch (error) {
+    throw toApiError(error);
+  }
+}
+
+export const router = trpc.router;
+
+/** Every procedure has a signed-in actor. The service that it calls checks the role. */
+export const procedure = trpc.procedure.use(async ({ next, type }) => {
+  const result = await next();
+  if (!result.ok) throw isMusterError(result.error.cause) ? toApiError(result.error.cause) : result.error;
+  if (type !== "subscription") return result;
+  return { ...result, data: withApiErrors(result.data as AsyncIterable<unknown>) };
+});
+
+export const idSchema = z.string().regex(/^[\w-]{1,200}$/, "Give an id, which is letters, digits, _ and -.");
+export const byId = z.object({ id: idSchema });
