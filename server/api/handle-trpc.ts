@@ -1,14 +1,13 @@
 import { fetchRequestHandler } from "@trpc/server/adapters/fetch";
 import { MusterError } from "@/server/core/errors";
-import { type Context, type Platform, processPlatform } from "@/server/platform/platform";
+import type { Context, Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
 import { apiRouter } from "./router";
 import { toApiError } from "./trpc";
 
 const MAX_BATCH_SIZE = 50;
 
-export async function handleTrpc(request: Request): Promise<Response> {
-  const platform = await processPlatform();
+export function handleTrpc(platform: Platform, request: Request): Promise<Response> {
   return fetchRequestHandler({
     endpoint: "/api/trpc",
     req: request,

@@ -1,12 +1,14 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
+import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
 import { router } from "./trpc";
 
 export const apiRouter = router({
   projects: projectsRouter,
   runs: runsRouter,
+  team: teamRouter,
   tokens: tokensRouter,
 });
 

@@ -1,6 +1,6 @@
 import { initTRPC, type TRPC_ERROR_CODE_KEY, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import { type ErrorCode, isMusterError } from "@/server/core/errors";
+import { type ErrorCode, isMusterError, type MusterError } from "@/server/core/errors";
 import { describeIssues } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 
@@ -19,9 +19,8 @@ const TRPC_CODES: Record<ErrorCode, TRPC_ERROR_CODE_KEY> = {
 
 const UNEXPECTED = "Something went wrong on the server. Its log has the cause.";
 
-/** A refusal gets the HTTP status of its code. Any other error is returned as it is. */
-export function toApiError(error: unknown): unknown {
-  if (!isMusterError(error)) return error;
+/** Gives a refusal the HTTP status of its code. */
+export function toApiError(error: MusterError): TRPCError {
   return new TRPCError({ code: TRPC_CODES[error.code], message: error.message, cause: error });
 }
 
@@ -47,7 +46,7 @@ async function* withApiErrors(events: AsyncIterable<unknown>): AsyncIterable<unk
   try {
     yield* events;
   } catch (error) {
-    throw toApiError(error);
+    throw isMusterError(error) ? toApiError(error) : error;
   }
 }
 

@@ -1,4 +1,5 @@
-import { type Auth, betterAuth, type BetterAuthOptions } from "better-auth/minimal";
+import type { Auth, BetterAuthOptions } from "better-auth";
+import { betterAuth } from "better-auth/minimal";
 import { prismaAdapter } from "better-auth/adapters/prisma";
 import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/account";
 import { dialectOf } from "@/server/platform/database";

@@ -1,1 +1,5 @@
-export { handleTrpc as GET, handleTrpc as POST } from "@/server/api/handle-trpc";
+import { handleTrpc } from "@/server/api/handle-trpc";
+import { mount } from "@/server/api/mount";
+
+export const POST = mount(handleTrpc);
+export const GET = POST;

@@ -1,0 +1,1 @@
+export { NotFoundState as default } from "@/app/_ui/not-found-state";

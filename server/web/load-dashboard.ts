@@ -1,0 +1,14 @@
+import { createRequire } from "node:module";
+import { packagePath } from "@/server/platform/package-root";
+import type { Binding, RequestHandler } from "./web-server";
+
+/** Starts Next.js in this process, on the build that the launcher made. */
+export async function loadDashboard({ host, port }: Binding): Promise<RequestHandler> {
+  // React and Next.js read these as they load. Commands get the variables from before this point.
+  // eslint-disable-next-line no-restricted-properties -- it writes, and reads no setting
+  Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
+  const next = createRequire(import.meta.url)("next") as typeof import("next").default;
+  const app = next({ dir: packagePath(), dev: false, quiet: true, hostname: host, port });
+  await app.prepare();
+  return app.getRequestHandler();
+}
