@@ -2,10 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { callAuth } from "@/app/_client/call-auth";
-import { Button } from "@/app/_ui/button";
-import { DialogActions } from "@/app/_ui/dialog";
+import { DialogForm } from "@/app/_ui/dialog-form";
 import { Field } from "@/app/_ui/field";
-import { Form, FormError } from "@/app/_ui/form";
 import { Input } from "@/app/_ui/input";
 import { NewPasswordField } from "@/app/_ui/new-password-field";
 
@@ -19,17 +17,11 @@ export function ChangePasswordForm({ onDone }: { onDone: () => void }): ReactNod
     meta: { showsOwnError: true },
   });
   return (
-    <Form onSubmit={change.mutate}>
+    <DialogForm mutation={change} submitLabel="Change password" onSubmit={change.mutate}>
       <Field label="Current password">
         <Input name="currentPassword" type="password" autoComplete="current-password" required />
       </Field>
       <NewPasswordField label="New password" name="newPassword" />
-      <FormError error={change.error} />
-      <DialogActions>
-        <Button type="submit" variant="primary" pending={change.isPending}>
-          Change password
-        </Button>
-      </DialogActions>
-    </Form>
+    </DialogForm>
   );
 }
