@@ -7,6 +7,7 @@ import { useWorkspace } from "@/app/_client/workspace";
 import { Button } from "@/app/_ui/button";
 import { DialogBackdrop } from "@/app/_ui/dialog";
 import { useHotkeys, useRowNavigation } from "@/app/_ui/use-hotkeys";
+import { useIsHydrated } from "@/app/_ui/use-is-hydrated";
 import { CommandPalette } from "./command-palette";
 import { ShortcutHelp } from "./shortcut-help";
 import { Sidebar } from "./sidebar";
@@ -33,7 +34,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const sidebar = <Sidebar onSearch={() => setOverlay("palette")} onHelp={() => setOverlay("help")} />;
 
   return (
-    <div className="flex h-dvh max-md:flex-col">
+    <div className="flex h-dvh max-md:flex-col" data-interactive={useIsHydrated() || undefined}>
       <a href="#main" className="floating fixed top-2 left-2 px-3 py-2 not-focus:sr-only">
         Skip to the page
       </a>

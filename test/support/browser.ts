@@ -1,0 +1,87 @@
+import fs from "node:fs";
+import path from "node:path";
+import axe from "axe-core";
+import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { afterAll, describe, expect, onTestFinished } from "vitest";
+
+const PROGRAM_NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+const WAIT_MS = 60_000;
+
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+const executablePath =
+  process.env.MUSTER_TEST_CHROMIUM ||
+  (process.env.PATH ?? "")
+    .split(path.delimiter)
+    .flatMap((folder) => PROGRAM_NAMES.map((name) => path.join(folder, name)))
+    .concat(MAC_CHROME)
+    .find((file) => fs.existsSync(file));
+
+let launched: ReturnType<typeof chromium.launch> | undefined;
+
+/** `describe` for tests that call `openPage`. Without Chromium they are skipped, and say how to get it. */
+export function describeInBrowser(title: string, tests: () => void) {
+  if (!executablePath) {
+    describe.skip(`${title} (needs Chromium: apt-get install chromium, or set MUSTER_TEST_CHROMIUM)`, tests);
+    return;
+  }
+  describe(title, () => {
+    afterAll(async () => {
+      await (await launched)?.close();
+      launched = undefined;
+    });
+    tests();
+  });
+}
+
+interface PageOptions extends BrowserContextOptions {
+  /** Console errors that the test causes on purpose, such as /status of 401/ or /net::ERR_/. */
+  expectedErrors?: RegExp;
+}
+
+/**
+ * A page in a browser profile of its own, on which `goto` takes paths. It is signed in when `server` has a cookie.
+ * A console error, an uncaught exception or a request to any other address fails the test.
+ */
+export async function openPage(server: { url: string; cookie?: string }, options: PageOptions = {}) {
+  const { expectedErrors, ...contextOptions } = options;
+  launched ??= chromium.launch({ executablePath, env: { PATH: process.env.PATH } });
+  const context = await (await launched).newContext({ baseURL: server.url, ...contextOptions });
+  context.setDefaultTimeout(WAIT_MS);
+  if (server.cookie) {
+    const [name, value] = server.cookie.split("=");
+    await context.addCookies([{ name, value, url: server.url }]);
+  }
+
+  const problems: string[] = [];
+  context.on("weberror", (uncaught) => problems.push(`Uncaught: ${uncaught.error().stack}`));
+  context.on("console", (message) => {
+    if (message.type() !== "error" || expectedErrors?.test(message.text())) return;
+    problems.push(`Console: ${message.text()} (${message.location().url})`);
+  });
+  context.on("request", (request) => {
+    if (new URL(request.url()).origin !== server.url) problems.push(`Outside request: ${request.url()}`);
+  });
+  onTestFinished(async () => {
+    await context.close();
+    expect(problems).toEqual([]);
+  });
+  return context.newPage();
+}
+
+/** Opens a dashboard page, and waits until its script runs: a click before that would do nothing. */
+export async function visit(page: Page, address: string) {
+  await page.goto(address);
+  await page.locator("[data-interactive]").waitFor();
+}
+
+/** Fails on any serious or critical finding of axe in what the page shows now. */
+export async function expectAccessible(page: Page) {
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate<axe.AxeResults>("axe.run({ resultTypes: ['violations'] })");
+  const findings = violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`));
+  expect(findings).toEqual([]);
+}
