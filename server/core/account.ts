@@ -1,14 +1,5 @@
-import { z } from "zod";
-
 export const MIN_PASSWORD_LENGTH = 8;
 export const MAX_PASSWORD_LENGTH = 128;
 export const MAX_NAME_LENGTH = 100;
-
-export const nameSchema = z.string().trim().min(1, "Give a name.").max(MAX_NAME_LENGTH);
-export const emailSchema = z.string().trim().toLowerCase().max(254).pipe(z.email("Give an email address."));
-export const passwordSchema = z
-  .string()
-  .min(MIN_PASSWORD_LENGTH, `Use at least ${MIN_PASSWORD_LENGTH} characters.`)
-  .max(MAX_PASSWORD_LENGTH, `Use at most ${MAX_PASSWORD_LENGTH} characters.`);
 
 export type AccessLinkKind = "setup" | "invitation" | "recovery";

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { type AccessLinkKind, emailSchema } from "@/server/core/account";
+import type { AccessLinkKind } from "@/server/core/account";
 import { requirePerson, requireRole, type Role, ROLES } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
+import { emailSchema } from "./account-schemas";
 import { recordAudit } from "./audit";
 import { hashBearerSecret, newBearerSecret } from "./bearer-secret";
 import { findOwner, FIRST_USER_ID } from "./owner";

@@ -1,6 +1,5 @@
 import { hashPassword } from "better-auth/crypto";
 import { z } from "zod";
-import { emailSchema, nameSchema, passwordSchema } from "@/server/core/account";
 import { MusterError } from "@/server/core/errors";
 import { storableText } from "@/server/core/text";
 import { validate } from "@/server/core/validate";
@@ -8,6 +7,7 @@ import type { Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Platform } from "@/server/platform/platform";
 import { findLink, type LinkTerms, requireUnusedEmail } from "./access-links";
+import { emailSchema, nameSchema, passwordSchema } from "./account-schemas";
 import { recordAudit } from "./audit";
 import { hashBearerSecret } from "./bearer-secret";
 import { FIRST_USER_ID, personActor } from "./owner";

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { nameSchema } from "@/server/core/account";
 import { type Actor, hasRole, requirePerson, requireRole, type Role, ROLES } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
 import { storableText } from "@/server/core/text";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context, Platform } from "@/server/platform/platform";
+import { nameSchema } from "./account-schemas";
 import { recordAudit } from "./audit";
 import { hashBearerSecret, newBearerSecret } from "./bearer-secret";
 import { personActor, UNREGISTERED_OWNER } from "./owner";

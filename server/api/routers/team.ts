@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
-import { emailSchema } from "@/server/core/account";
 import { ROLES } from "@/server/core/actor";
 import {
   createRecoveryLink,
@@ -9,6 +8,7 @@ import {
   listInvitations,
   revokeInvitation,
 } from "@/server/team/access-links";
+import { emailSchema } from "@/server/team/account-schemas";
 import { listAudit } from "@/server/team/list-audit";
 import { changeRole, listMembers, removeMember } from "@/server/team/members";
 
