@@ -1,4 +1,5 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
+import { modelsRouter } from "./routers/models";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { teamRouter } from "./routers/team";
@@ -6,6 +7,7 @@ import { tokensRouter } from "./routers/tokens";
 import { router } from "./trpc";
 
 export const apiRouter = router({
+  models: modelsRouter,
   projects: projectsRouter,
   runs: runsRouter,
   team: teamRouter,

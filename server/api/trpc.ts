@@ -62,3 +62,9 @@ export const procedure = trpc.procedure.use(async ({ next, type }) => {
 
 export const idSchema = z.string().regex(/^[\w-]{1,200}$/, "Give an id, which is letters, digits, _ and -.");
 export const byId = z.object({ id: idSchema });
+
+/** A mutation that only calls `service`, which validates its own input and must therefore get it unparsed. */
+// eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- tRPC infers the procedure's type
+export function mutationOf<Input, Output>(service: (ctx: Context, input: Input) => Promise<Output>) {
+  return procedure.input(z.custom<Input>()).mutation(({ ctx, input }) => service(ctx, input as Input));
+}

@@ -1,0 +1,30 @@
+import { mutationOf, procedure, router } from "@/server/api/trpc";
+import { testConnection } from "@/server/models/connection-test";
+import {
+  getModelSettings,
+  listModelChoices,
+  removePrice,
+  setAlias,
+  setDefaultModel,
+  setPrice,
+} from "@/server/models/model-settings";
+import {
+  removeProvider,
+  saveServer,
+  setProviderCeiling,
+  setProviderKey,
+} from "@/server/models/provider-settings";
+
+export const modelsRouter = router({
+  choices: procedure.query(({ ctx }) => listModelChoices(ctx)),
+  settings: procedure.query(({ ctx }) => getModelSettings(ctx)),
+  setDefault: mutationOf(setDefaultModel),
+  setAlias: mutationOf(setAlias),
+  setPrice: mutationOf(setPrice),
+  removePrice: mutationOf(removePrice),
+  setKey: mutationOf(setProviderKey),
+  saveServer: mutationOf(saveServer),
+  removeProvider: mutationOf(removeProvider),
+  setCeiling: mutationOf(setProviderCeiling),
+  test: mutationOf(testConnection),
+});
