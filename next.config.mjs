@@ -19,10 +19,15 @@ const CONTENT_SECURITY_POLICY = [
 const config = {
   serverExternalPackages: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
   // `npm run typecheck` does this, so that starting Muster need not.
-  typescript: { ignoreBuildErrors: true },
-  turbopack: { root: import.meta.dirname },
+  typescript: { ignoreBuildErrors: true, tsconfigPath: "app/tsconfig.next.json" },
+  turbopack: {
+    root: import.meta.dirname,
+    // Muster reads its users' folders, and nothing is deployed from Next's trace of those reads.
+    ignoreIssue: [{ path: /./, title: /Dynamic filesystem access/ }],
+  },
   images: { unoptimized: true },
   poweredByHeader: false,
+  agentRules: false,
   experimental: { cpus: 1, serverSourceMaps: false, turbopackSourceMaps: false },
   headers: async () => [
     {
