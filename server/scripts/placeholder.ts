@@ -1,7 +1,15 @@
 import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
 import type { AgentRequest } from "@/server/core/script-protocol";
 import { placeholderNumber, placeholderText } from "./placeholder-scalars";
-import { asList, asNumber, asSchema, modernizeSchema, requiredOf, typesOf } from "./schema-shape";
+import {
+  allowsNothing,
+  asList,
+  asNumber,
+  asSchema,
+  modernizeSchema,
+  requiredOf,
+  typesOf,
+} from "./schema-shape";
 
 /** Past either of these, only what the schema requires is filled in, so that a recursive schema ends. */
 const FULL_DEPTH = 8;
@@ -9,6 +17,7 @@ const FULL_VALUES = 2000;
 /** Past either of these, the schema requires more than is worth making. */
 const MAX_DEPTH = 100;
 const MAX_VALUES = 50_000;
+const CHARACTERS_PER_VALUE = 50;
 
 interface Place {
   name: string;
@@ -44,13 +53,19 @@ export function placeholderAnswer(request: AgentRequest, ordinal: number): Json 
       case "null":
         return null;
       default:
-        return placeholderText(schema, place.name, ordinal, ++texts);
+        return fillText(schema, place);
     }
+  }
+
+  function fillText(schema: JsonSchema, place: Place): string {
+    const text = placeholderText(schema, place.name, ordinal, ++texts);
+    values += Math.floor(text.length / CHARACTERS_PER_VALUE);
+    return text;
   }
 
   function fillObject(schema: JsonSchema, place: Place, isFull: boolean): Json {
     const properties = asSchema(schema.properties);
-    const optional = isFull ? Object.keys(properties).filter((name) => properties[name] !== false) : [];
+    const optional = isFull ? Object.keys(properties).filter((name) => !allowsNothing(properties[name])) : [];
     const required = new Set(requiredOf(schema));
     const names = new Set([...optional, ...required]);
     for (const name of optional.toReversed()) {
@@ -72,7 +87,7 @@ export function placeholderAnswer(request: AgentRequest, ordinal: number): Json 
     const isUnique = schema.uniqueItems === true;
     const distinct = (isUnique && asList(flatten(asSchema(item), root, isFull).enum).length) || Infinity;
     const wanted = Math.max(asNumber(schema.minItems) ?? 0, prefix.length || (isFull ? 2 : 0));
-    const most = item === false ? prefix.length : (asNumber(schema.maxItems) ?? Infinity);
+    const most = allowsNothing(item) ? prefix.length : (asNumber(schema.maxItems) ?? Infinity);
     return Array.from({ length: Math.min(wanted, most, distinct, MAX_VALUES - values) }, (_, index) =>
       fill(prefix[index] ?? item, {
         ...place,

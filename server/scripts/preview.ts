@@ -15,6 +15,7 @@ import { placeholderAnswer } from "./placeholder";
 import { openSandbox } from "./sandbox";
 
 const MAX_AGENTS = 2000;
+const MAX_TIMERS = 5000;
 const MAX_SCRIPT_MS = 2000;
 const LIMITS = { ...SANDBOX_LIMITS, busyMs: MAX_SCRIPT_MS };
 /** So that a loop that runs until the token budget is spent ends. */
@@ -31,18 +32,23 @@ export async function previewScript(input: ScriptInput, loadChild: LoadChild): P
   let waiting: Waiting[] = [];
   let nowMs = 0;
   let asked = 0;
+  let timers = 0;
   let answered = 0;
   let scriptMs = 0;
+  const isWithinBounds = (): boolean =>
+    asked <= MAX_AGENTS && timers <= MAX_TIMERS && scriptMs <= MAX_SCRIPT_MS;
 
   function note(effect: ScriptEffect): void {
     if (effect.type === "log" || effect.type === "phase") return;
-    if (effect.type === "clear-timer") {
-      waiting = waiting.filter(({ ticket }) => ticket !== effect.ticket);
-      return;
-    }
     if (effect.type === "agent") {
       asked++;
       addToGroup(groups, effect.request);
+    }
+    if (effect.type === "timer") timers++;
+    if (!isWithinBounds()) return;
+    if (effect.type === "clear-timer") {
+      waiting = waiting.filter(({ ticket }) => ticket !== effect.ticket);
+      return;
     }
     const dueMs = effect.type === "timer" ? nowMs + effect.delayMs : nowMs;
     waiting.splice(waiting.findLastIndex((other) => other.dueMs <= dueMs) + 1, 0, { ...effect, dueMs });
@@ -63,7 +69,7 @@ export async function previewScript(input: ScriptInput, loadChild: LoadChild): P
   try {
     let step = await sandbox.start();
     step.effects.forEach(note);
-    while (!step.ending && asked <= MAX_AGENTS && scriptMs <= MAX_SCRIPT_MS) {
+    while (!step.ending && isWithinBounds()) {
       const next = waiting.shift();
       if (!next) break;
       nowMs = next.dueMs;

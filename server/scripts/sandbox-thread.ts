@@ -9,11 +9,20 @@ import { ScriptMachine } from "./script-machine";
 import { ScriptState } from "./script-state";
 
 const require = createRequire(import.meta.url);
-// Ajv takes longer to load than the engine, and `agent()` cannot wait for an import.
-const compileSchema = createSchemaCompiler(() => ({
-  Ajv: require("ajv/dist/2020.js") as AjvModules["Ajv"],
-  addFormats: require("ajv-formats") as AjvModules["addFormats"],
-}));
+let loadingMs = 0;
+
+/** Only when a schema appears, since Ajv takes longer to load than the engine. `agent()` cannot wait for an import. */
+function loadAjv(): AjvModules {
+  const startedAt = performance.now();
+  const modules = {
+    Ajv: require("ajv/dist/2020.js") as unknown,
+    addFormats: require("ajv-formats") as unknown,
+  };
+  loadingMs += performance.now() - startedAt;
+  return modules as AjvModules;
+}
+
+const compileSchema = createSchemaCompiler(loadAjv);
 
 function findSchemaProblem(schema: JsonSchema): string | null {
   try {
@@ -26,9 +35,10 @@ function findSchemaProblem(schema: JsonSchema): string | null {
 
 const { input, limits } = workerData as ThreadData;
 const state = new ScriptState(limits, input.tokenBudget, findSchemaProblem);
-const machine = new ScriptMachine(await startEngine(limits), state, input, limits, (step) =>
-  parentPort?.postMessage(step),
-);
+const machine = new ScriptMachine(await startEngine(limits), state, input, limits, {
+  now: () => performance.now() - loadingMs,
+  onStep: (step) => parentPort?.postMessage(step),
+});
 
 parentPort?.on("message", (command: ThreadCommand) => {
   if (command.type === "start") machine.start();

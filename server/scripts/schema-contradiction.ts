@@ -1,9 +1,9 @@
 import type { Json, JsonSchema } from "@/server/core/json";
-import { asList, asNumber, asSchema, requiredOf, typesOf } from "./schema-shape";
+import { allowsNothing, asList, asNumber, asSchema, requiredOf, typesOf } from "./schema-shape";
 
 /** Why no value can fit a schema, or undefined. It finds the usual slips, and never blames a schema that can be met. */
 export function findContradiction(given: Json | undefined, path = "answer"): string | undefined {
-  if (given === false) return `${path} allows no value`;
+  if (allowsNothing(given)) return `${path} allows no value (is its enum empty?)`;
   const schema = asSchema(given);
   if (schema.nullable === true) return undefined;
   const types = typesOf(schema);
@@ -24,7 +24,6 @@ function ifAll(contradictions: (string | undefined)[]): string | undefined {
 function inChoices(schema: JsonSchema, path: string): string | undefined {
   const choices = schema.const === undefined ? schema.enum : [schema.const];
   if (!Array.isArray(choices)) return undefined;
-  if (choices.length === 0) return `${path} has an empty enum`;
   const types = typesOf(schema);
   if (types.length === 0 || choices.some((choice) => types.some((type) => hasType(choice, type))))
     return undefined;

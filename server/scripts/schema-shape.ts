@@ -29,6 +29,11 @@ export function asNumber(value: Json | undefined): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
+export function allowsNothing(schema: Json | undefined): boolean {
+  const { not } = asSchema(schema);
+  return schema === false || (isRecord(not) && Object.keys(not).length === 0);
+}
+
 export function typesOf(schema: JsonSchema): string[] {
   return [schema.type].flat().filter((type) => typeof type === "string");
 }
@@ -58,6 +63,8 @@ export function modernizeSchema(schema: JsonSchema): JsonSchema {
     modern.prefixItems = modern.items;
     modern.items = modern.additionalItems ?? true;
   }
+  // Ajv refuses an empty enum, but one built from an empty list is harmless where the value may be left out.
+  if (Array.isArray(modern.enum) && modern.enum.length === 0) return { not: {} };
   if (typesOf(modern).length === 0) delete modern.nullable;
   if (typeof modern.required === "boolean") delete modern.required;
   const flagged = Object.entries(asSchema(schema.properties)).filter(

@@ -22,6 +22,12 @@ const STUCK =
 
 type Argument = QuickJSHandle | string | number | undefined;
 
+interface MachineThread {
+  /** In milliseconds, leaving out time that is not the script's doing. */
+  now(): number;
+  onStep(step: ScriptStep): void;
+}
+
 /** Runs a script inside its thread, one step at a time. Nothing is freed at the end: the thread is ended. */
 export class ScriptMachine {
   private readonly context: QuickJSContext;
@@ -36,7 +42,7 @@ export class ScriptMachine {
     private readonly state: ScriptState,
     private readonly input: ScriptInput,
     private readonly limits: SandboxLimits,
-    private readonly onStep: (step: ScriptStep) => void,
+    private readonly thread: MachineThread,
   ) {
     this.context = engine.context;
     this.entries = this.installGuest();
@@ -57,7 +63,7 @@ export class ScriptMachine {
   }
 
   private step(begin: () => void): void {
-    this.stepStartedAt = performance.now();
+    this.stepStartedAt = this.thread.now();
     try {
       begin();
       this.runJobs();
@@ -71,10 +77,10 @@ export class ScriptMachine {
   private report(): void {
     const effects = this.state.takeEffects();
     // What an ended script asked for last would only be started to be canceled.
-    this.onStep({
+    this.thread.onStep({
       effects: this.ending ? effects.filter((effect) => !("ticket" in effect)) : effects,
       ending: this.ending,
-      busyMs: performance.now() - this.stepStartedAt,
+      busyMs: this.thread.now() - this.stepStartedAt,
     });
   }
 
@@ -95,7 +101,7 @@ export class ScriptMachine {
 
   private hasEnded(): boolean {
     if (this.ending) return true;
-    const isLate = performance.now() - this.stepStartedAt > this.limits.busyMs;
+    const isLate = this.thread.now() - this.stepStartedAt > this.limits.busyMs;
     if (!isLate && !this.engine.isOutOfMemory()) return false;
     this.fail({ message: tooBusyMessage(this.limits), stack: "" });
     return true;

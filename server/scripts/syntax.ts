@@ -51,7 +51,7 @@ function describeSyntaxError(source: string, offset: number, parserMessage: stri
   }
   const lineStart = source.slice(0, offset).lastIndexOf("\n") + 1;
   const [excerpt = ""] = source.slice(Math.max(lineStart, offset - 40), offset + 40).split("\n");
-  const hint = cause.startsWith("Unexpected token")
+  const hint = /^(Unexpected token|Missing initializer|The keyword)/.test(cause)
     ? " A script is plain JavaScript: no type annotations, `await` only in async functions, and a backtick inside a template is written \\`."
     : "";
   return `syntax error at column ${offset - lineStart + 1}: ${cause}, near ${JSON.stringify(excerpt.trim())}.${hint}`;
