@@ -1,27 +1,31 @@
 import { Readable } from "node:stream";
+import type { OpenAIProvider } from "@ai-sdk/openai";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { Agent, request } from "undici";
+import { isRecord } from "@/server/core/json";
 import type { ModelTarget } from "./catalog";
+
+type StreamingModel = Pick<LanguageModelV3, "doStream">;
 
 // A model may think for longer than the 300 s that fetch allows. The agent's idle timeout is the only limit.
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-const clients = new WeakMap<ModelTarget["provider"], Promise<(id: string) => LanguageModelV3>>();
+const clients = new WeakMap<ModelTarget["provider"], Promise<(id: string) => StreamingModel>>();
 
 /** The AI SDK's client for a model. Only the SDK of its own provider is loaded. */
-export async function languageModel({ provider, id }: ModelTarget): Promise<LanguageModelV3> {
+export async function languageModel({ provider, id }: ModelTarget): Promise<StreamingModel> {
   const client = clients.get(provider) ?? createClient(provider);
   clients.set(provider, client);
   return (await client)(id);
 }
 
-async function createClient(provider: ModelTarget["provider"]): Promise<(id: string) => LanguageModelV3> {
+async function createClient(provider: ModelTarget["provider"]): Promise<(id: string) => StreamingModel> {
   const options = { baseURL: provider.url, apiKey: provider.key, fetch: post };
   switch (provider.kind) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(options);
     case "openai":
-      return (await import("@ai-sdk/openai")).createOpenAI(options);
+      return withChatFallback((await import("@ai-sdk/openai")).createOpenAI(options));
     case "google":
       return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options);
     case "openrouter":
@@ -30,6 +34,23 @@ async function createClient(provider: ModelTarget["provider"]): Promise<(id: str
       return createOpenAICompatible({ ...options, name: provider.kind, includeUsage: true });
     }
   }
+}
+
+/** OPENAI_BASE_URL often names a gateway that has Chat Completions but not the Responses API. */
+function withChatFallback(openai: OpenAIProvider): (id: string) => StreamingModel {
+  let hasChatOnly = false;
+  return (id) => ({
+    async doStream(options) {
+      try {
+        if (!hasChatOnly) return await openai.responses(id).doStream(options);
+      } catch (error) {
+        if (!isRecord(error) || error.statusCode !== 404) throw error;
+      }
+      const result = await openai.chat(id).doStream(options);
+      hasChatOnly = true;
+      return result;
+    },
+  });
 }
 
 /** As much of fetch as the SDK uses, for less CPU. It follows no redirect, so a key reaches one address only. */

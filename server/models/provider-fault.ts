@@ -3,9 +3,19 @@ import { isRecord } from "@/server/core/json";
 import { storableText } from "@/server/core/text";
 import type { Provider } from "./providers";
 
-/** `passing` may go away by itself; `rejected` is a request that would fail the same way again. */
 export type FaultKind =
-  "auth" | "quota" | "rate-limit" | "context-length" | "refused" | "cut-off" | "passing" | "rejected";
+  | "auth"
+  | "quota"
+  | "rate-limit"
+  | "context-length"
+  /** Signed reasoning in the conversation no longer fits its system prompt, tools or key. */
+  | "stale-reasoning"
+  | "refused"
+  | "cut-off"
+  /** It may go away by itself. */
+  | "passing"
+  /** The same request would fail the same way again. */
+  | "rejected";
 
 export interface ProviderFault {
   kind: FaultKind;
@@ -44,7 +54,11 @@ const SPENT_WORDS =
 const TOO_LONG_WORDS =
   /prompt is too long|input is too long|context (length|window|size|limit)|input token count .*exceeds|maximum prompt length/i;
 /** Google uses these words for a limit per minute too, but then gives a time to wait. */
-const QUOTA_WORDS = /exceeded your current quota/i;
+const QUOTA_WORDS = /exceeded your current quota|per day/i;
+const STALE_WORDS =
+  /bound to a different conversation|(invalid|corrupted)\W+(thought )?signature|encrypted content/i;
+/** OpenRouter answers 403 when it blocks one prompt, which says nothing about the key. */
+const BLOCKED_WORDS = /moderation|flagged|guardrail/i;
 
 interface ErrorReport {
   status: number | undefined;
@@ -76,24 +90,32 @@ export function describeFault({ kind, detail }: ProviderFault, { name, keyVariab
 }
 
 function kindOf(report: ErrorReport, retryAfterMs: number | null): FaultKind {
-  const { status, message, codes, details } = report;
+  const { status, message, codes } = report;
+  if (status === 403 && BLOCKED_WORDS.test(message)) return "refused";
   const byCode = KINDS_BY_CODE.find(([, pattern]) => codes.some((code) => pattern.test(code)))?.[0];
-  // OpenRouter answers 403 when its moderation flags one prompt, which says nothing about the key.
-  if (details.some((detail) => "flagged_input" in detail)) return "refused";
   const kind = byCode ?? KINDS_BY_STATUS[status ?? 0];
-  if (SPENT_WORDS.test(message) || (kind === "rate-limit" && isLongTerm(report, retryAfterMs)))
-    return "quota";
-  if (kind) return kind;
-  if (TOO_LONG_WORDS.test(message)) return "context-length";
-  return status !== undefined && status >= 300 && status < 500 ? "rejected" : "passing";
+  // OpenRouter's 402 names a time to wait when it is the calls in flight that use up the credit.
+  const isLimit = kind === "rate-limit" || (status === 402 && retryAfterMs !== null);
+  if (isLimit) return kindOfLimit(report, retryAfterMs);
+  if (SPENT_WORDS.test(message)) return "quota";
+  return kind ?? kindOfUnnamed(report);
 }
 
-function isLongTerm({ message, details }: ErrorReport, retryAfterMs: number | null): boolean {
+function kindOfLimit({ message, details }: ErrorReport, retryAfterMs: number | null): FaultKind {
+  // OpenAI's words for one request that exceeds a whole minute's tokens. No wait can help it.
+  if (message.startsWith("Request too large")) return "context-length";
   const quotas = details
     .flatMap((detail) => records(detail.violations))
     .map(({ quotaId }) => String(quotaId));
-  if (quotas.length > 0) return quotas.some((quota) => quota.includes("PerDay"));
-  return retryAfterMs === null ? QUOTA_WORDS.test(message) : retryAfterMs > MAX_RETRY_AFTER_MS;
+  if (quotas.length > 0) return quotas.some((quota) => quota.includes("PerDay")) ? "quota" : "rate-limit";
+  if (retryAfterMs !== null) return retryAfterMs > MAX_RETRY_AFTER_MS ? "quota" : "rate-limit";
+  return SPENT_WORDS.test(message) || QUOTA_WORDS.test(message) ? "quota" : "rate-limit";
+}
+
+function kindOfUnnamed({ status, message }: ErrorReport): FaultKind {
+  if (TOO_LONG_WORDS.test(message)) return "context-length";
+  if (STALE_WORDS.test(message)) return "stale-reasoning";
+  return status !== undefined && status >= 300 && status < 500 ? "rejected" : "passing";
 }
 
 function readReport(error: unknown): ErrorReport {

@@ -60,7 +60,10 @@ export class ProviderGate {
   enter(signal: AbortSignal, onWait: Waiter["onWait"]): Promise<Pass | null> {
     if (signal.aborted) return Promise.resolve(null);
     return new Promise((resolve, fail) => {
-      const giveUp = (): void => waiter.admit(null);
+      const giveUp = (): void => {
+        waiter.admit(null);
+        this.platform.signals.send(this.topic);
+      };
       const admit = (pass: Pass | null): void => {
         this.waiters.delete(waiter);
         signal.removeEventListener("abort", giveUp);

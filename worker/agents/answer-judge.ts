@@ -1,4 +1,4 @@
-import type { Message } from "@/server/core/conversation";
+import type { Message, ToolCall } from "@/server/core/conversation";
 import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
 import { compileAnswerSchema } from "@/server/scripts/answer-schema";
 import { jsonValuesIn, submitParameters, wrapsAnswer } from "./answer-format";
@@ -49,22 +49,28 @@ export class AnswerJudge {
     const rejected = exchange.findLast((message) => message.role === "rejected");
     if (rejected && this.host.rejections >= MAX_TRIES) return this.giveUp(rejected.errors);
     if (!reply || reply.incomplete) return;
-    const last = exchange.at(-1);
-    if (reply.toolCalls.length > 0) this.acceptEarlierSubmission(reply);
-    else if (last === reply) this.judgeReply(reply.text);
-    else if (last?.role === "rejected") this.askForCorrection(last.errors);
+    const after = exchange.slice(exchange.lastIndexOf(reply) + 1);
+    const last = after.at(-1);
+    if (reply.toolCalls.length > 0) this.resumeSubmission(reply.toolCalls, after);
+    else if (!last) this.judgeReply(reply.text);
+    else if (last.role === "rejected") this.askForCorrection(last.errors);
   }
 
-  private acceptEarlierSubmission({ toolCalls }: Extract<Message, { role: "assistant" }>): void {
-    const answered = this.host.conversation.flatMap((message) =>
-      message.role === "tool" ? message.callId : [],
-    );
-    if (!this.schema || toolCalls.some(({ id, name }) => name !== SUBMIT_ANSWER && !answered.includes(id)))
+  private resumeSubmission(calls: ToolCall[], after: Message[]): void {
+    const isMade = ({ id }: ToolCall): boolean =>
+      after.some((entry) => entry.role === "tool" && entry.callId === id);
+    const call = calls.find(({ name }) => name === SUBMIT_ANSWER);
+    // The answer may report what the calls beside it did, so it counts only if they were made.
+    if (!this.schema || !call || calls.some((other) => other.name !== SUBMIT_ANSWER && !isMade(other)))
       return;
-    for (const { input } of toolCalls.filter(({ name }) => name === SUBMIT_ANSWER)) {
-      const { value, errors } = this.readSubmission(input);
-      if (errors.length === 0) this.accept(value);
-    }
+    const { value, errors } = this.readSubmission(call.input);
+    if (errors.length === 0) return this.accept(value);
+    if (isMade(call)) return;
+    const wasJudged = after.at(-1)?.role === "rejected";
+    const result = wasJudged
+      ? { output: correction(errors), isError: true }
+      : this.judgeSubmission(call.input);
+    this.host.record({ role: "tool", callId: call.id, name: call.name, ...result });
   }
 
   private judgeSubmission(input: Json): ToolResult {

@@ -1,6 +1,8 @@
 import type { Message } from "@/server/core/conversation";
 import type { ModelTarget } from "@/server/models/catalog";
+import { languageModel } from "@/server/models/language-model";
 import type { ModelReply } from "@/server/models/model-request";
+import type { ProviderFault } from "@/server/models/provider-fault";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
 import { Compactor } from "./compactor";
@@ -19,7 +21,9 @@ export async function openBuiltinAgent(setup: RuntimeSetup): Promise<RuntimeAgen
     host.end({ status: "paused", pause: { cause: "auth", message: target.problem } });
     return null;
   }
-  return new BuiltinAgent(setup, target, await systemPrompt(host.job));
+  // The SDK is loaded now, so that its loading does not count as the agent's silence.
+  const [system] = await Promise.all([systemPrompt(host.job), languageModel(target)]);
+  return new BuiltinAgent(setup, target, system);
 }
 
 /** Muster's own tool loop: call the model, run the tools that it asks for, and again until it replies. */
@@ -49,7 +53,7 @@ class BuiltinAgent implements RuntimeAgent {
     return null;
   }
 
-  /** Null when the turn gave nothing to act on: the agent has ended, or its conversation was compacted. */
+  /** Null when the turn gave nothing to act on: the agent has ended, or must ask again. */
   private async takeTurn(): Promise<Extract<Message, { role: "assistant" }> | null> {
     const { host, caller, compactor } = this;
     if (compactor.isDue()) await compactor.compact();
@@ -62,8 +66,7 @@ class BuiltinAgent implements RuntimeAgent {
     });
     if (!reply) return null;
     if (reply.fault) {
-      if (compactor.isPossible()) await compactor.compact();
-      else caller.giveUp(reply.fault);
+      await this.mend(reply.fault);
       return null;
     }
     const message = toAssistantMessage(reply, caller.model);
@@ -72,6 +75,16 @@ class BuiltinAgent implements RuntimeAgent {
     compactor.recordSize(reply.tokens);
     if (flaw) host.fail(...flaw);
     return flaw ? null : message;
+  }
+
+  private async mend(fault: ProviderFault): Promise<void> {
+    const { conversation } = this.host;
+    if (fault.kind === "context-length" && this.compactor.isPossible()) return this.compactor.compact();
+    const isSigned = conversation.some((message) => message.role === "assistant" && message.native);
+    if (fault.kind !== "stale-reasoning" || !isSigned) return this.caller.giveUp(fault);
+    for (const [index, message] of conversation.entries()) {
+      if (message.role === "assistant") conversation[index] = { ...message, native: undefined };
+    }
   }
 }
 

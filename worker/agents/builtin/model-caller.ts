@@ -22,9 +22,12 @@ const MAX_RATE_LIMITED_TRIES = 8;
 /** A provider that turns every agent away this often is out of an allowance, and the run had better pause. */
 const MAX_COOL_DOWNS_IN_A_ROW = 9;
 
+const FAULTS_OF_MESSAGES: FaultKind[] = ["context-length", "stale-reasoning"];
+
 const FAILURES: Record<Exclude<FaultKind, "auth" | "quota">, FailureCause> = {
   "rate-limit": "rate-limit",
   "context-length": "context-length",
+  "stale-reasoning": "provider",
   refused: "refused",
   "cut-off": "cut-off",
   passing: "provider",
@@ -56,13 +59,13 @@ export class ModelCaller {
     this.reasoning = { effort: setup.host.job.effort, variant: target.variant };
   }
 
-  /** Null when the agent has ended. The only fault that a reply can have is `context-length`. */
+  /** Null when the agent has ended. A reply has a fault only if other messages could mend it. */
   async call(call: ModelCall): Promise<ModelReply | null> {
     const tries = { rateLimited: 0, faulted: 0 };
     while (!this.host.outcome) {
       const reply = await this.request(call);
       if (!reply) continue;
-      if (!reply.fault || reply.fault.kind === "context-length") return reply;
+      if (!reply.fault || FAULTS_OF_MESSAGES.includes(reply.fault.kind)) return reply;
       if (this.host.signal.aborted) this.keepUnfinishedText(reply, call);
       else await this.recover(reply.fault, tries);
     }
