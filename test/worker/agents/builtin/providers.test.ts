@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { agentBench, MODELS } from "@/test/support/agent";
-import { callTool, submitAnswer } from "@/test/support/model-server";
+import { badRequest, callTool, submitAnswer } from "@/test/support/model-server";
 
 const schema = { type: "object", properties: { title: { type: "string" } }, required: ["title"] };
 
@@ -126,4 +126,26 @@ test("continues one provider's conversation on another, without its signatures",
   expect(outcome.answer).toBe("Done");
   expect(bench.model.requests.at(-1).messages[1].toolCalls[0].id).toBe("functions_list_0");
   expect(JSON.stringify(bench.model.requests.at(-1).body)).not.toContain("test-signature");
+});
+
+test("goes on without signed reasoning that no longer fits the conversation", async () => {
+  const bench = await agentBench(({ body }) =>
+    JSON.stringify(body).includes("test-signature")
+      ? badRequest("messages.1.content.0: The block is bound to a different conversation")
+      : { reasoning: "Hmm", text: "Done" },
+  );
+  const { messages: history } = await bench.run({ model: MODELS.anthropic });
+  const { outcome } = await bench.run({ model: MODELS.anthropic, history, prompt: "Go on", access: "edit" });
+
+  expect(outcome.answer).toBe("Done");
+  expect(bench.model.requests).toHaveLength(3);
+});
+
+test("uses Chat Completions when OPENAI_BASE_URL has no Responses API", async () => {
+  const bench = await agentBench(({ format, turn }) => {
+    if (format === "responses") return { status: 404 };
+    return turn === 1 ? callTool("list_files") : "Done";
+  });
+  expect((await bench.run({ model: MODELS.openai })).outcome.answer).toBe("Done");
+  expect(bench.model.requests.map(({ format }) => format)).toEqual(["responses", "chat", "chat"]);
 });
