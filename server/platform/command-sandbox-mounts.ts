@@ -25,13 +25,13 @@ export async function mountArguments(
   { folder, temporary, writablePaths }: { folder: string; temporary: string; writablePaths: string[] },
 ): Promise<string[]> {
   const home = await fs.realpath(env.home);
-  const granted = await Promise.all(writablePaths.map((entry) => grantedPath(env, folder, entry)));
-  const open = [folder, ...granted.filter((target) => target !== null).filter((it) => !isInside(home, it))];
+  const granted = await grantedPaths(env, folder, writablePaths);
+  const open = [folder, ...granted.filter((target) => !isInside(home, target))];
   const mounts = [
     { target: "/tmp", args: ["--bind", temporary, "/tmp"] },
     hidden("/run"),
-    ...(await programMounts(env, home)),
-    ...(await repositoryMounts(folder)),
+    ...(await programMounts(env, [home, ...open])),
+    ...(await withoutSymlinks(await repositoryMounts(folder))),
     ...open.map(writable),
     ...open.flatMap((target) => foldersBetween(target, home)).map(writable),
     hidden(home),
@@ -41,17 +41,26 @@ export async function mountArguments(
   return [...mounts.flatMap(({ args }) => args), "--remount-ro", home, "--remount-ro", "/run"];
 }
 
-/** Null for a path that leads through a symlink which a command could have pointed anywhere. */
-async function grantedPath(env: Environment, folder: string, entry: string): Promise<string | null> {
+async function grantedPaths(env: Environment, folder: string, entries: string[]): Promise<string[]> {
   const userHome = env.variables.HOME ?? os.homedir();
-  const target = path.resolve(
-    folder,
-    entry.replace(/^~(?=\/|$)/, () => userHome),
-  );
-  if (isInside(folder, target)) return null;
-  // A browser profile may not exist before its first use. One that cannot be made is simply not writable.
-  await fs.mkdir(target, { recursive: true }).catch(() => undefined);
-  return fs.realpath(target).catch(() => null);
+  const expand = (entry: string): string => entry.replace(/^~(?=\/|$)/, () => userHome);
+  const named = entries.map((entry) => path.resolve(folder, expand(entry)));
+  const granted: string[] = [];
+  for (const target of named) {
+    // What lies in a writable folder needs no mount, and a command could have made it a symlink to anywhere.
+    if ([folder, ...named].some((other) => other !== target && isInside(other, target))) continue;
+    // A browser profile may not exist before its first use. One that cannot be made is simply not writable.
+    await fs.mkdir(target, { recursive: true }).catch(() => undefined);
+    const real = await fs.realpath(target).catch(() => null);
+    if (real !== null) granted.push(real);
+  }
+  return granted;
+}
+
+/** A command can write inside .git, and a symlink left there would have its target mounted. */
+async function withoutSymlinks(mounts: Mount[]): Promise<Mount[]> {
+  const real = await Promise.all(mounts.map(({ target }) => fs.realpath(target).catch(() => null)));
+  return mounts.filter(({ target }, index) => real[index] === target);
 }
 
 /** A mount point cannot be renamed, so mounting these keeps the data folder from being moved into view. */
@@ -63,13 +72,13 @@ function foldersBetween(outer: string, inner: string): string[] {
 }
 
 /** Keeps what PATH names in the replaced folders, as version managers such as fnm need. */
-async function programMounts(env: Environment, home: string): Promise<Mount[]> {
+async function programMounts(env: Environment, mountedElsewhere: string[]): Promise<Mount[]> {
   const isReplaced = (target: string): boolean => REPLACED.some((it) => target.startsWith(`${it}/`));
   const searched = (env.variables.PATH ?? "").split(path.delimiter).filter(isReplaced);
   const mounts: Mount[] = [];
   for (const entry of new Set([...KEPT_IN_RUN, ...searched])) {
     const real = await fs.realpath(entry).catch(() => null);
-    if (real === null || isInside(home, real)) continue;
+    if (real === null || mountedElsewhere.some((it) => isInside(it, entry) || isInside(it, real))) continue;
     if (isReplaced(real)) mounts.push(readOnly(real));
     else if (entry.startsWith("/run/") && !mounts.some(({ target }) => isInside(target, entry))) {
       mounts.push({ target: entry, args: ["--symlink", real, entry] });
@@ -92,9 +101,10 @@ async function repositoryMounts(folder: string): Promise<Mount[]> {
 
   const own = entry?.isFile() ? await linkedStore(dotGit) : null;
   if (own === null) return [readOnly(checkout)];
-  const shared = own.isWorktree
-    ? guarded(path.resolve(own.store, "../.."), "index", "HEAD", "worktrees")
-    : [];
+  const main = path.resolve(own.store, "../..");
+  const shared = own.isWorktree ? guarded(main, "index", "HEAD", "worktrees") : [];
+  // Links that were copied into a worktree can point back into the main checkout.
+  if (own.isWorktree && path.basename(main) === ".git") shared.push(readOnly(path.dirname(main)));
   return [readOnly(checkout), readOnly(dotGit), ...shared, ...guarded(own.store, "commondir", "gitdir")];
 }
 

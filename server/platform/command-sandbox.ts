@@ -10,8 +10,11 @@ import { entryAt, readFolder } from "./paths";
 
 const TEMPORARY_LIFE_MS = 24 * 60 * 60_000;
 
+const READ_ONLY_ROOT = ["--ro-bind", "/", "/"];
+
+/** Comes after every other mount, so that no grant can bring the machine's own /proc back. */
 const ISOLATION = [
-  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
+  ...["--dev", "/dev", "--proc", "/proc"],
   ...["--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--die-with-parent"],
 ];
 
@@ -59,9 +62,10 @@ export async function sandboxArguments(
   const temporary = await temporaryFolder(env, jobId);
   return [
     probe.program,
+    ...READ_ONLY_ROOT,
+    ...(await mountArguments(env, { folder, temporary, writablePaths: grants.writablePaths })),
     ...ISOLATION,
     ...(grants.network ? [] : ["--unshare-net"]),
-    ...(await mountArguments(env, { folder, temporary, writablePaths: grants.writablePaths })),
     ...Object.entries(SANDBOX_VARIABLES).flatMap((variable) => ["--setenv", ...variable]),
     ...["--chdir", folder, "--"],
   ];
@@ -83,7 +87,14 @@ async function probeBubblewrap(searchPath: string): Promise<Probe> {
   const program = await findBubblewrap(searchPath);
   if (!program) return { obstacle: "Install bubblewrap to get one (apt install bubblewrap)." };
   try {
-    await promisify(execFile)(program, [...ISOLATION, "--unshare-net", "/bin/sh", "-c", ":"]);
+    await promisify(execFile)(program, [
+      ...READ_ONLY_ROOT,
+      ...ISOLATION,
+      "--unshare-net",
+      "/bin/sh",
+      "-c",
+      ":",
+    ]);
     return { program };
   } catch (error) {
     const cause = errorMessage(error).trim().split("\n").at(-1) ?? "";

@@ -147,9 +147,28 @@ export async function treeOfFiles(directory: string): Promise<string> {
     await fs.cp(index, variables.GIT_INDEX_FILE, { preserveTimestamps: true }).catch((error: unknown) => {
       if (systemCode(error) !== "ENOENT") throw error;
     });
-    await git(directory, ["-c", "core.safecrlf=false", "add", "--all"], { variables });
+    const add = ["-c", "core.safecrlf=false", "add", "--all"];
+    await git(directory, add, { variables }).catch(async (error: unknown) => {
+      // Git refuses a nested repository that has no commit yet.
+      const nested = (await nestedRepositories(directory)).map((folder) => `:(top,literal,exclude)${folder}`);
+      if (nested.length === 0) throw error;
+      await git(directory, [...add, "--", ":/", ...nested], { variables });
+    });
     return git(directory, ["write-tree"], { variables });
   });
+}
+
+/** Untracked folders that are repositories of their own, as paths from the root. */
+export async function nestedRepositories(directory: string): Promise<string[]> {
+  const untracked = await git(directory, [
+    "ls-files",
+    "--others",
+    "--exclude-standard",
+    "--full-name",
+    "-z",
+    ":/",
+  ]);
+  return splitEntries(untracked).flatMap((entry) => (entry.endsWith("/") ? entry.slice(0, -1) : []));
 }
 
 export async function withSpareIndex<Result>(

@@ -20,20 +20,16 @@ const HAS_PROC = process.platform === "linux";
  * @param {number} [group] The tree's first process group. Only for a caller that knows the id was not reused.
  */
 export async function endTree(tag, group) {
-  const startedAt = performance.now();
-  /** @type {Set<number>} */
-  let known = new Set();
-  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 100)) {
-    const members = findMembers(tag, group, known);
-    const waitedMs = performance.now() - startedAt;
-    if (members.length === 0 || waitedMs > GIVE_UP_MS) return;
-    for (const { pid, name } of members) {
-      if (waitedMs > GRACE_MS) send(pid, "SIGKILL");
-      // The sandbox would take its processes with it at once, and so cut their grace short.
-      else if (!known.has(pid) && name !== "bwrap") send(pid, "SIGTERM");
-    }
-    known = new Set(members.map(({ pid }) => pid));
+  let members = findMembers(tag, group, []);
+  // The sandbox would take its processes with it at once, and so cut their grace short.
+  for (const { pid, name } of members) if (name !== "bwrap") send(pid, "SIGTERM");
+  // Pauses are added up, so that a busy worker does not use up the grace without reading the last output.
+  for (let waitedMs = 0; members.length > 0 && waitedMs < GIVE_UP_MS;) {
+    const pauseMs = Math.min(waitedMs + 2, 100);
     await sleep(pauseMs);
+    waitedMs += pauseMs;
+    members = findMembers(tag, group, members);
+    if (waitedMs >= GRACE_MS) for (const { pid } of members) send(pid, "SIGKILL");
   }
 }
 
@@ -52,10 +48,12 @@ export function ancestorHasVariable(name) {
 /**
  * @param {string} tag
  * @param {number | undefined} group
- * @param {Set<number>} known Members of the last round, whose parents may have gone since.
+ * @param {ProcessEntry[]} earlier Members of the last round, whose parents may have gone since.
  */
-function findMembers(tag, group, known) {
-  const others = listProcesses().filter(({ pid }) => pid !== process.pid);
+function findMembers(tag, group, earlier) {
+  const known = new Set(earlier.map(({ pid }) => pid));
+  // Group 0 holds the kernel's threads, which are most of a machine's processes.
+  const others = listProcesses().filter((entry) => entry.pid !== process.pid && entry.group > 0);
   const tagged = taggedProcesses(others, tag);
   const members = new Set(others.filter(({ pid }) => known.has(pid) || tagged.has(pid)));
   for (const entry of others) if (entry.group === group) members.add(entry);

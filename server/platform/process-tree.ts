@@ -6,8 +6,8 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import type { Environment, Variables } from "./environment";
 import { packagePath } from "./package-root";
-import { endTree, TAG_VARIABLE } from "./process-table.mjs";
 import { readFolder } from "./paths";
+import { endTree, TAG_VARIABLE } from "./process-table.mjs";
 
 const BASH = ["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"].find((file) => existsSync(file));
 export const SHELL = BASH ?? "/bin/sh";
@@ -15,8 +15,11 @@ export const SHELL = BASH ?? "/bin/sh";
 /** Waits on a pipe that only the worker holds. If that closes before the second line, the worker has died. */
 const GUARD = 'read group; read released || exec "$@" "$group"';
 
-/** Node's pipes are sockets, on which `> /dev/stderr` fails. These relays give the program real pipes. */
-const RELAYS = `exec 1> >(trap '' TERM; exec /bin/cat) 2> >(trap '' TERM; exec /bin/cat >&2)`;
+/**
+ * Node's pipes are sockets, on which `> /dev/stderr` fails. These relays give the program real pipes. They ignore
+ * SIGTERM from birth, so that they pass on the last output.
+ */
+const RELAYS = "trap '' TERM; exec 1> >(exec /bin/cat) 2> >(exec /bin/cat >&2); trap - TERM";
 const LAUNCHER = `ulimit -S -x "$${TAG_VARIABLE}" 2>/dev/null; exec "$@"`;
 
 export interface ProcessTreeOptions {

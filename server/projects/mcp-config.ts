@@ -114,9 +114,9 @@ function describeCommand(words: string[]): string {
 /** Hides as little as it can, because the approver has to see what will run. */
 function maskWord(word: string): string {
   return word
-    .replace(/:\/\/[^\s"']+/g, maskUrl)
+    .replace(/:\/\/(?:&(?=\w+=)|[^\s"';|&`(<>])+/g, maskUrl)
     .replace(
-      /\b([\w-]{1,64})(=|: ?(?:Bearer |Basic )?)(?!\/\/)[^\s$]+/g,
+      /\b([\w-]{1,64})(=|: ?(?:Bearer |Basic )?)(?!\/\/)[\w.~+/=@#%!-]+/g,
       (whole, name: string, sign: string) => (SECRET_NAME.test(name) ? `${name}${sign}***` : whole),
     )
     .replace(SECRET_VALUE, "***");

@@ -3,6 +3,7 @@ import path from "node:path";
 import {
   commitTree,
   git,
+  nestedRepositories,
   resolveCommit,
   splitEntries,
   treeOfFiles,
@@ -44,43 +45,47 @@ export async function saveWork(
   prepared: Prepared,
   message: string,
 ): Promise<SavedWork> {
+  const { startCommit } = record;
   await relink(checkout, prepared.gitFolder);
   const byProducts = new Map(prepared.byProducts);
   const isCopied = (file: string): boolean =>
     prepared.copied.some((entry) => file === entry || file.startsWith(`${entry}/`));
   const isForeign = (file: string): boolean => isCopied(file) || byProducts.has(file);
 
-  await dissolveNestedRepositories(checkout, isForeign);
-  const files = await treeOfFiles(checkout);
-  const unwanted = (await changesBetween(checkout, record.startCommit, files)).filter(
-    ({ file, after }) => isCopied(file) || byProducts.get(file) === after,
-  );
-  const tree = unwanted.length > 0 ? await undo(checkout, files, unwanted) : files;
+  const commitWork = async (files: string, head: string): Promise<string> => {
+    const unwanted = (await changesBetween(checkout, startCommit, files)).filter(
+      ({ file, after }) => isCopied(file) || byProducts.get(file) === after,
+    );
+    const tree = unwanted.length > 0 ? await undo(checkout, files, unwanted) : files;
+    // The agent's own commits are kept, unless one holds a file such as .env: then they become a single commit.
+    const isHistoryClean = !(await filesCommitted(checkout, startCommit, head)).some(isForeign);
+    return commitTree(checkout, tree, isHistoryClean ? head : startCommit, message);
+  };
 
-  const head = (await resolveCommit(checkout, "HEAD")) ?? record.startCommit;
-  // The agent's own commits are kept, unless one holds a file such as .env: then they become a single commit.
-  const isHistoryClean = !(await filesCommitted(checkout, record.startCommit, head)).some(isForeign);
-  const commit = await commitTree(checkout, tree, isHistoryClean ? head : record.startCommit, message);
-  return { commit, spareBranches: await branchesMade(checkout, record, prepared.gitFolder, head) };
+  // Project generators run `git init`. Git would store only a pointer to such a folder, and lose its files.
+  for (const folder of await nestedRepositories(checkout)) {
+    if (!isForeign(folder))
+      await fs.rm(path.join(checkout, folder, ".git"), { recursive: true, force: true });
+  }
+  let head = (await resolveCommit(checkout, "HEAD")) ?? startCommit;
+  let commit = await commitWork(await treeOfFiles(checkout), head);
+  const made = await branchesMade(checkout, record, prepared.gitFolder);
+  const latest = made.at(-1);
+  if (latest === undefined) return { commit, spareBranches: [] };
+
+  // The agent may have committed on a branch of its own and then switched back.
+  if (commit === startCommit) {
+    head = await git(checkout, ["rev-parse", `refs/heads/${latest}`]);
+    commit = await commitWork(await git(checkout, ["rev-parse", `${head}^{tree}`]), head);
+  }
+  const contained = await listBranches(checkout, `--merged=${head}`);
+  return { commit, spareBranches: made.filter((branch) => contained.includes(branch)) };
 }
 
 /** Without its `.git` file, git would take a repository around the data folder for this one. */
 async function relink(checkout: string, gitFolder: string): Promise<void> {
   await fs.rm(path.join(checkout, ".git"), { recursive: true, force: true });
   await fs.writeFile(path.join(checkout, ".git"), `gitdir: ${gitFolder}\n`);
-}
-
-/** Project generators run `git init`. Git would store only a pointer to such a folder, and lose its files. */
-async function dissolveNestedRepositories(
-  checkout: string,
-  isForeign: (file: string) => boolean,
-): Promise<void> {
-  for (const entry of splitEntries(
-    await git(checkout, ["ls-files", "--others", "--exclude-standard", "-z"]),
-  )) {
-    if (!entry.endsWith("/") || isForeign(entry.slice(0, -1))) continue;
-    await fs.rm(path.join(checkout, entry, ".git"), { recursive: true, force: true });
-  }
 }
 
 function undo(checkout: string, tree: string, changes: Change[]): Promise<string> {
@@ -99,18 +104,17 @@ async function filesCommitted(checkout: string, start: string, head: string): Pr
   return splitEntries(await git(checkout, ["diff-tree", ...options], { input }));
 }
 
-/** Only branches that are new, that this very worktree was on, and that hold nothing beyond `head`. */
-async function branchesMade(
-  checkout: string,
-  { branchesBefore }: WorktreeRecord,
-  gitFolder: string,
-  head: string,
-): Promise<string[]> {
+/** Branches that are new and that this very worktree was on, in the order it came to them. */
+async function branchesMade(checkout: string, record: WorktreeRecord, gitFolder: string): Promise<string[]> {
   const log = (await unlessMissing(fs.readFile(path.join(gitFolder, "logs", "HEAD"), "utf8"))) ?? "";
-  const visited: (string | null)[] = log.match(/(?<=\tcheckout: moving from \S+ to )\S+/g) ?? [];
-  visited.push(await tryGit(checkout, ["branch", "--show-current"]));
-  const contained = await listBranches(checkout, `--merged=${head}`);
-  return contained.filter((branch) => visited.includes(branch) && !branchesBefore.includes(branch));
+  const made: string[] = [];
+  for (const branch of new Set(log.match(/(?<=\tcheckout: moving from \S+ to )\S+/g))) {
+    if (record.branchesBefore.includes(branch)) continue;
+    const history = await tryGit(checkout, ["reflog", "show", "--format=%gs", `refs/heads/${branch}`, "--"]);
+    // Another agent's finished work is new too, but Muster does not make branches this way.
+    if (history?.includes("branch: Created from")) made.push(branch);
+  }
+  return made;
 }
 
 /** Puts saved work on its branch, once the worktree is gone. Can be repeated after a crash. */

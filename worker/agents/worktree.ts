@@ -61,7 +61,10 @@ export async function openWorktree(
 
   await withLock(env, folder, async () => {
     const earlier = await readRecord(folder);
-    if (earlier?.prepared && !earlier.saved && (await entryAt(checkout))) return;
+    if (earlier?.prepared && !earlier.saved && (await entryAt(checkout))) {
+      // A git command that was killed with its worker leaves this behind.
+      return fs.rm(path.join(earlier.prepared.gitFolder, "index.lock"), { force: true });
+    }
     if (earlier) await closeFolder(env, folder, RECOVERED);
     options.signal.throwIfAborted();
     const record = await newRecord(repository, options);

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { errorMessage, MusterError } from "@/server/core/errors";
@@ -33,13 +34,12 @@ export async function connectServer(
   const transport = createTransport(env, config, workspace, complaints);
   const client = new Client({ name: "muster", version: "1" });
   const close = (): Promise<void> => transport.close();
-  // The SDK's timeout covers requests only, not the wait for an event stream to open.
-  const start = Promise.race([
-    client.connect(transport).then(() => listTools(client)),
-    failWhen(AbortSignal.any([AbortSignal.timeout(START_TIMEOUT_MS), ...(signal ? [signal] : [])])),
-  ]);
   try {
-    const tools = (await start).filter(({ name }) => !name.startsWith("workflow_"));
+    const listed = await inTime(
+      client.connect(transport).then(() => listTools(client)),
+      signal,
+    );
+    const tools = listed.filter(({ name }) => !name.startsWith("workflow_"));
     return { tools: tools.map((tool) => agentTool(client, config.name, tool)), close };
   } catch (error) {
     await close();
@@ -47,12 +47,17 @@ export async function connectServer(
   }
 }
 
-function failWhen(signal: AbortSignal): Promise<never> {
-  return new Promise((_resolve, reject) => {
-    const fail = (): void => reject(new Error("it did not start in time"));
-    if (signal.aborted) fail();
-    signal.addEventListener("abort", fail, { once: true });
+/** The SDK's timeout covers requests only, not the wait for an event stream to open. */
+async function inTime<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  const done = new AbortController();
+  const late = sleep(START_TIMEOUT_MS, null, {
+    signal: AbortSignal.any([done.signal, signal ?? done.signal]),
   });
+  try {
+    return await Promise.race([work, late.then(() => Promise.reject(new Error("it did not start in time")))]);
+  } finally {
+    done.abort();
+  }
 }
 
 async function listTools(client: Client): Promise<Tool[]> {

@@ -80,9 +80,11 @@ async function readPart(batches: AsyncIterable<string[]>, options: z.output<type
           );
         }
         if (options.line_numbers && column === 1) text += `${line}\t`;
-        text += piece.slice(skipped, skipped + room);
+        // A cut must not fall between the two halves of a character such as an emoji.
+        const part = piece.slice(skipped, skipped + room).replace(/[\uD800-\uDBFF]$/, "");
+        text += part;
         if (isTooLong) {
-          const next = column + skipped + room;
+          const next = column + skipped + part.length;
           return withNote(text, `Line ${line} goes on: read on with offset ${line} and column ${next}.`);
         }
       }
