@@ -1,0 +1,121 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Category, CustomRule } from "@/server/core/categories/category";
+import type { JsonSchema } from "@/server/core/json";
+
+export interface ShellCommand {
+  kind: "shell";
+  command: string;
+}
+
+export interface AgentPrompt {
+  kind: "agent";
+  prompt: string;
+  systemPrompt: string | null;
+}
+
+export interface HttpRequest {
+  kind: "http";
+  method: string;
+  url: string;
+  /** Names are in lower case. */
+  headers: Record<string, string>;
+  body: string | null;
+  /** Fetched with GET until the work is done. `/:id` stands for that field of the first response. */
+  pollUrl: string | null;
+}
+
+export interface SavedScript {
+  kind: "script";
+  /** A saved name or a path. */
+  script: string;
+  /** As `--args` takes them. When null, the fixture's values are passed as a JSON object. */
+  args: string | null;
+}
+
+export type Command = ShellCommand | AgentPrompt;
+export type Subject = Command | HttpRequest | SavedScript;
+
+export interface TextPattern {
+  text: string;
+  /** `either` holds when the text occurs as it is, or matches as a regular expression. */
+  as: "text" | "regex" | "either";
+  flags: string;
+}
+
+export type Stream = "output" | "stdout" | "stderr";
+
+export type Check =
+  | { kind: "exit-code" | "http-status"; ranges: [least: number, most: number][] }
+  | { kind: "schema"; schema: JsonSchema }
+  | ({
+      kind: "value";
+      stream: Stream;
+      /** A path into the JSON that the stream holds. */ field: string | null;
+    } & ValueTest);
+
+export type ValueTest =
+  | { test: "empty" | "exists" }
+  | { test: "contains" | "equals" | "starts" | "ends"; patterns: TextPattern[]; need: "all" | "any" };
+
+export interface Criterion {
+  line: number;
+  /** As its author wrote it. */
+  text: string;
+  check: Check;
+  negated: boolean;
+}
+
+export interface Fixture {
+  id: string;
+  values: Record<string, string>;
+  successPattern: TextPattern | null;
+}
+
+export interface Constraints {
+  timeoutMs: number | null;
+  maxTurns: number | null;
+  /** For one trial. */
+  maxCostUsd: number | null;
+  pollIntervalMs: number | null;
+}
+
+export interface MarkdownWorkflow {
+  /** The title, as free text: make it safe before using it in a path. */
+  name: string;
+  /** The file without a byte order mark or carriage returns. */
+  source: string;
+  hash: string;
+  subject: Subject;
+  criteria: Criterion[];
+  criteriaNeeded: "all" | "any";
+  fixtures: Fixture[];
+  constraints: Constraints;
+  setup: Command | null;
+  rebuild: Command | null;
+  verify: Command | null;
+  recovery: Partial<Record<Category, Command>>;
+  rules: CustomRule[];
+  /** What was read but has no effect, for the plan. */
+  warnings: string[];
+}
+
+/** Fixtures are used in rotation. Trials count from 1. */
+export function fixtureForTrial({ fixtures }: MarkdownWorkflow, trialIndex: number): Fixture | null {
+  return fixtures[(trialIndex - 1) % fixtures.length] ?? null;
+}
+
+/** The parts that define success in which two versions differ. A fix must leave this empty. */
+export function changedYardsticks(
+  before: MarkdownWorkflow,
+  after: MarkdownWorkflow,
+): ("criteria" | "fixtures" | "verifier")[] {
+  const [old, fresh] = [yardsticks(before), yardsticks(after)];
+  return (["criteria", "fixtures", "verifier"] as const).filter(
+    (part) => !isDeepStrictEqual(old[part], fresh[part]),
+  );
+}
+
+function yardsticks({ criteria, criteriaNeeded, fixtures, verify }: MarkdownWorkflow) {
+  const checks = new Set(criteria.map(({ check, negated }) => JSON.stringify([check, negated])));
+  return { criteria: { checks, criteriaNeeded }, fixtures, verifier: verify };
+}
