@@ -13,7 +13,8 @@ export function createLink(host: Host, settings: GuestSettings): Link {
   function show(value: unknown): string {
     try {
       if (value instanceof Error) return value.name === "Error" ? value.message : String(value);
-      return typeof value === "object" ? stringify(value) : String(value as string);
+      // eslint-disable-next-line @typescript-eslint/no-base-to-string -- the rule cannot narrow `unknown` to what is no object
+      return typeof value === "object" ? stringify(value) : String(value);
     } catch {
       return "[a value that has no JSON form]";
     }
