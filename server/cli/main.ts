@@ -1,1 +1,63 @@
-export {};
+import { Command, CommanderError } from "commander";
+import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
+import { readEnvironment } from "@/server/platform/environment";
+import { isInsideAgentCommand } from "@/server/platform/processes";
+import * as check from "./commands/check";
+import * as control from "./commands/control";
+import * as doctor from "./commands/doctor";
+import * as price from "./commands/price";
+import * as resume from "./commands/resume";
+import * as run from "./commands/run";
+import * as runs from "./commands/runs";
+import * as worker from "./commands/worker";
+import { EXIT, printError } from "./output";
+
+const COMMANDS = [worker, doctor, check, run, runs, control, resume, price];
+
+const FOOTER = `
+Exit status: 0 success, 1 the work failed, 2 bad input (nothing started), 3 not finished.
+"muster <command> --help" describes a command.`;
+
+function buildProgram(): Command {
+  const program = new Command("muster")
+    .description("Runs multi-agent workflow scripts durably, and makes them reliable.")
+    .option("--json", "print exactly one JSON document on standard output")
+    .option("--project <dir>", "the project's folder, or its name with --server (default: the git root)")
+    .option("--server <url>", "work on a remote server, with the token in MUSTER_TOKEN")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => undefined })
+    .addHelpText("after", FOOTER)
+    .exitOverride()
+    .hook("preAction", (_program, command) => refuseAgents(command));
+  for (const command of COMMANDS) command.register(program);
+  return program;
+}
+
+function refuseAgents(command: Command): void {
+  if (command.name() === "check" || !isInsideAgentCommand(readEnvironment())) return;
+  throw new MusterError("forbidden", "An agent of a workflow cannot start, approve or change Muster's work.");
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) {
+    if (error.exitCode === 0) return EXIT.success;
+    const cause = error.code === "commander.help" ? "Name a command." : error.message.replace(/^error: /, "");
+    printError({ code: "invalid-input", message: `${cause} (see "muster --help")` });
+    return EXIT.badInput;
+  }
+  if (isMusterError(error)) {
+    printError({ code: error.code, message: error.message, line: error.line });
+    return EXIT.badInput;
+  }
+  printError({ code: "internal", message: errorMessage(error) });
+  return EXIT.failed;
+}
+
+// A reader that has seen enough, such as `head`, closes the pipe.
+process.stdout.on("error", () => process.exit());
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
 import type { Script } from "@/server/core/script-protocol";
@@ -8,9 +9,16 @@ import { personalDirectory, projectDirectory } from "@/server/projects/project-d
 import { readScript } from "@/server/scripts/read-script";
 import { findWorkflow } from "./saved-workflows";
 
+const filePath = z.string().regex(/^[^\0]{1,4000}$/, "Give the path of a file.");
+
 /** A script's own text, a saved workflow's name, a file of the project, or a version that is already pinned. */
-export type WorkflowSource =
-  { script: string; path?: string } | { name: string } | { scriptPath: string } | { versionId: string };
+export const workflowSourceSchema = z.union([
+  z.object({ script: z.string(), path: filePath.optional() }),
+  z.object({ name: z.string().min(1).max(500) }),
+  z.object({ scriptPath: filePath }),
+  z.object({ versionId: z.string().max(200) }),
+]);
+export type WorkflowSource = z.infer<typeof workflowSourceSchema>;
 
 export interface LoadedWorkflow {
   script: Script;

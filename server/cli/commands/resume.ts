@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import { printProgress } from "@/server/cli/output";
+import { type ResumeFlags, toRunOptions, withResumeFlags } from "@/server/cli/run-flags";
+import { followRun, runWork } from "@/server/cli/run-work";
+import { type Session, withSession } from "@/server/cli/session";
+import { idOf } from "@/server/cli/work";
+import { describeResume } from "@/server/core/run-status";
+
+interface Flags extends ResumeFlags {
+  detach?: boolean;
+}
+
+export function register(program: Command): void {
+  withResumeFlags(program.command("resume"))
+    .description("continue a run with its answers kept, or take over one whose worker died")
+    .argument("<run>", "its id, or the address of its page", idOf)
+    .option("--detach", "leave the work to a worker, and return at once")
+    .action((id: string, flags: Flags, command: Command) =>
+      withSession(command, { drivesOwnWork: !flags.detach }, (session) => resume(session, id, flags)),
+    );
+}
+
+async function resume(session: Session, id: string, flags: Flags): Promise<void> {
+  const { api } = session;
+  const run = await api.runs.detail({ id });
+  if (run.status === "stopping") await followRun(session, id);
+  const options = toRunOptions(flags);
+  if (run.status === "running" && Object.values<unknown>(options).every((value) => value === undefined)) {
+    printProgress(
+      "This run is still running. If its worker has died, it continues here once the lease lapses.",
+    );
+  } else {
+    await api.runs.resume({ id, options });
+    printProgress(`Resuming: ${describeResume(run.agents)}.`);
+  }
+  await (flags.detach ? runWork.show(session, id) : runWork.wait(session, id));
+}

@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { confirm, hasTerminal } from "@/server/cli/confirm";
+import { EXIT, printProgress } from "@/server/cli/output";
+import { type RunFlags, toRunOptions, toWorkflowSource, withRunFlags } from "@/server/cli/run-flags";
+import { planText } from "@/server/cli/run-text";
+import { runWork } from "@/server/cli/run-work";
+import { type Session, withSession } from "@/server/cli/session";
+import type { RunSummary } from "@/server/core/run-view";
+
+interface Flags extends RunFlags {
+  dryRun?: boolean;
+  yes?: boolean;
+  detach?: boolean;
+}
+
+export function register(program: Command): void {
+  withRunFlags(program.command("run"))
+    .description("show a workflow's plan, and run it once approved")
+    .argument("<file|name>", "a script, or the name of a saved workflow")
+    .option("--dry-run", "use placeholder answers: free, and needs no model")
+    .option("-y, --yes", "approve without asking")
+    .option("--detach", "leave the work to a worker, and return at once")
+    .action((workflow: string, flags: Flags, command: Command) =>
+      withSession(command, { drivesOwnWork: !flags.detach }, (session) => run(session, workflow, flags)),
+    );
+}
+
+async function run(session: Session, fileOrName: string, flags: Flags): Promise<void> {
+  const workflow = await toWorkflowSource(fileOrName);
+  const proposed = await session.api.runs.propose({
+    projectId: await session.projectId(),
+    workflow,
+    argsText: flags.args,
+    options: toRunOptions(flags),
+    dryRun: flags.dryRun,
+    approve: flags.yes,
+  });
+  const { id, url, status } =
+    proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
+  if (status === "running") printProgress(`${flags.dryRun ? "Dry run" : "Run"} ${id} started: ${url}`);
+  if (status === "running" && !flags.detach) return runWork.wait(session, id);
+  await runWork.show(session, id);
+  if (status !== "running") process.exitCode = EXIT.notFinished;
+}
+
+async function decide({ api }: Session, run: RunSummary): Promise<RunSummary> {
+  const { id } = run;
+  const plan = await api.runs.plan({ id });
+  printProgress(planText(run, plan));
+  if (!hasTerminal() || plan.blocker !== null || plan.needsSecondApprover) {
+    printProgress(`It awaits approval at ${run.url}, or with: muster approve ${id}`);
+    return run;
+  }
+  return (await confirm("Run workflow?")) ? api.runs.approve({ id }) : api.runs.decline({ id });
+}

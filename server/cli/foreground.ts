@@ -1,0 +1,60 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Platform } from "@/server/platform/platform";
+import { EXIT, printProgress } from "./output";
+import type { Session } from "./session";
+
+const POLL_INTERVAL_MS = 400;
+
+export interface Following {
+  id: string;
+  /** Shows what has changed, and says whether the work is still going. */
+  look(): Promise<boolean>;
+  stop(): Promise<unknown>;
+  /** This command did not start the work, so Ctrl-C stops it only if it is this process that does it. */
+  isOnlooker?: boolean;
+}
+
+/**
+ * Waits for a job, and on this machine's database also drives it. Ctrl-C stops the work. SIGTERM and a closed
+ * terminal hand it back, so that any worker continues it.
+ */
+export async function followInForeground(session: Session, work: Following): Promise<void> {
+  const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
+  const leave = (): void => leaving.abort();
+  const interrupt = (): void => {
+    process.once("SIGINT", () => process.exit(EXIT.notFinished));
+    stopOrLeave(session, work, leave).catch(leave);
+  };
+  process.once("SIGINT", interrupt).on("SIGTERM", leave).on("SIGHUP", leave);
+
+  const driving = session.local && drive(session.local, work.id, leaving.signal);
+  const driven = new AbortController();
+  driving?.finally(() => driven.abort()).catch(leave);
+  const until = AbortSignal.any([leaving.signal, driven.signal]);
+  try {
+    while (true) {
+      const isLast = until.aborted;
+      if (!(await work.look()) || isLast) break;
+      await sleep(POLL_INTERVAL_MS, undefined, { signal: until }).catch(() => undefined);
+    }
+  } finally {
+    // Once the work has ended, a drive of this process only tidies up, and one that waits its turn can give up.
+    leave();
+    await driving;
+    process.off("SIGINT", interrupt).off("SIGTERM", leave).off("SIGHUP", leave);
+  }
+}
+
+async function drive(platform: Platform, id: string, leaving: AbortSignal): Promise<void> {
+  const { driveToEnd } = await import("@/worker/drivers/drive-job");
+  await driveToEnd(platform, id, { durationMs: null, drain: leaving, halt: leaving, isForeground: true });
+}
+
+async function stopOrLeave({ local }: Session, work: Following, leave: () => void): Promise<void> {
+  const holdsIt = local && (await local.db.job.count({ where: { id: work.id, holder: local.workerId } })) > 0;
+  if (work.isOnlooker && !holdsIt) return leave();
+  printProgress("Stopping. Press Ctrl-C again to leave without waiting.");
+  await work.stop();
+}

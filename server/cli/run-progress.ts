@@ -1,0 +1,63 @@
+import { formatUsd } from "@/server/core/format";
+import { describeTally, isLive } from "@/server/core/run-status";
+import type { CallSummary, RunChanges } from "@/server/core/run-view";
+import { truncate } from "@/server/core/text";
+import { paint, plain } from "./output";
+import type { Api } from "./session";
+
+const CLEAR_LINE = "\r\x1b[2K";
+
+/** Prints a line for each agent that ends and each log line. In a terminal, a status line stays below them. */
+export class RunProgress {
+  private revision: number | undefined;
+  private readonly told = new Map<string, string>();
+  private readonly working = new Set<string>();
+
+  constructor(
+    private readonly api: Api,
+    private readonly id: string,
+  ) {}
+
+  /** Resolves to whether the run is still live. */
+  async look(): Promise<boolean> {
+    const changes = await this.api.runs.changes({ id: this.id, afterRevision: this.revision });
+    this.revision = changes.run.revision;
+    const log = changes.log.filter(({ attempt }) => attempt === changes.run.attempt);
+    const lines = [
+      ...changes.calls.flatMap((call) => this.once(call.id, this.callLine(call))),
+      ...log.map(({ text }) => paint("dim", `  ${plain(truncate(text, 2000))}`, process.stderr)),
+      ...this.once("worker", changes.missingWorker),
+    ];
+    const isStillLive = isLive(changes.run.status);
+    const text = lines.map((line) => `${line}\n`).join("");
+    process.stderr.write(
+      process.stderr.isTTY ? CLEAR_LINE + text + (isStillLive ? this.statusLine(changes) : "") : text,
+    );
+    return isStillLive;
+  }
+
+  private once(subject: string, line: string | null): string[] {
+    if (line === null || this.told.get(subject) === line) return [];
+    this.told.set(subject, line);
+    return [line];
+  }
+
+  private callLine(call: CallSummary): string | null {
+    if (call.status === "running") this.working.add(call.id);
+    else this.working.delete(call.id);
+    const name = plain(`${call.phase} › ${call.label}`);
+    if (call.status === "answered")
+      return call.isReused ? null : `${paint("green", "✓", process.stderr)} ${name}`;
+    if (call.status === "failed")
+      return `${paint("red", "✗", process.stderr)} ${name}: ${plain(call.error ?? "")}`;
+    if (call.waitingFor === null) return null;
+    const until = call.waitingUntil ? ` until ${new Date(call.waitingUntil).toLocaleTimeString()}` : "";
+    return this.once("wait", `… Waiting for ${plain(call.waitingFor)}${until}`)[0] ?? null;
+  }
+
+  private statusLine({ run }: RunChanges): string {
+    const parts = [run.phase ?? "Starting", describeTally(run.agents), `${this.working.size} working`];
+    const line = plain([...parts, `cost ${formatUsd(run.usage.costUsd)}`].join(" · ")).replace(/\s/g, " ");
+    return paint("cyan", truncate(line, Math.max(20, process.stderr.columns - 1)), process.stderr);
+  }
+}

@@ -1,0 +1,93 @@
+import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
+import { formatTokens, formatUsd } from "@/server/core/format";
+import { describeStatus, describeTally, type RunStatus } from "@/server/core/run-status";
+import type { RunSummary, RunWithResult } from "@/server/core/run-view";
+import { count, truncate } from "@/server/core/text";
+import type { Plan } from "@/server/runs/read-plan";
+import { paint, plain, type Style, table } from "./output";
+
+const STATUS_STYLES: Record<RunStatus, Style> = {
+  "awaiting-approval": "cyan",
+  declined: "dim",
+  running: "cyan",
+  paused: "yellow",
+  stopping: "yellow",
+  stopped: "dim",
+  failed: "red",
+  partial: "yellow",
+  completed: "green",
+};
+
+export function statusText({ status, dryRun }: RunSummary): string {
+  return `${describeStatus(status)}${dryRun ? " (dry run)" : ""}`;
+}
+
+export function runText(run: RunWithResult): string {
+  const { usage } = run;
+  const cached = usage.cacheReadTokens > 0 ? `, ${formatTokens(usage.cacheReadTokens)} cached` : "";
+  const tokens = `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out${cached}`;
+  const rows = [
+    ["Agents", describeTally(run.agents)],
+    [
+      "Cost",
+      run.dryRun ? "none; every answer is a placeholder" : `${formatUsd(usage.costUsd)} (tokens: ${tokens})`,
+    ],
+    ...(run.missingWorker ? [["Waiting", run.missingWorker]] : []),
+    ...run.failures.map(({ label, message }) => ["Failed", `${label}: ${truncate(message, 300)}`]),
+    ...run.repairs.map(({ label, tries }) => ["Repaired", `${label}, on try ${tries}`]),
+    ...run.branches.map((branch) => ["Branch", branch]),
+    ...run.warnings.map((warning) => ["Warning", warning]),
+    ["Page", run.url],
+  ];
+  const heading = `${paint("bold", plain(run.workflow))} ${paint(STATUS_STYLES[run.status], statusText(run))}  ${run.id}`;
+  const result = typeof run.result === "string" ? run.result : JSON.stringify(run.result, null, 2);
+  return [
+    heading,
+    ...(run.reason ? [plain(run.reason)] : []),
+    table(rows, "  "),
+    ...(run.result === null ? [] : ["", plain(result)]),
+  ].join("\n");
+}
+
+export function planText(run: RunSummary, plan: Plan): string {
+  const phases = plan.phases.map(({ title, agents, models }) => [
+    title,
+    count(agents, "agent"),
+    models.map((model) => model ?? "no model").join(", "),
+  ]);
+  return [
+    `${paint("bold", plain(run.workflow), process.stderr)}: ${plain(truncate(plan.description, 400))}`,
+    "",
+    "Phases, with the agents that a dry run starts:",
+    table(phases, "  "),
+    "",
+    table(planRows(plan), "  "),
+    ...(plan.diff ? ["", "Changes since the last approved version:", plain(truncate(plan.diff, 4000))] : []),
+    "",
+  ].join("\n");
+}
+
+function planRows(plan: Plan): string[][] {
+  const { checkout, costRange, grants } = plan;
+  const granted = [
+    ...grants.variables,
+    ...grants.writablePaths,
+    ...(grants.privateAddresses ? ["private addresses"] : []),
+  ];
+  const history = costRange && `${formatUsd(costRange.lowUsd)} to ${formatUsd(costRange.highUsd)}`;
+  const rows = {
+    Args: plan.args === undefined ? null : truncate(JSON.stringify(plan.args), 300),
+    Runtime: plan.runtime === "builtin" ? null : plan.runtime,
+    Access: `${plan.access}. ${ACCESS_DESCRIPTIONS[plan.access]}${grants.network ? "" : " The network is off."}`,
+    Sandbox: plan.access === "shell" ? plan.sandbox.description : null,
+    Grants: granted.join(", "),
+    Caps: `${count(plan.maxAgents, "agent")}, ${plan.maxCostUsd === null ? "no cost cap" : formatUsd(plan.maxCostUsd)}`,
+    Cost: costRange ? `${history ?? ""} over the last ${count(costRange.runs, "run")}` : "no history",
+    Commit: checkout && `${checkout.commit.slice(0, 10)} ${checkout.branch ?? ""}`,
+  };
+  return [
+    ...Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    ...plan.mcpServers.map(({ name, description }) => ["MCP", `${name}: ${description}`]),
+    ...[...plan.warnings, ...(plan.blocker ? [plan.blocker] : [])].map((warning) => ["Warning", warning]),
+  ];
+}

@@ -1,0 +1,47 @@
+import { isLive, type RunStatus } from "@/server/core/run-status";
+import { followInForeground } from "./foreground";
+import { EXIT, printAnswer } from "./output";
+import { RunProgress } from "./run-progress";
+import { runText } from "./run-text";
+import type { Session } from "./session";
+import type { WorkCommands } from "./work";
+
+export const runWork: WorkCommands = {
+  async show(session, id) {
+    await printRun(session, id);
+  },
+
+  async wait(session, id, options) {
+    await followRun(session, id, options);
+    process.exitCode = exitStatusOf(await printRun(session, id));
+  },
+
+  change: ({ api }, verb, id) => api.runs[verb]({ id }),
+};
+
+export async function followRun(
+  session: Session,
+  id: string,
+  options?: { isOnlooker: boolean },
+): Promise<void> {
+  const { api } = session;
+  if (!isLive((await api.runs.detail({ id })).status)) return;
+  const progress = new RunProgress(api, id);
+  await followInForeground(session, {
+    id,
+    look: () => progress.look(),
+    stop: () => api.runs.stop({ id }),
+    ...options,
+  });
+}
+
+async function printRun({ api }: Session, id: string): Promise<RunStatus> {
+  const run = await api.runs.get({ id });
+  printAnswer(run, () => runText(run));
+  return run.status;
+}
+
+function exitStatusOf(status: RunStatus): number {
+  if (status === "completed") return EXIT.success;
+  return status === "failed" || status === "partial" ? EXIT.failed : EXIT.notFinished;
+}

@@ -1,0 +1,72 @@
+import type { Command } from "commander";
+import { ZodError } from "zod";
+import type { ApiRouter } from "@/server/api/router";
+import { isMusterError, MusterError } from "@/server/core/errors";
+import { describeIssues } from "@/server/core/validate";
+import { readEnvironment } from "@/server/platform/environment";
+import { type Context, openPlatform } from "@/server/platform/platform";
+import { ownerActor } from "@/server/team/owner";
+
+export type Api = ReturnType<ApiRouter["createCaller"]>;
+
+/** How a command reaches Muster. The same procedures serve it on this machine's database and on a remote server. */
+export interface Session {
+  api: Api;
+  /** Null with --server, where the server's workers do the work. */
+  local: Context | null;
+  /** Registers the project on first use. */
+  projectId(): Promise<string>;
+}
+
+interface SessionOptions {
+  /** The command waits for the work that it starts, and so does that work itself. */
+  drivesOwnWork?: boolean;
+}
+
+export async function withSession(
+  command: Command,
+  options: SessionOptions,
+  use: (session: Session) => Promise<void>,
+): Promise<void> {
+  const { server, project } = command.optsWithGlobals<{ server?: string; project?: string }>();
+  if (server !== undefined) return use((await import("./remote-session")).remoteSession(server, project));
+
+  const platform = await openPlatform(readEnvironment());
+  try {
+    await use(await localSession({ ...platform, ...options, actor: await ownerActor(platform) }, project));
+  } catch (error) {
+    throw unwrap(error);
+  } finally {
+    await platform.db.$disconnect();
+  }
+}
+
+/** For a command that needs the database itself, and so cannot work with --server. */
+export function withLocalContext(command: Command, use: (ctx: Context) => Promise<void>): Promise<void> {
+  if (command.optsWithGlobals<{ server?: string }>().server !== undefined) {
+    throw new MusterError(
+      "invalid-input",
+      `"${command.name()}" works on this machine only. Leave out --server.`,
+    );
+  }
+  return withSession(command, {}, async ({ local }) => {
+    if (local) await use(local);
+  });
+}
+
+async function localSession(ctx: Context, folder: string | undefined): Promise<Session> {
+  const [{ apiRouter }, { projectForFolder }] = await Promise.all([
+    import("@/server/api/router"),
+    import("@/server/projects/add-project"),
+  ]);
+  const projectId = async (): Promise<string> =>
+    (await projectForFolder(ctx, folder ?? process.cwd(), folder !== undefined)).id;
+  return { api: apiRouter.createCaller(ctx), local: ctx, projectId };
+}
+
+/** tRPC wraps what a procedure throws. */
+function unwrap(error: unknown): unknown {
+  const cause = error instanceof Error ? error.cause : undefined;
+  if (cause instanceof ZodError) return new MusterError("invalid-input", describeIssues(cause.issues));
+  return isMusterError(cause) ? cause : error;
+}

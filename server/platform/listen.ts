@@ -1,0 +1,32 @@
+import { once } from "node:events";
+import type { Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
+
+export interface Binding {
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+}
+
+/** Gives the port that was taken. */
+export async function listen(server: Server, { host, port }: Binding): Promise<number> {
+  try {
+    await once(server.listen(port, host), "listening");
+    return (server.address() as AddressInfo).port;
+  } catch (error) {
+    throw new MusterError(
+      "unavailable",
+      systemCode(error) === "EADDRINUSE"
+        ? `Port ${port} is in use, perhaps by another Muster. Stop that program, or choose another port with --port.`
+        : `Muster cannot listen on ${host}, port ${port} (${errorMessage(error)}). Choose another --host or --port.`,
+    );
+  }
+}
+
+/** Also ends open event streams, which would otherwise keep the server from closing. */
+export async function closeServer(server: Server): Promise<void> {
+  const closed = once(server.close(), "close");
+  server.closeAllConnections();
+  await closed;
+}
