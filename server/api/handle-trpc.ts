@@ -1,9 +1,10 @@
 import { fetchRequestHandler } from "@trpc/server/adapters/fetch";
+import type { Actor } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
-import type { Context, Platform } from "@/server/platform/platform";
+import type { Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
 import { apiRouter } from "./router";
-import { toApiError } from "./trpc";
+import { type ApiContext, toApiError } from "./trpc";
 
 const MAX_BATCH_SIZE = 50;
 
@@ -23,9 +24,12 @@ export function handleTrpc(platform: Platform, request: Request): Promise<Respon
   });
 }
 
-async function contextFor(platform: Platform, headers: Headers): Promise<Context> {
-  const actor = await authenticate(platform, headers);
-  if (actor) return { ...platform, actor };
-  const message = "Sign in, or send a valid API token as Authorization: Bearer <token>.";
-  throw toApiError(new MusterError("unauthenticated", message));
+async function contextFor(platform: Platform, headers: Headers): Promise<ApiContext> {
+  const checkCredentials = async (): Promise<Actor> => {
+    const actor = await authenticate(platform, headers);
+    if (actor) return actor;
+    const message = "Sign in, or send a valid API token as Authorization: Bearer <token>.";
+    throw toApiError(new MusterError("unauthenticated", message));
+  };
+  return { ...platform, actor: await checkCredentials(), checkCredentials };
 }

@@ -17,6 +17,14 @@ const TRPC_CODES: Record<ErrorCode, TRPC_ERROR_CODE_KEY> = {
   unavailable: "SERVICE_UNAVAILABLE",
 };
 
+export interface ApiContext extends Context {
+  /** Throws once the request's credentials have stopped being valid. */
+  checkCredentials?: () => Promise<unknown>;
+}
+
+/** How long a stream may go on sending to someone who has been removed, or whose token is revoked. */
+const CREDENTIALS_FRESH_MS = 5000;
+
 const UNEXPECTED = "Something went wrong on the server. Its log has the cause.";
 
 /** Gives a refusal the HTTP status of its code. */
@@ -30,7 +38,7 @@ function readableMessage({ code, cause, message }: TRPCError): string {
   return cause instanceof z.ZodError ? describeIssues(cause.issues) : message;
 }
 
-const trpc = initTRPC.context<Context>().create({
+const trpc = initTRPC.context<ApiContext>().create({
   // Keeps stack traces out of answers, whatever NODE_ENV says.
   isDev: false,
   sse: { ping: { enabled: true, intervalMs: 5000 }, client: { reconnectAfterInactivityMs: 15_000 } },
@@ -41,10 +49,17 @@ const trpc = initTRPC.context<Context>().create({
   },
 });
 
-/** A generator's body runs only when it is read, after its procedure has returned. */
-async function* withApiErrors(events: AsyncIterable<unknown>): AsyncIterable<unknown> {
+/** A stream outlives its procedure's call, so its errors and its credentials are seen to here. */
+async function* guardStream(ctx: ApiContext, events: AsyncIterable<unknown>): AsyncIterable<unknown> {
+  let checkedAt = Date.now();
   try {
-    yield* events;
+    for await (const event of events) {
+      if (Date.now() - checkedAt > CREDENTIALS_FRESH_MS) {
+        await ctx.checkCredentials?.();
+        checkedAt = Date.now();
+      }
+      yield event;
+    }
   } catch (error) {
     throw isMusterError(error) ? toApiError(error) : error;
   }
@@ -53,11 +68,11 @@ async function* withApiErrors(events: AsyncIterable<unknown>): AsyncIterable<unk
 export const router = trpc.router;
 
 /** Every procedure has a signed-in actor. The service that it calls checks the role. */
-export const procedure = trpc.procedure.use(async ({ next, type }) => {
+export const procedure = trpc.procedure.use(async ({ ctx, next, type }) => {
   const result = await next();
   if (!result.ok) throw isMusterError(result.error.cause) ? toApiError(result.error.cause) : result.error;
   if (type !== "subscription") return result;
-  return { ...result, data: withApiErrors(result.data as AsyncIterable<unknown>) };
+  return { ...result, data: guardStream(ctx, result.data as AsyncIterable<unknown>) };
 });
 
 export const idSchema = z.string().regex(/^[\w-]{1,200}$/, "Give an id, which is letters, digits, _ and -.");

@@ -65,7 +65,7 @@ export async function startServer({ variables: extra, args = [] }: ServeOptions 
 /** A server whose owner exists and is signed in. Give it to `openPage` for a browser with their cookie. */
 export async function startDashboard(options: ServeOptions = {}) {
   const server = await startServer(options);
-  const secret = (await server.setupLink()).split("/").at(-1);
+  const secret = linkSecret(await server.setupLink());
   const joined = await postJson(`${server.url}/api/auth/redeem-link`, { secret, ...OWNER });
   expect(joined.status, await joined.text()).toBe(200);
   const cookie = sessionCookie(joined);
@@ -90,4 +90,8 @@ export function postJson(url: string, body: unknown, headers: Record<string, str
 /** The `name=value` that a successful sign-in sets. */
 export function sessionCookie(response: Response) {
   return response.headers.getSetCookie()[0].split(";")[0];
+}
+
+export function linkSecret(url: string) {
+  return url.split("/").at(-1);
 }
