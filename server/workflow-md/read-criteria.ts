@@ -25,7 +25,7 @@ const FORMS =
 
 /** Quoted text, a code span or a /regex/. Each is set aside as ‹n›, so that its words are never read as grammar. */
 const OPERAND =
-  /(?<![\p{L}\p{N}])(?:"(?:\\"(?=.*")|[^"])*"|“[^”]*”|„[^“”]*[“”]|'.*?'|‘.*?’|``.+?``|`[^`]+`|\/.+?\/[gimsu]*(?=\.?$| (?:and|or) [/"`]| \())(?![\p{L}\p{N}])/giu;
+  /(?<![\p{L}\p{N}])(?:"(?:\\.|[^"\\]|"(?=[^\s,.;)/]))*"|“[^”]*”|„[^“”]*[“”]|'.*?'|‘.*?’|``.+?``|`[^`]+`|\/.+?\/[gimsu]*(?=\.?$| (?:and|or) [/"`]| \())(?![\p{L}\p{N}])/giu;
 const NEGATION = /\b(?:not|never|no|non|neither)\b/g;
 const HELPER_WORDS = /\b(?:the|an?|must|should|shall|will|does|do|to|be|is|are|was|has|have|with)\b/g;
 const STREAM = "(output|stdout|stderr|response|body|result|answer|json)";
@@ -110,7 +110,7 @@ function readSentence(line: Line, text: string): Reading[] | null {
       setAside,
     )
     .replace(
-      /(?<=\bfield (?:is|equals):? (?:not )?)(?!(?:non-?)?empty|present|missing|absent|set\b|blank|valid|defined|correct)[\w.-]*\w(?=\.?$)/i,
+      /(?<=\bfield +(?:\S+ +)?(?:is|equals|be):? (?:not )?)(?!(?:non-?)?empty|present|missing|absent|set\b|blank|valid|defined|correct)[\w.-]*\w(?=\.?$)/i,
       setAside,
     );
   const clauses = skeleton.split(/(?:,? and|;) (?=(?:the )?(?:exit|output|stdout|stderr|response|http)\b)/i);
@@ -168,7 +168,7 @@ function takeField(clause: string, operands: string[]): [string, string | null] 
 
 function readStatus(sentence: string): Check | null {
   const words = sentence.replace(
-    / \((?![^)]*\b(?:or|and|unless|except|if|but|only|also)\b)[a-z][^()]*\)$/,
+    / \((?![^)]*\b(?:or|and|unless|except|if|but|only|also)\b) ?[a-z][^()]*\)$/,
     "",
   );
   const exit =

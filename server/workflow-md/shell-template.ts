@@ -1,3 +1,4 @@
+import { MusterError } from "@/server/core/errors";
 import { PLACEHOLDER } from "./placeholders";
 
 /** The environment variable that holds a placeholder's value, or null when the name is the shell's own. */
@@ -13,6 +14,7 @@ interface HereDocument {
   stripsTabs: boolean;
 }
 
+const MAX_NESTING = 100;
 const PLACEHOLDER_HERE = new RegExp(PLACEHOLDER.source, "uy");
 const HERE_DOCUMENT = /(<<-?[ \t]*)((?:'[^'\n]*'|"[^"\n]*"|\\.|[^\s;&|<>()'"`\\])+)/y;
 const INNER_SHELL = /(?:^|[\s/;&|(])(?:(?:ba|da|z|k)?sh(?: +-\w+(?: pipefail)?)* +-\w*c|eval) +$/;
@@ -27,6 +29,7 @@ export function referToVariables(command: string, variableFor: VariableFor): str
 
 class Rewriter {
   private at = 0;
+  private depth = 0;
   private readonly output: string[] = [];
   private readonly pending: HereDocument[] = [];
 
@@ -173,8 +176,15 @@ class Rewriter {
   }
 
   private enter(openerLength: number, quoting: Quoting, closer: string): void {
+    if (++this.depth > MAX_NESTING) {
+      throw new MusterError(
+        "invalid-workflow",
+        `A command nests over ${MAX_NESTING} quotes or parentheses. Move it to a script.`,
+      );
+    }
     this.copy(openerLength);
     this.scan(quoting, closer);
+    this.depth--;
   }
 
   private copy(length: number): void {

@@ -1,8 +1,10 @@
 import type { FailureCause, PauseCause } from "@/server/core/agent-outcome";
 import { truncate } from "@/server/core/text";
-import { CAUSE_RULES, FALLBACK_RULES, type Rule } from "./built-in-rules";
 import { type Category, type CustomRule, parseCategory } from "./category";
+import { CAUSE_RULES } from "./cause-rules";
+import { FALLBACK_RULES } from "./fallback-rules";
 import { type MessageLine, readCauses } from "./message-words";
+import type { Rule } from "./rule-phrases";
 
 export interface Categorized {
   category: Category;

@@ -1,48 +1,17 @@
-/** One rule per kind of failure, over the words that message-words.ts leaves. The first match wins. */
-import type { Category } from "./category";
+import {
+  BAD_CREDENTIAL,
+  BROWSER,
+  CREDENTIAL,
+  ELEMENT,
+  near,
+  rule,
+  TEXT,
+  TIMED_OUT,
+  TOO_MANY,
+  type Rule,
+} from "./rule-phrases";
 
-export interface Rule {
-  category: Category;
-  /** The kind of failure, for people. */
-  kind: string;
-  pattern: RegExp;
-  /** Must also occur, on any line. */
-  context?: RegExp;
-}
-
-/** Phrases are regular expressions of whole words, in which " ~ " allows a few words in between. */
-function phrases(alternatives: string): RegExp {
-  const source = alternatives
-    .trim()
-    .replace(/\s*\n\s*/g, "|")
-    .replaceAll(" ~ ", String.raw`\b.{0,70}?\b`);
-  return new RegExp(String.raw`\b(?:${source})(?![a-z\d])`);
-}
-
-function rule(category: Category, kind: string, alternatives: string, context?: string): Rule {
-  return { category, kind, pattern: phrases(alternatives), context: context ? phrases(context) : undefined };
-}
-
-const near = (first: string, second: string): string =>
-  `(?:${first}) ~ (?:${second})|(?:${second}) ~ (?:${first})`;
-const status = (codes: string): string =>
-  `(?<![.$/]|\\d,|after |of |in |expected:? |received:? |took )(?:${codes})(?![.,]\\d| ?(?:ms|s|seconds|bytes|tokens|items|rows|files|tests|records|passed|chars|characters)\\b)`;
-
-const BROWSER =
-  "browser|chrom(?:e|ium)|firefox|webkit|safari|msedge|(?:chrome|gecko|edge|web) ?driver|dev ?tools|cdp|marionette|renderer|electron";
-const TIMED_OUT = "time ?outs?|timed? ?out|timing out";
-const ELEMENT =
-  "elements?|locator|selectors?|xpath|button|node|i?frame|input|textbox|text ?area|dropdown|checkbox|editor|composer|modal|dialog";
-const CREDENTIAL =
-  "api ?keys?|(?:access|secret|subscription|auth|private|license) keys?|(?<!unexpected |max |input |output |next page |stop )token|credentials?|cookies?|password|session|jwt|bearer|oauth|authorization|client secret|login";
-const BAD_CREDENTIAL =
-  "invalid(?:ated)?|expired?|expiry|expires|revoked|missing|incorrect|wrong|bad|rejected|required|malformed|lapsed|disabled|leaked|deleted|stale|unknown|empty|withdrawn|no longer|not (?:\\w+ ){0,2}(?:valid|set|found|provided|configured|recognized|accepted|supplied|active|correct)";
-const TEXT =
-  "text|content|post|tweet|status|message|caption|title|body|prompt|input|comment|commentary|description|request|payload|file|image|video|media|output|response|answer|reply|conversation|share|draft|value|string|field|record|toot|submission";
-const TOO_MANY =
-  "exceed(?:s|ed|ing)?|reached|hit|exhausted|used up|over|out of|ran out|run out|spent|depleted|insufficient|too low|not enough";
-
-/** Words that name a cause. */
+/** One rule per kind of failure whose words name its cause. The first match wins. */
 export const CAUSE_RULES: Rule[] = [
   rule(
     "UNKNOWN",
@@ -59,7 +28,7 @@ export const CAUSE_RULES: Rule[] = [
     (?:${BROWSER})(?: (?:binary|executable|distribution|version|process|instance|service))?\\W{0,3}(?:\\w+ )?(?:(?:is|was|are|could|can) )?(?:not (?:be )?(?:found|installed|located|reachable)|missing|enoent)
     (?:(?:not|unable to|failed to) (?:find|locate|obtain)|no) (?:\\w+ ){0,3}(?:${BROWSER})(?! context)
     (?:${BROWSER}) ~ (?:only supports|needs to be in path|shared libraries)|executable does not exist|dependencies to run browsers
-    dev ?tools active port|cypress (?:binary|executable|failed to start|verification)`,
+    service unexpectedly exited|dev ?tools active port|cypress (?:binary|executable|failed to start|verification)`,
   ),
   rule(
     "UNKNOWN",
@@ -69,7 +38,7 @@ export const CAUSE_RULES: Rule[] = [
     can not (?:read|set|destructure) propert\\w+|is not (?:a function|a constructor|iterable|callable|subscriptable)
     unexpected keyword argument|positional arguments?|command not found|can not find (?:module|package)
     (?:unknown|unrecognized|invalid|illegal) option|unbound (?:variable|local)|zero division|null pointer
-    maximum (?:call stack|recursion)|nil pointer|error ts\\d+|syntax error near|invalid syntax|^curl: option`,
+    maximum (?:call stack|recursion)|nil pointer|error ts\\d+|syntax error near|invalid syntax|pathspec|remote ref|not a git repository|^curl: option`,
   ),
   rule(
     "BROWSER",
@@ -79,6 +48,8 @@ export const CAUSE_RULES: Rule[] = [
     (?:${BROWSER}) (?:\\w+ ){0,2}(?:failed to|did not|could not|not|never) (?:be )?(?:start|launch|connect|initiali[sz]|respond)\\w*
     (?:waiting for|wait for) (?:the )?(?:${BROWSER}|ws endpoint)|browser (?:start|launch) (?:event|failed|error|${TIMED_OUT})
     ${near("browser endpoint", "refused|econnrefused|failed|max retries|reset|hang up")}
+    (?:${BROWSER})(?: server| process)? ~ (?:never|not|failed to) (?:open|expose|come up|came up|start|launch|become)\\w*(?! (?:the )?(?:page|url|file))
+    web driver server|cdp (?:port|endpoint|url|session|connection)|debugging port
     no cdp|cdp client|connection (?:to|with) (?:the )?(?:${BROWSER})|user data dir\\w* ~ in use|singleton ?lock|no usable sandbox`,
   ),
   rule(
@@ -126,7 +97,7 @@ export const CAUSE_RULES: Rule[] = [
     `
     quotas?(?! project)|resource (?:has been )?exhausted|payment required|usage ?cap\\w*|${near("credits?|balance|funds|allowance", `${TOO_MANY}|no|more|empty|zero`)}
     (?:usage|daily|weekly|monthly|hourly|hour|spend\\w*|billing|plan|request|posting|publishing|update|session|key|tier|concurrency|invitation) (?:\\w+ )?(?:limits?|cap)
-    (?:hit|reached|used up) your ~ limit|limit ~ resets?|limit how often|(?:top up|add credits)`,
+    (?:hit|reached|used up) your ~ limit|limit ~ resets?|limit how often|out of (?:\\w+ )?(?:messages|requests|usage)|\\d+ (?:posts|requests|messages|calls|tweets) (?:in|per|an?|every) (?:\\d+ )?(?:hours?|day|minutes?)|(?:limit|cap|maximum) ~ (?:for today|for the (?:day|week|month|hour)|per (?:day|hour|month))|(?:top up|add credits)`,
   ),
   rule(
     "RATE_LIMIT",
@@ -138,20 +109,20 @@ export const CAUSE_RULES: Rule[] = [
     "a duplicate",
     `
     duplicate[sd]?(?! key| column| identifier)|already (?:been )?(?:posted|published|sent|submitted|said|shared|tweeted)|already sub
-    (?:identical|same) ~ (?:post|tweet|content|text|message)`,
+    (?:identical|same|this exact) (?:\\w+ ){0,4}(?:post|tweet|content|text|message|status)`,
   ),
   rule(
     "CONTENT",
     "a refusal by moderation",
     `
-    moderation|content (?:management )?(?:polic(?:y|ies)|filter\\w*)|usage polic(?:y|ies)|safety (?:system|filters?|settings|reasons|ratings)
+    moderation|content (?:management )?(?:polic(?:y|ies)|filter\\w*)|usage polic(?:y|ies)|safety (?:system|filters?|settings|reasons|ratings|polic\\w+|checks?|rules|guidelines)|filtered|violat\\w+ ~ (?:polic\\w+|terms|rules)
     (?:blocked|reason) ~ (?:safety|recitation)|prohibited content|flagged|community (?:standards|guidelines)|spam\\w*|guardrails?|model refused|refusal`,
   ),
   rule(
     "UI_CHANGE",
     "a locator that matched several elements or the wrong kind",
     `
-    strict mode violation|resolved to \\d+ elements|(?:multiple|several|more than one|ambiguous) (?:matching )?(?:elements?|match(?:es)?)
+    strict mode violation|resolved to \\d+ elements|(?:multiple|several|more than one|ambiguous|two|three) (?:matching )?(?:elements?|match(?:es)?)
     (?:element|node)(?: \\w+)? (?:is|was) (?:not|no|something other than) (?:an? |of type )\\W?\\w+|not a checkbox|unexpected tag name|iframe> was expected
     only (?:works|be called) on|can not be filled|requires a valid \\w+ element|non multiple file input`,
   ),
@@ -190,14 +161,14 @@ export const CAUSE_RULES: Rule[] = [
     no such (?:element|frame|shadow root)|waiting for (?:locator|selector|xpath|element to be located|frame)|waiting for ~ selector
     (?:unable to|not|failed to|never) (?:find|locate|found) (?:\\w+ ){0,4}(?:${ELEMENT}|option|link|content)|expected to find (?:element|content)
     no (?:\\w+ )?(?:elements?|node|i?frame|button)(?! of)|(?:${ELEMENT})(?:\\(s\\))?(?: [^ :]+){0,5} (?:not found|not (?:be )?(?:found|located|present)|does not exist|no longer exists|missing)
-    (?:${ELEMENT}) ~ (?:match(?:ed|es)? (?:no|nothing|0|zero)|not match any)|resolved to 0|ref ~ not found ~ snapshot|(?:layout|ui|markup) (?:has |may have )?changed`,
+    (?:${ELEMENT}) ~ (?:match(?:ed|es)? (?:no|nothing|0|zero)|not match any)|not (?:\\w+ ){1,2}any element|resolved to 0|ref ~ not found ~ snapshot|(?:layout|ui|markup) (?:has |may have )?changed`,
   ),
   rule(
     "TIMING",
     "something still loading or processing",
     `
-    (?:still|currently) (?:being )?(?:load|process|upload|pend|transcod|initiali[sz]|render|start|index|build|sav)\\w+(?! after)|still in progress|is loading|being processed
-    not (?:yet )?ready|not yet (?:available|loaded|finished|processed|complete\\w*)|not (?:\\w+ ){1,3}yet|before ~ (?:ready|finished|loaded|completed)
+    (?:still|currently) (?:being )?(?:load|process|upload|pend|transcod|initiali[sz]|render|start|index|build|sav)\\w+(?! after)|still in progress|is loading|being (?:processed|transcoded|uploaded|prepared|encoded)
+    not (?:yet )?ready|not yet (?:available|loaded|finished|processed|complete\\w*)|not (?:\\w+ ){1,3}yet|before (?!it (?:finished|completed))(?:[^ ]+ ){1,5}(?:ready|finished|loaded|completed)
     not (?:finished|done) (?:process|upload|load)ing|media (?:id )?is not available|spinner|race condition|warming up|too early`,
   ),
   rule(
@@ -205,8 +176,8 @@ export const CAUSE_RULES: Rule[] = [
     "text that is too long or empty",
     `
     (?:${TEXT}|msg|entity|name) ~ too (?:long|large|big|short)|too long\\W*$|too many (?:characters|tokens|hashtags|images|mentions)
-    (?:character|length|size) limit|(?:${TOO_MANY}|longer than|more than|at most|maximum|fewer|limit) ~ (?:characters|chars|graphemes)|or fewer in length|bit shorter|max(?:imum)? (?:allowed )?length
-    (?:${TEXT})s? (?:\\w+ ){0,2}(?:is|was|be|are|came back|stayed|remained) (?:still )?(?:empty|blank)|(?:empty|blank) (?:${TEXT})(?! from server)|must be non ?empty|no text|text empty`,
+    (?:character|length|size) limit|(?:${TOO_MANY}|longer than|more|at most|maximum|fewer|limit) ~ (?:characters|chars|graphemes)|or fewer in length|bit shorter|max(?:imum)? (?:allowed )?length
+    (?:${TEXT})s? (?:\\w+ ){0,2}(?:is|was|be|are|came back|stayed|remained) (?:still )?(?:empty|blank)|(?:empty|blank) (?:${TEXT})(?! from server)|must be non ?empty|no text|text empty|model (?:returned|gave|produced) no\\w*`,
   ),
   rule(
     "AUTH",
@@ -231,7 +202,7 @@ export const CAUSE_RULES: Rule[] = [
     "AUTH",
     "a denied scope or permission",
     `
-    (?:insufficient|missing|lacks?|lacking|not have|not enough|requires?|without|needs?|no) (?:\\w+ ){0,4}(?:scopes?|permissions?|access|privileges|rights)
+    (?:insufficient|missing|lacks?|lacking|not have|not (?:been )?granted|not enough|requires?|without|needs?|no) (?:\\w+ ){0,4}(?:scopes?|permissions?|access|privileges|rights)
     access (?:is |was )?denied|permission (?:to ~ )?denied(?= to|\\W+[a-z])|not accessible by|not permitted to|scopes? ~ (?:insufficient|not granted)|not configured with ~ permissions`,
   ),
   rule(
@@ -253,38 +224,11 @@ export const CAUSE_RULES: Rule[] = [
     "TIMEOUT",
     "a used-up turn or step budget",
     `
-    max(?:imum)?(?: number of)? (?:session )?(?:turns?|steps?|iterations?)|(?:turn|step|iteration|recursion|time) (?:limit|budget)|out of (?:turns|steps|time)`,
+    max(?:imum)?(?: number of)? (?:session )?(?:turns?|steps?|iterations?)|(?:turn|step|iteration|recursion|time) (?:limit|budget)|out of (?:turns|steps|time)|(?:all|allowed|used up|too many) (?:\\w+ ){0,3}(?:turns|steps|iterations)(?! (?:passed|done|completed|succeeded))`,
   ),
   rule(
     "UNKNOWN",
     "a refused or reset connection",
     `econnrefused|econnreset|connection (?:was )?(?:refused|reset)|socket hang up|epipe|broken pipe`,
-  ),
-];
-
-/** Signs that count only when no words name a cause. */
-export const FALLBACK_RULES: Rule[] = [
-  rule("RATE_LIMIT", "a throttling status", `${status("429|529|402")}|retry after \\d+`),
-  rule("AUTH", "a status that denies access", status("401|407")),
-  rule(
-    "UNKNOWN",
-    "a program error",
-    `key error|type error(?! ~ (?:${TIMED_OUT}))|range error|(?:invalid|negative) timeout|timeout ~ (?:must be|invalid)`,
-  ),
-  rule(
-    "TIMEOUT",
-    "a time limit",
-    `
-    ${TIMED_OUT}|e(?:socket)?timedout|deadline|took (?:too long|longer than|more than)|(?:not|never) (?:finish|complete|respond|return|answer)\\w* (?:with)?in
-    (?:exceeded|killed after|no (?:response|output|answer|activity) (?:for|after|within|in)|still running after) ~ \\d+ ?(?:ms|m|s|sec\\w*|min\\w*|hours?)|maximum execution time
-    ${status("408|504|524")}`,
-  ),
-  rule("AUTH", "a status that denies access", `forbidden|${status("403")}`),
-  rule("CONTENT", "a status that rejects the content", `unprocessable|${status("413|422")}`),
-  rule("CONTENT", "a text assertion", `expected (?:sub)?string|assertion error ~ not (?:found )?in`),
-  rule(
-    "BROWSER",
-    "a browser fault",
-    `(?:${BROWSER}) ~ (?:crash\\w*|not (?:running|available|open)|connection|disconnect\\w*|closed)`,
   ),
 ];
