@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
+import type { Binding } from "@/server/platform/listen";
 import { packagePath } from "@/server/platform/package-root";
-import type { Binding, RequestHandler } from "./web-server";
+import type { RequestHandler } from "./web-server";
 
 /** Starts Next.js in this process, on the build that the launcher made. */
 export async function loadDashboard({ host, port }: Binding): Promise<RequestHandler> {

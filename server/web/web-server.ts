@@ -1,7 +1,6 @@
-import { once } from "node:events";
-import http, { type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
-import { type ErrorCode, errorMessage, MusterError, systemCode } from "@/server/core/errors";
+import http, { type IncomingMessage, type ServerResponse } from "node:http";
+import type { ErrorCode } from "@/server/core/errors";
+import { type Binding, closeServer, listen } from "@/server/platform/listen";
 import type { Platform } from "@/server/platform/platform";
 import { servedUrlSetting } from "@/server/platform/public-url";
 import { LimitedRequest, MAX_BODY_BYTES } from "./limited-request";
@@ -10,18 +9,11 @@ import { PEER_ADDRESS_HEADER, REQUESTED_PATH_HEADER } from "./request-headers";
 
 export type RequestHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
-export interface Binding {
-  host: string;
-  /** 0 takes any free port. */
-  port: number;
-}
-
 export interface WebServer extends Binding {
   /** Where it listens, without a closing slash. */
   url: string;
   /** Requests wait until this is called, so the port can be taken before the slow parts load. */
   serve(handler: RequestHandler): void;
-  /** Also ends open event streams, which would otherwise keep it from closing. */
   close(): Promise<void>;
 }
 
@@ -50,7 +42,7 @@ export async function openWebServer(platform: Platform, binding: Binding): Promi
   const port = await listen(server, binding);
   const url = `http://${isWildcard(binding.host) ? "127.0.0.1" : urlHostname(binding.host)}:${port}`;
   await servedUrlSetting.write(platform.db, url);
-  return { host: binding.host, port, url, serve, close: () => close(server) };
+  return { host: binding.host, port, url, serve, close: () => closeServer(server) };
 }
 
 async function route(
@@ -78,24 +70,4 @@ function refuse(response: ServerResponse, status: number, code: ErrorCode, messa
 function sendJson(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { "content-type": "application/json", "cache-control": "no-store" });
   response.end(JSON.stringify(body));
-}
-
-async function listen(server: Server, { host, port }: Binding): Promise<number> {
-  try {
-    await once(server.listen(port, host), "listening");
-    return (server.address() as AddressInfo).port;
-  } catch (error) {
-    throw new MusterError(
-      "unavailable",
-      systemCode(error) === "EADDRINUSE"
-        ? `Port ${port} is in use, perhaps by another Muster. Stop that program, or choose another port with --port.`
-        : `Muster cannot listen on ${host}, port ${port} (${errorMessage(error)}). Choose another --host or --port.`,
-    );
-  }
-}
-
-async function close(server: Server): Promise<void> {
-  const closed = once(server.close(), "close");
-  server.closeAllConnections();
-  await closed;
 }

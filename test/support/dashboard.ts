@@ -1,10 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import path from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect } from "vitest";
+import { startMuster } from "./cli";
 import { scrubbedVariables } from "./platform";
-
-const MUSTER = path.resolve("server/launcher/muster.mjs");
 
 export const OWNER = { name: "Test owner", email: "owner@example.invalid", password: "owner's password" };
 
@@ -16,26 +12,10 @@ interface ServeOptions {
 }
 
 async function spawnServer(variables: Record<string, string>, args: string[]) {
-  const child = spawn(process.execPath, [MUSTER, "serve", ...args], { cwd: variables.HOME, env: variables });
-  const exited = once(child, "close");
-  let output = "";
-  const ready = new Promise<string>((resolve, reject) => {
-    const collect = (chunk: Buffer) => {
-      output += chunk.toString();
-      const url = /Muster is ready at (\S+)/.exec(output)?.[1];
-      if (url) resolve(url);
-    };
-    child.stdout.on("data", collect);
-    child.stderr.on("data", collect);
-    void exited.then(() => reject(new Error(`muster serve ended before it was ready:\n${output}`)));
-  });
-  const end = async (signal: NodeJS.Signals) => {
-    child.kill(signal);
-    await exited;
-    return child.exitCode;
-  };
-  onTestFinished(async () => void (await end("SIGKILL")));
-  return { url: await ready, output: () => output, end };
+  const { child, output, kill } = startMuster(["serve", ...args], { cwd: variables.HOME, variables });
+  await expect.poll(() => output.stdout !== "" || child.exitCode !== null).toBe(true);
+  expect(output.stdout, output.stderr).toContain("Muster is ready");
+  return { url: /http:\S+/.exec(output.stdout)[0], output, kill };
 }
 
 /** The real `muster serve` on a free port, as at its first start. It is killed when the test ends. */
@@ -47,16 +27,12 @@ export async function startServer({ variables: extra, args = [] }: ServeOptions 
     url,
     variables,
     /** What the latest start has printed. */
-    output: () => server.output(),
-    async setupLink() {
-      await expect.poll(server.output).toMatch(/\/join\/\w+\s/);
-      return /\S+\/join\/\w+/.exec(server.output())[0];
-    },
-    /** Resolves with the exit status. */
-    kill: (signal: NodeJS.Signals = "SIGKILL") => server.end(signal),
+    output: () => server.output,
+    setupLink: () => /\S+\/join\/\w+/.exec(server.output.stdout)?.[0],
+    kill: (signal?: NodeJS.Signals) => server.kill(signal),
     /** Starts it again, on the same port and database. */
     async restart() {
-      await server.end("SIGKILL");
+      await server.kill();
       server = await spawnServer(variables, ["--port", new URL(url).port, ...args]);
     },
   };
@@ -65,7 +41,7 @@ export async function startServer({ variables: extra, args = [] }: ServeOptions 
 /** A server whose owner exists and is signed in. Give it to `openPage` for a browser with their cookie. */
 export async function startDashboard(options: ServeOptions = {}) {
   const server = await startServer(options);
-  const secret = linkSecret(await server.setupLink());
+  const secret = linkSecret(server.setupLink());
   const joined = await postJson(`${server.url}/api/auth/redeem-link`, { secret, ...OWNER });
   expect(joined.status, await joined.text()).toBe(200);
   const cookie = sessionCookie(joined);

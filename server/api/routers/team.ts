@@ -19,7 +19,7 @@ export const teamRouter = router({
     .mutation(({ ctx, input }) => changeRole(ctx, input)),
   removeMember: procedure.input(byId).mutation(({ ctx, input }) => removeMember(ctx, input)),
   recover: procedure
-    .input(z.object({ email: emailSchema }))
+    .input(z.object({ email: emailSchema.optional() }))
     .mutation(({ ctx, input }) => createRecoveryLink(ctx, input)),
   invitations: procedure.query(({ ctx }) => listInvitations(ctx)),
   invite: procedure.input(invitationSchema).mutation(({ ctx, input }) => inviteMember(ctx, input)),
