@@ -1,4 +1,4 @@
-import { Readable } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import type { OpenAIProvider } from "@ai-sdk/openai";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { Agent, request } from "undici";
@@ -10,47 +10,50 @@ type StreamingModel = Pick<LanguageModelV3, "doStream">;
 // A model may think for longer than the 300 s that fetch allows. The agent's idle timeout is the only limit.
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-const clients = new WeakMap<ModelTarget["provider"], Promise<(id: string) => StreamingModel>>();
+/** Building a client builds its Zod schemas, which costs more than a call does. */
+const clients = new WeakMap<ModelTarget["provider"], Map<string, Promise<StreamingModel>>>();
 
 /** The AI SDK's client for a model. Only the SDK of its own provider is loaded. */
-export async function languageModel({ provider, id }: ModelTarget): Promise<StreamingModel> {
-  const client = clients.get(provider) ?? createClient(provider);
-  clients.set(provider, client);
-  return (await client)(id);
+export function languageModel({ provider, id }: ModelTarget): Promise<StreamingModel> {
+  const byId = clients.get(provider) ?? new Map<string, Promise<StreamingModel>>();
+  const client = byId.get(id) ?? createClient(provider, id);
+  clients.set(provider, byId.set(id, client));
+  return client;
 }
 
-async function createClient(provider: ModelTarget["provider"]): Promise<(id: string) => StreamingModel> {
+async function createClient(provider: ModelTarget["provider"], id: string): Promise<StreamingModel> {
   const options = { baseURL: provider.url, apiKey: provider.key, fetch: post };
   switch (provider.kind) {
     case "anthropic":
-      return (await import("@ai-sdk/anthropic")).createAnthropic(options);
+      return (await import("@ai-sdk/anthropic")).createAnthropic(options)(id);
     case "openai":
-      return withChatFallback((await import("@ai-sdk/openai")).createOpenAI(options));
+      return withChatFallback((await import("@ai-sdk/openai")).createOpenAI(options), id);
     case "google":
-      return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options);
+      return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options)(id);
     case "openrouter":
     case "compatible": {
       const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      return createOpenAICompatible({ ...options, name: provider.kind, includeUsage: true });
+      return createOpenAICompatible({ ...options, name: provider.kind, includeUsage: true })(id);
     }
   }
 }
 
 /** OPENAI_BASE_URL often names a gateway that has Chat Completions but not the Responses API. */
-function withChatFallback(openai: OpenAIProvider): (id: string) => StreamingModel {
+function withChatFallback(openai: OpenAIProvider, id: string): StreamingModel {
+  const [responses, chat] = [openai.responses(id), openai.chat(id)];
   let hasChatOnly = false;
-  return (id) => ({
+  return {
     async doStream(options) {
       try {
-        if (!hasChatOnly) return await openai.responses(id).doStream(options);
+        if (!hasChatOnly) return await responses.doStream(options);
       } catch (error) {
         if (!isRecord(error) || error.statusCode !== 404) throw error;
       }
-      const result = await openai.chat(id).doStream(options);
+      const result = await chat.doStream(options);
       hasChatOnly = true;
       return result;
     },
-  });
+  };
 }
 
 /** As much of fetch as the SDK uses, for less CPU. It follows no redirect, so a key reaches one address only. */
@@ -62,7 +65,7 @@ async function post(url: string | URL | Request, init: RequestInit = {}): Promis
     body: init.body as string,
     signal: init.signal,
   });
-  return new Response(Readable.toWeb(body) as ReadableStream, {
+  return new Response(ReadableStream.from(body) as BodyInit, {
     status: statusCode,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });

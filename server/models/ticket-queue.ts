@@ -28,8 +28,9 @@ export class TicketQueue {
       },
       select: { number: true },
     });
-    if (!live.some(({ number }) => number === ticket)) await this.withdraw();
-    if (this.waiting === null || live.length > ceiling) return null;
+    const hasLapsed = !live.some(({ number }) => number === ticket);
+    if (hasLapsed) await this.withdraw();
+    if (hasLapsed || live.length > ceiling) return null;
     this.waiting = null;
     return ticket;
   }
