@@ -2,6 +2,7 @@ import { errorMessage } from "@/server/core/errors";
 import { isRecord, type JsonSchema } from "@/server/core/json";
 import { truncate } from "@/server/core/text";
 import { compileSchema } from "./check-criteria";
+import { toSkeleton } from "./criterion-skeleton";
 import { parseJson } from "./json-output";
 import { hasText, invalid, isRule, type Line } from "./lines";
 import type { Check, Criterion, MarkdownWorkflow, Stream, TextPattern, ValueTest } from "./markdown-workflow";
@@ -23,9 +24,6 @@ const FORMS =
   "Response result field is non-empty; Output is valid JSON; JSON matches schema {…}. " +
   'Anything else can be checked by a "## Verify Command".';
 
-/** Quoted text, a code span or a /regex/. Each is set aside as ‹n›, so that its words are never read as grammar. */
-const OPERAND =
-  /(?<![\p{L}\p{N}])(?:"(?:\\.|[^"\\]|"(?=[^\s,.;)/]))*"|“[^”]*”|„[^“”]*[“”]|'.*?'|‘.*?’|``.+?``|`[^`]+`|\/.+?\/[gimsu]*(?=\.?$| (?:and|or) [/"`]| \())(?![\p{L}\p{N}])/giu;
 const NEGATION = /\b(?:not|never|no|non|neither)\b/g;
 const HELPER_WORDS = /\b(?:the|an?|must|should|shall|will|does|do|to|be|is|are|was|has|have|with)\b/g;
 const STREAM = "(output|stdout|stderr|response|body|result|answer|json)";
@@ -100,19 +98,7 @@ function readSchema(line: Line, text: string): Reading[] | null {
 
 function readSentence(line: Line, text: string): Reading[] | null {
   if (text.length > 2000 || /‹\d+›/.test(text)) return null;
-  const operands: string[] = [];
-  const setAside = (operand: string): string => ` ‹${operands.push(operand) - 1}› `;
-  const skeleton = text
-    .replace(OPERAND, setAside)
-    // One unquoted word is text too, unless it describes the text.
-    .replace(
-      /(?<=\b(?:contains?|match(?:es|ing)?):? )(?!(?:urls?|links?|json|\w*thing|errors|text|output|pattern)\.?$)[^\s‹]*[^\s‹.](?=\.?$)/i,
-      setAside,
-    )
-    .replace(
-      /(?<=\bfield +(?:\S+ +)?(?:is|equals|be):? (?:not )?)(?!(?:non-?)?empty|present|missing|absent|set\b|blank|valid|defined|correct)[\w.-]*\w(?=\.?$)/i,
-      setAside,
-    );
+  const { skeleton, operands } = toSkeleton(text);
   const clauses = skeleton.split(/(?:,? and|;) (?=(?:the )?(?:exit|output|stdout|stderr|response|http)\b)/i);
   const readings = clauses.map((clause) => readClause(line, clause, operands));
   return readings.every((reading) => reading !== null) ? readings : null;
@@ -247,7 +233,7 @@ function readTest(predicate: string, ofField: boolean, patternAt: PatternAt): Va
 }
 
 function readOperand(line: Line, operand: string, meant: TextPattern["as"]): TextPattern {
-  const quoted = /^["“„'‘]/.test(operand);
+  const quoted = /^["“”„'‘]/.test(operand);
   const text = quoted ? operand.slice(1, -1).replaceAll('\\"', '"') : withoutCodeSpan(operand);
   if (meant !== "text") return readPattern(line, text, meant);
   // After "contains", only what is unmistakably a pattern is read as one.

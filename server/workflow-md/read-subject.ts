@@ -35,7 +35,7 @@ export function readCommand(section: Pick<Section, "lines"> | undefined): Comman
 }
 
 function bareCommand(lines: Line[]): string {
-  const texts = lines.map((line) => line.text);
+  const texts = withoutSentences(lines).map((line) => line.text);
   const labeled = splitLabel(texts[0] ?? "");
   if (labeled && SHELL_LABEL.test(labeled.label)) texts[0] = labeled.value;
   const items = texts.filter((text) => text.trim()).map(withoutBullet);
@@ -44,6 +44,16 @@ function bareCommand(lines: Line[]): string {
   if (spans.length > 0 && onlySpans) return spans.map(withoutCodeSpan).join("\n");
   const isList = texts.every((text) => withoutBullet(text) !== text.trim() || !text.trim());
   return isList ? items.join("\n") : dedent(texts);
+}
+
+/** Drops a sentence that describes an unfenced command, from above or below it. */
+function withoutSentences(lines: Line[]): Line[] {
+  const isSentence = (line: Line): boolean => /^[A-Z][a-z]+(?: [a-z][\w',-]*){1,60}[.:]\s*$/.test(line.text);
+  const [from, to] = [
+    lines.findIndex((line) => hasText(line) && !isSentence(line)),
+    lines.findLastIndex((line) => hasText(line) && !isSentence(line)),
+  ];
+  return from < 0 ? lines : lines.slice(from, to + 1);
 }
 
 function dedent(texts: string[]): string {

@@ -13,8 +13,13 @@ const withRun = (run, rest = "") =>
   `# Workflow: w\n\n## Run Command\n${run}\n\n## Success Criteria\n- Exit code 0\n${rest}`;
 
 function meaning(text) {
-  const { source, hash, criteria, ...rest } = readWorkflowMd(text);
-  return { ...rest, criteria: criteria.map(({ check, negated }) => ({ check, negated })) };
+  const { criteria, ...rest } = readWorkflowMd(text);
+  return {
+    ...rest,
+    source: "",
+    hash: "",
+    criteria: criteria.map(({ check, negated }) => ({ check, negated })),
+  };
 }
 
 describe("reading workflow.md", () => {
@@ -61,6 +66,10 @@ describe("reading workflow.md", () => {
     ["bold headings", (text) => text.replace(/^## (.*)/gm, "**$1**")],
     ["underlined headings", (text) => text.replace(/^#+ (.*)/gm, "$1\n-----")],
     ["fences", (text) => text.replace(COMMANDS, "Run this:\n```bash\n$&\n```")],
+    [
+      "sentences around commands",
+      (text) => text.replace(COMMANDS, "Run this line:\n\n$&\n\nIt takes a moment."),
+    ],
     ["tilde fences", (text) => text.replace(COMMANDS, "~~~\n$&\n~~~")],
     ["code spans", (text) => text.replace(COMMANDS, (command) => `\`${command}\``)],
     ["indented code", (text) => text.replace(COMMANDS, "\n    $&")],

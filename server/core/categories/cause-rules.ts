@@ -124,7 +124,7 @@ export const CAUSE_RULES: Rule[] = [
     `
     strict mode violation|resolved to \\d+ elements|(?:multiple|several|more than one|ambiguous|two|three) (?:matching )?(?:elements?|match(?:es)?)
     (?:element|node)(?: \\w+)? (?:is|was) (?:not|no|something other than) (?:an? |of type )\\W?\\w+|not a checkbox|unexpected tag name|iframe> was expected
-    only (?:works|be called) on|can not be filled|requires a valid \\w+ element|non multiple file input`,
+    only (?:works|be called) on|can not be filled|requires a valid \\w+ element|non multiple file input|not find some options`,
   ),
   rule(
     "TIMING",
@@ -169,7 +169,7 @@ export const CAUSE_RULES: Rule[] = [
     `
     (?:still|currently) (?:being )?(?:load|process|upload|pend|transcod|initiali[sz]|render|start|index|build|sav)\\w+(?! after)|still in progress|is loading|being (?:processed|transcoded|uploaded|prepared|encoded)
     not (?:yet )?ready|not yet (?:available|loaded|finished|processed|complete\\w*)|not (?:\\w+ ){1,3}yet|before (?!it (?:finished|completed))(?:[^ ]+ ){1,5}(?:ready|finished|loaded|completed)
-    not (?:finished|done) (?:process|upload|load)ing|media (?:id )?is not available|spinner|race condition|warming up|too early`,
+    not (?:finished|done) (?:process|upload|load)ing|media (?:id )?is not available|spinner|race condition|warming up|too (?:early|soon)|(?:upload|processing) (?:\\w+ )?not (?:finished|complete|done)(?! (?:with)?in)`,
   ),
   rule(
     "CONTENT",
@@ -177,7 +177,7 @@ export const CAUSE_RULES: Rule[] = [
     `
     (?:${TEXT}|msg|entity|name) ~ too (?:long|large|big|short)|too long\\W*$|too many (?:characters|tokens|hashtags|images|mentions)
     (?:character|length|size) limit|(?:${TOO_MANY}|longer than|more|at most|maximum|fewer|limit) ~ (?:characters|chars|graphemes)|or fewer in length|bit shorter|max(?:imum)? (?:allowed )?length
-    (?:${TEXT})s? (?:\\w+ ){0,2}(?:is|was|be|are|came back|stayed|remained) (?:still )?(?:empty|blank)|(?:empty|blank) (?:${TEXT})(?! from server)|must be non ?empty|no text|text empty|model (?:returned|gave|produced) no\\w*`,
+    (?:${TEXT})s? (?:\\w+ ){0,2}(?:is|was|be|are|came back|stayed|remained) (?:still )?(?:empty|blank)|(?:empty|blank) (?:${TEXT})(?! from server)|must be non ?empty|no text|(?:text|content) empty|model (?:returned|gave|produced) no\\w*`,
   ),
   rule(
     "AUTH",

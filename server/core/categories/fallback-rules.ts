@@ -41,7 +41,10 @@ export const FALLBACK_RULES: Rule[] = [
   rule(
     "UI_CHANGE",
     "a locator that matched nothing",
-    `${near(ELEMENT, "nothing|none|nowhere|not (?:be )?(?:found|exist|located|match\\w*)|no match\\w*|out of range|renamed")}`,
+    near(
+      ELEMENT,
+      "nothing|none|nowhere|not (?:be )?(?:found|exist|located|match\\w*)|no match\\w*|out of range|renamed",
+    ),
   ),
   rule(
     "TIMING",

@@ -61,9 +61,8 @@ export function readCauses(message: string): MessageLine[][] {
     message.length > HEAD_LENGTH + TAIL_LENGTH
       ? `${message.slice(0, HEAD_LENGTH)}\n${message.slice(-TAIL_LENGTH)}`
       : message;
-  // eslint-disable-next-line no-control-regex -- terminal colors begin with the escape character
   const text = ends
-    .replace(/\u001b\[[\d;]*[A-Za-z]/g, "")
+    .replace(/\p{Cc}\[[\d;]+[mK]/gu, "")
     .replace(/\\{1,4}n(?![a-z])/g, " ")
     .replace(/\\{1,8}(?=["'])/g, "");
   let current: MessageLine[] = [];
