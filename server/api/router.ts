@@ -1,17 +1,23 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
+import { measurementsRouter } from "./routers/measurements";
 import { modelsRouter } from "./routers/models";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
+import { sessionsRouter } from "./routers/sessions";
 import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
+import { workflowsRouter } from "./routers/workflows";
 import { router } from "./trpc";
 
 export const apiRouter = router({
+  measurements: measurementsRouter,
   models: modelsRouter,
   projects: projectsRouter,
   runs: runsRouter,
+  sessions: sessionsRouter,
   team: teamRouter,
   tokens: tokensRouter,
+  workflows: workflowsRouter,
 });
 
 export type ApiRouter = typeof apiRouter;

@@ -2,17 +2,44 @@ import { Command, CommanderError } from "commander";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { isInsideAgentCommand } from "@/server/platform/processes";
+import * as baseline from "./commands/baseline";
+import * as categorize from "./commands/categorize";
 import * as check from "./commands/check";
+import * as compare from "./commands/compare";
 import * as control from "./commands/control";
 import * as doctor from "./commands/doctor";
+import * as leaderboard from "./commands/leaderboard";
+import * as mcp from "./commands/mcp";
+import * as measure from "./commands/measure";
 import * as price from "./commands/price";
 import * as resume from "./commands/resume";
 import * as run from "./commands/run";
 import * as runs from "./commands/runs";
+import * as serve from "./commands/serve";
+import * as token from "./commands/token";
+import * as user from "./commands/user";
 import * as worker from "./commands/worker";
 import { EXIT, printError } from "./output";
 
-const COMMANDS = [worker, doctor, check, run, runs, control, resume, price];
+const COMMANDS = [
+  serve,
+  worker,
+  doctor,
+  check,
+  run,
+  runs,
+  control,
+  resume,
+  price,
+  mcp,
+  measure,
+  categorize,
+  baseline,
+  compare,
+  leaderboard,
+  token,
+  user,
+];
 
 const FOOTER = `
 Exit status: 0 success, 1 the work failed, 2 bad input (nothing started), 3 not finished.

@@ -1,7 +1,7 @@
 import { databaseNow, type Tx } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
 
-export type JobKind = "run";
+export type JobKind = "run" | "session" | "measurement";
 
 export interface JobRef {
   id: string;

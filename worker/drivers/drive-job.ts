@@ -12,6 +12,8 @@ const BUSY_POLL_MS = 250;
 /** Loaded on demand, so that a process with nothing to drive loads no sandbox and no model SDK. */
 const DRIVERS: Record<JobKind, () => Promise<Driver>> = {
   run: async () => (await import("./run/run-driver")).runDriver,
+  session: async () => (await import("./session/session-driver")).sessionDriver,
+  measurement: async () => (await import("./measurement/measurement-driver")).measurementDriver,
 };
 
 /** "busy": another worker has the job, or will. "more": call again. */

@@ -1,4 +1,12 @@
-import { FolderGit2, Inbox, type LucideIcon, Play, Settings, SlidersHorizontal } from "lucide-react";
+import {
+  FolderGit2,
+  Inbox,
+  type LucideIcon,
+  Play,
+  Settings,
+  SlidersHorizontal,
+  Workflow,
+} from "lucide-react";
 import type { Project } from "@/app/_client/workspace";
 
 export interface NavEntry {
@@ -22,6 +30,7 @@ export function projectPages(project: Project): NavEntry[] {
       matches: /^(\/p\/[^/]+)?\/runs/,
       count: project.liveRuns,
     },
+    { label: "Workflows", href: `${base}/workflows`, icon: Workflow },
     { label: "Project settings", href: `${base}/settings`, icon: SlidersHorizontal },
   ];
 }
@@ -33,6 +42,7 @@ export const TEAM_PAGES: NavEntry[] = [
 
 export const SETTINGS_PAGES = [
   { label: "Models", href: "/settings/models" },
+  { label: "Agents", href: "/settings/agents" },
   { label: "Members", href: "/settings/members" },
   { label: "API tokens", href: "/settings/tokens" },
   { label: "Audit trail", href: "/settings/audit" },

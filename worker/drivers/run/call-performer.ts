@@ -18,6 +18,7 @@ import { inOwnWorktree } from "./isolation";
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
   private readonly profiles = new Map<string, Promise<AgentProfile | null>>();
+  private readonly closing = new AbortController();
   private mcp?: ReturnType<typeof connectMcpServers>;
 
   constructor(private readonly state: DriveState) {}
@@ -42,6 +43,7 @@ export class CallPerformer {
   }
 
   async close(): Promise<void> {
+    this.closing.abort();
     await (await this.mcp)?.close();
   }
 
@@ -112,6 +114,7 @@ export class CallPerformer {
       platform,
       settings.mcpServers,
       this.workspace,
+      this.closing.signal,
     ));
     for (const warning of warnings) log.warnOnce(warning);
     return tools.filter((tool) => profile?.toolNames?.includes(tool.name) ?? true);

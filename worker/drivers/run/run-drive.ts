@@ -62,8 +62,12 @@ export class RunDrive {
     } finally {
       listening.abort();
       clearTimeout(this.sliceTimer);
-      await Promise.all([this.pool.close(), this.steps.close(), this.execution.close()]);
-      await this.performer.close();
+      await Promise.all([
+        this.pool.close(),
+        this.steps.close(),
+        this.execution.close(),
+        this.performer.close(),
+      ]);
       await this.state.journal.commit();
     }
   }
