@@ -10,6 +10,9 @@ export async function loadDashboard({ host, port }: Binding): Promise<RequestHan
   Object.assign(process.env, { NODE_ENV: "production", NEXT_TELEMETRY_DISABLED: "1" });
   const next = createRequire(import.meta.url)("next") as typeof import("next").default;
   const app = next({ dir: packagePath(), dev: false, quiet: true, hostname: host, port });
-  await app.prepare();
+  // Even when quiet it prints how long its configuration took, and standard output is the command's own.
+  const { log } = console;
+  console.log = () => undefined;
+  await app.prepare().finally(() => (console.log = log));
   return app.getRequestHandler();
 }
