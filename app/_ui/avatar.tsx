@@ -8,9 +8,11 @@ export function Avatar({ name, kind = "person" }: { name: string; kind?: "person
   return (
     <span
       aria-hidden
-      className={cn("grid size-6 shrink-0 place-items-center border text-xs font-semibold uppercase", shape)}
-    >
-      {/[\p{L}\p{N}]/u.exec(name)?.[0]}
-    </span>
+      data-initial={/[\p{L}\p{N}]/u.exec(name)?.[0]}
+      className={cn(
+        "grid size-6 shrink-0 place-items-center border text-xs font-semibold uppercase before:content-[attr(data-initial)]",
+        shape,
+      )}
+    />
   );
 }
