@@ -1,6 +1,6 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { notFound, useParams } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { type Actor, hasRole, type Role } from "@/server/core/actor";
@@ -14,6 +14,8 @@ interface Workspace {
   projects: Project[];
   /** The project in the address, else the one last used. Undefined until there is one. */
   currentProject: Project | undefined;
+  /** The server has stopped answering, so what the page shows may be stale. */
+  isDisconnected: boolean;
   showProject: (slug: string) => void;
 }
 
@@ -29,7 +31,7 @@ interface WorkspaceProviderProps {
 }
 
 export function WorkspaceProvider({ viewer, children, ...initial }: WorkspaceProviderProps): ReactNode {
-  const { data: projects } = useQuery(
+  const { data: projects, isError: isDisconnected } = useQuery(
     useTRPC().projects.list.queryOptions(undefined, {
       initialData: initial.projects,
       staleTime: REFRESH_MS,
@@ -43,8 +45,16 @@ export function WorkspaceProvider({ viewer, children, ...initial }: WorkspacePro
   useEffect(() => {
     if (currentProject) rememberProject(currentProject.slug);
   }, [currentProject]);
+  const queryClient = useQueryClient();
+  useEffect(() => {
+    if (!isDisconnected) return;
+    // Once the server is back, whatever failed in the meantime loads again.
+    return () => void queryClient.invalidateQueries();
+  }, [isDisconnected, queryClient]);
   return (
-    <WorkspaceContext value={{ viewer, projects, currentProject, showProject }}>{children}</WorkspaceContext>
+    <WorkspaceContext value={{ viewer, projects, currentProject, isDisconnected, showProject }}>
+      {children}
+    </WorkspaceContext>
   );
 }
 

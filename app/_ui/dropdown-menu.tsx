@@ -52,7 +52,13 @@ export function MenuItem({ icon: Icon, href, danger, children, ...item }: MenuIt
       asChild={href !== undefined}
       className={cn("menu-row data-disabled:opacity-50", danger && "text-danger [&>svg]:text-danger!")}
     >
-      {href === undefined ? content : <Link href={href}>{content}</Link>}
+      {href === undefined ? (
+        content
+      ) : (
+        <Link href={href} prefetch={false}>
+          {content}
+        </Link>
+      )}
     </Radix.Item>
   );
 }

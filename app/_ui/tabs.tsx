@@ -45,6 +45,11 @@ export function TabPanel(props: ComponentProps<typeof Radix.Content>): ReactNode
   return <Radix.Content {...props} />;
 }
 
+/** On a phone the later tabs start out of sight. */
+function scrollIntoView(tab: HTMLElement | null): void {
+  tab?.scrollIntoView({ block: "nearest", inline: "center" });
+}
+
 /** Tabs that are pages. */
 export function LinkTabs(props: {
   label: string;
@@ -57,8 +62,9 @@ export function LinkTabs(props: {
         <Link
           key={href}
           href={href}
+          prefetch={false}
           className={TAB}
-          {...(pathname === href && { "aria-current": "page", "data-state": "active" })}
+          {...(pathname === href && { "aria-current": "page", "data-state": "active", ref: scrollIntoView })}
         >
           {label}
         </Link>

@@ -16,7 +16,7 @@ export function handleTrpc(platform: Platform, request: Request): Promise<Respon
     allowMethodOverride: true,
     maxBatchSize: MAX_BATCH_SIZE,
     createContext: () => contextFor(platform, request.headers),
-    responseMeta: () => ({ headers: new Headers({ "cache-control": "no-store, no-transform" }) }),
+    responseMeta: () => ({ headers: new Headers({ "cache-control": "no-store" }) }),
     onError({ error, path }) {
       if (error.code === "INTERNAL_SERVER_ERROR")
         platform.log.error({ err: error.cause, path }, "Request failed");

@@ -80,7 +80,7 @@ describeInBrowser("the first start", () => {
     await setUpModel(page, model.variables.MUSTER_LOCAL_URL);
 
     await visit(page, "/settings/models");
-    await page.getByText("key saved").waitFor();
+    await page.getByText("Key saved").waitFor();
     expect(await (await page.request.get("/api/trpc/models.settings")).text()).not.toContain(KEY);
     await expectAccessible(page);
 

@@ -37,7 +37,7 @@ export function projectPages(project: Project): NavEntry[] {
 
 export const TEAM_PAGES: NavEntry[] = [
   { label: "Projects", href: "/projects", icon: FolderGit2 },
-  { label: "Settings", href: "/settings/models", icon: Settings, matches: /^\/settings/ },
+  { label: "Settings", href: "/settings", icon: Settings },
 ];
 
 export const SETTINGS_PAGES = [

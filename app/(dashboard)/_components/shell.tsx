@@ -5,6 +5,7 @@ import { Dialog } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { useWorkspace } from "@/app/_client/workspace";
 import { Button } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
 import { DialogBackdrop } from "@/app/_ui/dialog";
 import { useHotkeys, useRowNavigation } from "@/app/_ui/use-hotkeys";
 import { useIsHydrated } from "@/app/_ui/use-is-hydrated";
@@ -15,7 +16,7 @@ import { Sidebar } from "./sidebar";
 type Overlay = "drawer" | "palette" | "help";
 
 export function Shell({ children }: { children: ReactNode }): ReactNode {
-  const { currentProject } = useWorkspace();
+  const { currentProject, isDisconnected } = useWorkspace();
   const [overlay, setOverlay] = useState<Overlay | null>(null);
   const controls = (name: Overlay): { open: boolean; onOpenChange: (open: boolean) => void } => ({
     open: overlay === name,
@@ -64,6 +65,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
       <main id="main" tabIndex={-1} className="relative min-h-0 min-w-0 flex-1 overflow-y-auto outline-none">
         {children}
       </main>
+      {isDisconnected && (
+        <Callout tone="warning" className="fixed inset-x-3 bottom-3 z-40 mx-auto w-fit shadow-overlay">
+          The server is not answering. This page catches up when it is back.
+        </Callout>
+      )}
       <CommandPalette {...controls("palette")} />
       <ShortcutHelp {...controls("help")} />
     </div>

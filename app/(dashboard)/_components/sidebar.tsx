@@ -44,6 +44,7 @@ function NavGroup({ title, entries }: { title?: string; entries: NavEntry[] }): 
         <Link
           key={href}
           href={href}
+          prefetch={false}
           aria-current={(matches?.test(pathname) ?? pathname.startsWith(href)) ? "page" : undefined}
           className="flex h-8 items-center gap-2.5 rounded-md px-2.5 font-medium text-fg-muted hover:bg-muted aria-[current]:bg-muted aria-[current]:text-fg max-md:h-10"
         >

@@ -7,12 +7,17 @@ import { Field } from "@/app/_ui/field";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import type { ModelSettings } from "./model-settings";
 
-export function DefaultModelSection({ defaultModel, isDefaultFromVariable }: ModelSettings): ReactNode {
-  const setDefault = useMutation(
+export function useSetDefaultModel(): (model: string | null) => void {
+  const { mutate } = useMutation(
     useTRPC().models.setDefault.mutationOptions({
       onSuccess: () => void toast.success("Default model saved"),
     }),
   );
+  return (model) => mutate({ model });
+}
+
+export function DefaultModelSection({ defaultModel, isDefaultFromVariable }: ModelSettings): ReactNode {
+  const setDefault = useSetDefaultModel();
   const hint = isDefaultFromVariable
     ? "Set by MUSTER_MODEL, which wins over this page."
     : "For every run whose project, script and approver name no other.";
@@ -23,7 +28,7 @@ export function DefaultModelSection({ defaultModel, isDefaultFromVariable }: Mod
           value={defaultModel}
           emptyLabel="None"
           disabled={isDefaultFromVariable}
-          onValueChange={(model) => setDefault.mutate({ model })}
+          onValueChange={setDefault}
         />
       </Field>
     </Card>

@@ -1,17 +1,15 @@
 import { useMutation } from "@tanstack/react-query";
-import { Check, CircleDashed, Trash2 } from "lucide-react";
+import { Check, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { useTRPC } from "@/app/_client/trpc";
 import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
-import { Callout } from "@/app/_ui/callout";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Dialog } from "@/app/_ui/dialog";
 import { count } from "@/server/core/text";
 import type { Provider } from "./model-settings";
 import { ProviderForm } from "./provider-form";
-
-const MAX_LISTED_MODELS = 8;
+import { TestResult } from "./test-result";
 
 export function ProviderRow({ provider }: { provider: Provider }): ReactNode {
   const { name, label, problem } = provider;
@@ -20,13 +18,15 @@ export function ProviderRow({ provider }: { provider: Provider }): ReactNode {
   const isReady = problem === null;
   return (
     <li aria-label={label} className="space-y-2.5 px-4 py-2.5">
-      <div className="flex items-center gap-2">
-        <div className="min-w-0 flex-1">
+      <div className="flex flex-wrap items-center gap-2">
+        <div className="min-w-0 flex-1 basis-52">
           <p className="flex items-center gap-2 font-medium">
             <span className="truncate">{label}</span>
-            <Badge tone={isReady ? "success" : "neutral"} icon={isReady ? Check : CircleDashed}>
-              {isReady ? "Set up" : "Not set up"}
-            </Badge>
+            {isReady && (
+              <Badge tone="success" icon={Check}>
+                Ready
+              </Badge>
+            )}
           </p>
           <p className="text-fg-subtle wrap-anywhere">{describeProvider(provider)}</p>
         </div>
@@ -61,38 +61,17 @@ function hasStoredSettings({ hasKey, keyVariable, isServer, url, urlVariable }: 
   return (hasKey && keyVariable === null) || (isServer && url !== null && urlVariable === null);
 }
 
-function describeProvider({
-  name,
-  isServer,
-  url,
-  urlVariable,
-  hasKey,
-  keyVariable,
-  ceiling,
-}: Provider): string {
+function describeProvider(provider: Provider): string {
+  const { isServer, url, urlVariable, hasKey, keyVariable, ceiling } = provider;
+  if (provider.problem !== null)
+    return isServer && url === null ? "Ollama, vLLM or any other OpenAI-compatible URL" : "Needs an API key";
   return [
-    `${name}/…`,
     (isServer || urlVariable !== null) && url,
-    hasKey && (keyVariable === null ? "key saved" : `key from ${keyVariable}`),
-    ceiling !== null && `at most ${count(ceiling, "call")} at once`,
+    hasKey && (keyVariable === null ? "Key saved" : `Key from ${keyVariable}`),
+    ceiling !== null && `At most ${count(ceiling, "call")} at once`,
   ]
     .filter(Boolean)
     .join(" · ");
-}
-
-function TestResult({ ok, message, models }: ApiOutputs["models"]["test"]): ReactNode {
-  const unlisted = models.length - MAX_LISTED_MODELS;
-  return (
-    <Callout tone={ok ? "success" : "danger"}>
-      {message}
-      {models.length > 0 && (
-        <p className="text-fg-muted">
-          It serves {models.slice(0, MAX_LISTED_MODELS).join(", ")}
-          {unlisted > 0 && ` and ${unlisted} more`}.
-        </p>
-      )}
-    </Callout>
-  );
 }
 
 function ForgetProvider({ provider, onDone }: { provider: Provider; onDone: () => void }): ReactNode {
