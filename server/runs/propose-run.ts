@@ -45,6 +45,8 @@ export interface RunDraft {
   dryRun: boolean;
   choices: ReturnType<typeof withOptions>;
   scriptPath: string | null;
+  /** The workflow that a task serves, whose name and version its run takes. */
+  serves?: { versionId: string; workflow: string };
 }
 
 export async function proposeRun(ctx: Context, proposal: Proposal): Promise<RunSummary> {
@@ -98,8 +100,10 @@ export async function createRun(
     data: {
       id: newId("run"),
       projectId: project.id,
-      versionId: await pinVersion(tx, project.id, { ...text, format: "script" }),
-      workflow: workflowName(script.meta.name),
+      ...(draft.serves ?? {
+        versionId: await pinVersion(tx, project.id, { ...text, format: "script" }),
+        workflow: workflowName(script.meta.name),
+      }),
       status,
       dryRun: draft.dryRun,
       ...links,

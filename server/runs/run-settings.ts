@@ -2,6 +2,7 @@ import type { Access } from "@/server/core/access";
 import { fromStored } from "@/server/core/json";
 import type { Grants, RuntimeName, WorktreeSetup } from "@/server/core/project-settings";
 import type { RunOptions } from "@/server/core/run-options";
+import type { PinnedTask } from "@/server/measurements/pinned-task";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 
 /** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */
@@ -25,6 +26,10 @@ export interface RunSettings {
   grants: Grants;
   worktree: WorktreeSetup;
   mcpServers: McpServerConfig[];
+  /** Set when the run is one step of a workflow.md, and no script of the user's. */
+  task?: PinnedTask;
+  /** A cost cap on the sum of all runs that have one of these parents. */
+  sharedCap?: { parentIds: string[]; maxCostUsd: number };
 }
 
 export function settingsOf(run: { settingsJson: string }): RunSettings {

@@ -32,6 +32,81 @@ CREATE TABLE "Job" (
     CONSTRAINT "Job_pkey" PRIMARY KEY ("id")
 );
 
+CREATE TABLE "Measurement" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "versionId" TEXT,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "stoppedFor" TEXT,
+    "returnsTo" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "sessionId" TEXT,
+    "scheduleId" TEXT,
+    "parentId" TEXT,
+    "rivalId" TEXT,
+    "settles" TEXT,
+    "plannedRuns" INTEGER NOT NULL,
+    "maxCostUsd" DOUBLE PRECISION,
+    "setupRunId" TEXT,
+    "snapshot" TEXT,
+    "spentUsd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "figuresJson" TEXT NOT NULL,
+    "recency" INTEGER,
+    "baselineAt" TIMESTAMP(3),
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" TIMESTAMP(3),
+    "endedAt" TIMESTAMP(3),
+    "settingsJson" TEXT NOT NULL,
+    "inputJson" TEXT,
+
+    CONSTRAINT "Measurement_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Trial" (
+    "measurementId" TEXT NOT NULL,
+    "index" INTEGER NOT NULL,
+    "fixture" TEXT,
+    "marker" TEXT NOT NULL,
+    "runId" TEXT,
+    "verifyRunId" TEXT,
+    "categoryRunId" TEXT,
+    "isOverdue" BOOLEAN NOT NULL DEFAULT false,
+    "isInterrupted" BOOLEAN NOT NULL DEFAULT false,
+    "task" TEXT,
+    "verification" TEXT,
+    "outcome" TEXT,
+    "reason" TEXT,
+    "output" TEXT,
+    "category" TEXT,
+    "evidence" TEXT,
+    "detail" TEXT,
+    "decidedBy" TEXT,
+    "correctedByName" TEXT,
+    "durationMs" DOUBLE PRECISION,
+    "turns" DOUBLE PRECISION,
+    "efficiency" DOUBLE PRECISION,
+    "inputTokens" DOUBLE PRECISION,
+    "outputTokens" DOUBLE PRECISION,
+    "costUsd" DOUBLE PRECISION,
+    "loggedUsd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "startedAt" TIMESTAMP(3) NOT NULL,
+    "endedAt" TIMESTAMP(3),
+
+    CONSTRAINT "Trial_pkey" PRIMARY KEY ("measurementId","index")
+);
+
+CREATE TABLE "TaskOutput" (
+    "runId" TEXT NOT NULL,
+    "bodyJson" TEXT NOT NULL,
+
+    CONSTRAINT "TaskOutput_pkey" PRIMARY KEY ("runId")
+);
+
 CREATE TABLE "Provider" (
     "name" TEXT NOT NULL,
     "url" TEXT,
@@ -331,6 +406,22 @@ CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
 
 CREATE INDEX "Job_state_leaseUntil_idx" ON "Job"("state", "leaseUntil");
 
+CREATE INDEX "Measurement_projectId_workflow_createdAt_idx" ON "Measurement"("projectId", "workflow", "createdAt");
+
+CREATE INDEX "Measurement_projectId_parentId_createdAt_idx" ON "Measurement"("projectId", "parentId", "createdAt");
+
+CREATE INDEX "Measurement_recency_projectId_idx" ON "Measurement"("recency", "projectId");
+
+CREATE INDEX "Measurement_status_projectId_idx" ON "Measurement"("status", "projectId");
+
+CREATE INDEX "Measurement_parentId_idx" ON "Measurement"("parentId");
+
+CREATE INDEX "Measurement_sessionId_idx" ON "Measurement"("sessionId");
+
+CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId", "createdAt");
+
+CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
+
 CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
 
 CREATE UNIQUE INDEX "Project_host_path_key" ON "Project"("host", "path");
@@ -362,6 +453,9 @@ CREATE INDEX "SignInAccount_userId_idx" ON "SignInAccount"("userId");
 CREATE UNIQUE INDEX "AccessLink_hash_key" ON "AccessLink"("hash");
 
 CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
+
+-- AddForeignKey
+ALTER TABLE "Trial" ADD CONSTRAINT "Trial_measurementId_fkey" FOREIGN KEY ("measurementId") REFERENCES "Measurement"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "WorkflowVersion" ADD CONSTRAINT "WorkflowVersion_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -26,6 +26,78 @@ CREATE TABLE "Job" (
     "faults" INTEGER NOT NULL DEFAULT 0
 );
 
+CREATE TABLE "Measurement" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL,
+    "versionId" TEXT,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "stoppedFor" TEXT,
+    "returnsTo" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "sessionId" TEXT,
+    "scheduleId" TEXT,
+    "parentId" TEXT,
+    "rivalId" TEXT,
+    "settles" TEXT,
+    "plannedRuns" INTEGER NOT NULL,
+    "maxCostUsd" REAL,
+    "setupRunId" TEXT,
+    "snapshot" TEXT,
+    "spentUsd" REAL NOT NULL DEFAULT 0,
+    "figuresJson" TEXT NOT NULL,
+    "recency" INTEGER,
+    "baselineAt" DATETIME,
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" DATETIME,
+    "endedAt" DATETIME,
+    "settingsJson" TEXT NOT NULL,
+    "inputJson" TEXT
+);
+
+CREATE TABLE "Trial" (
+    "measurementId" TEXT NOT NULL,
+    "index" INTEGER NOT NULL,
+    "fixture" TEXT,
+    "marker" TEXT NOT NULL,
+    "runId" TEXT,
+    "verifyRunId" TEXT,
+    "categoryRunId" TEXT,
+    "isOverdue" BOOLEAN NOT NULL DEFAULT false,
+    "isInterrupted" BOOLEAN NOT NULL DEFAULT false,
+    "task" TEXT,
+    "verification" TEXT,
+    "outcome" TEXT,
+    "reason" TEXT,
+    "output" TEXT,
+    "category" TEXT,
+    "evidence" TEXT,
+    "detail" TEXT,
+    "decidedBy" TEXT,
+    "correctedByName" TEXT,
+    "durationMs" REAL,
+    "turns" REAL,
+    "efficiency" REAL,
+    "inputTokens" REAL,
+    "outputTokens" REAL,
+    "costUsd" REAL,
+    "loggedUsd" REAL NOT NULL DEFAULT 0,
+    "startedAt" DATETIME NOT NULL,
+    "endedAt" DATETIME,
+
+    PRIMARY KEY ("measurementId", "index"),
+    CONSTRAINT "Trial_measurementId_fkey" FOREIGN KEY ("measurementId") REFERENCES "Measurement" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
+CREATE TABLE "TaskOutput" (
+    "runId" TEXT NOT NULL PRIMARY KEY,
+    "bodyJson" TEXT NOT NULL
+);
+
 CREATE TABLE "Provider" (
     "name" TEXT NOT NULL PRIMARY KEY,
     "url" TEXT,
@@ -308,6 +380,22 @@ CREATE TABLE "ApiToken" (
 CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
 
 CREATE INDEX "Job_state_leaseUntil_idx" ON "Job"("state", "leaseUntil");
+
+CREATE INDEX "Measurement_projectId_workflow_createdAt_idx" ON "Measurement"("projectId", "workflow", "createdAt");
+
+CREATE INDEX "Measurement_projectId_parentId_createdAt_idx" ON "Measurement"("projectId", "parentId", "createdAt");
+
+CREATE INDEX "Measurement_recency_projectId_idx" ON "Measurement"("recency", "projectId");
+
+CREATE INDEX "Measurement_status_projectId_idx" ON "Measurement"("status", "projectId");
+
+CREATE INDEX "Measurement_parentId_idx" ON "Measurement"("parentId");
+
+CREATE INDEX "Measurement_sessionId_idx" ON "Measurement"("sessionId");
+
+CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId", "createdAt");
+
+CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
 
 CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
 
