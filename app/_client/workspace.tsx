@@ -1,7 +1,7 @@
 "use client";
 
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { notFound, useParams } from "next/navigation";
+import { useParams } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { type Actor, hasRole, type Role } from "@/server/core/actor";
 import { rememberProject } from "./last-project";
@@ -66,8 +66,9 @@ export function useWorkspace(): Workspace {
 
 /** The project of a page under /p/[project]. */
 export function useProject(): Project {
-  const { project: slug } = useParams<{ project: string }>();
-  return useWorkspace().projects.find((project) => project.slug === slug) ?? notFound();
+  const { currentProject } = useWorkspace();
+  if (!currentProject) throw new Error("Only pages under /p/[project] are sure to have a project.");
+  return currentProject;
 }
 
 /** Points the sidebar at the project of a page whose address names none, such as /runs/[id]. */

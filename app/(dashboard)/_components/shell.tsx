@@ -62,7 +62,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <span className="flex-1 truncate text-base font-semibold">{currentProject?.name ?? "Muster"}</span>
         <Button variant="ghost" icon={Search} aria-label="Jump to" onClick={() => setOverlay("palette")} />
       </header>
-      <main id="main" tabIndex={-1} className="relative min-h-0 min-w-0 flex-1 overflow-y-auto outline-none">
+      <main
+        id="main"
+        tabIndex={0}
+        className="relative min-h-0 min-w-0 flex-1 scroll-pb-20 overflow-y-auto outline-none"
+      >
         {children}
       </main>
       {isDisconnected && (

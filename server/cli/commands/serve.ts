@@ -11,6 +11,8 @@ import { loadDashboard } from "@/server/web/load-dashboard";
 import { openWebServer, type WebServer } from "@/server/web/web-server";
 import type { Worker } from "@/worker/start-worker";
 
+const EXIT_GRACE_MS = 1000;
+
 interface Flags extends Binding {
   worker: boolean;
 }
@@ -29,6 +31,8 @@ export function register(program: Command): void {
       // The dashboard's routes take the same platform, so an approval reaches the worker at once.
       const platform = await processPlatform();
       await serve(platform, flags).finally(() => platform.db.$disconnect());
+      // A request that was cut off may still wait on something slow, such as a provider.
+      setTimeout(() => process.exit(), EXIT_GRACE_MS).unref();
     });
 }
 

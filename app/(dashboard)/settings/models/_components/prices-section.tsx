@@ -7,9 +7,15 @@ import { Card } from "@/app/_ui/card";
 import { Dialog } from "@/app/_ui/dialog";
 import { Section } from "@/app/_ui/page-frame";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatUsd } from "@/server/core/format";
 import type { Price } from "./model-settings";
 import { PriceForm, RATES } from "./price-form";
+
+/** A price is shown as it was set, not rounded as a cost is. */
+const exactUsd = new Intl.NumberFormat("en-US", {
+  style: "currency",
+  currency: "USD",
+  maximumFractionDigits: 10,
+});
 
 export function PricesSection({ prices }: { prices: Price[] }): ReactNode {
   const [editing, setEditing] = useState<Partial<Price> | null>(null);
@@ -69,7 +75,7 @@ function PriceTable({ prices, onEdit }: { prices: Price[]; onEdit: (price: Price
           <Td className="font-medium wrap-anywhere">{price.model}</Td>
           {RATES.map(({ name, isOptional }) => (
             <Td key={name} numeric className={isOptional ? "max-sm:hidden" : undefined}>
-              {formatUsd(price[name] ?? price.input)}
+              {exactUsd.format(price[name] ?? price.input)}
             </Td>
           ))}
           <Td numeric className="w-0">
