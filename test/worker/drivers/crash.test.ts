@@ -1,0 +1,88 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { startWorkerProcess } from "@/test/support/cli";
+import { createLatch } from "@/test/support/model-server";
+import { describeOnEachDatabase } from "@/test/support/postgres";
+import { fanOut, setUpRuns } from "@/test/support/runs";
+
+const ITEMS = 100;
+const KILLS = 20;
+const TWO_STAGES = `return pipeline([...Array(${ITEMS}).keys()], (i) => agent("find " + i), (found) => agent("check " + found))`;
+
+describeOnEachDatabase("worker processes", (databaseVariables) => {
+  test("killed at 20 seeded points, finish the run and never ask for a committed answer again", async () => {
+    const killPoints = fc.sample(fc.record({ requests: fc.integer({ min: 1, max: 12 }), delayMs: fc.nat(25) }), {
+      seed: 4780,
+      numRuns: KILLS,
+    });
+    let onRequest = () => {};
+    const committed = new Set<string>();
+    const askedAgain: string[] = [];
+    const { ctx, model, variables, start, finish } = await setUpRuns({
+      async respond({ prompt }) {
+        if (committed.has(prompt)) askedAgain.push(prompt);
+        await onRequest();
+        return `<${prompt}>`;
+      },
+      variables: { ...(await databaseVariables()), MUSTER_LEASE_MS: "600" },
+      worker: false,
+    });
+    const id = await start(TWO_STAGES, { concurrency: 4 });
+
+    for (const { requests, delayMs } of killPoints) {
+      const reached = createLatch();
+      const killed = createLatch();
+      let seen = 0;
+      // Holding later replies keeps a slow kill from letting the run finish early.
+      onRequest = () => (++seen === requests ? void setTimeout(reached.open, delayMs) : seen > requests ? killed.opened : undefined);
+      const worker = await startWorkerProcess(variables);
+      await reached.opened;
+      await worker.kill();
+      killed.open();
+      await expect.poll(() => model.active).toBe(0);
+      for (const call of await ctx.db.agentCall.findMany({ where: { status: "answered" } })) committed.add(call.label);
+    }
+    expect(committed.size).toBeGreaterThan(KILLS);
+    onRequest = () => {};
+    await startWorkerProcess(variables);
+
+    const run = await finish(id);
+    expect(run.result).toEqual([...Array(ITEMS).keys()].map((i) => `<check <find ${i}>>`));
+    expect(run).toMatchObject({ status: "completed", attempt: 1, agents: { total: 2 * ITEMS, answered: 2 * ITEMS } });
+    expect(askedAgain).toEqual([]);
+    expect(model.requests.length).toBeLessThanOrEqual(2 * ITEMS + KILLS * 4);
+  }, 300_000);
+
+  test("suspended past the lease, leave one holder", async () => {
+    const firstReplies = createLatch();
+    const secondReplies = createLatch();
+    const { ctx, model, variables, start, finish, calls } = await setUpRuns({
+      respond: ({ headers }) =>
+        headers.authorization === "Bearer first-worker"
+          ? firstReplies.opened.then(() => "stale")
+          : secondReplies.opened.then(() => "fresh"),
+      variables: { ...(await databaseVariables()), MUSTER_LEASE_MS: "3000" },
+      worker: false,
+    });
+    const first = await startWorkerProcess({ ...variables, MUSTER_LOCAL_KEY: "first-worker" });
+    const id = await start(fanOut(6), { concurrency: 2 });
+    await expect.poll(async () => (await calls(id)).filter((call) => call.lastActivityAt).length).toBe(2);
+    await expect.poll(() => model.active).toBe(2);
+    // Just after a renewal it holds no lock. On SQLite, a process frozen inside a write blocks every other.
+    const leaseEnd = async () => (await ctx.db.job.findUniqueOrThrow({ where: { id } })).leaseUntil.getTime();
+    const before = await leaseEnd();
+    await expect.poll(leaseEnd, { interval: 10 }).toBeGreaterThan(before);
+    first.child.kill("SIGSTOP");
+
+    await startWorkerProcess(variables);
+    await expect.poll(() => model.requests.length).toBe(4);
+    firstReplies.open();
+    first.child.kill("SIGCONT");
+    await expect.poll(() => first.output.stderr).toContain("A lease was lost");
+    await first.kill();
+    secondReplies.open();
+
+    expect((await finish(id)).result).toEqual(Array(6).fill("fresh"));
+    expect(model.requests).toHaveLength(8);
+  });
+});
