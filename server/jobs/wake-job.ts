@@ -23,12 +23,17 @@ export function jobTopic(id: string): string {
 export async function wakeJob(ctx: Context, tx: Tx, job: JobRef): Promise<void> {
   const now = await databaseNow(tx, ctx.env);
   const isOwn = ctx.drivesOwnWork === true && (job.host === null || job.host === ctx.env.host);
-  const ready = {
-    state: "ready",
-    holder: isOwn ? ctx.workerId : null,
-    leaseUntil: isOwn ? new Date(now.getTime() + ctx.env.leaseMs) : now,
-    faults: 0,
-  };
+  const reservation = { holder: ctx.workerId, leaseUntil: new Date(now.getTime() + ctx.env.leaseMs) };
+  await markJobReady(tx, job, isOwn ? reservation : { holder: null, leaseUntil: now });
+}
+
+/** `wakeJob` for a caller that has only a transaction. If this machine's clock is fast, the job waits that long. */
+export async function markJobReady(
+  tx: Tx,
+  job: JobRef,
+  claim: { holder: string | null; leaseUntil: Date } = { holder: null, leaseUntil: new Date() },
+): Promise<void> {
+  const ready = { state: "ready", ...claim, faults: 0 };
   const { state } = await tx.job.upsert({
     where: { id: job.id },
     create: { ...job, ...ready },
