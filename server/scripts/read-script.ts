@@ -11,6 +11,9 @@ import { invalidScript, listNodes, literalText, parseScript, propertyName, type 
 
 const OPENCHAMBER_FOLDER = /(^|[\\/])\.openchamber[\\/]workflows[\\/]/i;
 
+/** On a line of its own, this keeps a script's folder from deciding its style. */
+export const KEEP_STYLE_COMMENT = "// muster: keep Claude Code style";
+
 /** Checks a script without running it. `path` only helps to tell which tool it was written for. */
 export function readScript(text: string, options: { path?: string } = {}): Script {
   const source = normalizeFileText(text).toWellFormed();
@@ -22,7 +25,9 @@ export function readScript(text: string, options: { path?: string } = {}): Scrip
   const { meta, hasStringPhases, end } = readMeta(source, program);
   for (const { node } of visits) refuseModuleSyntax(source, node);
 
-  const isOpenChamber = hasStringPhases || OPENCHAMBER_FOLDER.test(options.path ?? "") || assumesArgs(visits);
+  const isPlacedAsOpenChamber =
+    OPENCHAMBER_FOLDER.test(options.path ?? "") && !source.split("\n").includes(KEEP_STYLE_COMMENT);
+  const isOpenChamber = hasStringPhases || isPlacedAsOpenChamber || assumesArgs(visits);
   return {
     source,
     hash: createHash("sha256").update(source).digest("hex"),

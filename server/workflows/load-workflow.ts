@@ -52,7 +52,7 @@ export function readStoredScript(stored: { sourceJson: string; path: string | nu
   return readScript(fromStored<string>(stored.sourceJson), { path: stored.path ?? undefined });
 }
 
-function projectPath(directory: string, file: string): string {
+export function projectPath(directory: string, file: string): string {
   const relative = path.relative(directory, path.resolve(directory, file));
   return relative.startsWith(`..${path.sep}`) ? file : relative;
 }
