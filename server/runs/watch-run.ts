@@ -15,6 +15,7 @@ import { runTopic } from "./transition";
 const POLL_INTERVAL_MS = 400;
 /** However busy a run is, a watcher gets its changes in batches this far apart. */
 const MIN_INTERVAL_MS = 150;
+const LOG_PAGE_LINES = 5000;
 
 export const CALL_BODY = { requestJson: true, answerJson: true } as const;
 
@@ -26,55 +27,100 @@ export interface RunCursor {
   attempt?: number;
 }
 
+/** What a page already has: it is sent only what came after. */
+export interface FeedCursor {
+  id: string;
+  /** The latest, unless another is named. */
+  attempt?: number;
+  seen?: { revision: number; attempt: number };
+}
+
+/** A run and its agents, without the log, which a page reads only when it shows it. */
+export interface RunFeed extends Omit<RunChanges, "log"> {
+  /** These are all of the attempt's calls, and replace those that the reader has. */
+  isWhole: boolean;
+}
+
 export async function readRunChanges(ctx: Context, cursor: RunCursor): Promise<RunChanges> {
   const run = await findRun(ctx.db, cursor.id, { evenDeleted: true });
-  return changesOf(ctx, run, cursor, await missingWorkerOf(ctx, run));
+  const [summary, missingWorker, calls, log] = await Promise.all([
+    summarizeRun(ctx, run),
+    missingWorkerOf(ctx, run),
+    readCalls(ctx, run, cursor),
+    ctx.db.logLine.findMany({
+      where: { runId: run.id, revision: { gt: cursor.afterRevision ?? -1, lte: run.revision } },
+      orderBy: { position: "asc" },
+    }),
+  ]);
+  return { run: summary, missingWorker, calls, log: log.map(toLogEntry) };
+}
+
+export async function readRunFeed(ctx: Context, cursor: FeedCursor): Promise<RunFeed> {
+  const run = await findRun(ctx.db, cursor.id, { evenDeleted: true });
+  return feedOf(ctx, run, cursor, await missingWorkerOf(ctx, run));
 }
 
 /** Yields the changes after the cursor, and then each further batch, until `signal` aborts. */
 export async function* watchRun(
   ctx: Context,
-  cursor: RunCursor,
-  signal: AbortSignal,
-): AsyncGenerator<RunChanges> {
-  let { afterRevision } = cursor;
+  cursor: FeedCursor,
+  signal?: AbortSignal,
+): AsyncGenerator<RunFeed> {
+  let { seen } = cursor;
   let toldMissingWorker: string | null | undefined;
-  while (!signal.aborted) {
+  while (!signal?.aborted) {
     const run = await findRun(ctx.db, cursor.id, { evenDeleted: true });
     const missingWorker = await missingWorkerOf(ctx, run);
-    if (run.revision !== afterRevision || missingWorker !== toldMissingWorker) {
-      yield await changesOf(ctx, run, { ...cursor, afterRevision }, missingWorker);
-      afterRevision = run.revision;
+    if (run.revision !== seen?.revision || missingWorker !== toldMissingWorker) {
+      yield await feedOf(ctx, run, { ...cursor, seen }, missingWorker);
+      seen = run;
       toldMissingWorker = missingWorker;
     }
     await Promise.all([ctx.signals.wait(runTopic(run.id), POLL_INTERVAL_MS, signal), sleep(MIN_INTERVAL_MS)]);
   }
 }
 
+/** One page of the log. An empty page means that the reader has it all. */
+export async function readLog(ctx: Context, input: { id: string; from: number }): Promise<LogEntry[]> {
+  const lines = await ctx.db.logLine.findMany({
+    where: { runId: input.id, position: { gte: input.from } },
+    orderBy: { position: "asc" },
+    take: LOG_PAGE_LINES,
+  });
+  return lines.map(toLogEntry);
+}
+
 async function missingWorkerOf(ctx: Context, run: RunRow): Promise<string | null> {
   return isLive(run.status) ? describeMissingWorker(ctx, run.id) : null;
 }
 
-async function changesOf(
+async function feedOf(
   ctx: Context,
   run: RunRow,
-  { afterRevision = -1, attempt = run.attempt }: RunCursor,
+  { id, attempt, seen }: FeedCursor,
   missingWorker: string | null,
-): Promise<RunChanges> {
-  const [summary, calls, log] = await Promise.all([
+): Promise<RunFeed> {
+  // Calls leave the list when an attempt begins or ends, which no increment can say.
+  const isWhole = seen?.attempt !== run.attempt || (!isLive(run.status) && seen.revision !== run.revision);
+  const [summary, calls] = await Promise.all([
     summarizeRun(ctx, run),
-    // A call may be newer than `run`. It is then sent again with the next batch, which does no harm.
-    ctx.db.agentCall.findMany({
-      where: { ...callsOfAttempt(run.id, attempt), revision: { gt: afterRevision } },
-      omit: CALL_BODY,
-      orderBy: { position: "asc" },
-    }),
-    ctx.db.logLine.findMany({
-      where: { runId: run.id, revision: { gt: afterRevision, lte: run.revision } },
-      orderBy: { position: "asc" },
-    }),
+    readCalls(ctx, run, { id, attempt, afterRevision: isWhole ? undefined : seen.revision }),
   ]);
-  return { run: summary, missingWorker, calls: calls.map(toCallSummary), log: log.map(toLogEntry) };
+  return { run: summary, missingWorker, calls, isWhole };
+}
+
+/** A call may be newer than `run`. It is then sent again with the next batch, which does no harm. */
+async function readCalls(
+  { db }: Context,
+  run: RunRow,
+  { afterRevision = -1, attempt = run.attempt }: RunCursor,
+): Promise<CallSummary[]> {
+  const calls = await db.agentCall.findMany({
+    where: { ...callsOfAttempt(run.id, attempt), revision: { gt: afterRevision } },
+    omit: CALL_BODY,
+    orderBy: { position: "asc" },
+  });
+  return calls.map(toCallSummary);
 }
 
 export function toCallSummary(call: Omit<Rows.AgentCall, keyof typeof CALL_BODY>): CallSummary {

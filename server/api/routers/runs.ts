@@ -1,20 +1,48 @@
+import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
 import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/run-options";
 import { approveRun, declineRun } from "@/server/runs/decide-run";
 import { deleteRun } from "@/server/runs/delete-run";
-import { listRuns, runFilterSchema } from "@/server/runs/list-runs";
+import { dryRunPlan } from "@/server/runs/dry-run-plan";
+import {
+  findAdjacentRuns,
+  listFilterChoices,
+  listRuns,
+  refreshRuns,
+  runFilterSchema,
+  runRefreshSchema,
+} from "@/server/runs/list-runs";
+import { listStartable } from "@/server/runs/list-startable";
 import { proposeRun } from "@/server/runs/propose-run";
+import { readAgent, readAgentDiff } from "@/server/runs/read-agent";
+import { readInbox } from "@/server/runs/read-inbox";
 import { readPlan } from "@/server/runs/read-plan";
 import { readRun, readRunWithResult } from "@/server/runs/read-run";
+import { readResultExcerpt, readRunScript } from "@/server/runs/read-run-texts";
 import { resumeRun } from "@/server/runs/resume-run";
 import { cancelAgent, stopRun } from "@/server/runs/stop-run";
-import { readRunChanges } from "@/server/runs/watch-run";
+import { readLog, readRunChanges, readRunFeed, watchRun } from "@/server/runs/watch-run";
 import { parseArgs } from "@/server/scripts/args";
 import { workflowSourceSchema } from "@/server/workflows/load-workflow";
 
 const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 const cursor = byId.extend({ afterRevision: z.int().optional(), attempt: z.int().positive().optional() });
+
+const byProject = z.object({ projectId: idSchema });
+const byCall = z.object({ callId: idSchema });
+const offset = z.int32().min(0).default(0);
+
+const feedCursor = byId.extend({
+  attempt: z.int32().positive().optional(),
+  seen: z.object({ attempt: z.int32(), revision: z.int32() }).optional(),
+});
+
+/** `attempt.revision`, which a browser sends back when it reconnects. */
+const eventId = z
+  .string()
+  .regex(/^\d{1,9}\.\d{1,9}$/)
+  .transform((id) => ({ attempt: parseInt(id), revision: Number(id.split(".")[1]) }));
 
 const proposal = z.object({
   projectId: idSchema,
@@ -34,12 +62,34 @@ export const runsRouter = router({
     .query(({ ctx, input }) => readRun(ctx, input)),
   plan: procedure.input(withOptions).query(({ ctx, input }) => readPlan(ctx, input)),
   changes: procedure.input(cursor).query(({ ctx, input }) => readRunChanges(ctx, input)),
+  feed: procedure.input(feedCursor).query(({ ctx, input }) => readRunFeed(ctx, input)),
+  watch: procedure
+    .input(feedCursor.extend({ lastEventId: eventId.optional() }))
+    .subscription(async function* ({ ctx, input, signal }) {
+      for await (const feed of watchRun(ctx, { ...input, seen: input.lastEventId ?? input.seen }, signal)) {
+        yield tracked(`${feed.run.attempt}.${feed.run.revision}`, feed);
+      }
+    }),
+  log: procedure.input(byId.extend({ from: offset })).query(({ ctx, input }) => readLog(ctx, input)),
+  script: procedure.input(byId).query(({ ctx, input }) => readRunScript(ctx, input)),
+  resultExcerpt: procedure.input(byId).query(({ ctx, input }) => readResultExcerpt(ctx, input)),
+  adjacent: procedure.input(byId).query(({ ctx, input }) => findAdjacentRuns(ctx, input)),
+  agent: procedure
+    .input(byCall.extend({ fromMessage: offset }))
+    .query(({ ctx, input }) => readAgent(ctx, input)),
+  agentDiff: procedure.input(byCall).query(({ ctx, input }) => readAgentDiff(ctx, input)),
+
+  refresh: procedure.input(runRefreshSchema).query(({ ctx, input }) => refreshRuns(ctx, input)),
+  filterChoices: procedure.input(byProject).query(({ ctx, input }) => listFilterChoices(ctx, input)),
+  inbox: procedure.input(byProject).query(({ ctx, input }) => readInbox(ctx, input)),
+  startable: procedure.input(byProject).query(({ ctx, input }) => listStartable(ctx, input)),
 
   propose: procedure
     .input(proposal)
     .mutation(({ ctx, input: { argsText, ...rest } }) =>
       proposeRun(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
+  dryRun: procedure.input(byId).mutation(({ ctx, input }) => dryRunPlan(ctx, input)),
   approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveRun(ctx, input)),
   decline: procedure.input(byId).mutation(({ ctx, input }) => declineRun(ctx, input)),
   stop: procedure.input(byId).mutation(({ ctx, input }) => stopRun(ctx, input)),
@@ -47,7 +97,5 @@ export const runsRouter = router({
     .input(byId.extend({ options: resumeOptionsSchema.optional() }))
     .mutation(({ ctx, input }) => resumeRun(ctx, input)),
   delete: procedure.input(byId).mutation(({ ctx, input }) => deleteRun(ctx, input)),
-  cancelAgent: procedure
-    .input(z.object({ callId: idSchema }))
-    .mutation(({ ctx, input }) => cancelAgent(ctx, input)),
+  cancelAgent: procedure.input(byCall).mutation(({ ctx, input }) => cancelAgent(ctx, input)),
 });

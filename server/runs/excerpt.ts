@@ -1,0 +1,22 @@
+import { fromStored, type Json } from "@/server/core/json";
+import { truncate } from "@/server/core/text";
+
+/** More than anyone reads on a page, and little enough for a browser to lay out at once. */
+export const EXCERPT_CHARACTERS = 200_000;
+
+export interface Excerpt {
+  /** The value itself, or the start of its text when it is cut. */
+  value: Json;
+  /** Set when it is cut: how many characters the whole has. */
+  fullLength: number | null;
+}
+
+export function excerptOfJson(json: string): Excerpt {
+  if (json.length <= EXCERPT_CHARACTERS) return { value: fromStored<Json>(json), fullLength: null };
+  return excerptOfText(json.startsWith('"') ? fromStored<string>(json) : json);
+}
+
+export function excerptOfText(text: string): Excerpt {
+  const fullLength = text.length > EXCERPT_CHARACTERS ? text.length : null;
+  return { value: truncate(text, EXCERPT_CHARACTERS), fullLength };
+}

@@ -1,0 +1,88 @@
+import type { Message } from "@/server/core/conversation";
+import { MusterError } from "@/server/core/errors";
+import { fromStored, type JsonSchema } from "@/server/core/json";
+import type { CallSummary } from "@/server/core/run-view";
+import type { AgentRequest } from "@/server/core/script-protocol";
+import { truncate } from "@/server/core/text";
+import type { Rows } from "@/server/platform/database";
+import { type BranchDiff, branchDiff } from "@/server/platform/git";
+import type { Context } from "@/server/platform/platform";
+import { findProject } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "./excerpt";
+import { findRun } from "./find-run";
+import { settingsOf } from "./run-settings";
+import { toCallSummary } from "./watch-run";
+
+export interface AgentDetail {
+  call: CallSummary;
+  runId: string;
+  dryRun: boolean;
+  prompt: Excerpt;
+  schema: JsonSchema | null;
+  answer: Excerpt | null;
+  /** From `fromMessage` on. */
+  messages: Message[];
+}
+
+/** One agent with its conversation. It stays readable after its run is deleted. */
+export async function readAgent(
+  ctx: Context,
+  input: { callId: string; fromMessage: number },
+): Promise<AgentDetail> {
+  const call = await findCall(ctx, input.callId);
+  const [run, messages] = await Promise.all([
+    findRun(ctx.db, call.runId, { evenDeleted: true }),
+    ctx.db.agentMessage.findMany({
+      where: { callId: call.id, position: { gte: input.fromMessage } },
+      orderBy: { position: "asc" },
+    }),
+  ]);
+  const request = fromStored<AgentRequest>(call.requestJson);
+  return {
+    call: toCallSummary(call),
+    runId: run.id,
+    dryRun: run.dryRun,
+    prompt: excerptOfText(request.prompt),
+    schema: request.schema ?? null,
+    answer: call.answerJson === null ? null : excerptOfJson(call.answerJson),
+    messages: messages.map(({ bodyJson }) => shownMessage(fromStored<Message>(bodyJson))),
+  };
+}
+
+/** What an isolated agent's branch changes against the run's base commit. */
+export async function readAgentDiff(ctx: Context, input: { callId: string }): Promise<BranchDiff> {
+  const { runId, branch } = await findCall(ctx, input.callId);
+  const run = await findRun(ctx.db, runId, { evenDeleted: true });
+  const { checkout, directory } = settingsOf(run);
+  if (branch === null || checkout === null) throw new MusterError("not-found", "This agent kept no branch.");
+  const repository = directory ?? (await projectDirectory(ctx, await findProject(ctx.db, run.projectId)));
+  return branchDiff(repository, checkout.commit, branch);
+}
+
+async function findCall({ db }: Context, id: string): Promise<Rows.AgentCall> {
+  const call = await db.agentCall.findUnique({ where: { id } });
+  if (call) return call;
+  throw new MusterError("not-found", `There is no agent "${id}". The run's page lists them.`);
+}
+
+/** Without what only the provider needs, and with each text cut to what a page can show. */
+function shownMessage(message: Message): Message {
+  const cut = (text: string): string => truncate(text, EXCERPT_CHARACTERS);
+  switch (message.role) {
+    case "assistant": {
+      const { native, ...shown } = message;
+      const toolCalls = message.toolCalls.map((call) => ({
+        ...call,
+        input: excerptOfJson(JSON.stringify(call.input)).value,
+      }));
+      return { ...shown, text: cut(message.text), toolCalls };
+    }
+    case "tool":
+      return { ...message, output: cut(message.output) };
+    case "rejected":
+      return { ...message, answer: cut(message.answer) };
+    default:
+      return { ...message, text: cut(message.text) };
+  }
+}

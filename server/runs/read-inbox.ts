@@ -1,0 +1,43 @@
+import type { RunStatus } from "@/server/core/run-status";
+import type { RunSummary } from "@/server/core/run-view";
+import { loadModelCatalog } from "@/server/models/catalog";
+import type { Context } from "@/server/platform/platform";
+import { readDailySpend } from "@/server/projects/daily-spend";
+import { findProject } from "@/server/projects/project";
+import { findRunSummaries, listRuns } from "./list-runs";
+
+const LISTED_RUNS = 50;
+const LATEST_RUNS = 6;
+
+export interface Inbox {
+  /** Each list is oldest first. */
+  plans: RunSummary[];
+  paused: RunSummary[];
+  live: RunSummary[];
+  /** Newest first, whatever their status. */
+  latest: RunSummary[];
+  spentTodayUsd: number;
+  dailyCostUsd: number | null;
+  hasModel: boolean;
+}
+
+export async function readInbox(ctx: Context, input: { projectId: string }): Promise<Inbox> {
+  const { id: projectId, settings } = await findProject(ctx.db, input.projectId);
+  const oldest = (...statuses: RunStatus[]): Promise<RunSummary[]> =>
+    findRunSummaries(ctx, {
+      where: { status: { in: statuses }, projectId, parentId: null },
+      orderBy: { createdAt: "asc" },
+      take: LISTED_RUNS,
+    });
+  const [plans, paused, live, latest, spentTodayUsd, models] = await Promise.all([
+    oldest("awaiting-approval"),
+    oldest("paused"),
+    oldest("running", "stopping"),
+    listRuns(ctx, { projectId, limit: LATEST_RUNS }),
+    readDailySpend(ctx.db, projectId),
+    loadModelCatalog(ctx),
+  ]);
+  const hasModel = (settings.model ?? models.defaultModel) !== null;
+  const { dailyCostUsd } = settings;
+  return { plans, paused, live, latest: latest.runs, spentTodayUsd, dailyCostUsd, hasModel };
+}
