@@ -1,0 +1,188 @@
+"use client";
+
+import { useMutation, useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
+import { Ban, Hourglass, Wrench, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { type ApiOutputs, useTRPC, useTRPCClient } from "@/app/_client/trpc";
+import { useHasRole } from "@/app/_client/workspace";
+import { Badge } from "@/app/_ui/badge";
+import { Button } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
+import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
+import { Disclosure } from "@/app/_ui/disclosure";
+import { Fact, Facts } from "@/app/_ui/facts";
+import { LongText } from "@/app/_ui/long-text";
+import { QueryState } from "@/app/_ui/query-state";
+import { RelativeTime } from "@/app/_ui/relative-time";
+import { jsonText } from "@/app/_ui/value-view";
+import { FAILURE_CAUSES } from "@/server/core/agent-outcome";
+import { formatDuration, formatUsd } from "@/server/core/format";
+import { OPEN_CALL_STATUSES } from "@/server/core/run-status";
+import type { CallSummary } from "@/server/core/run-view";
+import { count } from "@/server/core/text";
+import { BranchChanges } from "./branch-changes";
+import { CallStatusBadge, describeRepair } from "./call-status";
+import { Conversation } from "./conversation";
+import { ExcerptView } from "./excerpt-view";
+import { describeTokens, Elapsed } from "./run-figures";
+import { WaitText } from "./run-notice";
+import { DryRunBadge } from "./run-status-badge";
+
+type Agent = ApiOutputs["runs"]["agent"];
+
+const REFRESH_MS = 1000;
+const PROMPT_FOLD_CHARACTERS = 320;
+
+/** Follows an agent while it works, fetching only the messages that are new. */
+function useAgent(callId: string): UseQueryResult<Agent> {
+  const api = useTRPCClient();
+  const cache = useQueryClient();
+  return useQuery({
+    queryKey: ["agent", callId],
+    async queryFn({ queryKey, signal }) {
+      const known = cache.getQueryData<Agent>(queryKey)?.messages ?? [];
+      const agent = await api.runs.agent.query({ callId, fromMessage: known.length }, { signal });
+      return { ...agent, messages: [...known, ...agent.messages] };
+    },
+    refetchInterval: ({ state }) => (state.data && isOpen(state.data.call) ? REFRESH_MS : false),
+  });
+}
+
+function isOpen(call: CallSummary): boolean {
+  return OPEN_CALL_STATUSES.includes(call.status);
+}
+
+/** All about one agent. It has no padding and does not scroll: that is up to the pane or dialog around it. */
+export function AgentInspector({ callId, onClose }: { callId: string; onClose?: () => void }): ReactNode {
+  return (
+    <div className="relative min-w-0">
+      <QueryState query={useAgent(callId)}>
+        {(agent) => <AgentDetails key={callId} agent={agent} />}
+      </QueryState>
+      {onClose && (
+        <Button
+          variant="ghost"
+          size="sm"
+          icon={X}
+          aria-label="Close the agent"
+          className="absolute -top-0.5 -right-1"
+          onClick={onClose}
+        />
+      )}
+    </div>
+  );
+}
+
+function AgentDetails({ agent }: { agent: Agent }): ReactNode {
+  const { call, prompt, schema, answer, messages } = agent;
+  const repair = describeRepair(call);
+  // The first message is the prompt, which has its own place.
+  const exchange = messages[0]?.role === "user" ? messages.slice(1) : messages;
+  return (
+    <div className="space-y-4">
+      <header className="space-y-1.5">
+        <h2 className="pr-8 text-base font-semibold wrap-anywhere">{call.label}</h2>
+        <div className="flex flex-wrap items-center gap-1.5">
+          <CallStatusBadge call={call} />
+          {agent.dryRun && <DryRunBadge />}
+          {repair && (
+            <Badge tone="warning" icon={Wrench}>
+              {repair}
+            </Badge>
+          )}
+          <span className="min-w-0 flex-1 truncate text-fg-subtle">in {call.phase}</span>
+          {isOpen(call) && <CancelAgent call={call} />}
+        </div>
+      </header>
+      {call.status === "failed" && (
+        <Callout tone="danger" title={call.cause && FAILURE_CAUSES[call.cause]}>
+          {call.error}
+        </Callout>
+      )}
+      {call.waitingFor !== null && (
+        <Callout tone="warning" icon={Hourglass}>
+          <WaitText call={call} />
+        </Callout>
+      )}
+      <AgentFacts call={call} />
+      {answer && (
+        <Part title="Answer">
+          <ExcerptView excerpt={answer} />
+        </Part>
+      )}
+      {call.branch && (
+        <Part title="Kept branch">
+          <BranchChanges callId={call.id} branch={call.branch} />
+        </Part>
+      )}
+      <Part title="Prompt">
+        <div className="rounded-lg bg-muted px-3 py-2">
+          <LongText text={jsonText(prompt.value)} foldAt={PROMPT_FOLD_CHARACTERS} />
+        </div>
+        {schema && (
+          <Disclosure summary="Answer schema">
+            <LongText text={jsonText(schema)} format="code" />
+          </Disclosure>
+        )}
+      </Part>
+      <Part title="Conversation">
+        {exchange.length > 0 ? (
+          <Conversation messages={exchange} />
+        ) : (
+          <p className="text-fg-subtle">{isOpen(call) ? "No reply yet." : "The model never replied."}</p>
+        )}
+      </Part>
+    </div>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="space-y-2 border-t pt-3">
+      <h3 className="font-medium">{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+function AgentFacts({ call }: { call: CallSummary }): ReactNode {
+  if (call.startedAt === null) return null;
+  return (
+    <Facts>
+      {call.model && <Fact label="Model">{call.model}</Fact>}
+      <Fact label="Tokens">{describeTokens(call.usage)}</Fact>
+      <Fact label="Cost">
+        {formatUsd(call.usage.costUsd)} for {count(call.turns, "turn")}
+        {call.tries > 1 && `, with ${call.tries} tries at the answer`}
+      </Fact>
+      <Fact label="Time">
+        {call.status === "queued" ? "Interrupted" : <Elapsed {...call} />}
+        {call.waitedMs >= 1000 && `, ${formatDuration(call.waitedMs)} of it waiting`}
+        {call.lastActivityAt && (
+          <span className="text-fg-subtle">
+            {" "}
+            · last activity <RelativeTime time={call.lastActivityAt} />
+          </span>
+        )}
+      </Fact>
+    </Facts>
+  );
+}
+
+function CancelAgent({ call }: { call: CallSummary }): ReactNode {
+  const cancel = useMutation(useTRPC().runs.cancelAgent.mutationOptions());
+  if (!useHasRole("member")) return null;
+  return (
+    <ConfirmDialog
+      title={`Cancel ${call.label}?`}
+      description="The script gets null for this agent. The others go on, and the run ends as partial."
+      confirmLabel="Cancel this agent"
+      trigger={
+        <Button size="sm" icon={Ban} pending={cancel.isSuccess}>
+          Cancel agent
+        </Button>
+      }
+      onConfirm={() => cancel.mutateAsync({ callId: call.id })}
+    />
+  );
+}

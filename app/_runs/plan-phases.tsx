@@ -1,0 +1,78 @@
+"use client";
+
+import { GitBranch } from "lucide-react";
+import type { ReactNode } from "react";
+import { Badge } from "@/app/_ui/badge";
+import { ModelPicker } from "@/app/_ui/model-picker";
+import type { RunOptions } from "@/server/core/run-options";
+import { count } from "@/server/core/text";
+import type { Plan } from "./plan-facts";
+
+export type ModelChoices = Pick<RunOptions, "model" | "phaseModels">;
+
+interface PlanPhasesProps {
+  plan: Plan;
+  choices: ModelChoices;
+  onChange: (choices: ModelChoices) => void;
+}
+
+const ROW = "flex flex-wrap items-center gap-x-3 gap-y-1.5 px-4 py-2";
+const PICKER = "w-full @lg:w-64";
+
+/** Each phase with the model that its agents would use, and the run's model for those that name none. */
+export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
+  const chosen = new Map(Object.entries(choices.phaseModels ?? plan.phaseModels));
+  function choose(title: string, model: string | null): void {
+    const others = [...chosen].filter(([other]) => other !== title);
+    onChange({
+      ...choices,
+      phaseModels: Object.fromEntries(model === null ? others : [...others, [title, model]]),
+    });
+  }
+  return (
+    <div className="@container py-2">
+      <ol aria-label="Phases">
+        {plan.phases.map(({ title, detail, agents, models, isIsolated }, index) => (
+          <li key={title} className={ROW}>
+            <span className="grid size-5 shrink-0 place-items-center rounded-full bg-muted text-xs text-fg-muted">
+              {index + 1}
+            </span>
+            <div className="min-w-0 flex-1 wrap-anywhere">
+              <p className="flex flex-wrap items-center gap-x-2">
+                <span className="font-medium">{title}</span>
+                <span className="text-fg-subtle">
+                  {agents > 0 ? `about ${count(agents, "agent")}` : "no agents in a dry run"}
+                </span>
+                {isIsolated && <Badge icon={GitBranch}>Isolated</Badge>}
+              </p>
+              {detail && <p className="text-fg-muted">{detail}</p>}
+            </div>
+            <ModelPicker
+              aria-label={`Model for ${title}`}
+              className={PICKER}
+              value={chosen.get(title) ?? null}
+              emptyLabel={
+                chosen.has(title)
+                  ? "As the script says"
+                  : models.map((model) => model ?? "No model").join(", ")
+              }
+              onValueChange={(model) => choose(title, model)}
+            />
+          </li>
+        ))}
+      </ol>
+      <div className={ROW}>
+        <p className="min-w-0 flex-1">
+          <span className="font-medium">Run&apos;s model</span>{" "}
+          <span className="text-fg-subtle">for agents that name none</span>
+        </p>
+        <ModelPicker
+          aria-label="Run's model"
+          className={PICKER}
+          value={choices.model ?? plan.model}
+          onValueChange={(model) => onChange({ ...choices, model: model ?? undefined })}
+        />
+      </div>
+    </div>
+  );
+}

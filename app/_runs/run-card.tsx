@@ -1,0 +1,136 @@
+"use client";
+
+import Link from "next/link";
+import { type ReactNode, useState } from "react";
+import { ButtonLink } from "@/app/_ui/button";
+import { Card, CardFooter } from "@/app/_ui/card";
+import { Dialog } from "@/app/_ui/dialog";
+import { Disclosure } from "@/app/_ui/disclosure";
+import { QueryState } from "@/app/_ui/query-state";
+import { formatTokens, formatUsd } from "@/server/core/format";
+import { describeTally, isLive } from "@/server/core/run-status";
+import { count } from "@/server/core/text";
+import { AgentInspector } from "./agent-inspector";
+import { CallStateIcon, stateOf } from "./call-status";
+import { groupByPhase, type Phase } from "./phases";
+import { PlanCard } from "./plan-card";
+import { RunControls } from "./run-controls";
+import { Elapsed, TallyBar, totalTokens } from "./run-figures";
+import { RunNotice } from "./run-notice";
+import { RunStatusBadge } from "./run-status-badge";
+import { type LiveRun, useLiveRun } from "./use-live-run";
+
+const AGENTS_PER_PHASE = 12;
+const LISTED_PHASES = 20;
+
+/** A run's whole life in one card: its plan, then its agents at work, then its outcome. */
+export function RunCard({ runId }: { runId: string }): ReactNode {
+  const query = useLiveRun(runId);
+  if (query.data?.run.status === "awaiting-approval") return <PlanCard runId={runId} />;
+  return (
+    <Card role="group" aria-label="Run">
+      <QueryState query={query}>{(live) => <Progress live={live} isStale={query.isStale} />}</QueryState>
+    </Card>
+  );
+}
+
+function Progress({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
+  const { run, calls } = live;
+  const [callId, setCallId] = useState<string | null>(null);
+  return (
+    <>
+      <div className="space-y-3 p-4">
+        <header className="flex flex-wrap items-center justify-between gap-2">
+          <h2 className="text-base font-semibold wrap-anywhere">{run.workflow}</h2>
+          <RunStatusBadge status={run.status} dryRun={run.dryRun} />
+        </header>
+        {run.startedAt !== null && (
+          <div className="space-y-1.5">
+            <TallyBar tally={run.agents} />
+            <p className="text-fg-muted tabular-nums">
+              {describeTally(run.agents)} · cost {formatUsd(run.usage.costUsd)} · <Elapsed {...run} />
+              {run.decidedBy && ` · approved by ${run.decidedBy}`}
+            </p>
+          </div>
+        )}
+        {run.deletedAt === null ? (
+          <RunNotice live={live} isStale={isStale} />
+        ) : (
+          <p className="text-fg-muted">This run was deleted.</p>
+        )}
+        <div className="empty:hidden">
+          {groupByPhase(calls)
+            .slice(0, LISTED_PHASES)
+            .map((phase) => (
+              <PhaseAgents key={phase.title} phase={phase} live={live} onOpen={setCallId} />
+            ))}
+        </div>
+      </div>
+      <CardFooter className="py-2">
+        <ButtonLink
+          variant="ghost"
+          size="sm"
+          className="mr-auto -ml-2"
+          href={`/runs/${run.id}`}
+          prefetch={false}
+        >
+          Open run
+        </ButtonLink>
+        <RunControls run={run} size="sm" />
+      </CardFooter>
+      <Dialog title="Agent" className="max-w-2xl" open={callId !== null} onOpenChange={() => setCallId(null)}>
+        {callId !== null && <AgentInspector callId={callId} />}
+      </Dialog>
+    </>
+  );
+}
+
+function PhaseAgents(props: { phase: Phase; live: LiveRun; onOpen: (callId: string) => void }): ReactNode {
+  const {
+    phase,
+    live: { run },
+    onOpen,
+  } = props;
+  // In a long phase, the agents that are working or have failed take the places first.
+  const pressing = phase.calls.filter(({ status }) => status === "running" || status === "failed");
+  const shown = [...new Set([...pressing, ...phase.calls])]
+    .slice(0, AGENTS_PER_PHASE)
+    .sort((a, b) => a.position - b.position);
+  const summary = (
+    <>
+      <CallStateIcon state={phase.state} />
+      <span className="min-w-0 flex-1 truncate font-medium text-fg">{phase.title}</span>
+      <span className="text-xs tabular-nums">
+        {phase.tally.answered}/{phase.tally.total}
+      </span>
+    </>
+  );
+  return (
+    <Disclosure summary={summary} defaultOpen={isLive(run.status) || phase.tally.failed > 0}>
+      <ul className="-mt-1 pl-4">
+        {shown.map((call) => (
+          <li key={call.id}>
+            <button
+              type="button"
+              className="flex h-7 w-full items-center gap-1.5 rounded px-1 text-left hover:bg-muted"
+              onClick={() => onOpen(call.id)}
+            >
+              <CallStateIcon state={stateOf(call)} />
+              <span className="min-w-0 flex-1 truncate">{call.label}</span>
+              {call.model && (
+                <span className="max-w-1/2 truncate text-xs text-fg-subtle">
+                  {call.model} · {formatTokens(totalTokens(call.usage))} tokens
+                </span>
+              )}
+            </button>
+          </li>
+        ))}
+      </ul>
+      {phase.calls.length > shown.length && (
+        <Link href={`/runs/${run.id}?tab=agents`} prefetch={false} className="link ml-5 text-xs">
+          {count(phase.calls.length - shown.length, "more agent")}
+        </Link>
+      )}
+    </Disclosure>
+  );
+}

@@ -1,0 +1,78 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { Play, Square } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { useHasRole } from "@/app/_client/workspace";
+import { Button, type ButtonProps } from "@/app/_ui/button";
+import { Dialog } from "@/app/_ui/dialog";
+import { DialogForm } from "@/app/_ui/dialog-form";
+import { formatUsd } from "@/server/core/format";
+import { canResume, canStop, describeResume } from "@/server/core/run-status";
+import type { RunSummary } from "@/server/core/run-view";
+import { count } from "@/server/core/text";
+import { CapFields, readCaps } from "./cap-fields";
+
+/** Stop and Resume, each only while it applies. Stop asks nothing first, since Resume undoes it. */
+export function RunControls({ run, size }: { run: RunSummary; size?: ButtonProps["size"] }): ReactNode {
+  const stop = useMutation(useTRPC().runs.stop.mutationOptions());
+  const [isResuming, setIsResuming] = useState(false);
+  if (!useHasRole("member") || run.deletedAt !== null) return null;
+  return (
+    <>
+      {canStop(run.status) && (
+        <Button
+          size={size}
+          icon={Square}
+          pending={stop.isPending}
+          onClick={() => stop.mutate({ id: run.id })}
+        >
+          Stop
+        </Button>
+      )}
+      {canResume(run.status) && run.parentId === null && (
+        <Dialog
+          title={`Resume ${run.workflow}`}
+          description={`Attempt ${run.attempt + 1} ${describeResume(run.agents)}.`}
+          trigger={
+            <Button size={size} variant="primary" icon={Play}>
+              Resume
+            </Button>
+          }
+          open={isResuming}
+          onOpenChange={setIsResuming}
+        >
+          <ResumeForm run={run} onResumed={() => setIsResuming(false)} />
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void }): ReactNode {
+  const resume = useMutation(
+    useTRPC().runs.resume.mutationOptions({ meta: { showsOwnError: true }, onSuccess: onResumed }),
+  );
+  const { caps, pausedFor } = run;
+  function submit(fields: Partial<Record<string, string>>): void {
+    const chosen = readCaps(fields);
+    const isChanged = chosen.maxAgents !== caps.maxAgents || chosen.maxCostUsd !== caps.maxCostUsd;
+    resume.mutate({ id: run.id, options: isChanged ? chosen : undefined });
+  }
+  // Resuming at the cap that paused it would only pause it again.
+  const least = {
+    maxAgents: pausedFor === "agent-cap" ? caps.agentsStarted + 1 : undefined,
+    maxCostUsd: pausedFor === "cost-cap" ? Math.floor(caps.spentUsd * 100 + 1) / 100 : undefined,
+  };
+  return (
+    <DialogForm mutation={resume} submitLabel="Resume" onSubmit={submit}>
+      <CapFields
+        caps={caps}
+        least={least}
+        agentsHint={`${count(caps.agentsStarted, "agent")} started so far${least.maxAgents ? ". Raise it to go on." : ""}`}
+        costHint={`${formatUsd(caps.spentUsd)} spent so far${least.maxCostUsd ? ". Raise it to go on." : ""}`}
+      />
+    </DialogForm>
+  );
+}

@@ -1,0 +1,77 @@
+"use client";
+
+import { Hourglass, ServerOff, WifiOff } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { Callout } from "@/app/_ui/callout";
+import { RelativeTime } from "@/app/_ui/relative-time";
+import type { CallSummary } from "@/server/core/run-view";
+import { count } from "@/server/core/text";
+import { RUN_LOOKS } from "./run-status-badge";
+import type { LiveRun } from "./use-live-run";
+
+export function WaitText({ call, agents }: { call: CallSummary; agents?: number }): ReactNode {
+  const { waitingFor, waitingUntil } = call;
+  return (
+    <>
+      {agents ? `${count(agents, "agent")} waiting` : "Waiting"} for {waitingFor}
+      {waitingUntil && (
+        <>
+          {" "}
+          until {new Date(waitingUntil).toLocaleTimeString()} (<RelativeTime time={waitingUntil} />)
+        </>
+      )}
+    </>
+  );
+}
+
+/** The one line that says why a run is not moving, or how it ended. Nothing, while all is well. */
+export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
+  const { run, calls, missingWorker } = live;
+  if (isStale) {
+    return (
+      <Callout tone="warning" icon={WifiOff}>
+        Muster&apos;s server is not answering, so this may be out of date. Reconnecting…
+      </Callout>
+    );
+  }
+  if (missingWorker)
+    return (
+      <Callout tone="warning" icon={ServerOff}>
+        {missingWorker}
+      </Callout>
+    );
+  if (run.status === "stopping")
+    return <Callout tone="neutral">{run.reason}. Waiting for its commands to end.</Callout>;
+
+  const waiting = calls.filter((call) => call.waitingFor !== null);
+  const longest = waiting.find((call) => call.waitingUntil !== null) ?? waiting[0];
+  if (longest) {
+    return (
+      <Callout tone="warning" icon={Hourglass}>
+        <WaitText call={longest} agents={waiting.length} />
+      </Callout>
+    );
+  }
+  if (run.reason === null) return null;
+  const { tone, icon } = RUN_LOOKS[run.status];
+  const failed = run.status === "partial" ? calls.find((call) => call.status === "failed") : undefined;
+  const link = run.error?.line
+    ? { query: `tab=script&line=${run.error.line}`, label: `Show line ${run.error.line}` }
+    : failed && { query: `tab=agents&agent=${failed.id}`, label: "Show the first failure" };
+  return (
+    <Callout
+      tone={run.status === "completed" ? "info" : tone}
+      icon={icon}
+      action={
+        link && (
+          <Link href={`/runs/${run.id}?${link.query}`} prefetch={false} className="link">
+            {link.label}
+          </Link>
+        )
+      }
+    >
+      <p className="line-clamp-4">{run.reason}</p>
+    </Callout>
+  );
+}

@@ -1,0 +1,178 @@
+"use client";
+
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { FlaskConical } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactElement, type ReactNode, useState } from "react";
+import { type ApiInputs, type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { Badge } from "@/app/_ui/badge";
+import { Button } from "@/app/_ui/button";
+import { Dialog, DialogActions } from "@/app/_ui/dialog";
+import { Field } from "@/app/_ui/field";
+import { Form, FormError } from "@/app/_ui/form";
+import { Input, Textarea } from "@/app/_ui/input";
+import { QueryState } from "@/app/_ui/query-state";
+import { ScriptEditor } from "@/app/_ui/script-editor";
+import { TabPanel, Tabs } from "@/app/_ui/tabs";
+
+type Source = ApiInputs["runs"]["propose"]["workflow"];
+type Startable = ApiOutputs["runs"]["startable"][number];
+
+interface StartRunProps {
+  projectId: string;
+  /** Starts this one, and leaves out the picker. */
+  workflow?: Source;
+}
+
+const SOURCES = [
+  { value: "saved", label: "Saved and examples" },
+  { value: "file", label: "File" },
+  { value: "paste", label: "Paste a script" },
+] as const;
+
+/** Proposes a run, or starts a dry one, and opens its page. */
+export function StartRunDialog({ trigger, ...props }: StartRunProps & { trigger: ReactElement }): ReactNode {
+  return (
+    <Dialog
+      title="New run"
+      description="Nothing is spent until you approve the plan. A dry run uses placeholder answers and is free."
+      trigger={trigger}
+      className="top-[6dvh] max-h-[88dvh] max-w-2xl"
+    >
+      <StartRunForm {...props} />
+    </Dialog>
+  );
+}
+
+function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode {
+  const trpc = useTRPC();
+  const router = useRouter();
+  const startable = useQuery(trpc.runs.startable.queryOptions({ projectId }));
+  const [kind, setKind] = useState<(typeof SOURCES)[number]["value"]>("saved");
+  const [picked, setPicked] = useState<string>();
+  const [scriptPath, setScriptPath] = useState("");
+  const [script, setScript] = useState("");
+  const [argsText, setArgsText] = useState("");
+  const propose = useMutation(
+    trpc.runs.propose.mutationOptions({
+      meta: { showsOwnError: true, changesNothing: true },
+      onSuccess: ({ id }) => router.push(`/runs/${id}`),
+    }),
+  );
+
+  const name = picked ?? startable.data?.find(({ error }) => error === null)?.name;
+  const sources: Record<typeof kind, Source | null> = {
+    saved: name === undefined ? null : { name },
+    file: scriptPath.trim() ? { scriptPath: scriptPath.trim() } : null,
+    paste: script.trim() ? { script } : null,
+  };
+  const workflow = fixed ?? sources[kind];
+  const saved =
+    workflow && "name" in workflow
+      ? startable.data?.find((entry) => entry.name === workflow.name)
+      : undefined;
+  const isBusy = propose.isPending || propose.isSuccess;
+  const buttonState = (dryRun: boolean): { disabled: boolean; pending: boolean } => ({
+    disabled: workflow === null || isBusy,
+    pending: isBusy && propose.variables.dryRun === dryRun,
+  });
+  function start(dryRun: boolean): void {
+    if (workflow) propose.mutate({ projectId, workflow, argsText, dryRun });
+  }
+
+  return (
+    <Form onSubmit={() => start(false)}>
+      {!fixed && (
+        <Tabs
+          label="Where the script is"
+          tabs={SOURCES}
+          value={kind}
+          onValueChange={setKind}
+          className="space-y-3"
+        >
+          <TabPanel value="saved" tabIndex={-1}>
+            <QueryState query={startable}>
+              {(workflows) => <SavedChoices workflows={workflows} value={name} onChange={setPicked} />}
+            </QueryState>
+          </TabPanel>
+          <TabPanel value="file" tabIndex={-1}>
+            <Field
+              label="Path"
+              hint="From the project's root. Scripts for OpenChamber and Claude Code run as they are."
+            >
+              <Input
+                placeholder="scripts/review.js"
+                value={scriptPath}
+                onChange={({ target }) => setScriptPath(target.value)}
+              />
+            </Field>
+          </TabPanel>
+          <TabPanel value="paste" tabIndex={-1}>
+            <ScriptEditor
+              label="Script"
+              placeholder="export const meta = { name: …, description: … };"
+              className="h-64"
+              value={script}
+              onChange={setScript}
+            />
+          </TabPanel>
+        </Tabs>
+      )}
+      <Field label="Args" hint={saved?.argsHint ?? "Optional: plain text, or a JSON object or array."}>
+        <Textarea
+          className="font-mono text-xs"
+          value={argsText}
+          onChange={({ target }) => setArgsText(target.value)}
+        />
+      </Field>
+      <FormError error={propose.error} />
+      <DialogActions>
+        <Button icon={FlaskConical} {...buttonState(true)} onClick={() => start(true)}>
+          Dry run
+        </Button>
+        <Button type="submit" variant="primary" {...buttonState(false)}>
+          Review plan
+        </Button>
+      </DialogActions>
+    </Form>
+  );
+}
+
+interface SavedChoicesProps {
+  workflows: Startable[];
+  value: string | undefined;
+  onChange: (name: string) => void;
+}
+
+function SavedChoices({ workflows, value, onChange }: SavedChoicesProps): ReactNode {
+  return (
+    <div
+      role="radiogroup"
+      aria-label="Workflow"
+      className="max-h-[40dvh] divide-y overflow-y-auto rounded-md border"
+    >
+      {workflows.map(({ name, origin, description, error }) => (
+        <label
+          key={name}
+          className="flex cursor-pointer items-start gap-3 px-3 py-2 hover:bg-subtle has-checked:bg-accent-soft has-disabled:cursor-default"
+        >
+          <input
+            type="radio"
+            name="workflow"
+            className="mt-1 accent-primary"
+            checked={name === value}
+            disabled={error !== null}
+            onChange={() => onChange(name)}
+          />
+          <span className="min-w-0 flex-1 wrap-anywhere">
+            <span className="font-medium">{name}</span>
+            <span className={error === null ? "line-clamp-2 text-fg-muted" : "block text-danger"}>
+              {error ?? description}
+            </span>
+          </span>
+          <Badge className="capitalize">{origin}</Badge>
+        </label>
+      ))}
+    </div>
+  );
+}
