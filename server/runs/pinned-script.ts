@@ -1,6 +1,7 @@
 import { isMusterError } from "@/server/core/errors";
 import { fromStored, type Json } from "@/server/core/json";
 import type { Script, ScriptInput, WorkflowRef } from "@/server/core/script-protocol";
+import { taskScript } from "@/server/measurements/pinned-task";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { personalDirectory } from "@/server/projects/project-directory";
@@ -21,8 +22,10 @@ export async function readPinnedScript(tx: Tx, runId: string): Promise<PinnedScr
     where: { id: runId },
     select: { argsJson: true, settingsJson: true, children: true, version: { select: { sourceJson: true } } },
   });
-  const { scriptPath, tokenBudget } = settingsOf(run);
-  const script = readStoredScript({ sourceJson: run.version.sourceJson, path: scriptPath });
+  const { scriptPath, tokenBudget, task } = settingsOf(run);
+  const script = task
+    ? taskScript()
+    : readStoredScript({ sourceJson: run.version.sourceJson, path: scriptPath });
   const args = run.argsJson === null ? undefined : fromStored<Json>(run.argsJson);
   return { input: { script, args, tokenBudget }, children: run.children };
 }

@@ -56,7 +56,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     previewRun(ctx, { project, script, args, children: pinned.children, settings, models }),
     detectSandbox(ctx.env),
     readCostRange(ctx, run),
-    diffFromLastApproved(ctx, run, script),
+    settings.task ? null : diffFromLastApproved(ctx, run, script),
     hasNewerVersion(ctx, project, settings, script.hash),
   ]);
   const { mcpServers, host, directory, ...shown } = settings;
@@ -124,7 +124,7 @@ async function readCostRange(
 ): Promise<Plan["costRange"]> {
   const finished = { status: { in: ["completed", "partial"] }, dryRun: false, agentsStarted: { gt: 0 } };
   const runs = await db.run.findMany({
-    where: { projectId, workflow, id: { not: id }, ...finished, hasUnpricedUsage: false },
+    where: { projectId, workflow, id: { not: id }, parentId: null, ...finished, hasUnpricedUsage: false },
     orderBy: { createdAt: "desc" },
     select: { pricedCostUsd: true },
     take: COST_HISTORY_RUNS,
@@ -138,7 +138,7 @@ async function readCostRange(
 async function diffFromLastApproved({ db }: Context, run: RunRow, script: Script): Promise<string | null> {
   const { projectId, workflow, id } = run;
   const approved = await db.run.findFirst({
-    where: { projectId, workflow, id: { not: id }, dryRun: false, startedAt: { not: null } },
+    where: { projectId, workflow, id: { not: id }, parentId: null, dryRun: false, startedAt: { not: null } },
     orderBy: { createdAt: "desc" },
     select: { version: { select: { sourceJson: true } } },
   });
