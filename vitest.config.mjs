@@ -10,5 +10,7 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 50 } },
     // Most tests wait on processes and timers, so more workers than cores pays off.
     maxWorkers: 3,
+    // The program sets this for itself, to spend less on recompiling WebAssembly.
+    execArgv: ["--wasm-tiering-budget=200000000"],
   },
 });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
@@ -79,6 +80,10 @@ function report(error: unknown): number {
   printError({ code: "internal", message: errorMessage(error) });
   return EXIT.failed;
 }
+
+// Prisma and QuickJS are WebAssembly. By default V8 soon recompiles much of both, which costs a short command more
+// CPU than all its work. With this budget, only what is really hot is recompiled.
+setFlagsFromString("--wasm-tiering-budget=200000000");
 
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on("error", () => process.exit());

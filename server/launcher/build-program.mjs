@@ -3,6 +3,12 @@ import path from "node:path";
 import { build } from "esbuild";
 import { root } from "./prepare.mjs";
 
+/**
+ * These load files of their own, or must be the very copy that Next.js loads. Every other library is bundled,
+ * which saves a command hundreds of file reads at start.
+ */
+const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/*", "@libsql/*", "pg", "quickjs-emscripten"];
+
 /** Bundles the CLI and the worker. Dynamic imports become chunks, so a command loads only what it uses. */
 export async function buildProgram() {
   // Chunks of an older build stay, because a process that is still running may yet load them.
@@ -18,7 +24,12 @@ export async function buildProgram() {
     format: "esm",
     platform: "node",
     target: "node20",
-    packages: "external",
+    external: UNBUNDLED,
+    mainFields: ["module", "main"],
+    // Bundled CommonJS libraries require Node's own modules.
+    banner: {
+      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+    },
     logLevel: "warning",
   });
 }

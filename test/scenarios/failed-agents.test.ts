@@ -5,7 +5,8 @@ import { cancelAgent } from "@/server/runs/stop-run";
 import { badRequest, callTool, silence, submitAnswer } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 
-const withSchema = (schema: object) => `return agent("analyze", { label: "analysis", schema: ${JSON.stringify(schema)} })`;
+const withSchema = (schema: object) =>
+  `return agent("analyze", { label: "analysis", schema: ${JSON.stringify(schema)} })`;
 
 test("a run that returns although agents died is partial everywhere, and Resume runs only those", async () => {
   let isMended = false;
@@ -13,9 +14,15 @@ test("a run that returns although agents died is partial everywhere, and Resume 
     respond: ({ prompt }) => (/[123]$/.test(prompt) && !isMended ? badRequest("No such thing") : "ok"),
   });
   const partial = await run(`return (await (async () => { ${fanOut(10)} })()).filter(Boolean).length`);
-  const verdict = { status: "partial", reason: "3 of 10 agents failed", agents: { total: 10, answered: 7, failed: 3 } };
+  const verdict = {
+    status: "partial",
+    reason: "3 of 10 agents failed",
+    agents: { total: 10, answered: 7, failed: 3 },
+  };
   expect(partial).toMatchObject({ ...verdict, result: 7 });
-  expect(partial.failures).toMatchObject(Array(3).fill({ cause: "provider", message: expect.stringContaining("No such") }));
+  expect(partial.failures).toMatchObject(
+    Array(3).fill({ cause: "provider", message: expect.stringContaining("No such") }),
+  );
   expect((await listRuns(ctx, { projectId: project.id, limit: 1 })).runs).toMatchObject([verdict]);
 
   isMended = true;
@@ -26,7 +33,10 @@ test("a run that returns although agents died is partial everywhere, and Resume 
 
 test("a run that started no agent says so", async () => {
   const { run } = await setUpRuns();
-  expect(await run("return 1")).toMatchObject({ status: "completed", reason: "The script started no agents" });
+  expect(await run("return 1")).toMatchObject({
+    status: "completed",
+    reason: "The script started no agents",
+  });
 });
 
 test("a cut-off stream is never an answer", async () => {
@@ -60,20 +70,29 @@ describe("schema repair", () => {
 
   test("is not paid for when the schema cannot be met", async () => {
     const { model, run } = await setUpRuns();
-    expect(await run(withSchema({ type: "nonsense" }))).toMatchObject({ status: "failed", error: { line: 2 } });
+    expect(await run(withSchema({ type: "nonsense" }))).toMatchObject({
+      status: "failed",
+      error: { line: 2 },
+    });
     expect(model.requests).toHaveLength(0);
   });
 
   test("keeps each rejected answer readable, and bills it", async () => {
     const { ctx, run } = await setUpRuns({ respond: () => "A careful analysis, in prose." });
     const { failures, usage } = await run(withSchema(needsId));
-    const rejected = (await readConversation(ctx.db, failures[0].id)).filter(({ role }) => role === "rejected");
-    expect(rejected).toMatchObject(Array(3).fill({ answer: "A careful analysis, in prose.", errors: [expect.any(String)] }));
+    const rejected = (await readConversation(ctx.db, failures[0].id)).filter(
+      ({ role }) => role === "rejected",
+    );
+    expect(rejected).toMatchObject(
+      Array(3).fill({ answer: "A careful analysis, in prose.", errors: [expect.any(String)] }),
+    );
     expect(usage.outputTokens).toBe(15);
   });
 
   test("enforces the whole schema, and marks an answer that needed repair", async () => {
-    const { run } = await setUpRuns({ respond: ({ turn }) => submitAnswer(turn < 3 ? {} : { summary: "test" }) });
+    const { run } = await setUpRuns({
+      respond: ({ turn }) => submitAnswer(turn < 3 ? {} : { summary: "test" }),
+    });
     const summary = (limits: object) => ({
       type: "object",
       properties: { summary: { type: "string", ...limits } },
@@ -107,7 +126,9 @@ describe("hangs", () => {
 
   test("an agent that never finishes meets its turn limit or its deadline", async () => {
     const { model, run } = await setUpRuns({ respond: () => callTool("read_file", { path: "README.md" }) });
-    expect((await run(`return agent("a")`, { maxTurns: 4 })).failures).toMatchObject([{ cause: "turn-limit" }]);
+    expect((await run(`return agent("a")`, { maxTurns: 4 })).failures).toMatchObject([
+      { cause: "turn-limit" },
+    ]);
     expect(model.requests).toHaveLength(4);
     const { failures } = await run(`return agent("a")`, { deadlineMs: 300, maxTurns: 10_000 });
     expect(failures).toMatchObject([{ cause: "deadline" }]);

@@ -9,7 +9,9 @@ import { fanOut, setUpRuns } from "@/test/support/runs";
 
 /** Every model call costs ten cents. */
 async function withPricedModel(reply = ({ prompt }): object => ({ text: `re: ${prompt}` })) {
-  const runs = await setUpRuns({ respond: (request) => ({ ...reply(request), usage: { input: 1000, output: 0 } }) });
+  const runs = await setUpRuns({
+    respond: (request) => ({ ...reply(request), usage: { input: 1000, output: 0 } }),
+  });
   await setPrice(runs.ctx, { model: "local/test-model", input: 100, output: 0 });
   return runs;
 }
@@ -27,7 +29,10 @@ describe("the cost cap", () => {
     expect(model.requests).toHaveLength(started);
 
     const done = await resume(paused.id, { maxCostUsd: 20 });
-    expect(done).toMatchObject({ status: "completed", agents: { total: 100, answered: 100, reused: started } });
+    expect(done).toMatchObject({
+      status: "completed",
+      agents: { total: 100, answered: 100, reused: started },
+    });
     expect(done.usage.costUsd).toBe(10);
     expect(model.requests).toHaveLength(100);
   });
@@ -40,7 +45,10 @@ describe("the cost cap", () => {
     expect(paused.status).toBe("paused");
     expect(model.requests).toHaveLength(3);
 
-    expect(await resume(paused.id, { maxCostUsd: 1 })).toMatchObject({ result: "done", caps: { agentsStarted: 1 } });
+    expect(await resume(paused.id, { maxCostUsd: 1 })).toMatchObject({
+      result: "done",
+      caps: { agentsStarted: 1 },
+    });
     expect(model.requests.map((request) => request.turn)).toEqual([1, 2, 3, 4, 5, 6]);
   });
 
@@ -61,7 +69,12 @@ test("the agent cap counts calls started over all attempts, and a script cannot 
   const { model, run, resume } = await setUpRuns();
   const body = `try { return await Promise.all([0, 1, 2, 3, 4].map((i) => agent("task " + i))) } catch { return "caught" }`;
   const paused = await run(body, { maxAgents: 3 });
-  expect(paused).toMatchObject({ status: "paused", pausedFor: "agent-cap", result: null, agents: { answered: 3 } });
+  expect(paused).toMatchObject({
+    status: "paused",
+    pausedFor: "agent-cap",
+    result: null,
+    agents: { answered: 3 },
+  });
 
   expect((await resume(paused.id, { maxAgents: 4 })).agents).toMatchObject({ answered: 4, reused: 3 });
   expect((await resume(paused.id, { maxAgents: 5 })).result).toHaveLength(5);
@@ -72,7 +85,10 @@ test("a project's daily cap holds across its runs", async () => {
   const { ctx, project, model, run } = await withPricedModel();
   await updateProject(ctx, { id: project.id, settings: { dailyCostUsd: 0.5 } });
   expect((await run(fanOut(3), { concurrency: 1 })).status).toBe("completed");
-  expect(await run(fanOut(3), { concurrency: 1 })).toMatchObject({ status: "paused", pausedFor: "daily-cap" });
+  expect(await run(fanOut(3), { concurrency: 1 })).toMatchObject({
+    status: "paused",
+    pausedFor: "daily-cap",
+  });
   expect(model.requests).toHaveLength(5);
 });
 

@@ -46,7 +46,8 @@ test("a rate limit starts one cool-down, shown as waiting, in which nothing is s
     .toContain("rate limit");
 
   expect(await finish(id)).toMatchObject({ status: "completed", agents: { answered: 6 } });
-  for (const retry of model.requests.slice(6)) expect(retry.receivedAt - limitedAt).toBeGreaterThanOrEqual(2000);
+  for (const retry of model.requests.slice(6))
+    expect(retry.receivedAt - limitedAt).toBeGreaterThanOrEqual(2000);
 });
 
 test("30 agents against a provider that allows two at once all finish, in at most 60 requests", async () => {

@@ -14,7 +14,9 @@ const FILES = {
 };
 
 async function setUp() {
-  const model = await startModelServer(({ prompt }) => (prompt.includes("fail") ? badRequest("\x1b[2Jwiped") : "hi"));
+  const model = await startModelServer(({ prompt }) =>
+    prompt.includes("fail") ? badRequest("\x1b[2Jwiped") : "hi",
+  );
   const directory = scratchRepository(FILES);
   const variables = scrubbedVariables(model.variables);
   return { model, directory, variables, muster: commandLine(directory, variables) };
@@ -35,7 +37,13 @@ test("run --yes prints the contract's document, and the project is the git root"
     result: { args: { who: "you" }, answer: "hi" },
   });
   expect(json.agents).toEqual({ total: 1, answered: 1, failed: 0, reused: 0 });
-  expect(json.usage).toEqual({ inputTokens: 10, outputTokens: 5, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: null });
+  expect(json.usage).toEqual({
+    inputTokens: 10,
+    outputTokens: 5,
+    cacheReadTokens: 0,
+    cacheWriteTokens: 0,
+    costUsd: null,
+  });
   expect(model.requests).toMatchObject([{ prompt: "hello you", model: "small" }]);
 
   const listed = (await muster("runs")).json;
@@ -59,7 +67,10 @@ test("without a terminal a run awaits approval, and wait does the work once it h
 
 test("failed work exits with 1, and a model's text cannot steer the terminal", async () => {
   const { directory, variables, muster } = await setUp();
-  expect(await muster("run", "throws.js", "--yes")).toMatchObject({ status: 1, json: { error: { line: 4 } } });
+  expect(await muster("run", "throws.js", "--yes")).toMatchObject({
+    status: 1,
+    json: { error: { line: 4 } },
+  });
   const { status, stdout, stderr } = await startMuster(["run", "greet.js", "-y", "--args", "fail"], {
     cwd: directory,
     variables,

@@ -11,10 +11,13 @@ const TWO_STAGES = `return pipeline([...Array(${ITEMS}).keys()], (i) => agent("f
 
 describeOnEachDatabase("worker processes", (databaseVariables) => {
   test("killed at 20 seeded points, finish the run and never ask for a committed answer again", async () => {
-    const killPoints = fc.sample(fc.record({ requests: fc.integer({ min: 1, max: 12 }), delayMs: fc.nat(25) }), {
-      seed: 4780,
-      numRuns: KILLS,
-    });
+    const killPoints = fc.sample(
+      fc.record({ requests: fc.integer({ min: 1, max: 12 }), delayMs: fc.nat(25) }),
+      {
+        seed: 4780,
+        numRuns: KILLS,
+      },
+    );
     let onRequest = () => {};
     const committed = new Set<string>();
     const askedAgain: string[] = [];
@@ -34,13 +37,19 @@ describeOnEachDatabase("worker processes", (databaseVariables) => {
       const killed = createLatch();
       let seen = 0;
       // Holding later replies keeps a slow kill from letting the run finish early.
-      onRequest = () => (++seen === requests ? void setTimeout(reached.open, delayMs) : seen > requests ? killed.opened : undefined);
+      onRequest = () =>
+        ++seen === requests
+          ? void setTimeout(reached.open, delayMs)
+          : seen > requests
+            ? killed.opened
+            : undefined;
       const worker = await startWorkerProcess(variables);
       await reached.opened;
       await worker.kill();
       killed.open();
       await expect.poll(() => model.active).toBe(0);
-      for (const call of await ctx.db.agentCall.findMany({ where: { status: "answered" } })) committed.add(call.label);
+      for (const call of await ctx.db.agentCall.findMany({ where: { status: "answered" } }))
+        committed.add(call.label);
     }
     expect(committed.size).toBeGreaterThan(KILLS);
     onRequest = () => {};
@@ -48,7 +57,11 @@ describeOnEachDatabase("worker processes", (databaseVariables) => {
 
     const run = await finish(id);
     expect(run.result).toEqual([...Array(ITEMS).keys()].map((i) => `<check <find ${i}>>`));
-    expect(run).toMatchObject({ status: "completed", attempt: 1, agents: { total: 2 * ITEMS, answered: 2 * ITEMS } });
+    expect(run).toMatchObject({
+      status: "completed",
+      attempt: 1,
+      agents: { total: 2 * ITEMS, answered: 2 * ITEMS },
+    });
     expect(askedAgain).toEqual([]);
     expect(model.requests.length).toBeLessThanOrEqual(2 * ITEMS + KILLS * 4);
   }, 300_000);

@@ -17,7 +17,9 @@ const PRELUDE = `
   const ask = (kind) => agent([kind, budget.spent(), ...seen].join(" ")).then(note);
   const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms)).then(() => note("t" + ms));`;
 
-const CHILD = script(`return Promise.all([agent("ok child " + args), agent("ok child " + args)])`, { name: "child" });
+const CHILD = script(`return Promise.all([agent("ok child " + args), agent("ok child " + args)])`, {
+  name: "child",
+});
 
 function programs(mayFail: boolean) {
   const leaf = fc.oneof(
@@ -46,7 +48,9 @@ async function setUp() {
       const number = ++world.answers;
       world.onRequest();
       await sleep(world.delaysMs[number % world.delaysMs.length]);
-      return prompt.startsWith("fail") ? badRequest() : { text: `a${number}`, usage: { output: (number % 7) + 1 } };
+      return prompt.startsWith("fail")
+        ? badRequest()
+        : { text: `a${number}`, usage: { output: (number % 7) + 1 } };
     },
     files: { ".claude/workflows/child.js": CHILD },
     worker: false,
@@ -56,14 +60,21 @@ async function setUp() {
   async function drive(id: string, requests = Infinity) {
     const halt = new AbortController();
     world.onRequest = () => void (--requests === 0 && halt.abort());
-    await driveJob(runs.ctx, id, { durationMs: null, drain: halt.signal, halt: halt.signal, isForeground: true });
+    await driveJob(runs.ctx, id, {
+      durationMs: null,
+      drain: halt.signal,
+      halt: halt.signal,
+      isForeground: true,
+    });
   }
 
   async function expectOneHistory(id: string) {
     const { result, agents } = await runs.read(id);
     const notes = (await runs.log(id)).filter((line) => /^\d/.test(line));
     expect(notes).toEqual(result.map((value, index) => `${index + 1} ${value}`));
-    const settled = await runs.ctx.db.agentCall.count({ where: { runId: id, status: { in: ["answered", "failed"] } } });
+    const settled = await runs.ctx.db.agentCall.count({
+      where: { runId: id, status: { in: ["answered", "failed"] } },
+    });
     expect([agents.total, agents.answered + agents.failed]).toEqual([settled, settled]);
   }
 

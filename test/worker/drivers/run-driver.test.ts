@@ -41,7 +41,9 @@ test("identical calls are separate agents", async () => {
 });
 
 test("agents still at work when the script returns are cancelled, and do not count as failed", async () => {
-  const { model, run, calls } = await setUpRuns({ respond: ({ prompt }) => (prompt === "slow" ? silence() : "fast") });
+  const { model, run, calls } = await setUpRuns({
+    respond: ({ prompt }) => (prompt === "slow" ? silence() : "fast"),
+  });
   const { id, status, result } = await run(`return Promise.race([agent("slow"), agent("fast")])`);
   expect([status, result]).toEqual(["completed", "fast"]);
   expect((await calls(id)).map((call) => call.status)).toEqual(["cancelled", "answered"]);
@@ -51,7 +53,8 @@ test("agents still at work when the script returns are cancelled, and do not cou
 test("a fork starts from its source's conversation, also after Resume", async () => {
   let isMended = false;
   const { model, run, resume, timesAsked } = await setUpRuns({
-    respond: ({ lastUserText }) => (lastUserText === "third" && !isMended ? badRequest() : `re: ${lastUserText}`),
+    respond: ({ lastUserText }) =>
+      lastUserText === "third" && !isMended ? badRequest() : `re: ${lastUserText}`,
   });
   const { id } = await run(
     `await agent("first", { id: "a" }); await agent("second", { id: "b", forkFrom: "a" });
@@ -84,7 +87,10 @@ test("Resume stores no log line twice, and leaves out answers that are no longer
   });
   const { id } = await run(`log("start"); log("start"); return agent("sum up " + await agent("flaky"))`);
   isMended = true;
-  expect(await resume(id)).toMatchObject({ result: "sum up flaky", agents: { total: 2, answered: 2, reused: 0 } });
+  expect(await resume(id)).toMatchObject({
+    result: "sum up flaky",
+    agents: { total: 2, answered: 2, reused: 0 },
+  });
   expect(await log(id)).toEqual(["start", "start"]);
 });
 
@@ -101,7 +107,9 @@ test("a script that hogs memory or can never settle fails alone", async () => {
 
 test("a dry run needs no approval, asks no model, and fits each schema", async () => {
   const { model, propose, finish } = await setUpRuns();
-  const { id } = await propose(`return agent("count", { schema: { type: "integer", minimum: 7 } })`, { dryRun: true });
+  const { id } = await propose(`return agent("count", { schema: { type: "integer", minimum: 7 } })`, {
+    dryRun: true,
+  });
   expect(await finish(id)).toMatchObject({ status: "completed", dryRun: true, result: 7 });
   expect(model.requests).toHaveLength(0);
 });
@@ -142,7 +150,10 @@ describeOnEachDatabase("a run", (databaseVariables) => {
     await deleteRun(ctx, { id });
 
     await expect(read(id)).rejects.toThrow("was deleted");
-    expect(await readConversation(ctx.db, (await calls(id))[0].id)).toMatchObject([{ text: "task 0" }, { text: "ok" }]);
+    expect(await readConversation(ctx.db, (await calls(id))[0].id)).toMatchObject([
+      { text: "task 0" },
+      { text: "ok" },
+    ]);
   });
 });
 
