@@ -1,0 +1,28 @@
+import type { Tx } from "@/server/platform/database";
+import { addEntry, wakeSession } from "./session-store";
+import { takeQueue } from "./turns";
+
+export interface Report {
+  sessionId: string;
+  /** The run, measurement or optimization that it is about. */
+  subjectId: string;
+  attempt: number;
+  /** Markdown, already capped in size. The session marks it as data for the model. */
+  text: string;
+  /** Whether the agent answers it, after the turn that it may be in. */
+  wakes: boolean;
+}
+
+/**
+ * Call it in the transaction that ends the attempt, so that no crash can come between the two, and after changing
+ * the subject. An attempt's second report is dropped, and so is one for a deleted session. After the commit,
+ * `announceJob(platform, sessionId)` gets the agent going sooner.
+ */
+export async function deliverReport(tx: Tx, { sessionId, ...report }: Report): Promise<void> {
+  const session = await tx.session.findUnique({ where: { id: sessionId } });
+  if (!session) return;
+  if (report.wakes) await wakeSession(tx, session);
+  const id = `report-${report.subjectId}-${report.attempt}`;
+  await addEntry(tx, sessionId, { type: "report", ...report }, { id, isQueued: true });
+  await takeQueue(tx, sessionId);
+}
