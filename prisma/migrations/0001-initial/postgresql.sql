@@ -321,6 +321,48 @@ CREATE TABLE "DailySpend" (
     CONSTRAINT "DailySpend_pkey" PRIMARY KEY ("projectId","day")
 );
 
+CREATE TABLE "Session" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "title" TEXT NOT NULL,
+    "model" TEXT,
+    "runtime" TEXT NOT NULL DEFAULT 'builtin',
+    "runtimeRef" TEXT,
+    "access" TEXT NOT NULL DEFAULT 'read',
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "status" TEXT NOT NULL DEFAULT 'idle',
+    "actorJson" TEXT NOT NULL,
+    "callsInTurn" INTEGER NOT NULL DEFAULT 0,
+    "unattendedTurns" INTEGER NOT NULL DEFAULT 0,
+    "stoppedByName" TEXT,
+    "waitingFor" TEXT,
+    "waitingUntil" TIMESTAMP(3),
+    "draftJson" TEXT,
+    "turns" INTEGER NOT NULL DEFAULT 0,
+    "inputTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "outputTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cacheReadTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "cacheWriteTokens" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "pricedCostUsd" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "hasUnpricedUsage" BOOLEAN NOT NULL DEFAULT false,
+    "creatorName" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "activeAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Session_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "SessionEntry" (
+    "sessionId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "isQueued" BOOLEAN NOT NULL DEFAULT false,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "bodyJson" TEXT NOT NULL,
+
+    CONSTRAINT "SessionEntry_pkey" PRIMARY KEY ("sessionId","id")
+);
+
 CREATE TABLE "User" (
     "id" TEXT NOT NULL,
     "name" TEXT NOT NULL,
@@ -442,6 +484,10 @@ CREATE INDEX "Run_parentId_idx" ON "Run"("parentId");
 
 CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
 
+CREATE INDEX "Session_projectId_activeAt_idx" ON "Session"("projectId", "activeAt");
+
+CREATE INDEX "SessionEntry_sessionId_position_idx" ON "SessionEntry"("sessionId", "position");
+
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
 
 CREATE UNIQUE INDEX "SignInSession_token_key" ON "SignInSession"("token");
@@ -486,6 +532,9 @@ ALTER TABLE "RunChild" ADD CONSTRAINT "RunChild_runId_fkey" FOREIGN KEY ("runId"
 
 -- AddForeignKey
 ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "SessionEntry" ADD CONSTRAINT "SessionEntry_sessionId_fkey" FOREIGN KEY ("sessionId") REFERENCES "Session"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "SignInSession" ADD CONSTRAINT "SignInSession_userId_fkey" FOREIGN KEY ("userId") REFERENCES "User"("id") ON DELETE CASCADE ON UPDATE CASCADE;

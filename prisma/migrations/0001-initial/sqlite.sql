@@ -306,6 +306,47 @@ CREATE TABLE "DailySpend" (
     PRIMARY KEY ("projectId", "day")
 );
 
+CREATE TABLE "Session" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL,
+    "title" TEXT NOT NULL,
+    "model" TEXT,
+    "runtime" TEXT NOT NULL DEFAULT 'builtin',
+    "runtimeRef" TEXT,
+    "access" TEXT NOT NULL DEFAULT 'read',
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "status" TEXT NOT NULL DEFAULT 'idle',
+    "actorJson" TEXT NOT NULL,
+    "callsInTurn" INTEGER NOT NULL DEFAULT 0,
+    "unattendedTurns" INTEGER NOT NULL DEFAULT 0,
+    "stoppedByName" TEXT,
+    "waitingFor" TEXT,
+    "waitingUntil" DATETIME,
+    "draftJson" TEXT,
+    "turns" INTEGER NOT NULL DEFAULT 0,
+    "inputTokens" REAL NOT NULL DEFAULT 0,
+    "outputTokens" REAL NOT NULL DEFAULT 0,
+    "cacheReadTokens" REAL NOT NULL DEFAULT 0,
+    "cacheWriteTokens" REAL NOT NULL DEFAULT 0,
+    "pricedCostUsd" REAL NOT NULL DEFAULT 0,
+    "hasUnpricedUsage" BOOLEAN NOT NULL DEFAULT false,
+    "creatorName" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "activeAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+CREATE TABLE "SessionEntry" (
+    "sessionId" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "isQueued" BOOLEAN NOT NULL DEFAULT false,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "bodyJson" TEXT NOT NULL,
+
+    PRIMARY KEY ("sessionId", "id"),
+    CONSTRAINT "SessionEntry_sessionId_fkey" FOREIGN KEY ("sessionId") REFERENCES "Session" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
 CREATE TABLE "User" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "name" TEXT NOT NULL,
@@ -416,6 +457,10 @@ CREATE INDEX "Run_sessionId_idx" ON "Run"("sessionId");
 CREATE INDEX "Run_parentId_idx" ON "Run"("parentId");
 
 CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
+
+CREATE INDEX "Session_projectId_activeAt_idx" ON "Session"("projectId", "activeAt");
+
+CREATE INDEX "SessionEntry_sessionId_position_idx" ON "SessionEntry"("sessionId", "position");
 
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
 
