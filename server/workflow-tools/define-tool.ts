@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Actor } from "@/server/core/actor";
+import { isRecord, type Json } from "@/server/core/json";
+import { validate } from "@/server/core/validate";
+import type { Context } from "@/server/platform/platform";
+import { parseArgs } from "@/server/scripts/args";
+
+export interface ToolScope {
+  projectId: string;
+  /** The session that gets the reports of what is proposed. */
+  sessionId?: string;
+  /** The session's model, which becomes the run's. */
+  model?: string;
+  signal: AbortSignal;
+}
+
+/** Some clients show a model only `text` and others only `data`, so each says all that the model needs. */
+export interface ToolAnswer {
+  text: string;
+  data?: object;
+}
+
+export interface WorkflowTool<Input = unknown> {
+  name: string;
+  title: string;
+  description: string;
+  /** What a call can do: only look, add something, or end or replace something. */
+  effect: "reads" | "adds" | "changes";
+  input: z.ZodType<Input>;
+  run(ctx: Context, scope: ToolScope, input: Input): Promise<ToolAnswer>;
+}
+
+/** Whoever calls the tool, its input is checked and it acts as an agent, which can never decide for a person. */
+export function defineTool<Input>(tool: WorkflowTool<Input>): WorkflowTool {
+  return {
+    ...tool,
+    run: async (ctx, scope, input) =>
+      tool.run({ ...ctx, actor: asAgent(ctx.actor) }, scope, validate(tool.input, withoutBlanks(input))),
+  };
+}
+
+function asAgent(actor: Actor): Actor {
+  return actor.kind === "agent" ? actor : { ...actor, kind: "agent", name: `${actor.name}'s agent` };
+}
+
+/** Models fill the arguments that they mean to leave out with null or an empty string. */
+function withoutBlanks(input: unknown): unknown {
+  if (!isRecord(input)) return input ?? {};
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null && value !== ""));
+}
+
+export const idInput = z
+  .string()
+  .trim()
+  .regex(/^[\w-]{1,200}$/, "Give the id that workflow_propose returned.")
+  .describe("The id that workflow_propose returned");
+
+export const argsInput = z
+  .unknown()
+  .optional()
+  .describe("The script's input, which it reads as `args`: usually a JSON object");
+
+/** Many models send an object as JSON text. */
+export function readArgs(args: unknown): Json | undefined {
+  return typeof args === "string" ? parseArgs(args) : (args as Json | undefined);
+}

@@ -1,0 +1,68 @@
+import { describeResume, isLive } from "@/server/core/run-status";
+import type { RunSummary } from "@/server/core/run-view";
+import { describeMissingWorker } from "@/server/jobs/find-jobs";
+import { publicUrl } from "@/server/platform/public-url";
+import { findRun } from "@/server/runs/find-run";
+import { readRun, toRunSummary } from "@/server/runs/read-run";
+import { writeRunReport } from "@/server/runs/run-report";
+import { stopRun } from "@/server/runs/stop-run";
+import { runTopic } from "@/server/runs/transition";
+import type { ToolScope } from "./define-tool";
+import type { WorkKind } from "./work-kind";
+
+export const runWork: WorkKind = {
+  async look({ db }, id) {
+    const { projectId, status } = await findRun(db, id);
+    return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
+  },
+
+  async describe(ctx, scope, id) {
+    const [row, baseUrl] = await Promise.all([findRun(ctx.db, id), publicUrl(ctx)]);
+    const run = toRunSummary(row, baseUrl);
+    const [report, { failures, branches }, missingWorker] = await Promise.all([
+      writeRunReport(ctx.db, row, baseUrl),
+      readRun(ctx, { id }),
+      isLive(run.status) ? describeMissingWorker(ctx, id) : null,
+    ]);
+    const next = nextStep(run, scope);
+    return {
+      text: [report, missingWorker, next].filter(Boolean).join("\n\n"),
+      data: { ...run, failures, branches, missingWorker, next },
+    };
+  },
+
+  stop: stopRun,
+  topic: runTopic,
+};
+
+/** What the agent should do about a run as it stands. */
+export function nextStep(run: RunSummary, scope: ToolScope): string {
+  const isReportedHere = scope.sessionId !== undefined && run.sessionId === scope.sessionId;
+  const follow = isReportedHere
+    ? "End your turn without waiting: its report arrives in this session by itself."
+    : "Call workflow_wait, again and again until it has ended.";
+  const resume = `workflow_resume ${describeResume(run.agents)}`;
+  switch (run.status) {
+    case "awaiting-approval":
+      return isReportedHere
+        ? `Nothing runs until a person approves the plan, which is shown in this chat. ${follow}`
+        : `Nothing runs until a person approves the plan. Give the user this link: ${run.url} (or they can run "muster approve ${run.id}"). ${follow}`;
+    case "running":
+    case "stopping":
+      return follow;
+    case "declined":
+      return "It will not run. Do not propose it again unless the user asks.";
+    case "stopped":
+      return `Leave it stopped unless the user asks to continue; then ${resume}.`;
+    case "paused":
+      return run.pausedFor?.endsWith("-cap")
+        ? `Only a person can raise a cap. Tell the user, who can resume it at ${run.url}.`
+        : `Tell the user the reason. Once they have mended it, ${resume}.`;
+    case "failed":
+      return `If the script is at fault, fix it and propose it again. If the cause has passed, ${resume}.`;
+    case "partial":
+      return `Tell the user which agents failed, since the result lacks their part. workflow_result reads the result, and ${resume}.`;
+    case "completed":
+      return "workflow_result reads the whole result.";
+  }
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { describeStatus } from "@/server/core/run-status";
+import { listRuns } from "@/server/runs/list-runs";
+import { markAsData, oneLine } from "@/server/runs/run-report";
+import { describeModels } from "@/server/workflow-tools/available-models";
+import { defineTool } from "@/server/workflow-tools/define-tool";
+import { type LibraryEntry, listWorkflows } from "@/server/workflows/library";
+
+const RECENT_RUNS = 10;
+
+export const listTool = defineTool({
+  name: "workflow_list",
+  title: "List workflows, runs and models",
+  effect: "reads",
+  description:
+    "Lists the saved workflows that can be proposed by name (with the error of any that is invalid), the project's latest runs, and the models that phaseModels can name. Look here before writing a new script.",
+  input: z.object({}),
+
+  async run(ctx, { projectId }) {
+    const [saved, page, models] = await Promise.all([
+      listWorkflows(ctx, { projectId }),
+      listRuns(ctx, { projectId, limit: RECENT_RUNS }),
+      describeModels(ctx),
+    ]);
+    const workflows = saved.filter(({ hiddenBy }) => hiddenBy === null).map(toListed);
+    const runs = page.runs.map(({ id, url, workflow, status }) => ({ id, url, workflow, status }));
+    const runLines = runs.map(
+      (run) => `${run.id} ${JSON.stringify(run.workflow)}: ${describeStatus(run.status)}`,
+    );
+    const sections = [
+      markAsData("Saved workflows", workflows.map(describeWorkflow).join("\n")),
+      runs.length === 0 ? "The project has no runs yet." : markAsData("Latest runs", runLines.join("\n")),
+      models,
+    ];
+    return { text: sections.join("\n\n"), data: { workflows, runs, models } };
+  },
+});
+
+type Listed = Omit<LibraryEntry, "hiddenBy">;
+
+function toListed({ name, description, whenToUse, origin, path, error }: LibraryEntry): Listed {
+  const short = (text: string | null): string | null => text && oneLine(text);
+  return { name, description: short(description), whenToUse: short(whenToUse), origin, path, error };
+}
+
+function describeWorkflow({ name, description, whenToUse, origin, path, error }: Listed): string {
+  const about = error ? `INVALID. ${oneLine(error.message)}` : [description, whenToUse].join(" ").trim();
+  return `${JSON.stringify(name)} (${origin}, ${oneLine(path)}): ${about}`;
+}

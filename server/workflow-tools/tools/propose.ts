@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { MusterError } from "@/server/core/errors";
+import { runOptionsSchema } from "@/server/core/run-options";
+import { proposeRun } from "@/server/runs/propose-run";
+import { type Plan, readPlan } from "@/server/runs/read-plan";
+import { oneLine } from "@/server/runs/run-report";
+import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
+import { describePhases, listOf } from "@/server/workflow-tools/describe-plan";
+import { nextStep } from "@/server/workflow-tools/run-work";
+import type { WorkflowSource } from "@/server/workflows/load-workflow";
+
+export const proposeTool = defineTool({
+  name: "workflow_propose",
+  title: "Propose a workflow",
+  effect: "adds",
+  description: `Proposes a workflow: a script that splits a large task among many agents, which work in the background. It fits many similar, independent pieces, such as reviewing every changed file or auditing every route. A single feature or a few steps is faster to do yourself.
+
+Give either script (workflow_check describes the dialect) or the name of a saved workflow. Suggest a model for each phase in phaseModels: a cheap one for reading and checking, a stronger one for judgment and for what lands in the project. workflow_list names the saved workflows and the models.
+
+Nothing runs until a person approves the plan, and you cannot approve it. This returns the run's id, the approval link and what to do next.`,
+  input: z.object({
+    script: z.string().optional().describe("The script's whole text"),
+    name: z.string().max(500).optional().describe("A saved workflow's name, in place of script"),
+    args: argsInput,
+    phaseModels: runOptionsSchema.shape.phaseModels.describe(
+      "Phase title to provider/model. Other phases use the run's model. The approver can change these",
+    ),
+  }),
+
+  async run(ctx, scope, { script, name, args, phaseModels }) {
+    const { projectId, sessionId, model } = scope;
+    const workflow = sourceOf(script, name);
+    const options = { model, phaseModels };
+    const run = await proposeRun(ctx, { projectId, sessionId, workflow, options, args: readArgs(args) });
+    const plan = await readPlan(ctx, run);
+    const warnings = [...(plan.blocker ? [plan.blocker] : []), ...plan.warnings, ...unmatchedPhases(plan)];
+    const next = nextStep(run, scope);
+    const heading = `Proposed ${JSON.stringify(oneLine(run.workflow))} as ${run.id}, awaiting approval: ${run.url}`;
+    return {
+      text: [heading, ...describePhases(plan.phases), ...listOf("Warnings", warnings), next].join("\n\n"),
+      data: { ...run, phases: plan.phases, warnings, next },
+    };
+  },
+});
+
+function sourceOf(script: string | undefined, name: string | undefined): WorkflowSource {
+  if (script !== undefined && name === undefined) return { script };
+  if (name !== undefined && script === undefined) return { name };
+  throw new MusterError(
+    "invalid-input",
+    "Give either script (the text of a new workflow) or name (a saved one), and not both. A script's own name goes in its meta.",
+  );
+}
+
+/** Kept all the same: real answers can lead to a phase that the dry run did not reach. */
+function unmatchedPhases({ phaseModels, phases }: Plan): string[] {
+  return Object.keys(phaseModels)
+    .filter((title) => !phases.some((phase) => phase.title === title))
+    .map(
+      (title) =>
+        `phaseModels names ${JSON.stringify(title)}, but the dry run met no phase with exactly that title.`,
+    );
+}

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { requireRole } from "@/server/core/actor";
+import { checkAgentCap, checkCostCap } from "@/server/core/caps";
+import { MusterError } from "@/server/core/errors";
+import type { RunSummary } from "@/server/core/run-view";
+import { readRun } from "@/server/runs/read-run";
+import { resumeRun } from "@/server/runs/resume-run";
+import { defineTool, idInput } from "@/server/workflow-tools/define-tool";
+import { findWork } from "@/server/workflow-tools/work";
+
+export const resumeTool = defineTool({
+  name: "workflow_resume",
+  title: "Resume a run",
+  effect: "changes",
+  description:
+    "Continues a stopped, failed, partial or paused run with the script and caps that were approved. Agents that answered keep their answers, and only the rest run again. It cannot pass a cap, which only a person can raise. Resume a run that a person stopped only when they ask. To change the script, propose a new run.",
+  input: z.object({ id: idInput }),
+
+  async run(ctx, scope, { id }) {
+    requireRole(ctx.actor, "member", "resume a run");
+    const work = await findWork(ctx, scope, id);
+    refuseAtCap(await readRun(ctx, { id }));
+    await resumeRun(ctx, { id });
+    return work.describe(ctx, scope, id);
+  },
+});
+
+/** The driver would only pause it again, at the price of an empty attempt and one more report. */
+function refuseAtCap({ status, caps, url }: RunSummary): void {
+  if (status !== "paused") return;
+  const cap =
+    checkAgentCap(caps.agentsStarted, caps.maxAgents) ?? checkCostCap(caps.spentUsd, caps.maxCostUsd);
+  if (!cap) return;
+  throw new MusterError(
+    "forbidden",
+    `${cap.message} Only a person can raise a cap: ask the user to, at ${url}`,
+  );
+}
