@@ -37,7 +37,7 @@ export async function updateProject(ctx: Context, change: ProjectChange): Promis
   });
 }
 
-/** Removes the project with its runs. Its folder is not touched. */
+/** Removes the project with its runs and sessions. Its folder is not touched. */
 export async function removeProject(ctx: Context, input: { id: string }): Promise<void> {
   requirePerson(ctx.actor, "admin", "remove a project");
   await ctx.db.$transaction(async (tx) => {
@@ -46,6 +46,7 @@ export async function removeProject(ctx: Context, input: { id: string }): Promis
     if (live > 0)
       throw new MusterError("conflict", `${name} has ${count(live, "live run")}. Stop them first.`);
     await tx.run.deleteMany({ where: { projectId: id } });
+    await tx.session.deleteMany({ where: { projectId: id } });
     await tx.project.delete({ where: { id } });
     await recordAudit(tx, ctx.actor, { action: "project.remove", detail: `removed ${name}`, projectId: id });
   });

@@ -15,6 +15,7 @@ import { readMcpServers } from "@/server/projects/mcp-config";
 import { findProject, type Project } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { checkArgs } from "@/server/scripts/args";
+import { addCard } from "@/server/sessions/add-card";
 import { loadWorkflow, type WorkflowSource } from "@/server/workflows/load-workflow";
 import { pinVersion, workflowName } from "@/server/workflows/pin-version";
 import { auditRun } from "./audit-run";
@@ -117,6 +118,7 @@ export async function createRun(
     omit: RUN_BODY,
   });
   await auditRun(tx, actor, run as RunRow, "propose", draft.dryRun ? "dry-ran" : "proposed");
+  if (links.sessionId) await addCard(tx, actor, { sessionId: links.sessionId, subjectId: run.id });
   return run as RunRow;
 }
 

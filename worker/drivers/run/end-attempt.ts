@@ -1,5 +1,6 @@
 import { judgeReturn } from "@/server/core/run-status";
 import type { Lease } from "@/server/jobs/lease";
+import { announceJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { findRun, type RunRow } from "@/server/runs/find-run";
@@ -39,6 +40,8 @@ export async function endAttempt(
     }
   });
   platform.signals.send(runTopic(lease.id));
+  const { sessionId } = await findRun(platform.db, lease.id, { evenDeleted: true });
+  if (sessionId !== null) await announceJob(platform, sessionId);
   return "done";
 }
 
