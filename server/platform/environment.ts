@@ -21,6 +21,7 @@ const schema = z.object({
   MUSTER_HOST_NAME: z.string().optional(),
   MUSTER_LEASE_MS: milliseconds.min(200).default(8000),
   MUSTER_SLICE_MS: milliseconds.default(75 * 60_000),
+  MUSTER_PERMISSION_MS: milliseconds.max(24 * 3_600_000).default(5 * 60_000),
   MUSTER_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).optional(),
 });
 
@@ -35,6 +36,8 @@ export interface Environment {
   host: string;
   leaseMs: number;
   sliceMs: number;
+  /** How long a permission request waits for a person. */
+  permissionMs: number;
   logLevel: z.infer<typeof schema>["MUSTER_LOG_LEVEL"];
   /** Everything, unparsed: for provider keys, and for the variables that commands are given. */
   variables: Variables;
@@ -52,6 +55,7 @@ export function readEnvironment(variables: Variables = process.env): Environment
     host: parsed.MUSTER_HOST_NAME ?? os.hostname(),
     leaseMs: parsed.MUSTER_LEASE_MS,
     sliceMs: parsed.MUSTER_SLICE_MS,
+    permissionMs: parsed.MUSTER_PERMISSION_MS,
     logLevel: parsed.MUSTER_LOG_LEVEL,
     variables: { ...variables },
   };

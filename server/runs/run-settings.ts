@@ -26,6 +26,8 @@ export interface RunSettings {
   grants: Grants;
   worktree: WorktreeSetup;
   mcpServers: McpServerConfig[];
+  /** Nobody watches it, as with scheduled work, so permission requests are denied at once. */
+  isUnattended?: boolean;
   /** Set when the run is one step of a workflow.md, and no script of the user's. */
   task?: PinnedTask;
   /** A cost cap on the sum of all runs that have one of these parents. */
