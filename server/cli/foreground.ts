@@ -47,7 +47,7 @@ export async function followInForeground(session: Session, work: Following): Pro
   }
 }
 
-async function drive(platform: Platform, id: string, leaving: AbortSignal): Promise<void> {
+export async function drive(platform: Platform, id: string, leaving: AbortSignal): Promise<void> {
   const { driveToEnd } = await import("@/worker/drivers/drive-job");
   await driveToEnd(platform, id, { durationMs: null, drain: leaving, halt: leaving, isForeground: true });
 }
