@@ -11,7 +11,7 @@ const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/*", "@libsql/*", "
 
 /** Bundles the CLI and the worker. Dynamic imports become chunks, so a command loads only what it uses. */
 export async function buildProgram() {
-  // Chunks of an older build stay, because a process that is still running may yet load them.
+  removeOldChunks();
   await build({
     absWorkingDir: root,
     entryPoints: [
@@ -43,4 +43,14 @@ function threadEntries(folder) {
     .readdirSync(path.join(root, folder), { recursive: true, encoding: "utf8" })
     .filter((file) => file.endsWith("-thread.ts"))
     .map((file) => path.join(folder, file));
+}
+
+/** Chunks of a recent build stay, because a process that is still running may yet load them. */
+function removeOldChunks() {
+  const folder = path.join(root, "dist");
+  const dayAgo = Date.now() - 24 * 3_600_000;
+  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
+    const file = path.join(folder, name);
+    if (fs.statSync(file).mtimeMs < dayAgo) fs.rmSync(file);
+  }
 }

@@ -10,9 +10,9 @@ if (major < MINIMUM_NODE.major || (major === MINIMUM_NODE.major && minor < MINIM
   process.exit(2);
 }
 
-const { prepare, root } = await import("./prepare.mjs");
+const { prepare } = await import("./prepare.mjs");
 const { pathToFileURL } = await import("node:url");
 const words = process.argv.slice(2);
-await prepare({ dashboard: words[0] === "serve" && !words.includes("--help") });
+const root = await prepare({ dashboard: words[0] === "serve" && !words.includes("--help") });
 Reflect.set(globalThis, Symbol.for("muster.packageRoot"), root);
 await import(pathToFileURL(`${root}/dist/cli.js`).href);

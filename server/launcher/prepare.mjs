@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { withBuildLock } from "./build-lock.mjs";
 
 export const root = path.resolve(import.meta.dirname, "../..");
 
@@ -12,7 +12,7 @@ export const root = path.resolve(import.meta.dirname, "../..");
 /** @type {Step} */
 const DATABASE_CLIENTS = {
   stamp: "prisma/generated/.stamp",
-  sources: ["prisma/schema", "package-lock.json"],
+  sources: ["prisma/schema", "package.json"],
   doing: "Generating the database client",
   run: async () => (await import("./build-database-clients.mjs")).buildDatabaseClients(),
 };
@@ -29,14 +29,28 @@ const DASHBOARD = {
   stamp: ".next/.stamp",
   sources: ["app", "server", "next.config.mjs", ...DATABASE_CLIENTS.sources],
   doing: "Building the dashboard (about a minute, once)",
-  run: () => runNode("node_modules/next/dist/bin/next", ["build"], { NEXT_TELEMETRY_DISABLED: "1" }),
+  run: async () => (await import("./build-dashboard.mjs")).buildDashboard(),
 };
 
-/** @param {{ dashboard: boolean }} wanted */
-export async function prepare({ dashboard }) {
-  const steps = [DATABASE_CLIENTS, PROGRAM, ...(dashboard ? [DASHBOARD] : [])];
+/**
+ * Gives the folder that holds the built program.
+ * @param {{ dashboard: boolean }} wanted
+ * @returns {Promise<string>}
+ */
+export async function prepare(wanted) {
+  const builds = wanted.dashboard ? [PROGRAM, DASHBOARD] : [PROGRAM];
+  if (!root.split(path.sep).includes("node_modules")) await buildInPlace([DATABASE_CLIENTS, ...builds]);
+  else if (!builds.every(isFresh)) {
+    const { buildInCache } = await import("./build-in-cache.mjs");
+    return buildInCache(fingerprint([...PROGRAM.sources, ...DASHBOARD.sources]), wanted);
+  }
+  return root;
+}
+
+/** @param {Step[]} steps */
+async function buildInPlace(steps) {
   if (isInstalled() && steps.every(isFresh)) return;
-  await withBuildLock(async () => {
+  await withBuildLock(root, async () => {
     if (!isInstalled()) install();
     for (const step of steps) {
       if (isFresh(step)) continue;
@@ -80,13 +94,15 @@ function isInstalled() {
 
 function install() {
   console.error("Installing dependencies…");
-  const { status } = spawnSync("npm", ["ci", "--include=dev", "--ignore-scripts", "--loglevel=error"], {
+  // A published package has no lock file.
+  const verb = fs.existsSync(path.join(root, "package-lock.json")) ? "ci" : "install";
+  const { status } = spawnSync("npm", [verb, "--include=dev", "--ignore-scripts", "--loglevel=error"], {
     cwd: root,
     stdio: ["ignore", 2, 2],
     shell: process.platform === "win32",
   });
   if (status === 0) return;
-  console.error(`Installing failed. Mend the cause above, or run "npm ci" in ${root} yourself.`);
+  console.error(`Installing failed. Mend the cause above, or run "npm ${verb}" in ${root} yourself.`);
   process.exit(1);
 }
 
@@ -111,48 +127,4 @@ function fingerprint(sources) {
   };
   sources.forEach(add);
   return hash.digest("hex");
-}
-
-/**
- * Several commands may start at once on a fresh clone. One builds and the others wait.
- * @param {() => Promise<void>} build
- */
-async function withBuildLock(build) {
-  const lock = path.join(root, ".build.lock");
-  const release = () => fs.rmSync(lock, { force: true });
-  while (!tryLock(lock)) {
-    if (isAbandoned(lock)) release();
-    else await sleep(250);
-  }
-  try {
-    await build();
-  } finally {
-    release();
-  }
-}
-
-/** @param {string} lock */
-function tryLock(lock) {
-  try {
-    fs.writeFileSync(lock, String(process.pid), { flag: "wx" });
-    return true;
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return false;
-    throw error;
-  }
-}
-
-/** @param {string} lock */
-function isAbandoned(lock) {
-  try {
-    process.kill(Number(fs.readFileSync(lock, "utf8")), 0);
-    return false;
-  } catch (error) {
-    return errorCode(error) === "ESRCH";
-  }
-}
-
-/** @param {unknown} error */
-function errorCode(error) {
-  return /** @type {NodeJS.ErrnoException} */ (error).code;
 }

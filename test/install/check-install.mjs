@@ -1,0 +1,93 @@
+// Installs Muster in each way that the docs describe, then runs a workflow and serves the dashboard from
+// another folder. It needs the npm registry, so it is not a part of `npm test`.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { prepare, root } from "../../server/launcher/prepare.mjs";
+
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "muster-install-"));
+const folder = (name) => fs.mkdtempSync(path.join(scratch, `${name}-`));
+const npm = (cwd, ...args) =>
+  execFileSync("npm", [...args, "--loglevel=error"], {
+    cwd,
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+
+/** Only npm's own settings carry over, since a git install fetches its build tools on first use. */
+const npmSettings = {
+  npm_config_userconfig: npm(root, "config", "get", "userconfig").trim(),
+  npm_config_cache: npm(root, "config", "get", "cache").trim(),
+  npm_config_prefer_offline: "true",
+};
+
+function install(source, isGlobal) {
+  const prefix = folder("prefix");
+  npm(prefix, "install", ...(isGlobal ? ["--global"] : []), "--prefix", prefix, "--prefer-offline", source);
+  return { prefix, muster: path.join(prefix, isGlobal ? "bin/muster" : "node_modules/.bin/muster") };
+}
+
+async function check(muster, cache) {
+  const home = folder("home");
+  const options = {
+    cwd: folder("project"),
+    env: { PATH: process.env.PATH, HOME: home, XDG_CACHE_HOME: cache, ...npmSettings },
+  };
+  const run = JSON.parse(execFileSync(muster, ["run", "review-changes", "--dry-run", "--json"], options));
+  assert.equal(run.status, "completed");
+  assert.ok(run.agents.answered > 0);
+  const { token } = JSON.parse(
+    execFileSync(muster, ["token", "create", "--role", "member", "--json"], options),
+  );
+
+  const server = spawn(muster, ["serve", "--port", "0"], options);
+  try {
+    const link = new URL(await firstLink(server));
+    assert.equal((await fetch(`${link.origin}/api/health`)).status, 200);
+    assert.match(await (await fetch(link)).text(), /<form/);
+    const input = encodeURIComponent(JSON.stringify({ id: run.id }));
+    const plan = await fetch(`${link.origin}/api/trpc/runs.plan?input=${input}`, {
+      headers: { authorization: `Bearer ${token}` },
+    });
+    assert.equal((await plan.json()).result.data.estimate.agents, run.agents.total);
+  } finally {
+    if (server.kill()) await once(server, "exit");
+  }
+}
+
+function firstLink(server) {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    for (const stream of [server.stdout, server.stderr]) {
+      stream.on("data", (text) => {
+        output += text;
+        const link = /(http:\S+\/join\/\S+)\s/.exec(output);
+        if (link) resolve(link[1]);
+      });
+    }
+    server.on("exit", () => reject(new Error(`The server ended before it printed a link:\n${output}`)));
+  });
+}
+
+try {
+  await prepare({ dashboard: true });
+  const tarball = path.join(scratch, npm(root, "pack", "--pack-destination", scratch).trim());
+  const sources = { "the tarball": tarball, "a git URL": `git+${pathToFileURL(root)}` };
+  for (const [name, source] of Object.entries(sources)) {
+    const cache = folder("cache");
+    for (const isGlobal of [true, false]) {
+      const { prefix, muster } = install(source, isGlobal);
+      await check(muster, cache);
+      fs.rmSync(prefix, { recursive: true });
+      console.log(`✓ installed from ${name}, ${isGlobal ? "globally" : "into a project"}`);
+    }
+    if (source === tarball)
+      assert.deepEqual(fs.readdirSync(cache), [], "A built tarball needs no further build.");
+  }
+} finally {
+  fs.rmSync(scratch, { recursive: true, force: true });
+}
