@@ -10,7 +10,12 @@ import {
 } from "@/server/core/run-status";
 import { storableText } from "@/server/core/text";
 import type { Prisma, Tx } from "@/server/platform/database";
+import { deliverReport } from "@/server/sessions/deliver-report";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
+import { writeRunReport } from "./run-report";
+
+/** Whatever else ends an attempt was a person's own doing, or waits for one. */
+const WAKING_STATUSES: RunStatus[] = ["completed", "partial", "failed"];
 
 export interface Transition {
   status: RunStatus;
@@ -50,8 +55,19 @@ export async function transitionRun(tx: Tx, from: RunRow, change: Transition): P
   await tx.runEvent.createMany({
     data: { runId, revision, attempt, status, reason, actorName: actor?.name },
   });
-  if (!isLive(status)) await closeOpenCalls(tx, run);
+  if (isLive(status)) return run;
+  await closeOpenCalls(tx, run);
+  await reportToSession(tx, run);
   return run;
+}
+
+/** In the transaction that ends the attempt, so that no crash can come between its end and its report. */
+async function reportToSession(tx: Tx, run: RunRow): Promise<void> {
+  const { sessionId, id: subjectId, attempt, status } = run;
+  if (sessionId === null) return;
+  // The report is read inside the dashboard, so its link needs no host.
+  const text = await writeRunReport(tx, run, "");
+  await deliverReport(tx, { sessionId, subjectId, attempt, text, wakes: WAKING_STATUSES.includes(status) });
 }
 
 /** Once nobody drives a run, none of its calls may read as working. A pause keeps them pending. */

@@ -1,0 +1,132 @@
+import type { Access } from "@/server/core/access";
+import { type Actor, hasRole } from "@/server/core/actor";
+import type { AgentOutcome, Pause } from "@/server/core/agent-outcome";
+import { formatUsd } from "@/server/core/format";
+import { fromStored } from "@/server/core/json";
+import type { RuntimeName } from "@/server/core/project-settings";
+import { RUN_DEFAULTS } from "@/server/core/run-options";
+import type { Lease } from "@/server/jobs/lease";
+import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
+import type { Rows } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import { readDailySpend } from "@/server/projects/daily-spend";
+import { findProject } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { runModel } from "@/server/runs/call-model";
+import { readEntries } from "@/server/sessions/session-store";
+import { personActor } from "@/server/team/owner";
+import type { AgentJob } from "@/worker/agents/agent-job";
+import { runAgent } from "@/worker/agents/run-agent";
+import type { Slice } from "@/worker/drivers/driver";
+import { recoverProposal, toHistory } from "./history";
+import { sessionTools } from "./session-tools";
+import { TurnRecorder } from "./turn-recorder";
+
+const { idleTimeoutMs, deadlineMs, maxTurns } = RUN_DEFAULTS;
+
+/** One drive of a session's open turn. It goes on from the stored conversation, wherever that ends. */
+export class Turn {
+  private readonly stop = new AbortController();
+  private readonly handBack = new AbortController();
+  private readonly recorder: TurnRecorder;
+  private readonly signal: AbortSignal;
+  private readonly startedAtMs = Date.now();
+
+  constructor(
+    private readonly platform: Platform,
+    private readonly lease: Lease,
+    private readonly session: Rows.Session,
+    private readonly slice: Slice,
+  ) {
+    this.signal = AbortSignal.any([this.stop.signal, this.handBack.signal, lease.lost, slice.halt]);
+    this.recorder = new TurnRecorder(platform, lease, session, {
+      beforeModelCall: () => this.beforeModelCall(),
+      keepsUnfinished: () => this.stop.signal.aborted || !this.signal.aborted,
+      onFault: () => this.handBack.abort(),
+    });
+  }
+
+  async play(): Promise<AgentOutcome> {
+    const { platform, session, recorder } = this;
+    this.lease.onWake(async () => {
+      const working = await platform.db.session.count({ where: { id: session.id, status: "working" } });
+      if (working === 0) this.stop.abort();
+    });
+    // What a crashed worker left on the screen is about to be written anew.
+    recorder.onDraft("");
+    recorder.onWait(null);
+    try {
+      const models = await loadModelCatalog(platform);
+      const outcome = await runAgent(platform, models, await this.describeJob(models), recorder);
+      // Some models have nothing to add once their tool call has put a card in the chat.
+      const isQuiet = outcome.status === "failed" && outcome.cause === "empty-answer" && recorder.calls > 1;
+      return isQuiet ? { status: "answered", answer: "", tries: 1 } : outcome;
+    } finally {
+      await recorder.commit();
+    }
+  }
+
+  private async describeJob(models: ModelCatalog): Promise<AgentJob> {
+    const { platform, session, recorder } = this;
+    const [project, actor, entries] = await Promise.all([
+      findProject(platform.db, session.projectId),
+      agentActor(platform, fromStored<Actor>(session.actorJson)),
+      readEntries(platform.db, { sessionId: session.id, isQueued: false }),
+    ]);
+    const recovered = recoverProposal(entries);
+    if (recovered) recorder.onMessage(recovered);
+    const runtime = session.runtime as RuntimeName;
+    const choice = { model: session.model ?? project.settings.model, phaseModels: {} };
+    return {
+      runtime,
+      model: runtime === "builtin" ? runModel(models, choice).model : session.model,
+      audience: "person",
+      workspace: {
+        directory: await projectDirectory(platform, project),
+        access: hasRole(actor, "member") ? (session.access as Access) : "read",
+        grants: project.settings.grants,
+        jobId: session.id,
+      },
+      ...(await sessionTools({ ...platform, actor }, session, () => this.checkpoint())),
+      history: [...toHistory(entries), ...(recovered ? [recovered] : [])],
+      from: session.runtimeRef === null ? undefined : { ref: session.runtimeRef, fork: false },
+      prompt: null,
+      limits: { idleTimeoutMs, deadlineMs, maxTurns },
+      turnsUsed: session.callsInTurn,
+      signal: this.signal,
+    };
+  }
+
+  /** Before anything that costs money or cannot be undone. */
+  private async checkpoint(): Promise<void> {
+    await this.recorder.commit();
+    await this.lease.confirm();
+  }
+
+  private async beforeModelCall(): Promise<Pause | null> {
+    const { drain, durationMs } = this.slice;
+    const hasProgressed = this.recorder.calls > this.session.callsInTurn;
+    const isOverdue = hasProgressed && durationMs !== null && Date.now() - this.startedAtMs >= durationMs;
+    if (drain.aborted || isOverdue) this.handBack.abort();
+    await this.checkpoint();
+    return checkDailySpend(this.platform, this.session.projectId);
+  }
+}
+
+async function checkDailySpend({ db }: Platform, projectId: string): Promise<Pause | null> {
+  const capUsd = (await findProject(db, projectId)).settings.dailyCostUsd;
+  if (capUsd === null || (await readDailySpend(db, projectId)) < capUsd) return null;
+  return {
+    cause: "daily-cap",
+    message: `The project reached its daily cost cap of ${formatUsd(capUsd)}. Try again after midnight UTC, or raise the cap.`,
+  };
+}
+
+/** A report can wake the agent long after the person wrote, so it has no more than the role they have now. */
+async function agentActor({ db }: Platform, person: Actor): Promise<Actor> {
+  const user = await db.user.findUnique({ where: { id: person.id } });
+  const hasLeft = !user && (await db.user.count()) > 0;
+  const current = hasLeft ? "viewer" : (user ? personActor(user) : person).role;
+  const role = hasRole(person, current) ? current : person.role;
+  return { kind: "agent", id: person.id, name: `${person.name}'s agent`, role };
+}
