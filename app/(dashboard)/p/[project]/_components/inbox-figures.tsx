@@ -1,0 +1,33 @@
+import type { ReactNode } from "react";
+import type { ApiOutputs } from "@/app/_client/trpc";
+import { SpendBar } from "@/app/_runs/run-figures";
+import { Stat, Stats } from "@/app/_ui/stat";
+import { formatUsd } from "@/server/core/format";
+
+export function InboxFigures({ inbox }: { inbox: ApiOutputs["runs"]["inbox"] }): ReactNode {
+  const { plans, paused, live, spentTodayUsd, dailyCostUsd } = inbox;
+  return (
+    <Stats>
+      <Stat label="Plans to decide" value={plans.length}>
+        Nothing runs until approved
+      </Stat>
+      <Stat label="Paused runs" value={paused.length}>
+        Their answers are kept
+      </Stat>
+      <Stat label="Live runs" value={live.length}>
+        They go on without this page
+      </Stat>
+      <Stat
+        label="Spent today (UTC)"
+        value={formatUsd(spentTodayUsd)}
+        unit={dailyCostUsd !== null && `of ${formatUsd(dailyCostUsd)}`}
+      >
+        {dailyCostUsd === null ? (
+          "On priced models; no daily cap"
+        ) : (
+          <SpendBar spentUsd={spentTodayUsd} capUsd={dailyCostUsd} />
+        )}
+      </Stat>
+    </Stats>
+  );
+}

@@ -1,0 +1,51 @@
+"use client";
+
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { useProject } from "@/app/_client/workspace";
+import { FirstRun } from "@/app/_runs/first-run";
+import { NewRunButton } from "@/app/_runs/new-run-button";
+import { Card } from "@/app/_ui/card";
+import { PageBody, PageHeader } from "@/app/_ui/page-frame";
+import { QueryState } from "@/app/_ui/query-state";
+import { InboxFigures } from "./_components/inbox-figures";
+import { NoModelNotice } from "./_components/no-model-notice";
+import { LatestRuns, LiveRuns, WaitingRuns } from "./_components/run-sections";
+
+const REFRESH_MS = 2000;
+
+/** What needs a person comes first. Each section shows nothing while it has nothing to say. */
+export default function InboxPage(): ReactNode {
+  const project = useProject();
+  const query = useQuery(
+    useTRPC().runs.inbox.queryOptions({ projectId: project.id }, { refetchInterval: REFRESH_MS }),
+  );
+  return (
+    <PageBody>
+      <PageHeader
+        title="Inbox"
+        description={`What needs you in ${project.name}, and what is running.`}
+        actions={<NewRunButton projectId={project.id} />}
+      />
+      <QueryState query={query}>
+        {(inbox) => (
+          <>
+            {!inbox.hasModel && <NoModelNotice />}
+            {inbox.latest.length === 0 ? (
+              <Card>
+                <FirstRun projectId={project.id} />
+              </Card>
+            ) : (
+              <InboxFigures inbox={inbox} />
+            )}
+            <WaitingRuns title="Awaiting approval" action="Review plan" runs={inbox.plans} />
+            <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
+            <LiveRuns runs={inbox.live} />
+            <LatestRuns runs={inbox.latest} />
+          </>
+        )}
+      </QueryState>
+    </PageBody>
+  );
+}

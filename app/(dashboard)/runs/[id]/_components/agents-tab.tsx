@@ -1,0 +1,115 @@
+import { Bot, CircleX, SearchX } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import { AgentTree } from "@/app/_runs/agent-tree";
+import { timeScale } from "@/app/_runs/time-scale";
+import { WaterfallLegend } from "@/app/_runs/waterfall";
+import { Button } from "@/app/_ui/button";
+import { EmptyState } from "@/app/_ui/empty-state";
+import { Kbd } from "@/app/_ui/kbd";
+import { useNow } from "@/app/_ui/use-now";
+import { isLive } from "@/server/core/run-status";
+import type { CallSummary, RunSummary } from "@/server/core/run-view";
+import type { ScriptPhase } from "@/server/core/script-protocol";
+import { InspectorSplit } from "./inspector-split";
+import { TabCard, TabSearch } from "./tab-card";
+import { breaksOf, type History } from "./use-history";
+import { useRunParams } from "./use-run-params";
+
+const DAY_MS = 86_400_000;
+
+const KEYS = [
+  { keys: ["j", "k"], action: "rows" },
+  { keys: ["f"], action: "next failure" },
+  { keys: ["[", "]"], action: "runs" },
+  { keys: ["Esc"], action: "close" },
+];
+
+interface AgentsTabProps {
+  run: RunSummary;
+  calls: CallSummary[];
+  history: History;
+  /** The script's phases, while some may be yet to come. */
+  phases: ScriptPhase[] | undefined;
+}
+
+export function AgentsTab({ run, calls, history, phases }: AgentsTabProps): ReactNode {
+  const [{ agent, search, failed }, setParams] = useRunParams();
+  const clockMs = useNow(isLive(run.status) ? 1000 : DAY_MS);
+  const nowMs = run.endedAt === null ? clockMs : Date.parse(run.endedAt);
+  const scale = useMemo(() => timeScale(calls, breaksOf(history), nowMs), [calls, history, nowMs]);
+  const isFiltered = failed || search !== "";
+  const shown = useMemo(() => calls.filter((call) => matches(call, search, failed)), [calls, search, failed]);
+  const declared = useMemo(
+    () => (isFiltered ? [] : (phases?.map(({ title }) => title) ?? [])),
+    [phases, isFiltered],
+  );
+
+  const tools = (
+    <>
+      <TabSearch label="Find an agent" />
+      <Button
+        size="sm"
+        variant="ghost"
+        icon={CircleX}
+        aria-pressed={failed}
+        className="aria-pressed:bg-danger-soft aria-pressed:text-danger"
+        onClick={() => void setParams({ failed: !failed })}
+      >
+        Failed only
+      </Button>
+      <p className="ml-auto flex gap-3 pr-1.5 text-xs text-fg-subtle @max-4xl:hidden">
+        {KEYS.map(({ keys, action }) => (
+          <span key={action} className="flex items-center gap-1">
+            {keys.map((key) => (
+              <Kbd key={key}>{key}</Kbd>
+            ))}
+            {action}
+          </span>
+        ))}
+      </p>
+    </>
+  );
+  return (
+    <InspectorSplit callId={agent} onClose={() => void setParams({ tab: "agents", agent: null })}>
+      <TabCard tools={tools}>
+        {shown.length > 0 ? (
+          <>
+            <AgentTree
+              key={String(isFiltered)}
+              calls={shown}
+              declaredPhases={declared}
+              scale={scale}
+              nowMs={nowMs}
+              selectedId={agent}
+              onSelect={(id) => void setParams({ tab: "agents", agent: id })}
+            />
+            <p
+              aria-hidden
+              className="flex shrink-0 flex-wrap gap-x-3.5 border-t px-3 py-1.5 text-xs text-fg-subtle"
+            >
+              <WaterfallLegend />
+            </p>
+          </>
+        ) : isFiltered ? (
+          <EmptyState
+            icon={SearchX}
+            title="No agents match"
+            action={
+              <Button onClick={() => void setParams({ search: null, failed: null })}>Clear filters</Button>
+            }
+          />
+        ) : (
+          <EmptyState
+            icon={Bot}
+            title={isLive(run.status) ? "No agent has started yet" : "No agents were started"}
+          />
+        )}
+      </TabCard>
+    </InspectorSplit>
+  );
+}
+
+function matches({ label, phase, status }: CallSummary, search: string, onlyFailed: boolean): boolean {
+  if (onlyFailed && status !== "failed") return false;
+  return search === "" || `${phase} ${label}`.toLowerCase().includes(search.toLowerCase());
+}

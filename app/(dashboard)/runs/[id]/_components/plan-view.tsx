@@ -1,0 +1,14 @@
+import type { ReactNode } from "react";
+import { PlanCard } from "@/app/_runs/plan-card";
+import { PageBody, PageHeader } from "@/app/_ui/page-frame";
+import type { RunSummary } from "@/server/core/run-view";
+import { useRunTrail } from "./use-run-trail";
+
+export function PlanView({ run }: { run: RunSummary }): ReactNode {
+  return (
+    <PageBody className="max-w-3xl gap-4">
+      <PageHeader title="Review the plan" trail={useRunTrail(run)} />
+      <PlanCard runId={run.id} />
+    </PageBody>
+  );
+}

@@ -1,0 +1,99 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Braces, Download, GitBranch } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
+import { BranchChanges } from "@/app/_runs/branch-changes";
+import { ExcerptView } from "@/app/_runs/excerpt-view";
+import { Button } from "@/app/_ui/button";
+import { CopyButton } from "@/app/_ui/copy-button";
+import { Disclosure } from "@/app/_ui/disclosure";
+import { QueryState } from "@/app/_ui/query-state";
+import { jsonText } from "@/app/_ui/value-view";
+import type { Json } from "@/server/core/json";
+import type { CallSummary, RunSummary } from "@/server/core/run-view";
+import { TabCard } from "./tab-card";
+import { useRunParams } from "./use-run-params";
+
+export function ResultTab({ run, calls }: { run: RunSummary; calls: CallSummary[] }): ReactNode {
+  const api = useTRPCClient();
+  const [{ raw }, setParams] = useRunParams();
+  // The tab exists only while there is a result, and the next attempt may give another.
+  const result = useQuery(useTRPC().runs.resultExcerpt.queryOptions({ id: run.id }, { gcTime: 0 }));
+  const download = useMutation({
+    mutationFn: async () => saveAs(run.id, (await api.runs.get.query({ id: run.id })).result),
+    meta: { changesNothing: true },
+  });
+  const tools = (
+    <>
+      <p className="flex-1 truncate pl-1.5 text-fg-muted">
+        {run.dryRun ? "What the script returned, on placeholder answers" : "What the script returned"}
+      </p>
+      {result.data?.fullLength === null && (
+        <>
+          <Button
+            size="sm"
+            variant="ghost"
+            icon={Braces}
+            aria-pressed={raw}
+            className="aria-pressed:bg-muted aria-pressed:text-fg"
+            onClick={() => void setParams({ raw: !raw })}
+          >
+            Raw
+          </Button>
+          <CopyButton text={jsonText(result.data.value)} label="Copy the result" />
+        </>
+      )}
+      <Button size="sm" icon={Download} pending={download.isPending} onClick={() => download.mutate()}>
+        Download
+      </Button>
+    </>
+  );
+  return (
+    <TabCard tools={tools}>
+      <div
+        role="region"
+        aria-label="The result"
+        tabIndex={0}
+        className="overflow-y-auto p-4 -outline-offset-2"
+      >
+        <div className="max-w-4xl space-y-5">
+          <QueryState query={result}>
+            {(excerpt) =>
+              excerpt === null || excerpt.value === null ? (
+                <p className="text-fg-subtle">The script returned nothing.</p>
+              ) : (
+                <ExcerptView excerpt={excerpt} isRaw={raw} />
+              )
+            }
+          </QueryState>
+          <KeptBranches calls={calls} />
+        </div>
+      </div>
+    </TabCard>
+  );
+}
+
+function KeptBranches({ calls }: { calls: CallSummary[] }): ReactNode {
+  const kept = calls.flatMap(({ id, label, branch }) => (branch === null ? [] : { id, label, branch }));
+  if (kept.length === 0) return null;
+  return (
+    <section className="border-t pt-4">
+      <h2 className="mb-1 flex items-center gap-1.5 font-medium">
+        <GitBranch className="size-4" /> Kept branches
+      </h2>
+      {kept.map(({ id, label, branch }) => (
+        <Disclosure key={id} summary={label}>
+          <BranchChanges callId={id} branch={branch} />
+        </Disclosure>
+      ))}
+    </section>
+  );
+}
+
+function saveAs(name: string, result: Json): void {
+  const link = document.createElement("a");
+  link.download = `${name}.${typeof result === "string" ? "txt" : "json"}`;
+  link.href = URL.createObjectURL(new Blob([jsonText(result)]));
+  link.click();
+  URL.revokeObjectURL(link.href);
+}

@@ -1,0 +1,56 @@
+import { type ReactNode, useMemo } from "react";
+import type { ApiOutputs } from "@/app/_client/trpc";
+import { ExcerptView } from "@/app/_runs/excerpt-view";
+import { BaseCommit } from "@/app/_runs/plan-facts";
+import { CopyButton } from "@/app/_ui/copy-button";
+import { Disclosure } from "@/app/_ui/disclosure";
+import { ScriptEditor } from "@/app/_ui/script-editor";
+import type { ScriptProblem } from "@/server/core/script-protocol";
+import { TabCard } from "./tab-card";
+import { useRunParams } from "./use-run-params";
+
+export function ScriptTab({
+  script,
+  error,
+}: {
+  script: ApiOutputs["runs"]["script"];
+  error: ScriptProblem | null;
+}): ReactNode {
+  const [{ line }] = useRunParams();
+  const { message, line: errorLine } = error ?? {};
+  const diagnostics = useMemo(
+    () => (message && errorLine ? [{ message, line: errorLine }] : undefined),
+    [message, errorLine],
+  );
+  const tools = (
+    <>
+      <p className="min-w-0 flex-1 truncate pl-1.5 text-fg-muted">
+        <span className="font-medium text-fg">{script.scriptPath?.split("/").at(-1) ?? "Script"}</span> ·
+        version {script.hash.slice(0, 8)} · {script.access} access
+        {script.checkout && (
+          <>
+            {" "}
+            · base commit <BaseCommit checkout={script.checkout} />
+          </>
+        )}
+      </p>
+      <CopyButton text={script.source} label="Copy the script" />
+    </>
+  );
+  return (
+    <TabCard tools={tools}>
+      {script.args && (
+        <Disclosure summary="Args" className="max-h-1/2 shrink-0 overflow-y-auto border-b px-3">
+          <ExcerptView excerpt={script.args} isRaw />
+        </Disclosure>
+      )}
+      <ScriptEditor
+        label="The script's text"
+        value={script.source}
+        line={line}
+        diagnostics={diagnostics}
+        className="min-h-0 flex-1 rounded-none border-0"
+      />
+    </TabCard>
+  );
+}
