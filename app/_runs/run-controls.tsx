@@ -1,21 +1,27 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { Play, Square } from "lucide-react";
+import { Play, Square, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
 import { Button, type ButtonProps } from "@/app/_ui/button";
+import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { formatUsd } from "@/server/core/format";
-import { canResume, canStop, describeResume } from "@/server/core/run-status";
+import { canResume, canStop, describeResume, hasEnded } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 import { count } from "@/server/core/text";
 import { CapFields, readCaps } from "./cap-fields";
 
+interface ControlProps {
+  run: RunSummary;
+  size?: ButtonProps["size"];
+}
+
 /** Stop and Resume, each only while it applies. Stop asks nothing first, since Resume undoes it. */
-export function RunControls({ run, size }: { run: RunSummary; size?: ButtonProps["size"] }): ReactNode {
+export function RunControls({ run, size }: ControlProps): ReactNode {
   const stop = useMutation(useTRPC().runs.stop.mutationOptions());
   const [isResuming, setIsResuming] = useState(false);
   if (!useHasRole("member") || run.deletedAt !== null) return null;
@@ -74,5 +80,23 @@ function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void
         costHint={`${formatUsd(caps.spentUsd)} spent so far${least.maxCostUsd ? ". Raise it to go on." : ""}`}
       />
     </DialogForm>
+  );
+}
+
+export function DeleteRun({ run, size }: ControlProps): ReactNode {
+  const remove = useMutation(useTRPC().runs.delete.mutationOptions());
+  if (!useHasRole("member") || !hasEnded(run.status) || run.deletedAt !== null) return null;
+  return (
+    <ConfirmDialog
+      title={`Delete this run of ${run.workflow}?`}
+      description="Its result and log are removed for good, and it cannot be resumed. Its agents' conversations stay at this address, and its branches stay in the repository."
+      confirmLabel="Delete run"
+      trigger={
+        <Button size={size} icon={Trash2}>
+          Delete run
+        </Button>
+      }
+      onConfirm={() => remove.mutateAsync({ id: run.id })}
+    />
   );
 }

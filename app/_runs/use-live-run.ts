@@ -1,6 +1,7 @@
 import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
-import { useEffect, useSyncExternalStore } from "react";
+import { useEffect } from "react";
 import { useTRPCClient } from "@/app/_client/trpc";
+import { useIsTabVisible } from "@/app/_ui/use-is-tab-visible";
 import { hasEnded, isLive } from "@/server/core/run-status";
 import type { RunChanges } from "@/server/core/run-view";
 
@@ -69,17 +70,4 @@ function applyFeed(known: LiveRun | undefined, feed: LiveRun & { isWhole: boolea
   if (feed.calls.length === 0) return { ...feed, calls: known.calls };
   const calls = new Map([...known.calls, ...feed.calls].map((call) => [call.id, call]));
   return { ...feed, calls: [...calls.values()].sort((first, second) => first.position - second.position) };
-}
-
-function onVisibilityChange(listener: () => void): () => void {
-  document.addEventListener("visibilitychange", listener);
-  return () => document.removeEventListener("visibilitychange", listener);
-}
-
-function useIsTabVisible(): boolean {
-  return useSyncExternalStore(
-    onVisibilityChange,
-    () => !document.hidden,
-    () => false,
-  );
 }

@@ -10,7 +10,7 @@ import { QueryState } from "@/app/_ui/query-state";
 import { SkeletonRows } from "@/app/_ui/skeleton";
 import { PlanView } from "./_components/plan-view";
 import { RunView } from "./_components/run-view";
-import { useRunParams } from "./_components/use-run-params";
+import { useRunParams } from "@/app/_runs/use-run-params";
 
 export default function RunPage(): ReactNode {
   const { id } = useParams<{ id: string }>();

@@ -11,9 +11,9 @@ import { isLive } from "@/server/core/run-status";
 import type { CallSummary, RunSummary } from "@/server/core/run-view";
 import type { ScriptPhase } from "@/server/core/script-protocol";
 import { InspectorSplit } from "./inspector-split";
-import { TabCard, TabSearch } from "./tab-card";
+import { TabCard, TabSearch } from "@/app/_runs/tab-card";
 import { breaksOf, type History } from "./use-history";
-import { useRunParams } from "./use-run-params";
+import { useRunParams } from "@/app/_runs/use-run-params";
 
 const DAY_MS = 86_400_000;
 

@@ -1,19 +1,16 @@
-import { useMutation } from "@tanstack/react-query";
 import { FileDiff, MessageSquare, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
-import { useHasRole, useShownProject } from "@/app/_client/workspace";
-import { RunControls } from "@/app/_runs/run-controls";
+import type { ApiOutputs } from "@/app/_client/trpc";
+import { useShownProject } from "@/app/_client/workspace";
+import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { Badge } from "@/app/_ui/badge";
-import { Button, ButtonLink } from "@/app/_ui/button";
-import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
+import { ButtonLink } from "@/app/_ui/button";
 import { PageHeader } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Select } from "@/app/_ui/select";
-import { hasEnded } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
-import { useRunParams } from "./use-run-params";
+import { useRunParams } from "@/app/_runs/use-run-params";
 import { useRunTrail } from "./use-run-trail";
 
 interface RunHeaderProps {
@@ -25,7 +22,6 @@ interface RunHeaderProps {
 
 export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
   const isDeleted = run.deletedAt !== null;
-  const canDelete = useHasRole("member") && hasEnded(run.status) && !isDeleted;
   const status = (
     <>
       <RunStatusBadge status={run.status} dryRun={run.dryRun} />
@@ -48,7 +44,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
     <>
       {run.sessionId && <SessionLink run={run} />}
       {run.attempt > 1 && <AttemptPicker attempts={run.attempt} value={attempt} />}
-      {canDelete && <DeleteRun run={run} />}
+      <DeleteRun run={run} />
       <RunControls run={run} />
     </>
   );
@@ -86,19 +82,6 @@ function AttemptPicker({ attempts, value }: { attempts: number; value: number })
       onValueChange={(chosen) =>
         void setParams({ attempt: Number(chosen) === attempts ? null : Number(chosen), agent: null })
       }
-    />
-  );
-}
-
-function DeleteRun({ run }: { run: RunSummary }): ReactNode {
-  const remove = useMutation(useTRPC().runs.delete.mutationOptions());
-  return (
-    <ConfirmDialog
-      title={`Delete this run of ${run.workflow}?`}
-      description="Its result and log are removed for good, and it cannot be resumed. Its agents' conversations stay at this address, and its branches stay in the repository."
-      confirmLabel="Delete run"
-      trigger={<Button icon={Trash2}>Delete run</Button>}
-      onConfirm={() => remove.mutateAsync({ id: run.id })}
     />
   );
 }

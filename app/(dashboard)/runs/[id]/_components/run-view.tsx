@@ -16,13 +16,13 @@ import { describeStatus, hasEnded } from "@/server/core/run-status";
 import type { CallSummary } from "@/server/core/run-view";
 import { AgentsTab } from "./agents-tab";
 import { HistoryTab } from "./history-tab";
-import { LogTab } from "./log-tab";
-import { ResultTab } from "./result-tab";
+import { LogTab } from "@/app/_runs/log-tab";
+import { ResultTab } from "@/app/_runs/result-tab";
 import { RunHeader } from "./run-header";
 import { RunStats } from "./run-stats";
-import { ScriptTab } from "./script-tab";
+import { ScriptTab } from "@/app/_runs/script-tab";
 import { type History, useHistory } from "./use-history";
-import { type RunTab, useRunParams } from "./use-run-params";
+import { type RunTab, useRunParams } from "@/app/_runs/use-run-params";
 
 const PANEL = "mt-3 flex min-h-0 flex-1 flex-col outline-none";
 

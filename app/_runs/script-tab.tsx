@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo } from "react";
 import type { ApiOutputs } from "@/app/_client/trpc";
-import { ExcerptView } from "@/app/_runs/excerpt-view";
-import { BaseCommit } from "@/app/_runs/plan-facts";
+import { ExcerptView } from "./excerpt-view";
+import { BaseCommit } from "./plan-facts";
 import { CopyButton } from "@/app/_ui/copy-button";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { ScriptEditor } from "@/app/_ui/script-editor";

@@ -74,17 +74,15 @@ export function LogTab({ run, attempt }: { run: RunSummary; attempt: number }): 
   return (
     <TabCard tools={tools}>
       <QueryState query={log}>
-        {() =>
-          lines.length === 0 ? empty : <LogLines key={search} lines={lines} isLive={isLive(run.status)} />
-        }
+        {() => (lines.length === 0 ? empty : <LogLines key={search} lines={lines} run={run} />)}
       </QueryState>
     </TabCard>
   );
 }
 
-function LogLines({ lines, isLive }: { lines: LogEntry[]; isLive: boolean }): ReactNode {
+function LogLines({ lines, run }: { lines: LogEntry[]; run: RunSummary }): ReactNode {
   const [{ line: linked }, setParams] = useRunParams();
-  const [isFollowing, setIsFollowing] = useState(isLive && linked === null);
+  const [isFollowing, setIsFollowing] = useState(isLive(run.status) && linked === null);
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   // eslint-disable-next-line react-hooks/incompatible-library -- the React compiler is not in use
@@ -135,7 +133,7 @@ function LogLines({ lines, isLive }: { lines: LogEntry[]; isLive: boolean }): Re
                 )}
               >
                 <a
-                  href={`?tab=log&line=${line}`}
+                  href={`/runs/${run.id}?tab=log&line=${line}`}
                   aria-label={`Line ${line}`}
                   className="w-13 shrink-0 text-right text-fg-subtle hover:underline"
                   onClick={(event) => {
@@ -156,7 +154,7 @@ function LogLines({ lines, isLive }: { lines: LogEntry[]; isLive: boolean }): Re
           })}
         </ol>
       </div>
-      {isLive && !isFollowing && (
+      {isLive(run.status) && !isFollowing && (
         <Button
           size="sm"
           icon={ArrowDownToLine}
