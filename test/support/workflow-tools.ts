@@ -16,6 +16,7 @@ export async function setUpTools(options?: Parameters<typeof setUpRuns>[0]) {
   async function runThroughTools(body: string, options: object = {}) {
     const { id } = (await tool("propose", { script: script(body) })).data;
     await approveRun(runs.ctx, { id, options });
+    await runs.finish(id);
     return tool("wait", { id });
   }
   return { ...runs, tool, runThroughTools };

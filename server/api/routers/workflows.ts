@@ -1,3 +1,48 @@
-import { router } from "@/server/api/trpc";
+import { z } from "zod";
+import { byId, idSchema, procedure, router } from "@/server/api/trpc";
+import { isMusterError } from "@/server/core/errors";
+import { diffTexts } from "@/server/runs/read-plan";
+import { parseArgs } from "@/server/scripts/args";
+import { MAX_SCRIPT_BYTES } from "@/server/scripts/limits";
+import { checkWorkflow } from "@/server/workflows/check-workflow";
+import { listWorkflows } from "@/server/workflows/library";
+import { readWorkflow } from "@/server/workflows/read-workflow";
+import { saveWorkflow, updateWorkflow } from "@/server/workflows/save-workflow";
+import { listVersions, readVersionText } from "@/server/workflows/versions";
 
-export const workflowsRouter = router({});
+const inProject = z.object({ projectId: idSchema });
+const byName = inProject.extend({ name: z.string().min(1).max(500) });
+const filePath = z.string().regex(/^[^\0]{1,4000}$/, "Give the path of a file.");
+const withScript = inProject.extend({ script: z.string(), path: filePath.optional() });
+const comparedText = z.string().max(4 * MAX_SCRIPT_BYTES);
+
+export const workflowsRouter = router({
+  list: procedure.input(inProject).query(({ ctx, input }) => listWorkflows(ctx, input)),
+  get: procedure
+    .input(byName.extend({ path: filePath.optional() }))
+    .query(({ ctx, input }) => readWorkflow(ctx, input)),
+  versions: procedure.input(byName).query(({ ctx, input }) => listVersions(ctx, input)),
+  versionText: procedure.input(byId).query(({ ctx, input }) => readVersionText(ctx, input)),
+  diff: procedure
+    .input(z.object({ name: byName.shape.name, before: comparedText, after: comparedText }))
+    .query(({ input }) => diffTexts(input.name, input.before, input.after)),
+
+  /** Half-typed text is expected here, so a script that does not load is an answer and not a failed request. */
+  check: procedure
+    .input(withScript.extend({ argsText: z.string().optional() }))
+    .query(async ({ ctx, input: { argsText, ...input } }) => {
+      try {
+        return { check: await checkWorkflow(ctx, { ...input, args: parseArgs(argsText) }), error: null };
+      } catch (error) {
+        if (!isMusterError(error) || !["invalid-script", "too-large"].includes(error.code)) throw error;
+        return { check: null, error: { message: error.message, line: error.line ?? null } };
+      }
+    }),
+
+  save: procedure
+    .input(withScript.extend({ overwrite: z.boolean().optional() }))
+    .mutation(({ ctx, input }) => saveWorkflow(ctx, input)),
+  update: procedure
+    .input(withScript.extend({ path: filePath, baseHash: z.string().max(64) }))
+    .mutation(({ ctx, input }) => updateWorkflow(ctx, input)),
+});

@@ -1,5 +1,43 @@
+import { setMaxListeners } from "node:events";
 import type { Command } from "commander";
+import { drive } from "@/server/cli/foreground";
+import { type Session, withSession } from "@/server/cli/session";
+import { readEnvironment } from "@/server/platform/environment";
+
+const LEAVING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 export function register(program: Command): void {
-  program.command("mcp");
+  program
+    .command("mcp")
+    .description("serve the workflow tools to a coding agent, as an MCP server on standard input and output")
+    .action((_flags: object, command: Command) =>
+      withSession(command, {}, (session) =>
+        serve(session, command.optsWithGlobals<{ server?: string }>().server),
+      ),
+    );
+}
+
+async function serve(session: Session, server = ""): Promise<void> {
+  const { local } = session;
+  const projectId = (): Promise<string> => session.projectId();
+  if (local) {
+    const { serveStdio } = await import("@/server/api/mcp-stdio");
+    const leaving = watchForLeaving();
+    await serveStdio(local, { projectId, leaving, drive: (id) => drive(local, id, leaving.signal) });
+  } else {
+    const { relayStdio } = await import("@/server/api/mcp-relay");
+    const token = readEnvironment().variables.MUSTER_TOKEN?.trim() ?? "";
+    await relayStdio({ server, token, projectId: await projectId() }, watchForLeaving());
+  }
+  process.stdin.destroy();
+}
+
+/** Ctrl-C here is meant for the coding agent, so like every other way of leaving it hands work back unstopped. */
+function watchForLeaving(): AbortController {
+  const leaving = new AbortController();
+  setMaxListeners(0, leaving.signal);
+  const leave = (): void => leaving.abort();
+  process.stdin.once("end", leave).once("error", leave);
+  for (const signal of LEAVING_SIGNALS) process.once(signal, leave);
+  return leaving;
 }

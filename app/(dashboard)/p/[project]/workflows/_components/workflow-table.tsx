@@ -1,0 +1,85 @@
+"use client";
+
+import { Play } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import type { ApiOutputs } from "@/app/_client/trpc";
+import { useHasRole, useProject } from "@/app/_client/workspace";
+import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StartRunDialog } from "@/app/_runs/start-run-dialog";
+import { Button } from "@/app/_ui/button";
+import { RelativeTime } from "@/app/_ui/relative-time";
+import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
+import { OriginBadge, ProblemBadge } from "./workflow-badges";
+import { workflowHref } from "./workflow-href";
+
+type Listed = ApiOutputs["workflows"]["list"][number];
+
+export function WorkflowTable({ label, workflows }: { label: string; workflows: Listed[] }): ReactNode {
+  const head = (
+    <>
+      <Th>Workflow</Th>
+      <Th className="w-28 max-md:hidden">Origin</Th>
+      <Th className="w-52 max-sm:hidden">Last run</Th>
+      <Th className="w-24">
+        <span className="sr-only">Actions</span>
+      </Th>
+    </>
+  );
+  return (
+    <Table label={label} head={head}>
+      {workflows.map((workflow) => (
+        <WorkflowRow key={workflow.path} workflow={workflow} />
+      ))}
+    </Table>
+  );
+}
+
+function WorkflowRow({ workflow }: { workflow: Listed }): ReactNode {
+  const project = useProject();
+  const { name, description, error, hiddenBy, lastRun } = workflow;
+  const canRun = useHasRole("member") && !error && !hiddenBy;
+  return (
+    <Tr>
+      <Td className="py-2.5 wrap-anywhere">
+        <div className="flex flex-wrap items-center gap-x-2">
+          <RowLink href={workflowHref(project.slug, workflow)}>{name}</RowLink>
+          <ProblemBadge {...workflow} />
+        </div>
+        {error ? (
+          <p className="text-danger">{error.message}</p>
+        ) : (
+          <p className="line-clamp-2 text-fg-muted">
+            {hiddenBy ? `Its name leads to ${hiddenBy}.` : description}
+          </p>
+        )}
+      </Td>
+      <Td className="max-md:hidden">
+        <OriginBadge {...workflow} />
+      </Td>
+      <Td className="text-fg-subtle max-sm:hidden">
+        {lastRun ? (
+          <Link href={`/runs/${lastRun.id}`} prefetch={false} className="relative flex items-center gap-2">
+            <RunStatusBadge status={lastRun.status} />
+            <RelativeTime time={lastRun.createdAt} />
+          </Link>
+        ) : (
+          "Never"
+        )}
+      </Td>
+      <Td className="text-right">
+        {canRun && (
+          <StartRunDialog
+            projectId={project.id}
+            workflow={{ name }}
+            trigger={
+              <Button size="sm" icon={Play} aria-label={`Run ${name}`} className="relative">
+                Run
+              </Button>
+            }
+          />
+        )}
+      </Td>
+    </Tr>
+  );
+}

@@ -1,0 +1,73 @@
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { type ErrorCode, MusterError } from "@/server/core/errors";
+import { truncate } from "@/server/core/text";
+import type { Context, Platform } from "@/server/platform/platform";
+import { authenticate } from "@/server/team/authenticate";
+import { idInput } from "@/server/workflow-tools/define-tool";
+import { kindOf } from "@/server/workflow-tools/work";
+import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
+import { createMcpServer } from "./mcp-server";
+
+const PROJECT_ARGUMENT = {
+  project: { type: "string", description: "The project's name. Needed only if the server has several" },
+};
+
+/** Stateless Streamable HTTP: every request gets a server of its own, which acts with its token's role. */
+export async function handleMcp(platform: Platform, request: Request): Promise<Response> {
+  // Leaving the cookie out means that no page in a signed-in browser can call a tool.
+  const authorization = request.headers.get("authorization") ?? "";
+  const actor = await authenticate(platform, new Headers({ authorization }));
+  if (!actor) {
+    const message =
+      "Send a valid API token as Authorization: Bearer <token>. Create one in Settings, API tokens.";
+    return refuse(401, "unauthenticated", message, { "www-authenticate": 'Bearer realm="Muster"' });
+  }
+  if (request.method !== "POST") {
+    return refuse(405, "invalid-input", "This server keeps no streams or sessions. Use POST.", {
+      allow: "POST",
+    });
+  }
+
+  const ctx = { ...platform, actor };
+  const fixedProject = new URL(request.url).searchParams.get("project") || undefined;
+  const server = await createMcpServer(ctx, {
+    sharedArguments: fixedProject === undefined ? PROJECT_ARGUMENT : {},
+    async call(name, input) {
+      const projectId = await chooseProject(ctx, fixedProject ?? input.project, input.id);
+      return callWorkflowTool(ctx, { projectId, signal: request.signal }, name, input);
+    },
+  });
+  const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+  await server.connect(transport);
+  try {
+    return await transport.handleRequest(request);
+  } finally {
+    await server.close();
+  }
+}
+
+/** The project that is named; else the one that the call's id belongs to; else the only one. */
+async function chooseProject(ctx: Context, named: unknown, id: unknown): Promise<string> {
+  const isNamed = typeof named === "string" && named !== "";
+  const workId = idInput.safeParse(id).data;
+  if (!isNamed && workId !== undefined) return (await kindOf(workId).look(ctx, workId)).projectId;
+
+  const projects = await ctx.db.project.findMany({ orderBy: { slug: "asc" } });
+  const bySlug = projects.filter((project) => project.id === named || project.slug === named);
+  const byName = projects.filter((project) => !isNamed || project.name === named || project.path === named);
+  const [only, ...others] = bySlug.length > 0 ? bySlug : byName;
+  if (only && others.length === 0) return only.id;
+  if (projects.length === 0) {
+    throw new MusterError("not-configured", "This server has no project yet. Add one on its Projects page.");
+  }
+  const cause =
+    isNamed && !only ? `There is no project "${truncate(named, 200)}"` : "Several projects could be meant";
+  throw new MusterError(
+    only ? "invalid-input" : "not-found",
+    `${cause}. Name one in the project argument, or as ?project= in the server's address: ${projects.map(({ slug }) => slug).join(", ")}.`,
+  );
+}
+
+function refuse(status: number, code: ErrorCode, message: string, headers: Record<string, string>): Response {
+  return Response.json({ error: { code, message } }, { status, headers });
+}
