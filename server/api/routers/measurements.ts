@@ -1,3 +1,95 @@
-import { router } from "@/server/api/trpc";
+import { z } from "zod";
+import { byId, idSchema, procedure, router } from "@/server/api/trpc";
+import { CATEGORIES } from "@/server/core/categories/category";
+import { MAX_RUNS, trialOptionsSchema } from "@/server/core/measurement-options";
+import { runOptionsSchema } from "@/server/core/run-options";
+import { addExample } from "@/server/measurements/add-example";
+import { correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
+import { listBaselines, loadBaseline, nameOfWorkflow, saveBaseline } from "@/server/measurements/baselines";
+import { categorizeRun } from "@/server/measurements/categorize-run";
+import { compareMeasurements } from "@/server/measurements/compare-measurements";
+import { approveMeasurement, declineMeasurement } from "@/server/measurements/decide-measurement";
+import { comparisonCsv, comparisonMarkdown, trialsCsv } from "@/server/measurements/export-measurement";
+import { importBaseline, MAX_BASELINE_BYTES } from "@/server/measurements/import-baseline";
+import { readLeaderboard } from "@/server/measurements/leaderboard";
+import { proposeMeasurement } from "@/server/measurements/propose-measurement";
+import {
+  listMeasurements,
+  measurementFilterSchema,
+  readFailures,
+  readMeasurement,
+  watchMeasurement,
+} from "@/server/measurements/read-measurement";
+import { readMeasurementPlan } from "@/server/measurements/read-plan";
+import { settleComparison } from "@/server/measurements/settle-comparison";
+import { stopMeasurement } from "@/server/measurements/stop-measurement";
+import { listWorkflowFiles, measuredSourceSchema } from "@/server/measurements/workflow-files";
+import { parseArgs } from "@/server/scripts/args";
 
-export const measurementsRouter = router({});
+const inProject = z.object({ projectId: idSchema });
+const workflowKey = inProject.extend({ workflow: z.string().regex(/^[^\0]{1,500}$/, "Give a workflow's name.") });
+const source = inProject.extend({ workflow: measuredSourceSchema });
+const pair = z.object({ beforeId: idSchema, afterId: idSchema });
+const compared = z.union([pair, workflowKey]);
+const withOptions = byId.extend({ options: runOptionsSchema.optional() });
+
+const proposal = source.extend({
+  ...trialOptionsSchema.shape,
+  /** As a person typed it: a JSON object or array, or plain text. */
+  argsText: z.string().optional(),
+  options: runOptionsSchema.optional(),
+  approve: z.boolean().optional(),
+});
+
+const settlement = pair.extend({
+  parallel: z.number().optional(),
+  spacingMs: z.number().optional(),
+  maxCostUsd: runOptionsSchema.shape.maxCostUsd,
+  approve: z.boolean().optional(),
+});
+
+const correction = byId.extend({
+  indexes: z.array(z.int().min(1).max(MAX_RUNS)).min(1).max(500),
+  category: z.enum(CATEGORIES),
+});
+
+export const measurementsRouter = router({
+  list: procedure.input(measurementFilterSchema).query(({ ctx, input }) => listMeasurements(ctx, input)),
+  get: procedure.input(byId).query(({ ctx, input }) => readMeasurement(ctx, input)),
+  watch: procedure.input(byId).subscription(({ ctx, input, signal }) => watchMeasurement(ctx, input, signal)),
+  plan: procedure.input(withOptions).query(({ ctx, input }) => readMeasurementPlan(ctx, input)),
+  failures: procedure.input(byId).query(({ ctx, input }) => readFailures(ctx, input)),
+  runFailures: procedure.input(byId).query(({ ctx, input }) => categorizeRun(ctx, input)),
+  csv: procedure.input(byId).query(async ({ ctx, input }) => trialsCsv(await readMeasurement(ctx, input))),
+  files: procedure.input(inProject).query(({ ctx, input }) => listWorkflowFiles(ctx, input)),
+  // A mutation, because a workflow's text does not fit in the address of a query.
+  nameOf: procedure.input(source).mutation(({ ctx, input }) => nameOfWorkflow(ctx, input)),
+  leaderboard: procedure.input(workflowKey.partial()).query(({ ctx, input }) => readLeaderboard(ctx, input)),
+
+  propose: procedure
+    .input(proposal)
+    .mutation(({ ctx, input: { argsText, ...rest } }) =>
+      proposeMeasurement(ctx, { ...rest, args: parseArgs(argsText) }),
+    ),
+  approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveMeasurement(ctx, input)),
+  decline: procedure.input(byId).mutation(({ ctx, input }) => declineMeasurement(ctx, input)),
+  stop: procedure.input(byId).mutation(({ ctx, input }) => stopMeasurement(ctx, input)),
+  verifyAgain: procedure.input(byId).mutation(({ ctx, input }) => verifyAgain(ctx, input)),
+  correctCategory: procedure.input(correction).mutation(({ ctx, input }) => correctCategory(ctx, input)),
+  addExample: procedure.input(inProject).mutation(({ ctx, input }) => addExample(ctx, input)),
+
+  baseline: procedure.input(workflowKey).query(({ ctx, input }) => loadBaseline(ctx, input)),
+  baselines: procedure.input(workflowKey).query(({ ctx, input }) => listBaselines(ctx, input)),
+  saveBaseline: procedure.input(z.union([byId, workflowKey])).mutation(({ ctx, input }) => saveBaseline(ctx, input)),
+  importBaseline: procedure
+    .input(workflowKey.partial({ workflow: true }).extend({ text: z.string().max(MAX_BASELINE_BYTES) }))
+    .mutation(({ ctx, input }) => importBaseline(ctx, input)),
+
+  compare: procedure.input(compared).query(({ ctx, input }) => compareMeasurements(ctx, input)),
+  exportComparison: procedure
+    .input(pair.extend({ format: z.enum(["markdown", "csv"]) }))
+    .query(async ({ ctx, input }) =>
+      (input.format === "csv" ? comparisonCsv : comparisonMarkdown)(await compareMeasurements(ctx, input)),
+    ),
+  settle: procedure.input(settlement).mutation(({ ctx, input }) => settleComparison(ctx, input)),
+});

@@ -1,0 +1,20 @@
+import { z } from "zod";
+
+export const DEFAULT_RUNS = 5;
+export const MAX_RUNS = 10_000;
+export const MAX_PARALLEL = 64;
+const DAY_MS = 24 * 3_600_000;
+
+/** How a measurement runs its trials. What each trial runs with is a run's options. */
+export const trialOptionsSchema = z.object({
+  runs: z.int().min(1).max(MAX_RUNS).default(DEFAULT_RUNS),
+  parallel: z.int().min(1).max(MAX_PARALLEL).default(1),
+  spacingMs: z.number().min(0).max(DAY_MS).default(0),
+  /** Each trial gets a git worktree of its own. */
+  worktree: z.boolean().default(false),
+  /** A model is asked about the failures that the rules leave UNKNOWN, and is paid for. */
+  categorizeWithModel: z.boolean().default(false),
+  /** The share of trials that must pass. */
+  minRate: z.number().min(0).max(1).nullable().default(null),
+});
+export type TrialOptions = z.infer<typeof trialOptionsSchema>;

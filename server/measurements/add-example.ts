@@ -1,0 +1,32 @@
+import fs from "node:fs/promises";
+import path from "node:path";
+import { requireRole } from "@/server/core/actor";
+import { errorMessage, MusterError } from "@/server/core/errors";
+import { packagePath } from "@/server/platform/package-root";
+import { entryAt } from "@/server/platform/paths";
+import type { Context } from "@/server/platform/platform";
+import { findProject } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { recordAudit } from "@/server/team/audit";
+
+const NAME = "flaky-post";
+/** Its Run Command names this folder, from the project's root. */
+const FOLDER = `examples/${NAME}`;
+
+/** Copies the example that needs no key into a project. Files that are already there, and may be fixed, stay. */
+export async function addExample(
+  ctx: Context,
+  input: { projectId: string },
+): Promise<{ name: string; path: string; isNew: boolean }> {
+  requireRole(ctx.actor, "member", "add the example");
+  const project = await findProject(ctx.db, input.projectId);
+  const target = path.join(await projectDirectory(ctx, project), FOLDER);
+  const example = { name: NAME, path: `${FOLDER}/workflow.md` };
+  if (await entryAt(path.join(target, "workflow.md"))) return { ...example, isNew: false };
+  await fs.cp(packagePath("examples", NAME), target, { recursive: true, force: false }).catch((error: unknown) => {
+    throw new MusterError("unavailable", `The example could not be copied to ${target}: ${errorMessage(error)}`);
+  });
+  const detail = `added ${FOLDER} to ${project.name}`;
+  await recordAudit(ctx.db, ctx.actor, { action: "project.add-example", detail, projectId: project.id });
+  return { ...example, isNew: true };
+}

@@ -1,0 +1,62 @@
+import { requirePerson } from "@/server/core/actor";
+import type { Category } from "@/server/core/categories/category";
+import { MusterError } from "@/server/core/errors";
+import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { hasEnded } from "@/server/core/run-status";
+import { wakeJob } from "@/server/jobs/wake-job";
+import type { Context } from "@/server/platform/platform";
+import { writeResults } from "./end-measurement";
+import { findLead, findMeasurement, measurementJob, measurementTopic, sidesOf } from "./find-measurement";
+import { IMPORTED } from "./pinned-subject";
+import { readMeasurement } from "./read-measurement";
+import { announceMeasurement, auditMeasurement, recountTrials, transitionMeasurement } from "./transition";
+
+/** Checks the unverified trials again, without running their tasks. */
+export async function verifyAgain(ctx: Context, input: { id: string }): Promise<MeasurementDetail> {
+  requirePerson(ctx.actor, "member", "verify trials again");
+  const lead = await ctx.db.$transaction(async (tx) => {
+    const ended = await findLead(tx, input.id);
+    const { status, reason, stoppedFor } = ended;
+    if (ended.versionId === null) throw new MusterError("conflict", IMPORTED);
+    if (!hasEnded(status))
+      throw new MusterError("conflict", "This measurement has not ended. Wait for it, then verify again.");
+    await wakeJob(ctx, tx, measurementJob(ended));
+    const { count } = await tx.trial.updateMany({
+      where: { measurementId: { in: sidesOf(ended) }, outcome: "unverified" },
+      data: { outcome: null, verification: null, verifyRunId: null, reason: null },
+    });
+    if (count === 0) throw new MusterError("conflict", "This measurement has no unverified trials.");
+    for (const id of sidesOf(ended)) await recountTrials(tx, id);
+    await auditMeasurement(tx, ctx.actor, ended, "verify", "verified again");
+    const returnsToJson = JSON.stringify({ status, reason, stoppedFor });
+    return transitionMeasurement(tx, ended, { status: "running", columns: { returnsToJson } });
+  });
+  await announceMeasurement(ctx, lead);
+  return readMeasurement(ctx, input);
+}
+
+export async function correctCategory(
+  ctx: Context,
+  input: { id: string; indexes: number[]; category: Category },
+): Promise<MeasurementDetail> {
+  const { actor } = ctx;
+  const { id, category } = input;
+  requirePerson(actor, "member", "correct a category");
+  const indexes = [...new Set(input.indexes)];
+  await ctx.db.$transaction(async (tx) => {
+    const measurement = await findMeasurement(tx, id);
+    const { count } = await tx.trial.updateMany({
+      where: { measurementId: id, index: { in: indexes }, outcome: "failed" },
+      data: { category, decidedBy: "person", correctedByName: actor.name },
+    });
+    if (count < indexes.length)
+      throw new MusterError("invalid-input", "Only a failed trial has a category. Give the number of one.");
+    await recountTrials(tx, id);
+    await auditMeasurement(tx, actor, measurement, "correct", `corrected a category to ${category} in`);
+  });
+  ctx.signals.send(measurementTopic(id));
+  const corrected = await readMeasurement(ctx, input);
+  const isOwnResult = corrected.endedAt !== null && corrected.parentId === null && corrected.versionId !== null;
+  if (isOwnResult) await writeResults(ctx, corrected);
+  return corrected;
+}

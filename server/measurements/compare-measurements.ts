@@ -1,0 +1,161 @@
+import { isDeepStrictEqual } from "node:util";
+import { CATEGORIES } from "@/server/core/categories/category";
+import { MusterError } from "@/server/core/errors";
+import { fromStored } from "@/server/core/json";
+import { verifiedTally } from "@/server/core/measurement-figures";
+import { formatPValue } from "@/server/core/measurement-text";
+import type { Change, Comparison, Figures } from "@/server/core/measurement-view";
+import { describeStatus } from "@/server/core/run-status";
+import { newcombeInterval } from "@/server/core/statistics/rates";
+import { fixedVerdict, type Judgment } from "@/server/core/statistics/verdicts";
+import { count } from "@/server/core/text";
+import type { Context } from "@/server/platform/platform";
+import { publicUrl } from "@/server/platform/public-url";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { diffTexts } from "@/server/runs/read-plan";
+import { changedYardsticks } from "@/server/workflow-md/markdown-workflow";
+import { findLatestCompleted, loadBaseline } from "./baselines";
+import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import { IMPORTED, type PinnedSubject, readPinnedSubject } from "./pinned-subject";
+import { toMeasurementSummary, type WorkflowKey } from "./read-measurement";
+import { filesChangedBetween } from "./snapshots";
+import { modelRunsOf } from "./trial-runs";
+
+const LISTED_FILES = 100;
+
+export interface Pair {
+  beforeId: string;
+  afterId: string;
+}
+
+type Differences = Pick<Comparison, "diff" | "changedFiles" | "warnings" | "cannotSettle">;
+
+/** Two measurements, or a workflow's baseline and its latest. */
+export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKey): Promise<Comparison> {
+  const { beforeId, afterId } = "beforeId" in input ? input : await defaultPair(ctx, input);
+  const [old, fresh, baseUrl, settlement] = await Promise.all([
+    findMeasurement(ctx.db, beforeId),
+    findMeasurement(ctx.db, afterId),
+    publicUrl(ctx),
+    ctx.db.measurement.findFirst({
+      where: { settles: `${beforeId}:${afterId}`, status: { not: "declined" } },
+      orderBy: { createdAt: "desc" },
+      omit: MEASUREMENT_BODY,
+    }),
+  ]);
+  const [before, after] = [toMeasurementSummary(old, baseUrl), toMeasurementSummary(fresh, baseUrl)];
+  const unstarted = [old, fresh].find(({ startedAt }) => startedAt === null);
+  if (unstarted)
+    throw new MusterError("conflict", `${unstarted.id} is ${describeStatus(unstarted.status)}, so it has no trials.`);
+  const { warnings, ...differences } = await readDifferences(ctx, old, fresh);
+  return {
+    ...compareFigures(before, after),
+    ...{ before, after, ...differences },
+    warnings: [...circumstances(old, fresh), ...warnings],
+    settlement: settlement && toMeasurementSummary(settlement as MeasurementRow, baseUrl),
+  };
+}
+
+export function compareFigures(
+  before: Figures,
+  after: Figures,
+): Omit<Comparison, keyof Differences | "before" | "after" | "settlement"> {
+  const tallies = [verifiedTally(before), verifiedTally(after)] as const;
+  const judgment = fixedVerdict(...tallies);
+  const change = (key: keyof Figures & (`avg${string}` | "efficiency" | "successRate")): Change => {
+    const [from, to] = [before[key], after[key]];
+    return { before: from, after: to, delta: from === null || to === null ? null : Number((to - from).toFixed(10)) };
+  };
+  return {
+    ...judgment,
+    summary: describeVerdict(judgment, before, after),
+    successRate: { ...change("successRate"), interval: newcombeInterval(...tallies) },
+    avgTurns: change("avgTurns"),
+    avgDurationMs: change("avgDurationMs"),
+    avgCostUsd: change("avgCostUsd"),
+    efficiency: change("efficiency"),
+    categories: CATEGORIES.flatMap((category) => {
+      const [from, to] = [before.categories[category] ?? 0, after.categories[category] ?? 0];
+      return from + to === 0 ? [] : [{ category, before: from, after: to, delta: to - from }];
+    }),
+  };
+}
+
+function describeVerdict({ verdict, pValue }: Judgment, before: Figures, after: Figures): string {
+  const [from, to] = [before, after].map(({ passed, failed }) => `${passed} of ${passed + failed}`);
+  const evidence = `${from ?? ""} passed before and ${to ?? ""} after (${formatPValue(pValue)})`;
+  if (verdict === "inconclusive") return `Inconclusive: ${evidence}, which chance alone could explain.`;
+  return `${verdict === "improved" ? "Improved" : "Regressed"}: ${evidence}.`;
+}
+
+async function defaultPair(ctx: Context, key: WorkflowKey): Promise<Pair> {
+  const afterId = (await findLatestCompleted(ctx, key)).id;
+  return { beforeId: (await loadBaseline(ctx, key)).id, afterId };
+}
+
+function circumstances(before: MeasurementRow, after: MeasurementRow): string[] {
+  const dayOf = ({ startedAt }: MeasurementRow): string => startedAt?.toISOString().slice(0, 10) ?? "";
+  const warnings = Object.entries({ before, after }).flatMap(([side, { status, figuresJson }]) => {
+    const { unverified } = fromStored<Figures>(figuresJson);
+    return [
+      status !== "completed" && `The measurement ${side} is ${describeStatus(status)}, and lacks trials.`,
+      unverified > 0 && `The rate ${side} leaves out ${count(unverified, "unverified trial")}.`,
+    ];
+  });
+  return [
+    before.id === after.id && "Both sides are the same measurement. Measure again after your change.",
+    before.workflow !== after.workflow && `The workflows differ: ${before.workflow} and ${after.workflow}.`,
+    dayOf(before) !== dayOf(after) &&
+      `The day differs (${dayOf(before)} and ${dayOf(after)}), and what a workflow depends on changes by the day.`,
+    ...warnings,
+  ].filter((warning) => warning !== false);
+}
+
+async function readDifferences(ctx: Context, old: MeasurementRow, fresh: MeasurementRow): Promise<Differences> {
+  if (old.versionId === null || fresh.versionId === null) {
+    const warnings = ["One side was imported, so its version, args, model and commit are not known."];
+    return { diff: null, changedFiles: [], warnings, cannotSettle: IMPORTED };
+  }
+  const [before, after] = await Promise.all([readPinnedSubject(ctx.db, old.id), readPinnedSubject(ctx.db, fresh.id)]);
+  const directory = await projectDirectory(ctx, after.project).catch(() => null);
+  const changedFiles =
+    directory && before.snapshot && after.snapshot
+      ? await filesChangedBetween(directory, before.snapshot, after.snapshot)
+      : [];
+  const diff = diffOf(before, after);
+  const settings = settingWarnings(before, after);
+  const isSame = diff === "" && changedFiles.length === 0 && settings.length === 0;
+  return {
+    diff,
+    changedFiles: changedFiles.slice(0, LISTED_FILES),
+    warnings: settings,
+    cannotSettle:
+      old.projectId !== fresh.projectId
+        ? "The two measurements belong to different projects."
+        : isSame && !(before.snapshot && after.snapshot)
+          ? "Without git, Muster cannot bring back the old files, so both sides would run the same thing. Commit the project, and measure again."
+          : null,
+  };
+}
+
+function diffOf(before: PinnedSubject, after: PinnedSubject): string {
+  const own = diffTexts(after.text.path ?? after.workflow, before.text.source, after.text.source);
+  if (!after.markdown || !before.script || !after.script) return own;
+  return own + diffTexts(after.script.meta.name, before.script.source, after.script.source);
+}
+
+function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] {
+  const [old, fresh] = [before.settings.run, after.settings.run];
+  const callsModel = modelRunsOf(before).length + modelRunsOf(after).length > 0;
+  const modelsOf = ({ model, phaseModels }: typeof old): string =>
+    [model ?? "none", ...Object.entries(phaseModels).map((entry) => entry.join("="))].join(", ");
+  const [from, to] = [old, fresh].map(({ checkout }) => checkout?.commit.slice(0, 10) ?? "none");
+  const yardsticks = before.markdown && after.markdown ? changedYardsticks(before.markdown, after.markdown) : [];
+  return [
+    !isDeepStrictEqual(before.input.args, after.input.args) && "The args differ.",
+    callsModel && modelsOf(old) !== modelsOf(fresh) && `The model differs: ${modelsOf(old)} and ${modelsOf(fresh)}.`,
+    callsModel && old.runtime !== fresh.runtime && `The runtime differs: ${old.runtime} and ${fresh.runtime}.`,
+    from !== to && `The commit differs: ${from ?? ""} and ${to ?? ""}.`,
+    yardsticks.length > 0 && `What counts as success differs: the ${yardsticks.join(" and the ")} changed.`,
+  ].filter((warning) => warning !== false);
+}

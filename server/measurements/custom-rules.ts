@@ -1,0 +1,19 @@
+import path from "node:path";
+import type { CustomRule } from "@/server/core/categories/category";
+import { isMusterError, MusterError } from "@/server/core/errors";
+import { entryAt } from "@/server/platform/paths";
+import { readCustomRules } from "@/server/workflow-md/read-category-notes";
+import { readDefinitionFile } from "@/server/workflows/definition-files";
+
+const RULES_FILE = path.join(".workflow-optimizer", "rules.md");
+
+/** The category rules that hold for all of a project's workflows. */
+export async function readProjectRules(directory: string): Promise<CustomRule[]> {
+  const file = path.join(directory, RULES_FILE);
+  if (!(await entryAt(file))) return [];
+  try {
+    return readCustomRules(await readDefinitionFile(file));
+  } catch (error) {
+    throw isMusterError(error) ? new MusterError(error.code, `${RULES_FILE}: ${error.message}`) : error;
+  }
+}

@@ -1,0 +1,110 @@
+import { isMusterError } from "@/server/core/errors";
+import { fromStored } from "@/server/core/json";
+import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { isLive } from "@/server/core/run-status";
+import { announceJob } from "@/server/jobs/wake-job";
+import type { Tx } from "@/server/platform/database";
+import { asSystem, type Platform } from "@/server/platform/platform";
+import { stopRun } from "@/server/runs/stop-run";
+import { findMeasurement, type MeasurementRow, measurementTopic, sidesOf } from "./find-measurement";
+import { toMeasurementDetail } from "./read-measurement";
+import { reportMeasurement } from "./report-measurement";
+import { writeResultFile } from "./result-files";
+import { recountTrials, type StatusChange, transitionMeasurement } from "./transition";
+
+/** How many of a workflow's measurements the leaderboard reads, for its trend. */
+export const TREND_LENGTH = 30;
+
+/** A transaction that commits only while its caller may still write: a lease's `write`, for a driver. */
+export type Write = <Result>(change: (tx: Tx) => Promise<Result>) => Promise<Result>;
+
+/** Asks every unfinished run of these measurements to stop, and gives those that a worker has yet to end. */
+export async function stopOpenRuns(platform: Platform, ids: string[]): Promise<string[]> {
+  const open = await platform.db.run.findMany({
+    where: { parentId: { in: ids }, status: { in: ["running", "stopping", "paused"] } },
+    select: { id: true },
+  });
+  const runs = await Promise.all(open.map((run) => stopRun(asSystem(platform), run)));
+  return runs.filter((run) => isLive(run.status)).map((run) => run.id);
+}
+
+/** Ends a measurement whose runs have all ended. A Stop that came first wins. */
+export async function endMeasurement(
+  platform: Platform,
+  write: Write,
+  id: string,
+  ending: StatusChange,
+): Promise<void> {
+  const before = await findMeasurement(platform.db, id);
+  if (!isLive(before.status)) return;
+  await write(async (tx) => {
+    for (const side of sidesOf(before)) await closeOpenTrials(tx, side);
+  });
+  const change = finalChange(before, ending);
+  const { status, reason = null, stoppedFor = null } = change;
+  const endedAt = before.endedAt ?? new Date();
+  const counted = await findMeasurement(platform.db, id);
+  const ended = { ...counted, status, reason, stoppedFor, endedAt, revision: counted.revision + 1 };
+  const view = await toMeasurementDetail(platform, ended);
+  // The file comes first, so that whoever sees the status also finds the results.
+  const fileProblem = before.parentId === null ? await writeResults(platform, view) : null;
+
+  const hasEnded = await write(async (tx) => {
+    const now = await findMeasurement(tx, id);
+    if (now.status !== before.status) return false;
+    await transitionMeasurement(tx, now, {
+      ...change,
+      reason: [reason, fileProblem].filter(Boolean).join(" "),
+      columns: { endedAt, returnsToJson: null },
+    });
+    if (status === "completed" && now.parentId === null) await enterLeaderboard(tx, now);
+    await reportMeasurement(tx, view);
+    return true;
+  });
+  if (!hasEnded) return endMeasurement(platform, write, id, ending);
+  for (const side of sidesOf(before)) platform.signals.send(measurementTopic(side));
+  if (before.sessionId !== null) await announceJob(platform, before.sessionId);
+}
+
+function finalChange({ status, reason, returnsToJson }: MeasurementRow, ending: StatusChange): StatusChange {
+  if (returnsToJson !== null) return fromStored<StatusChange>(returnsToJson);
+  return status === "stopping" ? { status: "stopped", reason, stoppedFor: "person" } : ending;
+}
+
+/** A task that was cut short says nothing about the workflow, so it is not counted. One that ended is. */
+export async function closeOpenTrials(tx: Tx, measurementId: string): Promise<void> {
+  const open = { measurementId, outcome: null };
+  const endedAt = new Date();
+  await tx.trial.deleteMany({ where: { ...open, task: null } });
+  await tx.trial.updateMany({
+    where: { ...open, verification: { in: ["skipped", "refuted"] } },
+    data: { outcome: "failed", endedAt },
+  });
+  await tx.trial.updateMany({
+    where: open,
+    data: { outcome: "unverified", verification: "error", reason: "It was stopped before it was verified.", endedAt },
+  });
+  await recountTrials(tx, measurementId);
+}
+
+/** Gives the reason why results.json could not be written, which does not undo the measurement. */
+export async function writeResults(platform: Platform, view: MeasurementDetail): Promise<string | null> {
+  const { projectId, workflow, runs } = view;
+  const newer = { projectId, workflow, parentId: null, versionId: { not: null }, status: "completed" };
+  const endedLater = { endedAt: { gt: new Date(view.endedAt ?? Date.now()) } };
+  if (runs === 0 || (await platform.db.measurement.count({ where: { ...newer, ...endedLater } })) > 0) return null;
+  try {
+    await writeResultFile(platform, "results.json", view);
+    return null;
+  } catch (error) {
+    if (isMusterError(error)) return error.message;
+    throw error;
+  }
+}
+
+async function enterLeaderboard(tx: Tx, { id, projectId, workflow, recency }: MeasurementRow): Promise<void> {
+  if (recency !== null) return;
+  const where = { projectId, workflow, recency: { lt: TREND_LENGTH } };
+  await tx.measurement.updateMany({ where, data: { recency: { increment: 1 } } });
+  await tx.measurement.updateMany({ where: { id }, data: { recency: 0 } });
+}

@@ -1,0 +1,62 @@
+import { stringify } from "csv-stringify/sync";
+import { comparisonRows } from "@/server/core/measurement-text";
+import type { Comparison, MeasurementDetail } from "@/server/core/measurement-view";
+
+const FIGURES = ["successRate", "avgTurns", "avgCostUsd", "avgDurationMs", "efficiency"] as const;
+const TRIAL_COLUMNS = [
+  ...["index", "fixture", "task", "verification", "outcome", "category", "detail", "evidence"],
+  ...["durationMs", "turns", "efficiency", "inputTokens", "outputTokens", "costUsd", "runId"],
+] as const;
+
+/** For a pull request. */
+export function comparisonMarkdown(comparison: Comparison): string {
+  const { before, after, diff, changedFiles } = comparison;
+  const rows = [["", "Before", "After", "Change"], ["---", "---", "---", "---"], ...comparisonRows(comparison)];
+  return `${[
+    `### ${asText(after.workflow)}: ${comparison.verdict}`,
+    comparison.summary,
+    rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"),
+    comparison.warnings.map((warning) => `- ${asText(warning)}`).join("\n"),
+    changedFiles.length > 0 && `Changed files: ${changedFiles.map(asText).join(", ")}`,
+    diff && fenced(diff),
+    `[Before](${before.url}) · [After](${after.url})`,
+  ]
+    .filter(Boolean)
+    .join("\n\n")}\n`;
+}
+
+export function comparisonCsv(comparison: Comparison): string {
+  const { before, after } = comparison;
+  return toCsv([
+    ["figure", "before", "after", "delta"],
+    ["workflow", before.workflow, after.workflow, null],
+    ["verdict", null, comparison.verdict, null],
+    ["pValue", null, comparison.pValue, null],
+    ...(["runs", "passed", "failed", "unverified"] as const).map((key) => [
+      ...[key, before[key], after[key]],
+      after[key] - before[key],
+    ]),
+    ...FIGURES.map((key) => [key, comparison[key].before, comparison[key].after, comparison[key].delta]),
+    ...comparison.categories.map((shift) => [shift.category, shift.before, shift.after, shift.delta]),
+  ]);
+}
+
+export function trialsCsv({ trials }: MeasurementDetail): string {
+  return toCsv([[...TRIAL_COLUMNS], ...trials.map((trial) => TRIAL_COLUMNS.map((column) => trial[column]))]);
+}
+
+/** A spreadsheet takes text that starts like a formula for one. A negative number must stay a number. */
+function toCsv(rows: (string | number | null)[][]): string {
+  const string = (text: string): string => (/^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) ? `'${text}` : text);
+  return stringify(rows, { cast: { string }, quoted_match: /[;\t\r]/ });
+}
+
+function asText(text: string): string {
+  return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>|~&@#!]/g, "\\$&");
+}
+
+function fenced(diff: string): string {
+  const longest = (diff.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}diff\n${diff.trimEnd()}\n${fence}`;
+}

@@ -1,0 +1,54 @@
+import { MusterError } from "@/server/core/errors";
+import { fromStored } from "@/server/core/json";
+import type { Script } from "@/server/core/script-protocol";
+import type { Tx } from "@/server/platform/database";
+import { findProject, type Project } from "@/server/projects/project";
+import type { RunSettings } from "@/server/runs/run-settings";
+import type { MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
+import { readWorkflowMd } from "@/server/workflow-md/read-workflow-md";
+import { readStoredScript } from "@/server/workflows/load-workflow";
+import type { WorkflowText } from "@/server/workflows/pin-version";
+import { type MeasurementInput, type MeasurementSettings, measurementSettings } from "./find-measurement";
+
+/** Everything that a measurement pins. Many measurements can be made from one draft. */
+export interface MeasurementDraft {
+  project: Project;
+  text: WorkflowText;
+  /** Null for a bare script. */
+  markdown: MarkdownWorkflow | null;
+  script: Script | null;
+  input: MeasurementInput;
+  settings: MeasurementSettings & { run: RunSettings };
+  plannedRuns: number;
+  maxCostUsd: number | null;
+  /** Null leaves it to be taken when the first trial starts. */
+  snapshot: string | null;
+}
+
+export interface PinnedSubject extends MeasurementDraft {
+  id: string;
+  versionId: string;
+  workflow: string;
+}
+
+export const IMPORTED = "An imported measurement has figures only, and nothing that can be run.";
+
+/** A stored measurement as the draft that it was made from, which can also make another. */
+export async function readPinnedSubject(tx: Tx, id: string): Promise<PinnedSubject> {
+  const row = await tx.measurement.findUniqueOrThrow({ where: { id } });
+  const { versionId, inputJson, workflow, plannedRuns, maxCostUsd, snapshot } = row;
+  const { run, ...settings } = measurementSettings(row);
+  if (versionId === null || inputJson === null || run === null) throw new MusterError("conflict", IMPORTED);
+  const version = await tx.workflowVersion.findUniqueOrThrow({ where: { id: versionId } });
+  const source = fromStored<string>(version.sourceJson);
+  const input = fromStored<MeasurementInput>(inputJson);
+  const format = version.format as WorkflowText["format"];
+  return {
+    ...{ id, versionId, workflow, plannedRuns, maxCostUsd, snapshot, input },
+    project: await findProject(tx, row.projectId),
+    text: { ...version, name: workflow, format, source },
+    markdown: format === "markdown" ? readWorkflowMd(source, workflow) : null,
+    script: input.script && readStoredScript(input.script),
+    settings: { ...settings, run },
+  };
+}

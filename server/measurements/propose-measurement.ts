@@ -1,0 +1,179 @@
+import type { z } from "zod";
+import { requireRole } from "@/server/core/actor";
+import { MusterError } from "@/server/core/errors";
+import type { Json } from "@/server/core/json";
+import { figuresOf } from "@/server/core/measurement-figures";
+import { trialOptionsSchema } from "@/server/core/measurement-options";
+import type { MeasurementDetail } from "@/server/core/measurement-view";
+import type { RunOptions } from "@/server/core/run-options";
+import { validate } from "@/server/core/validate";
+import type { Tx } from "@/server/platform/database";
+import { newId } from "@/server/platform/ids";
+import type { Context } from "@/server/platform/platform";
+import { findProject } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { readChildren } from "@/server/runs/pinned-script";
+import { draftRun } from "@/server/runs/propose-run";
+import { settingsOf } from "@/server/runs/run-settings";
+import { fillCommand, fillSubject } from "@/server/workflow-md/fill-subject";
+import type { MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
+import { pinVersion, workflowName, type WorkflowText } from "@/server/workflows/pin-version";
+import { readProjectRules } from "./custom-rules";
+import { checkCanMeasure, startMeasurement } from "./decide-measurement";
+import { MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import type { MeasurementDraft } from "./pinned-subject";
+import { taskScript } from "./pinned-task";
+import { readMeasurement } from "./read-measurement";
+import { announceMeasurement, auditMeasurement } from "./transition";
+import { loadMeasured, loadScript, type MeasuredSource, type MeasuredWorkflow } from "./workflow-files";
+
+export interface MeasurementProposal extends z.input<typeof trialOptionsSchema> {
+  projectId: string;
+  workflow: MeasuredSource;
+  args?: Json;
+  /** For each trial, except `maxCostUsd`, which caps them all together. */
+  options?: RunOptions;
+  /** The proposer also approves it. If it cannot start, nothing is stored. */
+  approve?: boolean;
+  sessionId?: string;
+}
+
+/** Another state of the project than its folder as it is now. */
+export interface Revision {
+  /** Where the workflow is read from. Without `commit`, trials run there too. */
+  directory: string;
+  /** Trials run in a worktree of this commit. */
+  commit?: string;
+}
+
+export type MeasurementLinks = Partial<
+  Pick<MeasurementRow, "id" | "sessionId" | "scheduleId" | "parentId" | "rivalId" | "settles">
+>;
+
+export async function proposeMeasurement(
+  ctx: Context,
+  proposal: MeasurementProposal,
+): Promise<MeasurementDetail> {
+  requireRole(ctx.actor, "member", "propose a measurement");
+  const draft = await draftMeasurement(ctx, proposal);
+  return storeProposal(ctx, [draft], proposal.approve, (tx) =>
+    createMeasurement(ctx, tx, draft, { sessionId: proposal.sessionId }),
+  );
+}
+
+/** Stores what `create` makes of the drafts, and starts it if its proposer approves it. */
+export async function storeProposal(
+  ctx: Context,
+  drafts: MeasurementDraft[],
+  approve: boolean | undefined,
+  create: (tx: Tx) => Promise<MeasurementRow>,
+): Promise<MeasurementDetail> {
+  if (approve) for (const draft of drafts) await checkCanMeasure(ctx, draft, ctx.actor.id);
+  const measurement = await ctx.db.$transaction(async (tx) => {
+    const proposed = await create(tx);
+    return approve ? startMeasurement(ctx, tx, proposed) : proposed;
+  });
+  if (approve) await announceMeasurement(ctx, measurement);
+  return readMeasurement(ctx, measurement);
+}
+
+export async function draftMeasurement(
+  ctx: Context,
+  proposal: MeasurementProposal,
+  revision?: Revision,
+): Promise<MeasurementDraft> {
+  const { runs, ...trialOptions } = validate(trialOptionsSchema, proposal);
+  const project = await findProject(ctx.db, proposal.projectId);
+  const directory = revision?.directory ?? (await projectDirectory(ctx, project));
+  const loaded = await loadMeasured(ctx, { project, directory }, proposal.workflow);
+  const { markdown = null } = loaded;
+  if (markdown) checkFixtures(ctx, markdown);
+  const named = markdown?.subject.kind === "script" ? markdown.subject.script : null;
+  const { script = null, path } = named === null ? loaded : await loadScript(ctx, directory, named);
+
+  const { choices } = await draftRun(ctx, {
+    projectId: project.id,
+    workflow: { script: taskScript().source },
+    args: proposal.args,
+    options: withConstraints(proposal.options ?? {}, markdown),
+  });
+  const run = { ...settingsOf(choices), scriptPath: script && path };
+  if (trialOptions.worktree && !run.checkout) {
+    throw new MusterError(
+      "invalid-input",
+      "A worktree per trial needs a git repository with a commit. Commit first, or do without worktrees.",
+    );
+  }
+  const atSnapshot = revision?.commit !== undefined;
+  return {
+    ...{ project, markdown, script, plannedRuns: runs, maxCostUsd: choices.maxCostUsd },
+    text: textOf(loaded),
+    input: {
+      script: script && { sourceJson: JSON.stringify(script.source), path },
+      children: script ? await readChildren(ctx, directory, script) : [],
+      args: proposal.args,
+      rules: await readProjectRules(directory),
+    },
+    settings: {
+      ...trialOptions,
+      run: revision && !atSnapshot ? { ...run, directory } : run,
+      maxAgents: choices.maxAgents,
+      atSnapshot,
+    },
+    snapshot: revision?.commit ?? null,
+  };
+}
+
+/** Stores a draft as a measurement that awaits approval. */
+export async function createMeasurement(
+  { actor }: Context,
+  tx: Tx,
+  draft: MeasurementDraft,
+  links: MeasurementLinks,
+): Promise<MeasurementRow> {
+  const { project, text, plannedRuns, maxCostUsd, snapshot } = draft;
+  const measurement = (await tx.measurement.create({
+    data: {
+      ...{ id: newId("measurement"), ...links, plannedRuns, maxCostUsd, snapshot },
+      projectId: project.id,
+      versionId: await pinVersion(tx, project.id, text),
+      workflow: workflowName(text.name),
+      status: "awaiting-approval",
+      proposerId: actor.id,
+      proposerName: actor.name,
+      figuresJson: JSON.stringify(figuresOf([])),
+      settingsJson: JSON.stringify(draft.settings),
+      inputJson: JSON.stringify(draft.input),
+    },
+    omit: MEASUREMENT_BODY,
+  })) as MeasurementRow;
+  if (!links.parentId) await auditMeasurement(tx, actor, measurement, "propose", "proposed");
+  return measurement;
+}
+
+function textOf({ markdown, script, path }: MeasuredWorkflow): WorkflowText {
+  const { source, hash } = markdown ?? script;
+  return markdown
+    ? { name: markdown.name, description: "", format: "markdown", source, hash, path }
+    : { ...script.meta, format: "script", source, hash, path };
+}
+
+/** What the proposer chose wins over what the file says. */
+function withConstraints(options: RunOptions, markdown: MarkdownWorkflow | null): RunOptions {
+  const { timeoutMs, maxTurns } = markdown?.constraints ?? {};
+  return {
+    ...options,
+    deadlineMs: options.deadlineMs ?? timeoutMs ?? undefined,
+    maxTurns: options.maxTurns ?? maxTurns ?? undefined,
+  };
+}
+
+/** A fixture that cannot be filled in is refused now, and not counted as a failed trial later. */
+function checkFixtures({ env }: Context, { subject, fixtures, setup, verify }: MarkdownWorkflow): void {
+  const marker = "marker";
+  if (setup) fillCommand(setup, { fixture: null, marker });
+  for (const fixture of fixtures.length > 0 ? fixtures : [null]) {
+    fillSubject(subject, { fixture, marker }, env.variables);
+    if (verify) fillCommand(verify, { fixture, marker });
+  }
+}

@@ -1,0 +1,172 @@
+import { z } from "zod";
+import { repairRoadmap } from "@/server/core/categories/roadmap";
+import { fromStored } from "@/server/core/json";
+import { strictTally } from "@/server/core/measurement-figures";
+import type {
+  Figures,
+  MeasurementDetail,
+  MeasurementSummary,
+  Roadmap,
+  StopCause,
+  TrialView,
+} from "@/server/core/measurement-view";
+import { isLive } from "@/server/core/run-status";
+import { rateOf } from "@/server/core/statistics/rates";
+import { describeMissingWorker } from "@/server/jobs/find-jobs";
+import type { Rows, Tx } from "@/server/platform/database";
+import type { Context, Platform } from "@/server/platform/platform";
+import { publicUrl } from "@/server/platform/public-url";
+import {
+  findMeasurement,
+  MEASUREMENT_BODY,
+  type MeasurementRow,
+  measurementSettings,
+  measurementTopic,
+} from "./find-measurement";
+
+const WATCH_INTERVAL_MS = 500;
+
+export interface WorkflowKey {
+  projectId: string;
+  workflow: string;
+}
+
+export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): MeasurementSummary {
+  const { id, workflow, status, reason, plannedRuns, revision, projectId, versionId } = row;
+  const { sessionId, scheduleId, parentId, rivalId, maxCostUsd, spentUsd } = row;
+  const figures = fromStored<Figures>(row.figuresJson);
+  const { run, minRate } = measurementSettings(row);
+  const isMet = status === "completed" ? (rateOf(strictTally(figures)) ?? 0) >= (minRate ?? 0) : null;
+  return {
+    ...{ id, url: `${baseUrl}/measurements/${id}`, workflow, status, ...figures, reason },
+    ...{ plannedRuns, revision, projectId, versionId, sessionId, scheduleId, parentId, rivalId },
+    stoppedFor: row.stoppedFor as StopCause | null,
+    model: run?.model ?? null,
+    commit: run?.checkout?.commit ?? null,
+    gate: minRate === null ? null : { minRate, isMet },
+    caps: { maxCostUsd, spentUsd },
+    baselineAt: row.baselineAt?.toISOString() ?? null,
+    proposedBy: row.proposerName,
+    decidedBy: row.deciderName,
+    createdAt: row.createdAt.toISOString(),
+    startedAt: row.startedAt?.toISOString() ?? null,
+    endedAt: row.endedAt?.toISOString() ?? null,
+  };
+}
+
+export async function summarizeMeasurements(
+  platform: Platform,
+  rows: Omit<Rows.Measurement, "inputJson">[],
+): Promise<MeasurementSummary[]> {
+  const baseUrl = await publicUrl(platform);
+  return rows.map((row) => toMeasurementSummary(row as MeasurementRow, baseUrl));
+}
+
+export function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
+  const { index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy } = trial;
+  const { runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd } = trial;
+  return {
+    ...{ index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy },
+    ...{ runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd },
+    correctedBy: trial.correctedByName,
+  } as TrialView;
+}
+
+export async function readMeasurement(platform: Platform, input: { id: string }): Promise<MeasurementDetail> {
+  return toMeasurementDetail(platform, await findMeasurement(platform.db, input.id));
+}
+
+export async function toMeasurementDetail(platform: Platform, row: MeasurementRow): Promise<MeasurementDetail> {
+  const { db } = platform;
+  const [baseUrl, rows, baseline, missingWorker] = await Promise.all([
+    publicUrl(platform),
+    db.trial.findMany({ where: { measurementId: row.id }, orderBy: { index: "asc" }, omit: { output: true } }),
+    findBaselineRow(db, row),
+    isLive(row.status) ? describeMissingWorker(platform, row.parentId ?? row.id) : null,
+  ]);
+  const trials = rows.map(toTrialView);
+  return {
+    ...toMeasurementSummary(row, baseUrl),
+    trials,
+    roadmap: roadmapOf(trials),
+    baselineId: baseline?.id ?? null,
+    setupRunId: row.setupRunId,
+    missingWorker,
+  };
+}
+
+/** The measurement now, and again whenever it changes. */
+export async function* watchMeasurement(
+  ctx: Context,
+  input: { id: string },
+  signal?: AbortSignal,
+): AsyncGenerator<MeasurementDetail> {
+  let seen = "";
+  while (!signal?.aborted) {
+    const nextLook = ctx.signals.wait(measurementTopic(input.id), WATCH_INTERVAL_MS, signal);
+    const { id, parentId, revision, status } = await findMeasurement(ctx.db, input.id);
+    const state = `${revision} ${(isLive(status) && (await describeMissingWorker(ctx, parentId ?? id))) || ""}`;
+    if (state !== seen) yield readMeasurement(ctx, input);
+    seen = state;
+    await nextLook;
+  }
+}
+
+export function roadmapOf(trials: TrialView[]): Roadmap {
+  return repairRoadmap(
+    trials.flatMap(({ index, runId, category, evidence, detail, outcome }) =>
+      category && outcome ? [{ index, runId, category, evidence: evidence ?? "", detail }] : [],
+    ),
+  );
+}
+
+/** The failed trials, each with the start and end of its output. */
+export async function readFailures(
+  { db }: Platform,
+  input: { id: string },
+): Promise<(TrialView & { output: string | null })[]> {
+  const { id } = await findMeasurement(db, input.id);
+  const trials = await db.trial.findMany({
+    where: { measurementId: id, outcome: "failed" },
+    orderBy: { index: "asc" },
+  });
+  return trials.map((trial) => ({ ...toTrialView(trial), output: trial.output }));
+}
+
+export async function findBaselineRow(
+  tx: Tx,
+  { projectId, workflow }: WorkflowKey,
+): Promise<MeasurementRow | null> {
+  return (await tx.measurement.findFirst({
+    where: { projectId, workflow, baselineAt: { not: null } },
+    orderBy: [{ baselineAt: "desc" }, { createdAt: "desc" }],
+    omit: MEASUREMENT_BODY,
+  })) as MeasurementRow | null;
+}
+
+export const measurementFilterSchema = z.object({
+  projectId: z.string().max(200),
+  workflow: z.string().max(500).optional(),
+  scheduleId: z.string().max(200).optional(),
+  sessionId: z.string().max(200).optional(),
+  status: z.string().max(50).optional(),
+  limit: z.int().min(1).max(200).default(50),
+  /** The `nextCursor` of the page before. */
+  cursor: z.string().max(200).nullish(),
+});
+
+/** Newest first, without those that are a part of something else. */
+export async function listMeasurements(
+  ctx: Context,
+  { limit, cursor, ...filter }: z.infer<typeof measurementFilterSchema>,
+): Promise<{ measurements: MeasurementSummary[]; nextCursor: string | null }> {
+  const rows = await ctx.db.measurement.findMany({
+    where: { ...filter, parentId: null },
+    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
+    cursor: cursor ? { id: cursor } : undefined,
+    omit: MEASUREMENT_BODY,
+    take: limit + 1,
+  });
+  const measurements = await summarizeMeasurements(ctx, rows.slice(0, limit));
+  return { measurements, nextCursor: rows[limit]?.id ?? null };
+}

@@ -1,0 +1,135 @@
+import { isMusterError } from "@/server/core/errors";
+import { fromStored } from "@/server/core/json";
+import type { Figures, MeasurementPlan } from "@/server/core/measurement-view";
+import type { RunOptions } from "@/server/core/run-options";
+import { meanOf } from "@/server/core/statistics/rates";
+import { MAX_RUNS_PER_SIDE } from "@/server/core/statistics/verdicts";
+import { roundUsd } from "@/server/core/usage";
+import { loadModelCatalog } from "@/server/models/catalog";
+import type { Context } from "@/server/platform/platform";
+import { runModel } from "@/server/runs/call-model";
+import { previewRun } from "@/server/runs/preview-run";
+import type { Subject } from "@/server/workflow-md/markdown-workflow";
+import { checkModels, withChoices } from "./decide-measurement";
+import { findLead } from "./find-measurement";
+import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
+import { modelRunsOf, taskCallsModel } from "./trial-runs";
+
+const COST_HISTORY_RUNS = 20;
+
+const SIDE_EFFECTS = "Side effects repeat: whatever the workflow posts, sends or changes, it does in every trial.";
+const UNSANDBOXED = "Its commands and requests are your own: they get your environment and run with no sandbox.";
+const IN_WORKTREES =
+  "Trials run in git worktrees, which are thrown away. They hold uncommitted work, but of ignored files such as node_modules only what the project's worktree settings copy or set up.";
+const SHARED_FOLDER = "Trials that run at once share one folder. Give each a worktree if they change files.";
+
+/** The plan of a measurement, as it would be with `options`. Nothing is stored. */
+export async function readMeasurementPlan(
+  ctx: Context,
+  input: { id: string; options?: RunOptions },
+): Promise<MeasurementPlan> {
+  const { id, rivalId, proposerId, plannedRuns } = await findLead(ctx.db, input.id);
+  const draft = withChoices(await readPinnedSubject(ctx.db, id), input.options ?? {});
+  return planOf(ctx, draft, { mostTrials: rivalId ? 2 * MAX_RUNS_PER_SIDE : plannedRuns, proposerId });
+}
+
+export async function planOf(
+  ctx: Context,
+  draft: MeasurementDraft,
+  { mostTrials, proposerId }: { mostTrials: number; proposerId: string },
+): Promise<MeasurementPlan> {
+  const { markdown, project } = draft;
+  const { run, maxAgents, atSnapshot, ...options } = draft.settings;
+  const steps = stepsOf(draft);
+  const [models, perTrialUsd, blocker] = await Promise.all([
+    planModels(ctx, draft),
+    readCostPerTrial(ctx, draft),
+    checkModels(ctx, draft).then(() => null, refusalOf),
+  ]);
+  return {
+    ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker },
+    criteria: markdown?.criteria.map(({ text }) => text) ?? ["The run completes, with at least one agent"],
+    fixtures: markdown?.fixtures.length ?? 0,
+    args: draft.input.args,
+    agents: models.agents,
+    timeoutMs: run.deadlineMs,
+    maxCostUsd: draft.maxCostUsd,
+    estimatedCostUsd: perTrialUsd && roundUsd(perTrialUsd * mostTrials),
+    needsSecondApprover: project.settings.requireSecondApprover && proposerId === ctx.actor.id,
+    warnings: [
+      SIDE_EFFECTS,
+      ...(steps.some(({ kind }) => kind === "shell" || kind === "http") ? [UNSANDBOXED] : []),
+      ...(options.worktree || atSnapshot ? [IN_WORKTREES] : []),
+      ...(options.parallel > 1 && !options.worktree ? [SHARED_FOLDER] : []),
+      ...(markdown?.warnings ?? []),
+      ...(draft.script?.warnings.map(({ message }) => message) ?? []),
+      ...models.warnings,
+    ],
+  };
+}
+
+function refusalOf(error: unknown): string {
+  if (isMusterError(error)) return error.message;
+  throw error;
+}
+
+function stepsOf({ markdown, text }: MeasurementDraft): MeasurementPlan["steps"] {
+  if (!markdown) return [{ title: "Run", kind: "script", text: text.path ?? text.name }];
+  const parts = { Run: markdown.subject, Setup: markdown.setup, Verify: markdown.verify };
+  return Object.entries(parts).flatMap(([title, step]) =>
+    step ? [{ title, kind: step.kind, text: describeStep(step) }] : [],
+  );
+}
+
+function describeStep(step: Subject): string {
+  switch (step.kind) {
+    case "shell":
+      return step.command;
+    case "agent":
+      return step.prompt;
+    case "script":
+      return [step.script, step.args ?? ""].join(" ").trim();
+    case "http": {
+      const headers = Object.entries(step.headers).map(([name, value]) => `${name}: ${value}`);
+      const poll = step.pollUrl && `Poll: GET ${step.pollUrl}`;
+      return [`${step.method} ${step.url}`, ...headers, step.body, poll].filter(Boolean).join("\n");
+    }
+  }
+}
+
+async function planModels(
+  ctx: Context,
+  draft: MeasurementDraft,
+): Promise<Pick<MeasurementPlan, "agents" | "warnings">> {
+  const [run] = modelRunsOf(draft);
+  if (!run) return { agents: null, warnings: [] };
+  const settings = draft.settings.run;
+  const models = await loadModelCatalog(ctx);
+  const { phases, warnings } = await previewRun(ctx, { ...run, settings, models });
+  const unpriced = [...new Set(phases.flatMap((phase) => phase.models))].filter(
+    (model) => model !== null && !models.isPriced(model),
+  );
+  return {
+    agents: {
+      model: runModel(models, settings).model,
+      access: settings.access,
+      perTrial: taskCallsModel(draft) ? phases.reduce((sum, phase) => sum + phase.agents, 0) : 0,
+    },
+    warnings: [...warnings, ...unpriced.map((model) => `${model ?? ""} has no price, so the cap cannot bind it.`)],
+  };
+}
+
+async function readCostPerTrial({ db }: Context, { project, text }: MeasurementDraft): Promise<number | null> {
+  const where = { projectId: project.id, workflow: text.name, status: "completed" };
+  const orderBy = { createdAt: "desc" } as const;
+  const last = await db.measurement.findFirst({ where, orderBy, select: { figuresJson: true } });
+  const measured = last && fromStored<Figures>(last.figuresJson).avgCostUsd;
+  if (measured !== null) return measured;
+  const runs = await db.run.findMany({
+    where: { ...where, parentId: null, dryRun: false, hasUnpricedUsage: false, agentsStarted: { gt: 0 } },
+    orderBy,
+    select: { pricedCostUsd: true },
+    take: COST_HISTORY_RUNS,
+  });
+  return meanOf(runs.map((run) => run.pricedCostUsd));
+}
