@@ -23,9 +23,14 @@ export async function addExample(
   const target = path.join(await projectDirectory(ctx, project), FOLDER);
   const example = { name: NAME, path: `${FOLDER}/workflow.md` };
   if (await entryAt(path.join(target, "workflow.md"))) return { ...example, isNew: false };
-  await fs.cp(packagePath("examples", NAME), target, { recursive: true, force: false }).catch((error: unknown) => {
-    throw new MusterError("unavailable", `The example could not be copied to ${target}: ${errorMessage(error)}`);
-  });
+  await fs
+    .cp(packagePath("examples", NAME), target, { recursive: true, force: false })
+    .catch((error: unknown) => {
+      throw new MusterError(
+        "unavailable",
+        `The example could not be copied to ${target}: ${errorMessage(error)}`,
+      );
+    });
   const detail = `added ${FOLDER} to ${project.name}`;
   await recordAudit(ctx.db, ctx.actor, { action: "project.add-example", detail, projectId: project.id });
   return { ...example, isNew: true };

@@ -56,7 +56,8 @@ export async function correctCategory(
   });
   ctx.signals.send(measurementTopic(id));
   const corrected = await readMeasurement(ctx, input);
-  const isOwnResult = corrected.endedAt !== null && corrected.parentId === null && corrected.versionId !== null;
+  const isOwnResult =
+    corrected.endedAt !== null && corrected.parentId === null && corrected.versionId !== null;
   if (isOwnResult) await writeResults(ctx, corrected);
   return corrected;
 }

@@ -8,7 +8,12 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { workflowName } from "@/server/workflows/pin-version";
 import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow, measurementTopic } from "./find-measurement";
 import { importBaselineFiles } from "./import-baseline";
-import { findBaselineRow, summarizeMeasurements, toMeasurementDetail, type WorkflowKey } from "./read-measurement";
+import {
+  findBaselineRow,
+  summarizeMeasurements,
+  toMeasurementDetail,
+  type WorkflowKey,
+} from "./read-measurement";
 import { writeResultFile } from "./result-files";
 import { keepSnapshot } from "./snapshots";
 import { auditMeasurement } from "./transition";
@@ -22,7 +27,8 @@ export async function nameOfWorkflow(
   { projectId, workflow }: { projectId: string; workflow: MeasuredSource },
 ): Promise<string> {
   const given = "name" in workflow ? workflowName(workflow.name) : null;
-  if (given && (await ctx.db.measurement.count({ where: { projectId, workflow: given }, take: 1 }))) return given;
+  if (given && (await ctx.db.measurement.count({ where: { projectId, workflow: given }, take: 1 })))
+    return given;
   const project = await findProject(ctx.db, projectId);
   try {
     const place = { project, directory: await projectDirectory(ctx, project) };
@@ -43,11 +49,17 @@ export async function findLatestCompleted({ db }: Context, key: WorkflowKey): Pr
     omit: MEASUREMENT_BODY,
   });
   if (latest) return latest as MeasurementRow;
-  throw new MusterError("not-found", `${key.workflow} has no completed measurement. Run "muster measure" first.`);
+  throw new MusterError(
+    "not-found",
+    `${key.workflow} has no completed measurement. Run "muster measure" first.`,
+  );
 }
 
 /** Makes a measurement, or else the workflow's latest, its baseline. */
-export async function saveBaseline(ctx: Context, input: { id: string } | WorkflowKey): Promise<MeasurementDetail> {
+export async function saveBaseline(
+  ctx: Context,
+  input: { id: string } | WorkflowKey,
+): Promise<MeasurementDetail> {
   requireRole(ctx.actor, "member", "save a baseline");
   const row = "id" in input ? await findMeasurement(ctx.db, input.id) : await findLatestCompleted(ctx, input);
   const { id, snapshot } = row;
@@ -76,7 +88,10 @@ export async function findBaseline(ctx: Context, key: WorkflowKey): Promise<Meas
 export async function loadBaseline(ctx: Context, key: WorkflowKey): Promise<MeasurementDetail> {
   const baseline = await findBaseline(ctx, key);
   if (baseline) return toMeasurementDetail(ctx, baseline);
-  throw new MusterError("not-found", `${key.workflow} has no baseline. Save one with "muster baseline save".`);
+  throw new MusterError(
+    "not-found",
+    `${key.workflow} has no baseline. Save one with "muster baseline save".`,
+  );
 }
 
 /** The current baseline first, then the earlier ones. */

@@ -46,7 +46,10 @@ export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKe
   const [before, after] = [toMeasurementSummary(old, baseUrl), toMeasurementSummary(fresh, baseUrl)];
   const unstarted = [old, fresh].find(({ startedAt }) => startedAt === null);
   if (unstarted)
-    throw new MusterError("conflict", `${unstarted.id} is ${describeStatus(unstarted.status)}, so it has no trials.`);
+    throw new MusterError(
+      "conflict",
+      `${unstarted.id} is ${describeStatus(unstarted.status)}, so it has no trials.`,
+    );
   const { warnings, ...differences } = await readDifferences(ctx, old, fresh);
   return {
     ...compareFigures(before, after),
@@ -64,7 +67,11 @@ export function compareFigures(
   const judgment = fixedVerdict(...tallies);
   const change = (key: keyof Figures & (`avg${string}` | "efficiency" | "successRate")): Change => {
     const [from, to] = [before[key], after[key]];
-    return { before: from, after: to, delta: from === null || to === null ? null : Number((to - from).toFixed(10)) };
+    return {
+      before: from,
+      after: to,
+      delta: from === null || to === null ? null : Number((to - from).toFixed(10)),
+    };
   };
   return {
     ...judgment,
@@ -111,12 +118,19 @@ function circumstances(before: MeasurementRow, after: MeasurementRow): string[] 
   ].filter((warning) => warning !== false);
 }
 
-async function readDifferences(ctx: Context, old: MeasurementRow, fresh: MeasurementRow): Promise<Differences> {
+async function readDifferences(
+  ctx: Context,
+  old: MeasurementRow,
+  fresh: MeasurementRow,
+): Promise<Differences> {
   if (old.versionId === null || fresh.versionId === null) {
     const warnings = ["One side was imported, so its version, args, model and commit are not known."];
     return { diff: null, changedFiles: [], warnings, cannotSettle: IMPORTED };
   }
-  const [before, after] = await Promise.all([readPinnedSubject(ctx.db, old.id), readPinnedSubject(ctx.db, fresh.id)]);
+  const [before, after] = await Promise.all([
+    readPinnedSubject(ctx.db, old.id),
+    readPinnedSubject(ctx.db, fresh.id),
+  ]);
   const directory = await projectDirectory(ctx, after.project).catch(() => null);
   const changedFiles =
     directory && before.snapshot && after.snapshot
@@ -150,11 +164,16 @@ function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] 
   const modelsOf = ({ model, phaseModels }: typeof old): string =>
     [model ?? "none", ...Object.entries(phaseModels).map((entry) => entry.join("="))].join(", ");
   const [from, to] = [old, fresh].map(({ checkout }) => checkout?.commit.slice(0, 10) ?? "none");
-  const yardsticks = before.markdown && after.markdown ? changedYardsticks(before.markdown, after.markdown) : [];
+  const yardsticks =
+    before.markdown && after.markdown ? changedYardsticks(before.markdown, after.markdown) : [];
   return [
     !isDeepStrictEqual(before.input.args, after.input.args) && "The args differ.",
-    callsModel && modelsOf(old) !== modelsOf(fresh) && `The model differs: ${modelsOf(old)} and ${modelsOf(fresh)}.`,
-    callsModel && old.runtime !== fresh.runtime && `The runtime differs: ${old.runtime} and ${fresh.runtime}.`,
+    callsModel &&
+      modelsOf(old) !== modelsOf(fresh) &&
+      `The model differs: ${modelsOf(old)} and ${modelsOf(fresh)}.`,
+    callsModel &&
+      old.runtime !== fresh.runtime &&
+      `The runtime differs: ${old.runtime} and ${fresh.runtime}.`,
     from !== to && `The commit differs: ${from ?? ""} and ${to ?? ""}.`,
     yardsticks.length > 0 && `What counts as success differs: the ${yardsticks.join(" and the ")} changed.`,
   ].filter((warning) => warning !== false);

@@ -44,7 +44,11 @@ export async function declineMeasurement(ctx: Context, input: { id: string }): P
   return readMeasurement(ctx, input);
 }
 
-export async function decline({ actor }: Context, tx: Tx, measurement: MeasurementRow): Promise<MeasurementRow> {
+export async function decline(
+  { actor }: Context,
+  tx: Tx,
+  measurement: MeasurementRow,
+): Promise<MeasurementRow> {
   if (measurement.status !== "awaiting-approval") throw alreadyDecided(measurement);
   await auditMeasurement(tx, actor, measurement, "decline", "declined");
   return transitionMeasurement(tx, measurement, {
@@ -58,7 +62,11 @@ export async function decline({ actor }: Context, tx: Tx, measurement: Measureme
  * Sets a proposed measurement going. The caller has checked that it may, and announces it after the commit. One
  * with a parent gets no job: the parent's driver runs its trials.
  */
-export async function startMeasurement(ctx: Context, tx: Tx, proposed: MeasurementRow): Promise<MeasurementRow> {
+export async function startMeasurement(
+  ctx: Context,
+  tx: Tx,
+  proposed: MeasurementRow,
+): Promise<MeasurementRow> {
   if (proposed.parentId === null) {
     await wakeJob(ctx, tx, measurementJob(proposed));
     await auditMeasurement(tx, ctx.actor, proposed, "approve", "approved");
@@ -67,7 +75,11 @@ export async function startMeasurement(ctx: Context, tx: Tx, proposed: Measureme
 }
 
 /** Refuses an approval that this person may not give, or whose trials could not call a model. */
-export async function checkCanMeasure(ctx: Context, draft: MeasurementDraft, proposerId: string): Promise<void> {
+export async function checkCanMeasure(
+  ctx: Context,
+  draft: MeasurementDraft,
+  proposerId: string,
+): Promise<void> {
   checkApprover(ctx, draft.project, proposerId);
   await checkModels(ctx, draft);
 }
@@ -81,7 +93,11 @@ export async function checkModels(ctx: Context, draft: MeasurementDraft): Promis
 export function withChoices<Draft extends MeasurementDraft>(draft: Draft, options: RunOptions): Draft {
   const { settings } = draft;
   const { maxCostUsd, maxAgents, ...choices } = withOptions(
-    { settingsJson: JSON.stringify(settings.run), maxAgents: settings.maxAgents, maxCostUsd: draft.maxCostUsd },
+    {
+      settingsJson: JSON.stringify(settings.run),
+      maxAgents: settings.maxAgents,
+      maxCostUsd: draft.maxCostUsd,
+    },
     options,
   );
   return { ...draft, maxCostUsd, settings: { ...settings, maxAgents, run: settingsOf(choices) } };

@@ -82,7 +82,12 @@ export async function closeOpenTrials(tx: Tx, measurementId: string): Promise<vo
   });
   await tx.trial.updateMany({
     where: open,
-    data: { outcome: "unverified", verification: "error", reason: "It was stopped before it was verified.", endedAt },
+    data: {
+      outcome: "unverified",
+      verification: "error",
+      reason: "It was stopped before it was verified.",
+      endedAt,
+    },
   });
   await recountTrials(tx, measurementId);
 }
@@ -92,7 +97,8 @@ export async function writeResults(platform: Platform, view: MeasurementDetail):
   const { projectId, workflow, runs } = view;
   const newer = { projectId, workflow, parentId: null, versionId: { not: null }, status: "completed" };
   const endedLater = { endedAt: { gt: new Date(view.endedAt ?? Date.now()) } };
-  if (runs === 0 || (await platform.db.measurement.count({ where: { ...newer, ...endedLater } })) > 0) return null;
+  if (runs === 0 || (await platform.db.measurement.count({ where: { ...newer, ...endedLater } })) > 0)
+    return null;
   try {
     await writeResultFile(platform, "results.json", view);
     return null;

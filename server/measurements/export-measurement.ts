@@ -11,7 +11,11 @@ const TRIAL_COLUMNS = [
 /** For a pull request. */
 export function comparisonMarkdown(comparison: Comparison): string {
   const { before, after, diff, changedFiles } = comparison;
-  const rows = [["", "Before", "After", "Change"], ["---", "---", "---", "---"], ...comparisonRows(comparison)];
+  const rows = [
+    ["", "Before", "After", "Change"],
+    ["---", "---", "---", "---"],
+    ...comparisonRows(comparison),
+  ];
   return `${[
     `### ${asText(after.workflow)}: ${comparison.verdict}`,
     comparison.summary,

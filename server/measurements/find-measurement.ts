@@ -47,7 +47,11 @@ export function measurementSettings(measurement: { settingsJson: string }): Meas
 }
 
 export function measurementJob(measurement: { id: string; settingsJson: string }): JobRef {
-  return { id: measurement.id, kind: "measurement", host: measurementSettings(measurement).run?.host ?? null };
+  return {
+    id: measurement.id,
+    kind: "measurement",
+    host: measurementSettings(measurement).run?.host ?? null,
+  };
 }
 
 /** The measurements whose trials its job runs: when it settles a comparison, the old version's first. */

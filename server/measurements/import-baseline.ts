@@ -85,10 +85,15 @@ async function store(
   file: BaselineFile,
   baselineAt: Date,
 ): Promise<string> {
-  const hash = createHash("sha256").update(JSON.stringify([projectId, workflow, file])).digest("hex");
+  const hash = createHash("sha256")
+    .update(JSON.stringify([projectId, workflow, file]))
+    .digest("hex");
   const id = `measurement_${hash.slice(0, 14)}`;
   const ids = file.id === null ? [id] : [id, storableText(file.id)];
-  const known = await db.measurement.findFirst({ where: { id: { in: ids }, projectId, workflow }, select: { id: true } });
+  const known = await db.measurement.findFirst({
+    where: { id: { in: ids }, projectId, workflow },
+    select: { id: true },
+  });
   if (known) return known.id;
   const { runs, ...defaults } = trialOptionsSchema.parse({});
   const settings: MeasurementSettings = { ...defaults, run: null, maxAgents: 0, atSnapshot: false };

@@ -25,7 +25,10 @@ export async function readLeaderboard(
   const histories = new Map<string, Point[]>();
   for (const [position, summary] of (await summarizeMeasurements(ctx, rows)).entries()) {
     const key = `${summary.projectId} ${summary.workflow}`;
-    histories.set(key, [...(histories.get(key) ?? []), { ...summary, files: rows[position]?.filesHash ?? null }]);
+    histories.set(key, [
+      ...(histories.get(key) ?? []),
+      { ...summary, files: rows[position]?.filesHash ?? null },
+    ]);
   }
   return [...histories.values()]
     .flatMap((history) => {
@@ -46,6 +49,15 @@ function trendOf(history: Point[]): TrendPoint[] {
     const { id, versionId, runs, passed, successRate, interval } = point;
     const before = history[position - 1] ?? point;
     const isNewVersion = before.versionId !== versionId || before.files !== point.files;
-    return { id, versionId, runs, passed, successRate, interval, isNewVersion, at: point.endedAt ?? point.createdAt };
+    return {
+      id,
+      versionId,
+      runs,
+      passed,
+      successRate,
+      interval,
+      isNewVersion,
+      at: point.endedAt ?? point.createdAt,
+    };
   });
 }

@@ -38,7 +38,14 @@ const jsonSchema = z.object({
   trials: z
     .array(
       z.object({
-        ...{ fixture: text, evidence: text, durationMs: figure, turns: figure, efficiency: figure, costUsd: figure },
+        ...{
+          fixture: text,
+          evidence: text,
+          durationMs: figure,
+          turns: figure,
+          efficiency: figure,
+          costUsd: figure,
+        },
         task: z.enum(["completed", "failed"]).nullish(),
         outcome: z.enum(["passed", "failed", "unverified"]),
         category: z.enum(CATEGORIES).nullable().default(null),
@@ -60,19 +67,25 @@ export function readBaselineFile(content: string): BaselineFile {
 
 function readJson(content: string): BaselineFile {
   const json = parseJson(content);
-  if (json === undefined) throw new MusterError("invalid-input", "It is not valid JSON. Save the baseline again.");
+  if (json === undefined)
+    throw new MusterError("invalid-input", "It is not valid JSON. Save the baseline again.");
   const { id, workflow, endedAt, baselineAt, trials, ...summary } = validate(jsonSchema, json);
-  return { id, workflow, measuredAt: endedAt, savedAt: baselineAt, trials, figures: combine(summary, trials) };
+  return {
+    id,
+    workflow,
+    measuredAt: endedAt,
+    savedAt: baselineAt,
+    trials,
+    figures: combine(summary, trials),
+  };
 }
 
 function readMarkdown(content: string): BaselineFile {
   const snapshot = readSnapshot(content);
-  const trials = snapshot.trials.map(
-    ({ passed, error, index, ...figures }): ImportedTrial => ({
-      ...{ ...figures, fixture: null, efficiency: null, evidence: error },
-      outcome: passed ? "passed" : "failed",
-    }),
-  );
+  const trials = snapshot.trials.map(({ passed, error, index, ...figures }): ImportedTrial => ({
+    ...{ ...figures, fixture: null, efficiency: null, evidence: error },
+    outcome: passed ? "passed" : "failed",
+  }));
   const figures = combine({ ...snapshot, failed: snapshot.runs - snapshot.passed, unverified: 0 }, trials);
   const date = time.parse(snapshot.date);
   return { id: null, workflow: snapshot.workflow, measuredAt: date, savedAt: date, trials, figures };
@@ -80,7 +93,14 @@ function readMarkdown(content: string): BaselineFile {
 
 /** Figures come from the trials where those give them, and otherwise from the summary. */
 function combine(summary: Summary, trials: ImportedTrial[]): Figures {
-  const unknown = { fixture: null, category: null, durationMs: null, turns: null, efficiency: null, costUsd: null };
+  const unknown = {
+    fixture: null,
+    category: null,
+    durationMs: null,
+    turns: null,
+    efficiency: null,
+    costUsd: null,
+  };
   const tallied = (["passed", "failed", "unverified"] as const).flatMap((outcome) =>
     Array.from({ length: summary[outcome] }, () => ({ ...unknown, outcome })),
   );

@@ -63,7 +63,8 @@ export async function summarizeMeasurements(
 }
 
 export function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
-  const { index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy } = trial;
+  const { index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy } =
+    trial;
   const { runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd } = trial;
   return {
     ...{ index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy },
@@ -76,11 +77,18 @@ export async function readMeasurement(platform: Platform, input: { id: string })
   return toMeasurementDetail(platform, await findMeasurement(platform.db, input.id));
 }
 
-export async function toMeasurementDetail(platform: Platform, row: MeasurementRow): Promise<MeasurementDetail> {
+export async function toMeasurementDetail(
+  platform: Platform,
+  row: MeasurementRow,
+): Promise<MeasurementDetail> {
   const { db } = platform;
   const [baseUrl, rows, baseline, missingWorker] = await Promise.all([
     publicUrl(platform),
-    db.trial.findMany({ where: { measurementId: row.id }, orderBy: { index: "asc" }, omit: { output: true } }),
+    db.trial.findMany({
+      where: { measurementId: row.id },
+      orderBy: { index: "asc" },
+      omit: { output: true },
+    }),
     findBaselineRow(db, row),
     isLive(row.status) ? describeMissingWorker(platform, row.parentId ?? row.id) : null,
   ]);

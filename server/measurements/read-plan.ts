@@ -17,8 +17,10 @@ import { modelRunsOf, taskCallsModel } from "./trial-runs";
 
 const COST_HISTORY_RUNS = 20;
 
-const SIDE_EFFECTS = "Side effects repeat: whatever the workflow posts, sends or changes, it does in every trial.";
-const UNSANDBOXED = "Its commands and requests are your own: they get your environment and run with no sandbox.";
+const SIDE_EFFECTS =
+  "Side effects repeat: whatever the workflow posts, sends or changes, it does in every trial.";
+const UNSANDBOXED =
+  "Its commands and requests are your own: they get your environment and run with no sandbox.";
 const IN_WORKTREES =
   "Trials run in git worktrees, which are thrown away. They hold uncommitted work, but of ignored files such as node_modules only what the project's worktree settings copy or set up.";
 const SHARED_FOLDER = "Trials that run at once share one folder. Give each a worktree if they change files.";
@@ -115,11 +117,17 @@ async function planModels(
       access: settings.access,
       perTrial: taskCallsModel(draft) ? phases.reduce((sum, phase) => sum + phase.agents, 0) : 0,
     },
-    warnings: [...warnings, ...unpriced.map((model) => `${model ?? ""} has no price, so the cap cannot bind it.`)],
+    warnings: [
+      ...warnings,
+      ...unpriced.map((model) => `${model ?? ""} has no price, so the cap cannot bind it.`),
+    ],
   };
 }
 
-async function readCostPerTrial({ db }: Context, { project, text }: MeasurementDraft): Promise<number | null> {
+async function readCostPerTrial(
+  { db }: Context,
+  { project, text }: MeasurementDraft,
+): Promise<number | null> {
   const where = { projectId: project.id, workflow: text.name, status: "completed" };
   const orderBy = { createdAt: "desc" } as const;
   const last = await db.measurement.findFirst({ where, orderBy, select: { figuresJson: true } });

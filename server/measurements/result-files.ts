@@ -29,7 +29,9 @@ export async function writeWorkflowFile(
   name: string,
   text: string,
 ): Promise<void> {
-  const directory = await fs.realpath(await projectDirectory(platform, await findProject(platform.db, projectId)));
+  const directory = await fs.realpath(
+    await projectDirectory(platform, await findProject(platform.db, projectId)),
+  );
   const file = path.join(resultsFolder(directory, workflow), name);
   try {
     // A repository can hold links, and each step is checked before anything is made below it.

@@ -17,7 +17,11 @@ export async function takeSnapshot(directory: string, commit: string | null): Pr
   return { snapshot, filesHash: contentHash(entries.filter((entry) => !entry.endsWith(`\t${RESULTS}`))) };
 }
 
-export async function filesChangedBetween(directory: string, before: string, after: string): Promise<string[]> {
+export async function filesChangedBetween(
+  directory: string,
+  before: string,
+  after: string,
+): Promise<string[]> {
   const compare = ["diff-tree", "-r", "-z", "--name-only", "--relative", before, after];
   return splitEntries((await tryGit(directory, [...compare, "--", ".", `:!${RESULTS}`])) ?? "");
 }

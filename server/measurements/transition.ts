@@ -51,8 +51,15 @@ export async function transitionMeasurement(
 }
 
 export function alreadyDecided({ status, deciderName }: MeasurementRow): MusterError {
-  const by = deciderName === null ? "" : ` ${deciderName} ${status === "declined" ? "declined" : "approved"} it.`;
+  const by =
+    deciderName === null ? "" : ` ${deciderName} ${status === "declined" ? "declined" : "approved"} it.`;
   return new MusterError("conflict", `This measurement is already ${describeStatus(status)}.${by}`);
+}
+
+/** Adds a batch of trials to each measurement, for whoever drives them to run. */
+export async function planMoreTrials(tx: Tx, ids: string[], trials: number): Promise<void> {
+  const data = { plannedRuns: { increment: trials }, revision: { increment: 1 } };
+  await tx.measurement.updateMany({ where: { id: { in: ids } }, data });
 }
 
 /** Brings the figures on a measurement's row in line with its trials. Call it in the transaction that changes one. */
@@ -77,7 +84,10 @@ export async function recountTrials(tx: Tx, id: string): Promise<void> {
 /** What the runs of these measurements have cost, and what their scripts reported on top of that. */
 export async function readSpending(tx: Tx, ids: string[]): Promise<{ runsUsd: number; loggedUsd: number }> {
   const runs = await tx.run.aggregate({ where: { parentId: { in: ids } }, _sum: { pricedCostUsd: true } });
-  const trials = await tx.trial.aggregate({ where: { measurementId: { in: ids } }, _sum: { loggedUsd: true } });
+  const trials = await tx.trial.aggregate({
+    where: { measurementId: { in: ids } },
+    _sum: { loggedUsd: true },
+  });
   return { runsUsd: runs._sum.pricedCostUsd ?? 0, loggedUsd: trials._sum.loggedUsd ?? 0 };
 }
 

@@ -27,7 +27,9 @@ import { listWorkflowFiles, measuredSourceSchema } from "@/server/measurements/w
 import { parseArgs } from "@/server/scripts/args";
 
 const inProject = z.object({ projectId: idSchema });
-const workflowKey = inProject.extend({ workflow: z.string().regex(/^[^\0]{1,500}$/, "Give a workflow's name.") });
+const workflowKey = inProject.extend({
+  workflow: z.string().regex(/^[^\0]{1,500}$/, "Give a workflow's name."),
+});
 const source = inProject.extend({ workflow: measuredSourceSchema });
 const pair = z.object({ beforeId: idSchema, afterId: idSchema });
 const compared = z.union([pair, workflowKey]);
@@ -80,7 +82,9 @@ export const measurementsRouter = router({
 
   baseline: procedure.input(workflowKey).query(({ ctx, input }) => loadBaseline(ctx, input)),
   baselines: procedure.input(workflowKey).query(({ ctx, input }) => listBaselines(ctx, input)),
-  saveBaseline: procedure.input(z.union([byId, workflowKey])).mutation(({ ctx, input }) => saveBaseline(ctx, input)),
+  saveBaseline: procedure
+    .input(z.union([byId, workflowKey]))
+    .mutation(({ ctx, input }) => saveBaseline(ctx, input)),
   importBaseline: procedure
     .input(workflowKey.partial({ workflow: true }).extend({ text: z.string().max(MAX_BASELINE_BYTES) }))
     .mutation(({ ctx, input }) => importBaseline(ctx, input)),

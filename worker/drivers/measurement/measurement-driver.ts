@@ -1,3 +1,65 @@
-import type { Driver } from "@/worker/drivers/driver";
+import { fromStored } from "@/server/core/json";
+import type { Figures } from "@/server/core/measurement-view";
+import { LOOK_EVERY, MAX_RUNS_PER_SIDE, sequentialVerdict } from "@/server/core/statistics/verdicts";
+import type { Lease } from "@/server/jobs/lease";
+import { compareFigures } from "@/server/measurements/compare-measurements";
+import { endMeasurement, stopOpenRuns } from "@/server/measurements/end-measurement";
+import { findMeasurement, sidesOf } from "@/server/measurements/find-measurement";
+import { planMoreTrials } from "@/server/measurements/transition";
+import type { Tx } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import type { Driver, Slice } from "@/worker/drivers/driver";
+import { finishMeasurement, runTrials } from "./run-trials";
 
-export const measurementDriver: Driver = { drive: () => Promise.resolve("done"), giveUp: () => Promise.resolve() };
+export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
+
+async function driveMeasurement(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more"> {
+  const { db } = platform;
+  const stopping = new AbortController();
+  lease.onWake(async () => {
+    if ((await findMeasurement(db, lease.id)).status !== "running") stopping.abort();
+  });
+  const measurement = await findMeasurement(db, lease.id);
+  const { id, status, maxCostUsd, rivalId, returnsToJson } = measurement;
+  const drive = { platform, lease, slice, stop: stopping.signal, ids: sidesOf(measurement), maxCostUsd };
+  if (status !== "running") return finishMeasurement(drive, id, { status: "stopped" });
+
+  while (true) {
+    const ending = await runTrials(drive);
+    if (ending === "more") return "more";
+    if (ending.status !== "completed" || rivalId === null || returnsToJson !== null)
+      return finishMeasurement(drive, id, ending);
+    const reason = await judgeSettlement(db, drive.ids);
+    if (reason !== null) return finishMeasurement(drive, id, { ...ending, reason });
+    await lease.write((tx) => planMoreTrials(tx, drive.ids, LOOK_EVERY));
+    if (slice.durationMs !== null) return "more";
+  }
+}
+
+/** The verdict in a sentence, or null while the sequential rule asks for more trials. */
+async function judgeSettlement(db: Tx, ids: string[]): Promise<string | null> {
+  const [before, after] = await Promise.all(ids.map((id) => readSide(db, id)));
+  if (!before || !after) return null;
+  const isExhausted = after.figures.runs >= MAX_RUNS_PER_SIDE;
+  if (!isExhausted && sequentialVerdict(before.passes, after.passes) === null) return null;
+  return compareFigures(before.figures, after.figures).summary;
+}
+
+async function readSide(db: Tx, measurementId: string): Promise<{ figures: Figures; passes: boolean[] }> {
+  const { figuresJson } = await findMeasurement(db, measurementId);
+  const trials = await db.trial.findMany({
+    where: { measurementId, outcome: { in: ["passed", "failed"] } },
+    select: { outcome: true },
+    orderBy: { index: "asc" },
+  });
+  return {
+    figures: fromStored<Figures>(figuresJson),
+    passes: trials.map(({ outcome }) => outcome === "passed"),
+  };
+}
+
+async function failMeasurement(platform: Platform, lease: Lease, message: string): Promise<void> {
+  await stopOpenRuns(platform, sidesOf(await findMeasurement(platform.db, lease.id)));
+  const reason = `Muster could not go on with this measurement. Its trials so far are kept. ${message}`;
+  await endMeasurement(platform, (change) => lease.write(change), lease.id, { status: "failed", reason });
+}

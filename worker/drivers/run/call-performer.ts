@@ -10,6 +10,8 @@ import { type AgentProfile, findProfile } from "@/server/workflows/profiles";
 import type { AgentJob, AgentTool, Workspace } from "@/worker/agents/agent-job";
 import { runAgent } from "@/worker/agents/run-agent";
 import { connectMcpServers } from "@/worker/agents/tools/mcp-tools";
+import { performTask } from "@/worker/drivers/measurement/perform-task";
+import { checkSharedCap } from "@/worker/drivers/measurement/shared-cap";
 import type { AskedCall } from "./call-ledger";
 import { CallRecorder } from "./call-recorder";
 import type { DriveState } from "./drive-state";
@@ -28,12 +30,16 @@ export class CallPerformer {
     signal: AbortSignal,
     beforeModelCall: () => Promise<Pause | null>,
   ): Promise<AgentOutcome> {
-    const { platform, journal, run } = this.state;
+    const { platform, journal, run, settings } = this.state;
     const { call } = asked;
     // An agent that a pause or a crash interrupted goes on from where its conversation stands.
     const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
-    const recorder = new CallRecorder(journal, call, own.length, beforeModelCall);
+    const mayCallModel = async (): Promise<Pause | null> =>
+      (await beforeModelCall()) ?? checkSharedCap(this.state);
+    const recorder = new CallRecorder(journal, call, own.length, mayCallModel);
+    const { task } = settings;
     try {
+      if (task && task.kind !== "agent") return await performTask(this.state, task, asked, recorder, signal);
       return run.dryRun
         ? answerWithPlaceholder(asked, recorder)
         : await this.runAgent(asked, own, recorder, signal);
@@ -67,7 +73,7 @@ export class CallPerformer {
       model,
       effort: request.effort,
       audience: "program",
-      instructions: profile?.instructions,
+      instructions: (settings.task?.kind === "agent" && settings.task.systemPrompt) || profile?.instructions,
       workspace: { ...this.workspace, access: lowerAccess(settings.access, profile?.access ?? "shell") },
       toolNames: profile?.toolNames,
       extraTools: await this.mcpTools(profile),

@@ -1,0 +1,36 @@
+import { fromStored, type Json } from "@/server/core/json";
+import type { Reported } from "@/server/core/measurement-events";
+import type { Tx } from "@/server/platform/database";
+import type { Observed } from "@/server/workflow-md/check-criteria";
+
+/** What a command or a request gave. */
+export interface TaskOutput extends Observed {
+  durationMs: number;
+  reported: Reported;
+}
+
+/** A task that is repeated after a crash replaces what its first try left. */
+export async function saveTaskOutput(tx: Tx, runId: string, output: TaskOutput): Promise<void> {
+  const bodyJson = JSON.stringify(output);
+  await tx.taskOutput.upsert({
+    where: { runId },
+    create: { runId, bodyJson },
+    update: { bodyJson },
+    select: { runId: true },
+  });
+}
+
+export async function readTaskOutput(tx: Tx, runId: string): Promise<TaskOutput | null> {
+  const row = await tx.taskOutput.findUnique({ where: { runId } });
+  return row && fromStored<TaskOutput>(row.bodyJson);
+}
+
+/** What a run's criteria are checked against: its task's output, or else its result. Null once it is deleted. */
+export async function readObserved(tx: Tx, runId: string): Promise<Observed | null> {
+  const output = await readTaskOutput(tx, runId);
+  if (output) return output;
+  const result = await tx.runResult.findUnique({ where: { runId } });
+  if (!result) return null;
+  const value = fromStored<Json>(result.valueJson);
+  return { output: typeof value === "string" ? value : result.valueJson };
+}

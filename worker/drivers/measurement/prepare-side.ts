@@ -1,0 +1,72 @@
+import { MusterError } from "@/server/core/errors";
+import { findMeasurement, type MeasurementRow } from "@/server/measurements/find-measurement";
+import { type PinnedSubject, readPinnedSubject } from "@/server/measurements/pinned-subject";
+import { takeSnapshot } from "@/server/measurements/snapshots";
+import { commandRun } from "@/server/measurements/trial-runs";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { newMarker } from "@/server/workflow-md/placeholders";
+import { finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
+import { readRunFailure } from "./task-ending";
+import { excerpt } from "./task-result";
+import { TrialPlaces } from "./trial-places";
+
+/** One measurement of a drive, ready for trials. */
+export interface Side {
+  subject: PinnedSubject;
+  places: TrialPlaces;
+  /** The trials that it has not started, lowest first. */
+  unstarted: number[];
+}
+
+/** Records the project's files and runs the Setup Command, each only once. */
+export async function prepareSide(drive: TrialDrive, id: string): Promise<Side> {
+  const { platform, lease, slice, stop } = drive;
+  const { db } = platform;
+  const row = await findMeasurement(db, id);
+  const pinned = await readPinnedSubject(db, id);
+  const trials = await db.trial.findMany({ where: { measurementId: id }, select: { index: true } });
+  const isFresh = trials.length === 0 && row.setupRunId === null && row.filesHash === null;
+  const subject = isFresh ? await withSnapshot(drive, pinned) : pinned;
+  const places = new TrialPlaces(platform, subject, AbortSignal.any([stop, slice.halt, lease.lost]));
+  if (trials.length === 0) await runSetup(drive, row, subject, places);
+  const lead = await findMeasurement(db, drive.ids.at(-1) ?? id);
+  const started = new Set(trials.map(({ index }) => index));
+  const planned = Array.from(
+    { length: lead.returnsToJson === null ? row.plannedRuns : 0 },
+    (_, at) => at + 1,
+  );
+  return { subject, places, unstarted: planned.filter((index) => !started.has(index)) };
+}
+
+async function withSnapshot({ platform, lease }: TrialDrive, subject: PinnedSubject): Promise<PinnedSubject> {
+  const { id, settings, project } = subject;
+  const directory = settings.run.directory ?? (await projectDirectory(platform, project));
+  const taken = await takeSnapshot(directory, subject.snapshot).catch((error: unknown) => {
+    // Without worktrees only a later comparison needs it, so a file that git cannot read must not stop the trials.
+    if (settings.worktree || settings.atSnapshot) throw error;
+    return null;
+  });
+  if (!taken && (settings.worktree || settings.atSnapshot))
+    throw new MusterError("not-found", `The commit that its trials start from is no longer in ${directory}.`);
+  if (taken) await lease.write((tx) => tx.measurement.updateMany({ where: { id }, data: taken }));
+  return { ...subject, snapshot: taken?.snapshot ?? null };
+}
+
+async function runSetup(drive: TrialDrive, row: MeasurementRow, subject: PinnedSubject, places: TrialPlaces) {
+  const { db } = drive.platform;
+  const command = subject.markdown?.setup;
+  if (!command) return;
+  const draft = commandRun(subject, "Setup Command", command, newMarker());
+  const runId =
+    row.setupRunId ??
+    (await startChildRun(drive, subject, { draft, directory: await places.directoryOf() }, (tx, setupRunId) =>
+      tx.measurement.updateMany({ where: { id: row.id }, data: { setupRunId, revision: { increment: 1 } } }),
+    ));
+  const failure = await readRunFailure(db, await finishChildRun(drive, runId));
+  await db.taskOutput.deleteMany({ where: { runId } });
+  if (failure)
+    throw new MusterError(
+      "invalid-workflow",
+      `The Setup Command failed, so no trial ran. ${excerpt(failure.message, 1500)}`,
+    );
+}

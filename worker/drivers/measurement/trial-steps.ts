@@ -1,0 +1,229 @@
+import { categorizeFailure, type Failure } from "@/server/core/categories/categorize";
+import { parseCategory } from "@/server/core/categories/category";
+import { formatDuration } from "@/server/core/format";
+import { isRecord } from "@/server/core/json";
+import { storableText } from "@/server/core/text";
+import { measurementTopic } from "@/server/measurements/find-measurement";
+import type { PinnedSubject } from "@/server/measurements/pinned-subject";
+import { readObserved } from "@/server/measurements/task-output";
+import { recountTrials } from "@/server/measurements/transition";
+import {
+  categoryRun,
+  taskRun,
+  type TrialInput,
+  trialInput,
+  verifyRun,
+} from "@/server/measurements/trial-runs";
+import type { Rows, Tx } from "@/server/platform/database";
+import { asSystem } from "@/server/platform/platform";
+import { searchSafely } from "@/server/platform/safe-pattern";
+import type { RunRow } from "@/server/runs/find-run";
+import type { RunDraft } from "@/server/runs/propose-run";
+import { stopRun } from "@/server/runs/stop-run";
+import { checkCriteria, type CriteriaResult, type Observed } from "@/server/workflow-md/check-criteria";
+import { parseJson } from "@/server/workflow-md/json-output";
+import type { Command } from "@/server/workflow-md/markdown-workflow";
+import { closeIfPaused, finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
+import {
+  checkReportedLimits,
+  readFigures,
+  readReported,
+  readRunFailure,
+  type RunFailure,
+} from "./task-ending";
+import { excerpt } from "./task-result";
+import type { TrialPlaces } from "./trial-places";
+
+const KEPT_OUTPUT_LENGTH = 3900;
+const VERIFIED_OUTPUT_LENGTH = 30_000;
+const CATEGORIZED_LENGTH = 100_000;
+
+type Change = Partial<Rows.Trial>;
+type Verdict = CriteriaResult & { failure?: Failure };
+
+/** Takes one trial from wherever its row stands to its outcome: task, verification, category. */
+export class TrialSteps {
+  private readonly input: TrialInput;
+
+  constructor(
+    private readonly drive: TrialDrive,
+    private readonly subject: PinnedSubject,
+    private readonly places: TrialPlaces,
+    private readonly trial: Rows.Trial,
+  ) {
+    this.input = trialInput(subject, trial);
+  }
+
+  async finish(): Promise<void> {
+    const { trial } = this;
+    const runId = await this.runOf("runId", () => taskRun(this.subject, this.input));
+    if (trial.task === null) await this.recordTask(await this.finishTask(runId));
+    if (trial.verification === null) await this.recordVerdict(runId, await this.verify(runId));
+    if (trial.category === "UNKNOWN" && this.subject.settings.categorizeWithModel) await this.askModel();
+    const outcome =
+      trial.verification === "confirmed"
+        ? "passed"
+        : trial.verification === "error"
+          ? "unverified"
+          : "failed";
+    await this.places.release(trial.index, { keepsWork: outcome === "unverified" });
+    await this.save({ outcome, endedAt: new Date() }, async (tx) => {
+      const spent = [trial.verifyRunId ?? "", outcome === "unverified" ? "" : runId];
+      await tx.taskOutput.deleteMany({ where: { runId: { in: spent } } });
+    });
+  }
+
+  /** An agent's or a command's timeout is its own. A script's spans all of its agents, so it is kept here. */
+  private async finishTask(runId: string): Promise<RunRow> {
+    const { markdown, script, settings } = this.subject;
+    const hasTimeout = script !== null && markdown !== null && markdown.constraints.timeoutMs !== null;
+    const overdue = async (): Promise<void> => {
+      await this.save({ isOverdue: true });
+      await stopRun(asSystem(this.drive.platform), { id: runId });
+    };
+    let stopping: Promise<unknown> | undefined;
+    const onTimeout = (): void => void (stopping = overdue().catch(() => undefined));
+    const timer = hasTimeout ? setTimeout(onTimeout, settings.run.deadlineMs) : undefined;
+    try {
+      return await finishChildRun(this.drive, runId);
+    } finally {
+      clearTimeout(timer);
+      await stopping;
+    }
+  }
+
+  private async recordTask(run: RunRow): Promise<void> {
+    const { db } = this.drive.platform;
+    const figures = await readFigures(db, run, this.trial);
+    const failure =
+      (run.status === "stopped" ? this.timeoutFailure() : null) ??
+      (await readRunFailure(db, run)) ??
+      checkReportedLimits(this.subject, figures);
+    const ending = failure
+      ? { task: "failed", verification: "skipped", ...(await this.describe(run.id, failure.reason, failure)) }
+      : { task: "completed" };
+    await this.save({ ...figures, ...ending });
+    await closeIfPaused(this.drive, run);
+  }
+
+  private timeoutFailure(): RunFailure | null {
+    const reason = `It passed its timeout of ${formatDuration(this.subject.settings.run.deadlineMs)}.`;
+    return this.trial.isOverdue ? { reason, message: reason, cause: "deadline" } : null;
+  }
+
+  private async verify(runId: string): Promise<Verdict> {
+    const { db } = this.drive.platform;
+    const { markdown } = this.subject;
+    if (!markdown) {
+      const { agentsTotal } = await db.run.findUniqueOrThrow({
+        where: { id: runId },
+        select: { agentsTotal: true },
+      });
+      const reason = "The script started no agents.";
+      if (agentsTotal === 0)
+        return { verification: "refuted", reason, failure: { message: reason, cause: "script" } };
+      return { verification: "confirmed", reason: "" };
+    }
+    const observed = await readObserved(db, runId);
+    if (!observed)
+      return { verification: "error", reason: "Its run was deleted, so there is nothing to check." };
+    const criteria = checkCriteria(markdown, this.input, observed);
+    if (criteria.verification === "refuted") return refuted(criteria.reason, observed.output);
+    if (criteria.verification === "error" || !markdown.verify) return criteria;
+    return this.runVerifier(markdown.verify, runId, observed);
+  }
+
+  private async runVerifier(command: Command, runId: string, observed: Observed): Promise<Verdict> {
+    const { db } = this.drive.platform;
+    const checked = { runId, output: excerpt(observed.output, VERIFIED_OUTPUT_LENGTH) };
+    const verifyRunId = await this.runOf("verifyRunId", () =>
+      verifyRun(this.subject, command, this.input, checked),
+    );
+    const run = await finishChildRun(this.drive, verifyRunId);
+    const failure = await readRunFailure(db, run);
+    await closeIfPaused(this.drive, run);
+    const said = await readObserved(db, run.id);
+    if (failure || !said) {
+      const cause = excerpt(failure?.message ?? "Its run was deleted.", 1000);
+      return { verification: "error", reason: `The verifier broke. ${cause}` };
+    }
+    const answer = command.kind === "agent" ? parseJson(said.output) : undefined;
+    if (isRecord(answer) ? answer.confirmed === true : said.exitCode === 0)
+      return { verification: "confirmed", reason: "" };
+    const why = excerpt((isRecord(answer) ? String(answer.reason) : said.output).trim(), 1000);
+    const verdict = refuted(`The verifier refuted it. ${why}`.trim(), observed.output);
+    return { ...verdict, failure: { ...verdict.failure, event: (await readReported(db, run.id)).failure } };
+  }
+
+  private async recordVerdict(runId: string, { verification, reason, failure }: Verdict): Promise<void> {
+    const described = failure
+      ? await this.describe(runId, reason, failure)
+      : { reason: storableText(reason) };
+    await this.save(verification === "confirmed" ? { verification } : { verification, ...described });
+  }
+
+  private async describe(runId: string, reason: string, failure: Failure): Promise<Change> {
+    const { markdown, input } = this.subject;
+    const event = (await readReported(this.drive.platform.db, runId)).failure ?? failure.event;
+    const message = excerpt(failure.message, CATEGORIZED_LENGTH);
+    const custom = { rules: [...(markdown?.rules ?? []), ...input.rules], search: searchSafely };
+    const { category, decidedBy, evidence, detail } = categorizeFailure(
+      { ...failure, message, event },
+      custom,
+    );
+    return {
+      ...{ category, decidedBy, evidence: storableText(evidence), detail: detail && storableText(detail) },
+      reason: storableText(reason, 1100),
+      output: storableText(excerpt(message, KEPT_OUTPUT_LENGTH)),
+    };
+  }
+
+  private async askModel(): Promise<void> {
+    const { trial, drive } = this;
+    // What a person cancelled, or a rule of theirs named, is not unexplained.
+    if (trial.decidedBy !== "built-in-rule") return;
+    const runId = await this.runOf("categoryRunId", () =>
+      categoryRun(this.subject, trial.index, trial.output ?? ""),
+    );
+    const run = await finishChildRun(drive, runId);
+    await closeIfPaused(drive, run);
+    const answer = parseJson((await readObserved(drive.platform.db, runId))?.output ?? "");
+    const category = isRecord(answer) ? parseCategory(String(answer.category)) : null;
+    if (category && category !== "UNKNOWN") await this.save({ category, decidedBy: "model" });
+  }
+
+  /** The run that a column names, which is started if there is none yet. */
+  private async runOf(
+    column: "runId" | "verifyRunId" | "categoryRunId",
+    draft: () => RunDraft,
+  ): Promise<string> {
+    const { trial, drive, subject } = this;
+    if (trial[column] !== null) return trial[column];
+    const directory = await this.places.directoryOf(trial.index);
+    return (trial[column] = await startChildRun(drive, subject, { draft: draft(), directory }, (tx, runId) =>
+      this.write(tx, { [column]: runId }),
+    ).finally(() => drive.platform.signals.send(measurementTopic(subject.id))));
+  }
+
+  private async save(change: Change, also?: (tx: Tx) => Promise<void>): Promise<void> {
+    const { platform, lease } = this.drive;
+    await lease.write(async (tx) => {
+      await this.write(tx, change);
+      await also?.(tx);
+    });
+    Object.assign(this.trial, change);
+    platform.signals.send(measurementTopic(this.subject.id));
+  }
+
+  private async write(tx: Tx, change: Change): Promise<void> {
+    const { measurementId, index } = this.trial;
+    await tx.trial.updateMany({ where: { measurementId, index }, data: change });
+    if (change.outcome) await recountTrials(tx, measurementId);
+    else
+      await tx.measurement.updateMany({ where: { id: measurementId }, data: { revision: { increment: 1 } } });
+  }
+}
+
+function refuted(reason: string, output: string): Verdict & { failure: Failure } {
+  return { verification: "refuted", reason, failure: { message: `${output}\n${reason}`, cause: "criteria" } };
+}
