@@ -1,21 +1,26 @@
+import { getTRPCErrorShape, type TRPCError } from "@trpc/server";
 import { fetchRequestHandler } from "@trpc/server/adapters/fetch";
-import type { Actor } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
 import { apiRouter } from "./router";
-import { type ApiContext, toApiError } from "./trpc";
+import { toApiError } from "./trpc";
 
 const MAX_BATCH_SIZE = 50;
 
-export function handleTrpc(platform: Platform, request: Request): Promise<Response> {
+export async function handleTrpc(platform: Platform, request: Request): Promise<Response> {
+  const actor = await authenticate(platform, request.headers);
+  if (!actor) return refuseStranger();
+  const checkCredentials = async (): Promise<void> => {
+    if (!(await authenticate(platform, request.headers))) throw unauthenticated();
+  };
   return fetchRequestHandler({
     endpoint: "/api/trpc",
     req: request,
     router: apiRouter,
     allowMethodOverride: true,
     maxBatchSize: MAX_BATCH_SIZE,
-    createContext: () => contextFor(platform, request.headers),
+    createContext: () => ({ ...platform, actor, checkCredentials }),
     responseMeta: () => ({ headers: new Headers({ "cache-control": "no-store" }) }),
     onError({ error, path }) {
       if (error.code === "INTERNAL_SERVER_ERROR")
@@ -24,12 +29,14 @@ export function handleTrpc(platform: Platform, request: Request): Promise<Respon
   });
 }
 
-async function contextFor(platform: Platform, headers: Headers): Promise<ApiContext> {
-  const checkCredentials = async (): Promise<Actor> => {
-    const actor = await authenticate(platform, headers);
-    if (actor) return actor;
-    const message = "Sign in, or send a valid API token as Authorization: Bearer <token>.";
-    throw toApiError(new MusterError("unauthenticated", message));
-  };
-  return { ...platform, actor: await checkCredentials(), checkCredentials };
+function unauthenticated(): TRPCError {
+  const message = "Sign in, or send a valid API token as Authorization: Bearer <token>.";
+  return toApiError(new MusterError("unauthenticated", message));
+}
+
+/** Left to tRPC, a subscription would answer 200 and put the refusal in its stream. */
+function refuseStranger(): Response {
+  const call = { type: "unknown", path: undefined, input: undefined, ctx: undefined } as const;
+  const error = getTRPCErrorShape({ config: apiRouter._def._config, error: unauthenticated(), ...call });
+  return Response.json({ error }, { status: 401, headers: { "www-authenticate": "Bearer" } });
 }
