@@ -29,6 +29,8 @@ const config = {
   poweredByHeader: false,
   agentRules: false,
   experimental: { cpus: 1, serverSourceMaps: false, turbopackSourceMaps: false },
+  // A browser asks for it while a page's own icon link is not yet there, as after Back.
+  rewrites: async () => [{ source: "/favicon.ico", destination: "/icon.svg" }],
   headers: async () => [
     {
       source: "/:path*",

@@ -9,13 +9,13 @@ import { personalDirectory, projectDirectory } from "@/server/projects/project-d
 import { readScript } from "@/server/scripts/read-script";
 import { findWorkflow } from "./saved-workflows";
 
-const filePath = z.string().regex(/^[^\0]{1,4000}$/, "Give the path of a file.");
+export const filePathSchema = z.string().regex(/^[^\0]{1,4000}$/, "Give the path of a file.");
 
 /** A script's own text, a saved workflow's name, a file of the project, or a version that is already pinned. */
 export const workflowSourceSchema = z.union([
-  z.object({ script: z.string(), path: filePath.optional() }),
+  z.object({ script: z.string(), path: filePathSchema.optional() }),
   z.object({ name: z.string().min(1).max(500) }),
-  z.object({ scriptPath: filePath }),
+  z.object({ scriptPath: filePathSchema }),
   z.object({ versionId: z.string().max(200) }),
 ]);
 export type WorkflowSource = z.infer<typeof workflowSourceSchema>;
