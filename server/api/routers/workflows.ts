@@ -6,20 +6,20 @@ import { parseArgs } from "@/server/scripts/args";
 import { MAX_SCRIPT_BYTES } from "@/server/scripts/limits";
 import { checkWorkflow } from "@/server/workflows/check-workflow";
 import { listWorkflows } from "@/server/workflows/library";
+import { filePathSchema } from "@/server/workflows/load-workflow";
 import { readWorkflow } from "@/server/workflows/read-workflow";
 import { saveWorkflow, updateWorkflow } from "@/server/workflows/save-workflow";
 import { listVersions, readVersionText } from "@/server/workflows/versions";
 
 const inProject = z.object({ projectId: idSchema });
 const byName = inProject.extend({ name: z.string().min(1).max(500) });
-const filePath = z.string().regex(/^[^\0]{1,4000}$/, "Give the path of a file.");
-const withScript = inProject.extend({ script: z.string(), path: filePath.optional() });
+const withScript = inProject.extend({ script: z.string(), path: filePathSchema.optional() });
 const comparedText = z.string().max(4 * MAX_SCRIPT_BYTES);
 
 export const workflowsRouter = router({
   list: procedure.input(inProject).query(({ ctx, input }) => listWorkflows(ctx, input)),
   get: procedure
-    .input(byName.extend({ path: filePath.optional() }))
+    .input(byName.extend({ path: filePathSchema.optional() }))
     .query(({ ctx, input }) => readWorkflow(ctx, input)),
   versions: procedure.input(byName).query(({ ctx, input }) => listVersions(ctx, input)),
   versionText: procedure.input(byId).query(({ ctx, input }) => readVersionText(ctx, input)),
@@ -43,6 +43,6 @@ export const workflowsRouter = router({
     .input(withScript.extend({ overwrite: z.boolean().optional() }))
     .mutation(({ ctx, input }) => saveWorkflow(ctx, input)),
   update: procedure
-    .input(withScript.extend({ path: filePath, baseHash: z.string().max(64) }))
+    .input(withScript.extend({ path: filePathSchema, baseHash: z.string().max(64) }))
     .mutation(({ ctx, input }) => updateWorkflow(ctx, input)),
 });

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { describeProblem } from "@/server/core/describe-problem";
 import { RUN_DEFAULTS } from "@/server/core/run-options";
-import type { ScriptProblem } from "@/server/core/script-protocol";
 import { count } from "@/server/core/text";
 import { oneLine } from "@/server/runs/run-report";
 import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
@@ -30,17 +30,15 @@ ${MINIMAL_EXAMPLE}
     const { meta, warnings, dryRun } = check;
     const next = verdictOn(check, script);
     return {
-      text: [next, ...describePhases(dryRun.phases), ...listOf("Warnings", warnings.map(withLine))].join(
-        "\n\n",
-      ),
+      text: [
+        next,
+        ...describePhases(dryRun.phases),
+        ...listOf("Warnings", warnings.map(describeProblem)),
+      ].join("\n\n"),
       data: { ok: dryRun.error === null, name: meta.name, warnings, dryRun, next },
     };
   },
 });
-
-function withLine({ message, line }: ScriptProblem): string {
-  return line === null || message.includes(`ine ${line}`) ? message : `Line ${line}: ${message}`;
-}
 
 function verdictOn({ meta, warnings, dryRun }: WorkflowCheck, script: string): string {
   const { error, agents, isComplete } = dryRun;
@@ -48,7 +46,7 @@ function verdictOn({ meta, warnings, dryRun }: WorkflowCheck, script: string): s
   if (error) {
     const line = error.line === null ? undefined : script.split(/\r\n?|\n/)[error.line - 1];
     return [
-      `The script loads, but its dry run fails. ${oneLine(withLine(error), 1000)}`,
+      `The script loads, but its dry run fails. ${oneLine(describeProblem(error), 1000)}`,
       ...(line ? [`That line reads: ${oneLine(line)}`] : []),
       "Fix it and check again. If it only lacks input, pass args. Placeholder answers fit each call's schema, so give a schema to an agent whose text you parse.",
     ].join("\n");

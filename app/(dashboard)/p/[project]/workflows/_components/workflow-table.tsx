@@ -20,7 +20,7 @@ export function WorkflowTable({ label, workflows }: { label: string; workflows: 
     <>
       <Th>Workflow</Th>
       <Th className="w-28 max-md:hidden">Origin</Th>
-      <Th className="w-52 max-sm:hidden">Last run</Th>
+      <Th className="w-56 max-sm:hidden">Last run</Th>
       <Th className="w-24">
         <span className="sr-only">Actions</span>
       </Th>
@@ -47,10 +47,12 @@ function WorkflowRow({ workflow }: { workflow: Listed }): ReactNode {
           <ProblemBadge {...workflow} />
         </div>
         {error ? (
-          <p className="text-danger">{error.message}</p>
+          <p className="text-danger">
+            <span className="text-fg-muted">{workflow.path}:</span> {error.message}
+          </p>
         ) : (
           <p className="line-clamp-2 text-fg-muted">
-            {hiddenBy ? `Its name leads to ${hiddenBy}.` : description}
+            {hiddenBy ? `${hiddenBy} has the same name, and comes first.` : description}
           </p>
         )}
       </Td>
@@ -64,7 +66,7 @@ function WorkflowRow({ workflow }: { workflow: Listed }): ReactNode {
             <RelativeTime time={lastRun.createdAt} />
           </Link>
         ) : (
-          "Never"
+          !error && !hiddenBy && "Never"
         )}
       </Td>
       <Td className="text-right">

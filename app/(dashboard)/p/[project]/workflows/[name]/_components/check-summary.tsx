@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
 import { Skeleton } from "@/app/_ui/skeleton";
+import { describeProblem } from "@/server/core/describe-problem";
 import { count } from "@/server/core/text";
 import type { ScriptCheck } from "./use-check";
 
@@ -52,10 +53,10 @@ function Verdict({ result }: Pick<ScriptCheck, "result">): ReactNode {
 function Findings({ warnings, dryRun }: Check): ReactNode {
   return (
     <>
-      {[...(dryRun.error ? [dryRun.error] : []), ...warnings].map(({ message, line }, index) => (
+      {[...(dryRun.error ? [dryRun.error] : []), ...warnings].map((problem, index) => (
         <p key={index} className="flex gap-2">
           <TriangleAlert className="mt-0.5 size-4 shrink-0 text-warning" />
-          {line === null || message.includes(`ine ${line}`) ? message : `Line ${line}: ${message}`}
+          {describeProblem(problem)}
         </p>
       ))}
       <ul aria-label="Phases" className="max-h-64 space-y-1 overflow-y-auto empty:hidden">

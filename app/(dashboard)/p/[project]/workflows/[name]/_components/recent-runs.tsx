@@ -3,16 +3,11 @@ import { Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { RunTable } from "@/app/_runs/run-table";
 import { ButtonLink } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { QueryState } from "@/app/_ui/query-state";
-import { RelativeTime } from "@/app/_ui/relative-time";
-import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatUsd } from "@/server/core/format";
-import { describeTally } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
 
 const RUNS_SHOWN = 20;
 const REFRESH_MS = 5000;
@@ -26,7 +21,7 @@ export function RecentRuns({ name }: { name: string }): ReactNode {
       <QueryState query={page}>
         {({ runs }) =>
           runs.length > 0 ? (
-            <RunTable runs={runs} />
+            <RunTable label="Recent runs" runs={runs} />
           ) : (
             <EmptyState icon={Play} title="No runs yet">
               Start one from the Script tab. A dry run is free.
@@ -42,38 +37,5 @@ export function RecentRuns({ name }: { name: string }): ReactNode {
         </CardFooter>
       )}
     </Card>
-  );
-}
-
-function RunTable({ runs }: { runs: RunSummary[] }): ReactNode {
-  const head = (
-    <>
-      <Th>Status</Th>
-      <Th className="max-sm:hidden">Agents</Th>
-      <Th numeric>Cost</Th>
-      <Th className="max-md:hidden">Proposed by</Th>
-      <Th numeric>When</Th>
-    </>
-  );
-  return (
-    <Table label="Recent runs" head={head}>
-      {runs.map((run) => (
-        <Tr key={run.id}>
-          <Td>
-            <RowLink href={`/runs/${run.id}`}>
-              <RunStatusBadge {...run} />
-            </RowLink>
-          </Td>
-          <Td className="text-fg-muted max-sm:hidden">
-            {run.startedAt ? describeTally(run.agents) : "Not started"}
-          </Td>
-          <Td numeric>{formatUsd(run.usage.costUsd)}</Td>
-          <Td className="text-fg-muted wrap-anywhere max-md:hidden">{run.proposedBy}</Td>
-          <Td numeric className="text-fg-muted">
-            <RelativeTime time={run.createdAt} />
-          </Td>
-        </Tr>
-      ))}
-    </Table>
   );
 }

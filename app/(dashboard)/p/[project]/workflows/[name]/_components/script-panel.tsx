@@ -6,11 +6,11 @@ import { Callout } from "@/app/_ui/callout";
 import { ScriptEditor } from "@/app/_ui/script-editor";
 import { CheckSummary } from "./check-summary";
 import { RunForm } from "./run-form";
-import { SaveButtons, StaleNotice } from "./save-bar";
+import { SaveButtons, StaleNotice } from "./save-controls";
 import { useCheck } from "./use-check";
 import type { Draft } from "./use-draft";
 
-const EDITOR_HEIGHT = "h-[max(22rem,calc(100dvh-19rem))] max-lg:h-[55dvh]";
+const EDITOR_HEIGHT = "h-[max(22rem,calc(100dvh-16rem))] max-lg:h-[55dvh]";
 
 export function ScriptPanel({ workflow, draft }: { workflow: Workflow; draft: Draft }): ReactNode {
   if (workflow.source === null) return <Callout tone="danger">{workflow.error?.message}</Callout>;

@@ -39,7 +39,7 @@ export function SaveButtons(props: SaveProps): ReactNode {
       {workflow.origin === "project" && workflow.path ? (
         <UpdateButton {...props} path={workflow.path} />
       ) : (
-        <CopyButton {...props} />
+        <SaveCopyButton {...props} />
       )}
     </>
   );
@@ -79,7 +79,7 @@ function UpdateButton({ workflow, draft, disabled, path }: SaveProps & { path: s
   );
 }
 
-function CopyButton({ workflow, draft, disabled }: SaveProps): ReactNode {
+function SaveCopyButton({ workflow, draft, disabled }: SaveProps): ReactNode {
   const projectId = useProject().id;
   const showSaved = useShowSaved(workflow);
   const [conflict, setConflict] = useState<string | null>(null);
