@@ -2,6 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { root, runNode } from "./prepare.mjs";
 
+const HASH = /-[0-9a-f]{16}$/;
+
 export function buildDashboard() {
   runNode("node_modules/next/dist/bin/next", ["build"], { NEXT_TELEMETRY_DISABLED: "1" });
   useRealPackageNames();
@@ -14,9 +16,7 @@ function useRealPackageNames() {
   for (const name of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     if (!name.endsWith(".js") || fs.statSync(path.join(folder, name)).isDirectory()) continue;
     const code = fs.readFileSync(path.join(folder, name), "utf8");
-    const renamed = code.replace(/([\w.-]+)-[0-9a-f]{16}\b/g, (alias, real) =>
-      aliases.has(alias) ? real : alias,
-    );
+    const renamed = aliases.reduce((text, alias) => text.replaceAll(alias, alias.replace(HASH, "")), code);
     if (renamed !== code) fs.writeFileSync(path.join(folder, name), renamed);
   }
 }
@@ -27,7 +27,5 @@ function useRealPackageNames() {
  */
 function listAliases(folder) {
   const names = fs.existsSync(folder) ? fs.readdirSync(folder) : [];
-  return new Set(
-    names.flatMap((name) => (name.startsWith("@") ? fs.readdirSync(path.join(folder, name)) : name)),
-  );
+  return names.flatMap((name) => (name.startsWith("@") ? fs.readdirSync(path.join(folder, name)) : name));
 }
