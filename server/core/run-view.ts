@@ -1,4 +1,5 @@
 import type { FailureCause, PauseCause } from "./agent-outcome";
+import type { Category } from "./categories/category";
 import type { Json } from "./json";
 import type { CallStatus, RunStatus, Tally } from "./run-status";
 import type { LogLevel, ScriptProblem } from "./script-protocol";
@@ -61,6 +62,7 @@ export interface CallSummary {
   model: string | null;
   isReused: boolean;
   cause: FailureCause | null;
+  category: Category | null;
   error: string | null;
   tries: number;
   waitingFor: string | null;

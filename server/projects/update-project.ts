@@ -47,6 +47,7 @@ export async function removeProject(ctx: Context, input: { id: string }): Promis
       throw new MusterError("conflict", `${name} has ${count(live, "live run")}. Stop them first.`);
     await tx.run.deleteMany({ where: { projectId: id } });
     await tx.session.deleteMany({ where: { projectId: id } });
+    await tx.share.deleteMany({ where: { projectId: id } });
     await tx.project.delete({ where: { id } });
     await recordAudit(tx, ctx.actor, { action: "project.remove", detail: `removed ${name}`, projectId: id });
   });

@@ -28,6 +28,7 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
     await tx.logLine.deleteMany({ where: { runId } });
     await tx.runStep.deleteMany({ where: { runId } });
     await tx.runChild.deleteMany({ where: { runId } });
+    await tx.share.deleteMany({ where: { subjectId: runId } });
     await auditRun(tx, ctx.actor, run, "delete", "deleted a run of");
     return findRun(tx, runId, { evenDeleted: true });
   });

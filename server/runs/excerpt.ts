@@ -11,12 +11,12 @@ export interface Excerpt {
   fullLength: number | null;
 }
 
-export function excerptOfJson(json: string): Excerpt {
-  if (json.length <= EXCERPT_CHARACTERS) return { value: fromStored<Json>(json), fullLength: null };
-  return excerptOfText(json.startsWith('"') ? fromStored<string>(json) : json);
+export function excerptOfJson(json: string, limit = EXCERPT_CHARACTERS): Excerpt {
+  if (json.length <= limit) return { value: fromStored<Json>(json), fullLength: null };
+  return excerptOfText(json.startsWith('"') ? fromStored<string>(json) : json, limit);
 }
 
-export function excerptOfText(text: string): Excerpt {
-  const fullLength = text.length > EXCERPT_CHARACTERS ? text.length : null;
-  return { value: truncate(text, EXCERPT_CHARACTERS), fullLength };
+export function excerptOfText(text: string, limit = EXCERPT_CHARACTERS): Excerpt {
+  const fullLength = text.length > limit ? text.length : null;
+  return { value: truncate(text, limit), fullLength };
 }

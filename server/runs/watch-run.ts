@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FailureCause } from "@/server/core/agent-outcome";
+import type { Category } from "@/server/core/categories/category";
 import { fromStored } from "@/server/core/json";
 import { type CallStatus, isLive } from "@/server/core/run-status";
 import type { CallSummary, LogEntry, RunChanges } from "@/server/core/run-view";
@@ -130,6 +131,7 @@ export function toCallSummary(call: Omit<Rows.AgentCall, keyof typeof CALL_BODY>
     ...{ id, position, label, phase, model, isReused, error, tries, waitingFor, waitedMs, branch, turns },
     status: call.status as CallStatus,
     cause: call.cause as FailureCause | null,
+    category: call.category as Category | null,
     usage: toUsage(call),
     waitingUntil: call.waitingUntil?.toISOString() ?? null,
     queuedAt: call.queuedAt.toISOString(),

@@ -1,9 +1,11 @@
 import type { AgentOutcome } from "@/server/core/agent-outcome";
+import { categorizeFailure } from "@/server/core/categories/categorize";
 import { ReplayKeys } from "@/server/core/replay-key";
 import type { AgentRequest, Release } from "@/server/core/script-protocol";
 import { storableText } from "@/server/core/text";
 import { NO_USAGE } from "@/server/core/usage";
 import { newId } from "@/server/platform/ids";
+import { searchSafely } from "@/server/platform/safe-pattern";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
 
@@ -19,6 +21,7 @@ const UNSTARTED = {
   releaseOrder: null,
   spentTokens: null,
   cause: null,
+  category: null,
   error: null,
   tries: 0,
   waitingFor: null,
@@ -81,11 +84,17 @@ export class CallLedger {
     const isAnswered = outcome.status === "answered";
     const answerJson = isAnswered ? JSON.stringify(outcome.answer) : null;
     return releases.settle(ticket, releaseOf(answerJson), (mark) => {
-      const failure = isAnswered ? {} : { cause: outcome.cause, error: storableText(outcome.message) };
+      const failure = isAnswered ? {} : this.failureOf(outcome);
       const ending = { status: outcome.status, tries: outcome.tries, answerJson, endedAt: new Date() };
       journal.updateCall(call, { ...ending, ...failure, ...mark });
       journal.progress[isAnswered ? "agentsAnswered" : "agentsFailed"]++;
     });
+  }
+
+  private failureOf({ cause, message }: Extract<AgentOutcome, { status: "failed" }>): Partial<Call> {
+    const error = storableText(message);
+    const custom = { rules: this.state.categoryRules, search: searchSafely };
+    return { cause, error, category: categorizeFailure({ message: error, cause }, custom).category };
   }
 
   private addCall(key: string, request: AgentRequest): Call {
@@ -100,6 +109,7 @@ export class CallLedger {
       firstAttempt: run.attempt,
       lastAttempt: run.attempt,
       label: storableText(request.label ?? promptStart, request.label ? LABEL_LENGTH : PROMPT_LABEL_LENGTH),
+      hasOwnLabel: request.label !== undefined,
       phase: storableText(request.phase, LABEL_LENGTH),
       queuedAt: new Date(),
     };

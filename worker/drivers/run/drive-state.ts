@@ -1,3 +1,4 @@
+import type { CustomRule } from "@/server/core/categories/category";
 import type { Lease } from "@/server/jobs/lease";
 import type { ModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
@@ -17,6 +18,7 @@ export interface DriveState {
   /** The project's files on this machine. */
   directory: string;
   models: ModelCatalog;
+  categoryRules: CustomRule[];
   journal: Journal;
   log: RunLog;
   releases: ReleaseQueue;

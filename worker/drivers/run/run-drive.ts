@@ -33,7 +33,10 @@ export class RunDrive {
   private sliceTimer: NodeJS.Timeout | undefined;
 
   constructor(
-    base: Pick<DriveState, "platform" | "lease" | "run" | "settings" | "directory" | "models">,
+    base: Pick<
+      DriveState,
+      "platform" | "lease" | "run" | "settings" | "directory" | "models" | "categoryRules"
+    >,
     stored: StoredRun,
     private readonly slice: Slice,
   ) {

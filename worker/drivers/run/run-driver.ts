@@ -1,6 +1,7 @@
 import { isMusterError } from "@/server/core/errors";
 import { isLive } from "@/server/core/run-status";
 import type { Lease } from "@/server/jobs/lease";
+import { readProjectRules } from "@/server/measurements/custom-rules";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
@@ -39,7 +40,9 @@ async function prepareDrive(platform: Platform, lease: Lease, run: RunRow, slice
     loadModelCatalog(platform),
     readStoredRun(platform.db, run),
   ]);
-  return new RunDrive({ platform, lease, run, settings, directory, models }, stored, slice);
+  // A mistake in these rules is reported by whatever measures, and is no reason to fail a run.
+  const categoryRules = await readProjectRules(directory).catch(() => []);
+  return new RunDrive({ platform, lease, run, settings, directory, models, categoryRules }, stored, slice);
 }
 
 /** Shows what a crash kept, and that the calls which were in flight no longer are. */
