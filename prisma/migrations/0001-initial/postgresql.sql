@@ -241,6 +241,7 @@ CREATE TABLE "AgentCall" (
     "lastAttempt" INTEGER NOT NULL,
     "revision" INTEGER NOT NULL,
     "label" TEXT NOT NULL,
+    "hasOwnLabel" BOOLEAN NOT NULL DEFAULT false,
     "phase" TEXT NOT NULL,
     "status" TEXT NOT NULL,
     "model" TEXT,
@@ -248,6 +249,7 @@ CREATE TABLE "AgentCall" (
     "releaseOrder" INTEGER,
     "spentTokens" DOUBLE PRECISION,
     "cause" TEXT,
+    "category" TEXT,
     "error" TEXT,
     "tries" INTEGER NOT NULL DEFAULT 0,
     "waitingFor" TEXT,
@@ -362,6 +364,23 @@ CREATE TABLE "SessionEntry" (
     "bodyJson" TEXT NOT NULL,
 
     CONSTRAINT "SessionEntry_pkey" PRIMARY KEY ("sessionId","id")
+);
+
+CREATE TABLE "Share" (
+    "id" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "sealedToken" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "subjectId" TEXT NOT NULL,
+    "baseId" TEXT,
+    "hasDetails" BOOLEAN NOT NULL,
+    "creatorName" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "Share_pkey" PRIMARY KEY ("id")
 );
 
 CREATE TABLE "User" (
@@ -485,9 +504,17 @@ CREATE INDEX "Run_parentId_idx" ON "Run"("parentId");
 
 CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
 
+CREATE INDEX "AgentCall_category_runId_idx" ON "AgentCall"("category", "runId");
+
 CREATE INDEX "Session_projectId_activeAt_idx" ON "Session"("projectId", "activeAt");
 
 CREATE INDEX "SessionEntry_sessionId_position_idx" ON "SessionEntry"("sessionId", "position");
+
+CREATE UNIQUE INDEX "Share_hash_key" ON "Share"("hash");
+
+CREATE INDEX "Share_subjectId_idx" ON "Share"("subjectId");
+
+CREATE INDEX "Share_expiresAt_idx" ON "Share"("expiresAt");
 
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
 

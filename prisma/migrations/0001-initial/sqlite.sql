@@ -223,6 +223,7 @@ CREATE TABLE "AgentCall" (
     "lastAttempt" INTEGER NOT NULL,
     "revision" INTEGER NOT NULL,
     "label" TEXT NOT NULL,
+    "hasOwnLabel" BOOLEAN NOT NULL DEFAULT false,
     "phase" TEXT NOT NULL,
     "status" TEXT NOT NULL,
     "model" TEXT,
@@ -230,6 +231,7 @@ CREATE TABLE "AgentCall" (
     "releaseOrder" INTEGER,
     "spentTokens" REAL,
     "cause" TEXT,
+    "category" TEXT,
     "error" TEXT,
     "tries" INTEGER NOT NULL DEFAULT 0,
     "waitingFor" TEXT,
@@ -348,6 +350,21 @@ CREATE TABLE "SessionEntry" (
     CONSTRAINT "SessionEntry_sessionId_fkey" FOREIGN KEY ("sessionId") REFERENCES "Session" ("id") ON DELETE CASCADE ON UPDATE CASCADE
 );
 
+CREATE TABLE "Share" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "hash" TEXT NOT NULL,
+    "sealedToken" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "kind" TEXT NOT NULL,
+    "subjectId" TEXT NOT NULL,
+    "baseId" TEXT,
+    "hasDetails" BOOLEAN NOT NULL,
+    "creatorName" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "expiresAt" DATETIME NOT NULL
+);
+
 CREATE TABLE "User" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "name" TEXT NOT NULL,
@@ -459,9 +476,17 @@ CREATE INDEX "Run_parentId_idx" ON "Run"("parentId");
 
 CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
 
+CREATE INDEX "AgentCall_category_runId_idx" ON "AgentCall"("category", "runId");
+
 CREATE INDEX "Session_projectId_activeAt_idx" ON "Session"("projectId", "activeAt");
 
 CREATE INDEX "SessionEntry_sessionId_position_idx" ON "SessionEntry"("sessionId", "position");
+
+CREATE UNIQUE INDEX "Share_hash_key" ON "Share"("hash");
+
+CREATE INDEX "Share_subjectId_idx" ON "Share"("subjectId");
+
+CREATE INDEX "Share_expiresAt_idx" ON "Share"("expiresAt");
 
 CREATE UNIQUE INDEX "User_email_key" ON "User"("email");
 
