@@ -1,0 +1,77 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { ButtonLink } from "@/app/_ui/button";
+import { Card, CardFooter } from "@/app/_ui/card";
+import { QueryState } from "@/app/_ui/query-state";
+import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { isLive } from "@/server/core/run-status";
+import { CategoryBars } from "./category-bars";
+import { measurementHref } from "./links";
+import { MeasurementControls } from "./measurement-controls";
+import { MeasurementNotice } from "./measurement-notice";
+import { MeasurementPlanCard } from "./measurement-plan";
+import { BaselineBadge, describeProgress } from "./measurement-status";
+import { IntervalBar, Rate } from "./rate";
+import { TrialStrip } from "./trial-strip";
+import { useLiveMeasurement } from "./use-live-measurement";
+
+/** A measurement's whole life in one card: its plan, then its trials at work, then its result. */
+export function MeasurementCard({ id }: { id: string }): ReactNode {
+  const query = useLiveMeasurement(id);
+  if (query.data?.status === "awaiting-approval") return <MeasurementPlanCard measurement={query.data} />;
+  return (
+    <Card role="group" aria-label="Measurement">
+      <QueryState query={query}>
+        {(measurement) => <Progress measurement={measurement} isStale={query.isStale} />}
+      </QueryState>
+    </Card>
+  );
+}
+
+function Progress({ measurement, isStale }: { measurement: MeasurementDetail; isStale: boolean }): ReactNode {
+  const { id, status, trials, plannedRuns, decidedBy } = measurement;
+  return (
+    <>
+      <div className="space-y-3 p-4">
+        <header className="flex flex-wrap items-center gap-2">
+          <h2 className="mr-auto text-base font-semibold wrap-anywhere">
+            Measurement of {measurement.workflow}
+          </h2>
+          {measurement.baselineId === id && <BaselineBadge />}
+          <RunStatusBadge status={status} />
+        </header>
+        {measurement.startedAt !== null && (
+          <>
+            <TrialStrip trials={trials} planned={isLive(status) ? plannedRuns : 0} />
+            <p className="text-fg-muted tabular-nums">
+              {describeProgress(measurement)}
+              {decidedBy && ` · approved by ${decidedBy}`}
+            </p>
+          </>
+        )}
+        {measurement.runs > 0 && (
+          <div className="flex items-center gap-4 pr-1.5">
+            <Rate figures={measurement} />
+            <IntervalBar figures={measurement} className="flex-1" />
+          </div>
+        )}
+        <CategoryBars categories={measurement.categories} />
+        <MeasurementNotice measurement={measurement} isStale={isStale} />
+      </div>
+      <CardFooter className="py-2">
+        <ButtonLink
+          variant="ghost"
+          size="sm"
+          className="mr-auto -ml-2"
+          href={measurementHref(id)}
+          prefetch={false}
+        >
+          Open measurement
+        </ButtonLink>
+        <MeasurementControls measurement={measurement} size="sm" />
+      </CardFooter>
+    </>
+  );
+}

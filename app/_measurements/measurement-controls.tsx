@@ -1,0 +1,65 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { Flag, GitCompareArrows, RotateCw, Square } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { useHasRole } from "@/app/_client/workspace";
+import { Button, ButtonLink, type ButtonProps } from "@/app/_ui/button";
+import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
+import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { hasEnded } from "@/server/core/run-status";
+import { compareHref } from "./links";
+
+interface ControlProps {
+  measurement: MeasurementDetail;
+  size?: ButtonProps["size"];
+}
+
+/** What can be done with a measurement, each only while it applies. */
+export function MeasurementControls({ measurement, size }: ControlProps): ReactNode {
+  const { id, status, runs, unverified, baselineId, rivalId, parentId, versionId } = measurement;
+  const trpc = useTRPC();
+  const verify = useMutation(trpc.measurements.verifyAgain.mutationOptions());
+  const save = useMutation(trpc.measurements.saveBaseline.mutationOptions());
+  const canAct = useHasRole("member");
+  const hasResult = hasEnded(status) && runs > 0;
+  const baseId = rivalId ?? baselineId;
+  return (
+    <>
+      {canAct && status === "running" && parentId === null && <StopButton id={id} size={size} />}
+      {canAct && hasResult && unverified > 0 && versionId !== null && (
+        <Button size={size} icon={RotateCw} pending={verify.isPending} onClick={() => verify.mutate({ id })}>
+          Verify again
+        </Button>
+      )}
+      {canAct && hasResult && baselineId !== id && (
+        <Button size={size} icon={Flag} pending={save.isPending} onClick={() => save.mutate({ id })}>
+          Set as baseline
+        </Button>
+      )}
+      {hasResult && baseId !== null && baseId !== id && (
+        <ButtonLink size={size} variant="primary" icon={GitCompareArrows} href={compareHref(baseId, id)}>
+          {rivalId ? "See the verdict" : "Compare with baseline"}
+        </ButtonLink>
+      )}
+    </>
+  );
+}
+
+function StopButton({ id, size }: { id: string; size: ButtonProps["size"] }): ReactNode {
+  const stop = useMutation(useTRPC().measurements.stop.mutationOptions());
+  return (
+    <ConfirmDialog
+      title="Stop this measurement?"
+      description="The trials that have ended are kept, and those cut short are not counted. It cannot be resumed."
+      confirmLabel="Stop measurement"
+      trigger={
+        <Button size={size} icon={Square}>
+          Stop
+        </Button>
+      }
+      onConfirm={() => stop.mutateAsync({ id })}
+    />
+  );
+}

@@ -1,0 +1,67 @@
+import type { ReactNode } from "react";
+import { Callout } from "@/app/_ui/callout";
+import { Code } from "@/app/_ui/code-block";
+import { Fact, Facts } from "@/app/_ui/facts";
+import { LongText } from "@/app/_ui/long-text";
+import { jsonText } from "@/app/_ui/value-view";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
+import { formatDuration } from "@/server/core/format";
+import { formatRate } from "@/server/core/measurement-text";
+import type { MeasurementPlan } from "@/server/core/measurement-view";
+import { count } from "@/server/core/text";
+
+const ARGS_FOLD_CHARACTERS = 400;
+
+/** What each trial runs, and how it is judged. */
+export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
+  const { agents, minRate } = plan;
+  return (
+    <Facts>
+      {plan.steps.map(({ title, text }) => (
+        <Fact key={title} label={title}>
+          <LongText text={text} format="code" />
+        </Fact>
+      ))}
+      {plan.args !== undefined && (
+        <Fact label="Args">
+          <LongText text={jsonText(plan.args)} format="code" foldAt={ARGS_FOLD_CHARACTERS} />
+        </Fact>
+      )}
+      <Fact label="Passes if">
+        {plan.criteria.map((criterion, position) => (
+          <p key={position}>{criterion}</p>
+        ))}
+      </Fact>
+      {plan.fixtures > 0 && <Fact label="Fixtures">{plan.fixtures}, in rotation</Fact>}
+      <Fact label="Agents">
+        {agents ? (
+          <>
+            {agents.perTrial > 0 && `About ${count(agents.perTrial, "agent")} a trial. `}
+            <Code>{agents.access}</Code> {ACCESS_DESCRIPTIONS[agents.access]}
+          </>
+        ) : (
+          "None: it calls no model."
+        )}
+      </Fact>
+      <Fact label="Pace">
+        {plan.parallel} at a time, with a timeout of {formatDuration(plan.timeoutMs)}
+        {plan.spacingMs > 0 && `, ${formatDuration(plan.spacingMs)} apart`}
+        {plan.worktree && ", each in its own worktree"}.
+      </Fact>
+      {minRate !== null && <Fact label="Gate">At least {formatRate(minRate)} must pass.</Fact>}
+    </Facts>
+  );
+}
+
+export function Warnings({ warnings }: { warnings: readonly string[] }): ReactNode {
+  if (warnings.length === 0) return null;
+  return (
+    <Callout tone="warning">
+      <ul className="space-y-1">
+        {warnings.map((warning, position) => (
+          <li key={position}>{warning}</li>
+        ))}
+      </ul>
+    </Callout>
+  );
+}
