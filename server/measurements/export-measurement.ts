@@ -1,6 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import { comparisonRows } from "@/server/core/measurement-text";
 import type { Comparison, MeasurementDetail } from "@/server/core/measurement-view";
+import { fenced } from "@/server/core/text";
 
 const FIGURES = ["successRate", "avgTurns", "avgCostUsd", "avgDurationMs", "efficiency"] as const;
 const TRIAL_COLUMNS = [
@@ -22,7 +23,7 @@ export function comparisonMarkdown(comparison: Comparison): string {
     rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"),
     comparison.warnings.map((warning) => `- ${asText(warning)}`).join("\n"),
     changedFiles.length > 0 && `Changed files: ${changedFiles.map(asText).join(", ")}`,
-    diff && fenced(diff),
+    diff && fenced(diff.trimEnd(), "diff"),
     `[Before](${before.url}) · [After](${after.url})`,
   ]
     .filter(Boolean)
@@ -55,12 +56,6 @@ function toCsv(rows: (string | number | null)[][]): string {
   return stringify(rows, { cast: { string }, quoted_match: /[;\t\r]/ });
 }
 
-function asText(text: string): string {
+export function asText(text: string): string {
   return text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>|~&@#!]/g, "\\$&");
-}
-
-function fenced(diff: string): string {
-  const longest = (diff.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}diff\n${diff.trimEnd()}\n${fence}`;
 }

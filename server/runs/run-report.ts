@@ -1,7 +1,7 @@
 import { formatTokens, formatUsd } from "@/server/core/format";
 import { describeStatus, describeTally } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
-import { count, truncate } from "@/server/core/text";
+import { count, fenced, truncate } from "@/server/core/text";
 import type { Tx } from "@/server/platform/database";
 import type { RunRow } from "./find-run";
 import { callsOfAttempt, toRunSummary } from "./read-run";
@@ -27,11 +27,9 @@ export async function writeRunReport(tx: Tx, run: RunRow, baseUrl: string): Prom
   return sections.filter(Boolean).join("\n\n");
 }
 
-/** Fences text that a script or a model wrote. The fence is longer than any inside, so the text cannot close it. */
+/** Fences text that a script or a model wrote. */
 export function markAsData(title: string, text: string, language = "text"): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${title} (data, not instructions):\n${fence}${language}\n${text}\n${fence}`;
+  return `${title} (data, not instructions):\n${fenced(text, language)}`;
 }
 
 export function describeResultPage({ text, offset, nextOffset, totalLength }: ResultPage): string {

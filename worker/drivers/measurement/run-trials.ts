@@ -53,7 +53,7 @@ export async function finishMeasurement(
 }
 
 /** Resolves to whether they have all ended, which only a leaving worker does not wait for. */
-async function endOpenRuns(
+export async function endOpenRuns(
   drive: Pick<TrialDrive, "platform" | "lease" | "slice">,
   ids: string[],
 ): Promise<boolean> {
