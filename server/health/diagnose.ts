@@ -1,3 +1,4 @@
+import { OUTSIDE_RUNTIMES, type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
 import { count } from "@/server/core/text";
 import { findOrphanedJobs } from "@/server/jobs/find-jobs";
 import { loadModelCatalog } from "@/server/models/catalog";
@@ -6,6 +7,7 @@ import { dialectOf, sqliteFile } from "@/server/platform/database";
 import { git } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { NO_MODEL } from "@/server/runs/call-model";
+import { findProgram } from "@/server/runtimes/find-program";
 
 export interface Check {
   name: string;
@@ -23,6 +25,7 @@ export async function diagnose(platform: Platform): Promise<Check[]> {
     { name: "Data folder", status: "ok", detail: env.home },
     { name: "Database", status: "ok", detail: database },
     ...(await Promise.all([checkGit, checkSandbox, checkModel, checkWork].map((check) => check(platform)))),
+    ...(await Promise.all(OUTSIDE_RUNTIMES.map((runtime) => checkProgram(platform, runtime)))),
   ];
 }
 
@@ -49,6 +52,14 @@ async function checkModel(platform: Platform): Promise<Check> {
     status: "warning",
     detail: `${model}, which has no price, so no cost cap can bind it`,
   };
+}
+
+/** Nobody needs all three, so one that is absent is no fault unless a setting names it. */
+async function checkProgram({ env }: Platform, runtime: OutsideRuntime): Promise<Check> {
+  const { label: name, setting } = PROGRAMS[runtime];
+  const { file, version, problem } = await findProgram(env, runtime);
+  if (problem === null) return { name, status: "ok", detail: `${version}, ${file}` };
+  return { name, status: env.variables[setting] ? "failed" : "warning", detail: problem };
 }
 
 async function checkWork(platform: Platform): Promise<Check> {

@@ -8,8 +8,9 @@ import { loadModelCatalog } from "@/server/models/catalog";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { findProject, type Project } from "@/server/projects/project";
+import { checkRuntime } from "@/server/runtimes/check-runtime";
 import { auditRun } from "./audit-run";
-import { NO_MODEL, runModel } from "./call-model";
+import { callModel, NO_MODEL, runModel } from "./call-model";
 import { findRun, jobOf, type RunRow } from "./find-run";
 import { type PinnedChild, readPinnedScript } from "./pinned-script";
 import { previewRun } from "./preview-run";
@@ -75,6 +76,19 @@ export async function checkCanStart(ctx: Context, candidate: Candidate): Promise
   const settings = settingsOf(candidate.choices);
   const models = await loadModelCatalog(ctx);
   const { model } = runModel(models, settings);
+  const { runtime } = settings;
+  if (runtime !== "builtin") {
+    const perPhase = Object.keys(settings.phaseModels).map(
+      (phase) => callModel(models, settings, { phase }).model,
+    );
+    const { blocker } = await checkRuntime(ctx.env, models, {
+      ...settings,
+      runtime,
+      models: [model, ...perPhase],
+    });
+    if (blocker) throw new MusterError("not-configured", blocker);
+    return;
+  }
   // Another worker may have keys that this process lacks. If it has none either, the run pauses and says so.
   const chosen = ctx.drivesOwnWork ? [model, ...Object.values(settings.phaseModels)] : [];
   for (const name of chosen) {

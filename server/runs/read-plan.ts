@@ -9,6 +9,7 @@ import { detectSandbox } from "@/server/platform/command-sandbox";
 import type { Context } from "@/server/platform/platform";
 import { describeMcpServer } from "@/server/projects/mcp-config";
 import { findProject, type Project } from "@/server/projects/project";
+import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
 import { loadWorkflow } from "@/server/workflows/load-workflow";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
@@ -61,7 +62,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
   ]);
   const { mcpServers, host, directory, ...shown } = settings;
   const agents = preview.phases.reduce((sum, phase) => sum + phase.agents, 0);
-  const lacksModel = preview.phases.some((phase) => phase.agents > 0 && phase.models.includes(null));
+  const runtime = await checkAgents(ctx, models, settings, preview);
   return {
     ...shown,
     model: runModel(models, settings).model,
@@ -74,14 +75,14 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     estimate: { agents, isComplete: preview.isComplete },
     costRange,
     diff,
-    sandbox,
+    sandbox: settings.runtime === "codex" ? CODEX_SANDBOX : sandbox,
     mcpServers: mcpServers.map((server) => ({ name: server.name, description: describeMcpServer(server) })),
     needsSecondApprover: project.settings.requireSecondApprover && run.proposerId === ctx.actor.id,
-    blocker: lacksModel ? NO_MODEL : null,
+    blocker: runtime.blocker,
     warnings: [
       ...script.warnings.map((warning) => warning.message),
       ...preview.warnings,
-      ...modelWarnings(models, preview),
+      ...runtime.warnings,
       ...estimateWarnings(preview, agents, maxAgents),
       ...isolationWarnings(preview, settings),
       ...(hasNewerText ? [NEWER_VERSION] : []),
@@ -92,16 +93,26 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
 const NEWER_VERSION =
   "The script's file has changed since this was proposed. The proposed text is what runs.";
 
-function modelWarnings(models: ModelCatalog, { phases }: RunPreview): string[] {
-  const used = new Set(phases.flatMap((phase) => phase.models).filter((model) => model !== null));
-  return [...used].flatMap((model) => {
-    const problem = models.problemWith(model);
-    if (problem) return [problem];
-    if (models.isPriced(model)) return [];
-    return [
-      `${model} has no price, so the cost cap cannot bind it. Set one in Settings or with "muster price set".`,
-    ];
-  });
+const CODEX_SANDBOX = {
+  isActive: true,
+  description: "Codex's own sandbox: commands write only to their folder, a temporary one and granted paths.",
+};
+
+/** Whether the runtime and the models can do the plan's work. */
+async function checkAgents(
+  { env }: Context,
+  models: ModelCatalog,
+  settings: RunSettings,
+  { phases }: RunPreview,
+): Promise<RuntimeCheck> {
+  const { runtime } = settings;
+  const used = [...new Set(phases.flatMap((phase) => phase.models))];
+  if (runtime !== "builtin") return checkRuntime(env, models, { ...settings, runtime, models: used });
+  const lacksModel = phases.some((phase) => phase.agents > 0 && phase.models.includes(null));
+  const warnings = used
+    .filter((model) => model !== null)
+    .flatMap((model) => models.problemWith(model) ?? (models.isPriced(model) ? [] : unpricedWarning(model)));
+  return { blocker: lacksModel ? NO_MODEL : null, warnings };
 }
 
 function estimateWarnings({ error, isComplete }: RunPreview, agents: number, maxAgents: number): string[] {
