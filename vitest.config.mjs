@@ -1,9 +1,15 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** It installs three large programs and keeps a core busy, so `npm test` leaves it to `npm run test:runtimes`. */
+const RUNTIMES_SUITE = {
+  include: ["test/runtimes/**/*.test.ts"],
+  globalSetup: "test/runtimes/install-programs.ts",
+  maxWorkers: 1,
+};
+
+export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
-    include: ["test/**/*.test.ts"],
     // Limits only catch hangs: no test measures speed, and CI machines are slow and shared.
     testTimeout: 120_000,
     hookTimeout: 120_000,
@@ -12,5 +18,8 @@ export default defineConfig({
     maxWorkers: 3,
     // The program sets this for itself, to spend less on recompiling WebAssembly.
     execArgv: ["--wasm-tiering-budget=200000000"],
+    ...(mode === "runtimes"
+      ? RUNTIMES_SUITE
+      : { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**"] }),
   },
-});
+}));

@@ -8,6 +8,10 @@ const TASKS = {
   lint: { dashboard: false, command: ["node_modules/eslint/bin/eslint.js", "--max-warnings=0"] },
   typecheck: { dashboard: false, command: ["node_modules/typescript/bin/tsc"] },
   test: { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run"] },
+  "test:runtimes": {
+    dashboard: false,
+    command: ["node_modules/vitest/vitest.mjs", "run", "--mode=runtimes"],
+  },
 };
 
 const [name = "", ...rest] = process.argv.slice(2);

@@ -4,15 +4,33 @@ import type { Message } from "@/server/core/conversation";
 import { formatDuration } from "@/server/core/format";
 import { count } from "@/server/core/text";
 import type { Usage } from "@/server/core/usage";
+import type { FaultKind } from "@/server/models/provider-fault";
 import { AgentClock, type Timeout } from "./agent-clock";
 import type { AgentJob, AgentObserver } from "./agent-job";
 import { currentExchange } from "./exchange";
+
+const FAILURES: Record<Exclude<FaultKind, "auth" | "quota">, FailureCause> = {
+  "rate-limit": "rate-limit",
+  "context-length": "context-length",
+  "stale-reasoning": "provider",
+  refused: "refused",
+  "cut-off": "cut-off",
+  passing: "provider",
+  rejected: "provider",
+};
+
+/** Why a reply that is not whole fails its agent. */
+export const FLAWS: Record<"length" | "refusal", [FailureCause, string]> = {
+  length: ["cut-off", "The reply was cut off at the model's output limit. Ask for a shorter answer."],
+  refusal: ["refused", "The model or its provider refused to answer."],
+};
 
 /** What every runtime shares for one agent: its conversation, its limits, and its one outcome. */
 export class AgentHost {
   readonly conversation: Message[];
   /** Null until the agent has ended. The first ending stands. */
   outcome: AgentOutcome | null = null;
+  crashed: { error: unknown } | null = null;
   private readonly ended = new AbortController();
   private readonly clock: AgentClock;
   private turns: number;
@@ -82,6 +100,18 @@ export class AgentHost {
 
   fail(cause: FailureCause, message: string): void {
     this.end({ status: "failed", cause, message, tries: this.rejections + (cause === "schema" ? 0 : 1) });
+  }
+
+  /** A bad key or a spent quota stops every agent alike, and a person can mend it, so the run pauses. */
+  endWithFault(kind: FaultKind, message: string): void {
+    if (kind === "auth" || kind === "quota") this.end({ status: "paused", pause: { cause: kind, message } });
+    else this.fail(FAILURES[kind], message);
+  }
+
+  /** For a failure on Muster's own side that has no caller to be thrown to. `runAgent` throws it. */
+  crash(error: unknown): void {
+    this.crashed ??= { error };
+    this.abort();
   }
 
   end(outcome: AgentOutcome): void {

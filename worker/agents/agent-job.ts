@@ -32,6 +32,8 @@ export interface Workspace {
   grants: Grants;
   /** The job that owns its commands, so that a later holder can end them. */
   jobId: string;
+  /** Nobody watches, so permission requests are denied at once. */
+  isUnattended?: boolean;
 }
 
 export interface AgentLimits {
@@ -43,6 +45,8 @@ export interface AgentLimits {
 /** One agent's work: a call of a workflow, or a turn of a chat. */
 export interface AgentJob {
   runtime: RuntimeName;
+  /** Names the agent in a permission request. */
+  label?: string;
   /** As `provider/model`, with an optional `#variant`. Null leaves the choice to an outside runtime. */
   model: string | null;
   effort?: Effort;
@@ -81,4 +85,6 @@ export interface AgentObserver {
   /** The reply so far, while it streams. */
   onDraft?(text: string): void;
   onRuntimeRef?(ref: string): void;
+  /** The model that an outside runtime turned out to use. */
+  onModel?(model: string): void;
 }

@@ -23,6 +23,7 @@ export async function runAgent(
     else host.record({ role: "user", text: job.prompt });
     if (!host.outcome)
       await converse({ platform, models, host, tools: [...job.extraTools, ...judge.tools()] }, judge);
+    if (host.crashed) throw host.crashed.error;
     return host.outcome ?? { status: "aborted" };
   } finally {
     host.abort();
@@ -48,6 +49,7 @@ async function converse(setup: RuntimeSetup, judge: AnswerJudge): Promise<void> 
       judge.judgeReply(text);
     }
   } finally {
+    host.abort();
     await agent.close?.();
   }
 }

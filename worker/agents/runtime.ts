@@ -29,6 +29,7 @@ export type OpenAgent = (setup: RuntimeSetup) => Promise<RuntimeAgent | null>;
 
 const RUNTIMES: Partial<Record<RuntimeName, () => Promise<OpenAgent>>> = {
   builtin: async () => (await import("./builtin/builtin-agent")).openBuiltinAgent,
+  claude: async () => (await import("./outside/claude/claude-session")).openClaudeAgent,
 };
 
 const loaded = new Map<RuntimeName, Promise<OpenAgent> | undefined>();

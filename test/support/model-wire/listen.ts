@@ -9,6 +9,7 @@ import { openaiResponses } from "./openai-responses";
 import type { Answer, Completion, HttpFailure, ModelRequest, Respond, WireFormat } from "./script";
 
 const FORMATS = [chatCompletions, anthropicMessages, openaiResponses, googleContent];
+const ADDED_CONTEXT = /^<(system-reminder|environment_context|turn_aborted)>/;
 const MODELS = { object: "list", data: [{ id: "test-model", object: "model" }] };
 
 /** The scripted model without a test runner, so that benchmarks can use it. They may turn `record` off. */
@@ -90,11 +91,13 @@ export async function listenAsModel(respond: Respond, { record = true } = {}) {
 
 function describe({ model, messages: all, tools }: Omit<ReturnType<WireFormat["read"]>, "stream">) {
   const withRole = (role: string) => all.filter((message) => message.role === role);
+  // Coding agents put context of their own beside a prompt, as further user messages.
+  const prompts = withRole("user").filter(({ text }) => !ADDED_CONTEXT.test(text));
   const calls = withRole("assistant").flatMap((message) => message.toolCalls ?? []);
   return {
     model,
-    prompt: withRole("user")[0]?.text ?? "",
-    lastUserText: withRole("user").at(-1)?.text ?? "",
+    prompt: prompts[0]?.text ?? "",
+    lastUserText: prompts.at(-1)?.text ?? "",
     system: withRole("system")
       .map(({ text }) => text)
       .join("\n\n"),
@@ -111,9 +114,10 @@ function describe({ model, messages: all, tools }: Omit<ReturnType<WireFormat["r
 
 function fillIn(completion: Completion, model: string, number: number): Answer {
   const { text = "", reasoning, usage, finish } = completion;
-  const toolCalls = (completion.toolCalls ?? []).map(({ id, name, input }, index) => ({
+  const toolCalls = (completion.toolCalls ?? []).map(({ id, name, namespace, input }, index) => ({
     id: id ?? `call_${number}_${index}`,
     name,
+    namespace,
     input,
     json: typeof input === "string" ? input : JSON.stringify(input),
   }));

@@ -1,4 +1,11 @@
-import { type Answer, parseArguments, textOf, type WireFormat, type WireMessage } from "./script";
+import {
+  type Answer,
+  parseArguments,
+  textOf,
+  type WireFormat,
+  type WireMessage,
+  type WireTool,
+} from "./script";
 
 const INCOMPLETE_REASONS = { length: "max_output_tokens", refusal: "content_filter" };
 
@@ -13,11 +20,7 @@ export const openaiResponses: WireFormat = {
       ...(body.instructions ? [{ role: "system", text: body.instructions }] : []),
       ...readInput(body.input),
     ],
-    tools: (body.tools ?? []).map(({ type, name = type, description, parameters }) => ({
-      name,
-      description,
-      parameters,
-    })),
+    tools: readTools([...(body.tools ?? []), ...[body.input].flat().flatMap((item) => item.tools ?? [])]),
   }),
 
   whole: response,
@@ -37,6 +40,13 @@ export const openaiResponses: WireFormat = {
     };
   },
 };
+
+/** The tools of a namespace are listed like any others. */
+function readTools(tools): WireTool[] {
+  return tools.flatMap(({ type, name = type, description, parameters, tools: members }) =>
+    members ? readTools(members) : { name, description, parameters },
+  );
+}
 
 const EMPTY_ITEMS = {
   message: { content: [] },
@@ -105,6 +115,7 @@ function outputItems({ id, reasoning, text, toolCalls }: Answer) {
       id: `fc_${call.id}`,
       call_id: call.id,
       name: call.name,
+      namespace: call.namespace,
       arguments: call.json,
       status: "completed",
     })),

@@ -43,7 +43,7 @@ export interface Completion {
   text?: string;
   reasoning?: string;
   /** A string `input` is sent as it is, which makes malformed arguments. */
-  toolCalls?: { name: string; input: unknown; id?: string }[];
+  toolCalls?: { name: string; input: unknown; id?: string; namespace?: string }[];
   /** `input` includes `cached` and `cacheWrite`. The default is 10 in and 5 out; null reports nothing. */
   usage?: { input?: number; output?: number; cached?: number; cacheWrite?: number; costUsd?: number } | null;
   finish?: "stop" | "length" | "refusal";
@@ -72,7 +72,7 @@ export interface Answer {
   /** The text in the pieces in which it streams. */
   pieces: string[];
   reasoning?: string;
-  toolCalls: { id: string; name: string; input: unknown; json: string }[];
+  toolCalls: { id: string; name: string; namespace?: string; input: unknown; json: string }[];
   usage: { input: number; output: number; cached: number; cacheWrite: number; costUsd?: number } | null;
   finish: "stop" | "length" | "refusal" | "tools";
 }

@@ -3,7 +3,7 @@ import type { ModelTarget } from "@/server/models/catalog";
 import { languageModel } from "@/server/models/language-model";
 import type { ModelReply } from "@/server/models/model-request";
 import type { ProviderFault } from "@/server/models/provider-fault";
-import type { AgentHost } from "@/worker/agents/agent-host";
+import { type AgentHost, FLAWS } from "@/worker/agents/agent-host";
 import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
 import { Compactor } from "./compactor";
 import { ModelCaller } from "./model-caller";
@@ -90,10 +90,6 @@ class BuiltinAgent implements RuntimeAgent {
 
 /** A tool call that was cut short goes back to the model as malformed, so it needs no failure here. */
 function findFlaw({ finish }: ModelReply, callsTools: boolean): Parameters<AgentHost["fail"]> | null {
-  if (finish?.unified === "content-filter")
-    return ["refused", "The model or its provider refused to answer."];
-  if (finish?.unified === "length" && !callsTools) {
-    return ["cut-off", "The reply was cut off at the model's output limit. Ask for a shorter answer."];
-  }
-  return null;
+  if (finish?.unified === "content-filter") return FLAWS.refusal;
+  return finish?.unified === "length" && !callsTools ? FLAWS.length : null;
 }

@@ -4,7 +4,6 @@ import type {
   LanguageModelV3FunctionTool,
   LanguageModelV3Message,
 } from "@ai-sdk/provider";
-import type { FailureCause } from "@/server/core/agent-outcome";
 import type { Effort } from "@/server/core/script-protocol";
 import { roundUsd, type Tokens } from "@/server/core/usage";
 import { providerOptions, systemPromptOptions } from "@/server/models/call-options";
@@ -23,16 +22,6 @@ const MAX_RATE_LIMITED_TRIES = 8;
 const MAX_COOL_DOWNS_IN_A_ROW = 9;
 
 const FAULTS_OF_MESSAGES: FaultKind[] = ["context-length", "stale-reasoning"];
-
-const FAILURES: Record<Exclude<FaultKind, "auth" | "quota">, FailureCause> = {
-  "rate-limit": "rate-limit",
-  "context-length": "context-length",
-  "stale-reasoning": "provider",
-  refused: "refused",
-  "cut-off": "cut-off",
-  passing: "provider",
-  rejected: "provider",
-};
 
 export interface ModelCall {
   system: string;
@@ -73,11 +62,7 @@ export class ModelCaller {
   }
 
   giveUp(fault: ProviderFault): void {
-    const message = describeFault(fault, this.target.provider);
-    const { kind } = fault;
-    if (kind === "auth" || kind === "quota")
-      this.host.end({ status: "paused", pause: { cause: kind, message } });
-    else this.host.fail(FAILURES[kind], message);
+    this.host.endWithFault(fault.kind, describeFault(fault, this.target.provider));
   }
 
   /** Null when no request was made. */

@@ -64,12 +64,14 @@ export class CallPerformer {
     const profile = await this.profileOf(request.profile);
     const { model, warning } = callModel(models, settings, { ...request, profileModel: profile?.model });
     if (warning) log.warnOnce(warning);
-    if (model === null) return { status: "paused", pause: { cause: "auth", message: NO_MODEL } };
+    if (model === null && settings.runtime === "builtin")
+      return { status: "paused", pause: { cause: "auth", message: NO_MODEL } };
     journal.updateCall(call, { model });
 
     const ref = call.runtimeRef ?? source?.call.runtimeRef;
     const job: AgentJob = {
       runtime: settings.runtime,
+      label: call.label,
       model,
       effort: request.effort,
       audience: "program",
@@ -99,7 +101,8 @@ export class CallPerformer {
 
   private get workspace(): Workspace {
     const { directory, settings, run } = this.state;
-    return { directory, access: settings.access, grants: settings.grants, jobId: run.id };
+    const { access, grants, isUnattended } = settings;
+    return { directory, access, grants, isUnattended, jobId: run.id };
   }
 
   private async profileOf(name: string | undefined): Promise<AgentProfile | null> {

@@ -51,6 +51,11 @@ export class CallRecorder implements AgentObserver {
     if (sinceMs > ACTIVITY_RESOLUTION_MS) this.journal.updateCall(this.call, { lastActivityAt: now });
   }
 
+  onModel(model: string): void {
+    if (!this.call.model?.startsWith(model))
+      this.journal.updateCall(this.call, { model: storableText(model) });
+  }
+
   onRuntimeRef(runtimeRef: string): void {
     this.journal.updateCall(this.call, { runtimeRef });
   }

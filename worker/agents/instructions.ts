@@ -1,0 +1,19 @@
+import type { AgentJob } from "./agent-job";
+import { SUBMIT_ANSWER } from "./answer-judge";
+
+export const AUDIENCES: Record<AgentJob["audience"], string> = {
+  program:
+    "You are one agent of an automated workflow. Nobody will answer questions, so make reasonable assumptions and finish the task. A program reads your final message: give exactly what the task asks for, with no greeting and no offer of more help. Other agents may be working in the same files.",
+  person:
+    "You are a coding assistant, talking with a person about their project. Be direct, and write in Markdown.",
+};
+
+export function answerInstruction(toolName: string): string {
+  return `When you are done, call ${toolName} with your answer. Only that call reaches the program.`;
+}
+
+/** What Muster adds to an outside runtime's own system prompt. The runtime puts `toolPrefix` before our tools' names. */
+export function addedInstructions({ audience, instructions, schema }: AgentJob, toolPrefix: string): string {
+  const parts = [AUDIENCES[audience], instructions, schema && answerInstruction(toolPrefix + SUBMIT_ANSWER)];
+  return parts.filter(Boolean).join("\n\n");
+}

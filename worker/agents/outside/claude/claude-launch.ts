@@ -1,0 +1,98 @@
+import { type Access, allows } from "@/server/core/access";
+import type { Variables } from "@/server/platform/environment";
+import type { AgentJob } from "@/worker/agents/agent-job";
+import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
+import type { ProgramAgent } from "@/worker/agents/outside/program-agent";
+import type { ToolBridge } from "@/worker/agents/outside/tool-bridge";
+
+export const SERVER_NAME = "muster";
+const BRIDGE_TOKEN = "AGENT_TOOLS_AUTHORIZATION";
+
+/**
+ * A list of what to give, so that Workflow, subagents, schedules and whatever a later release adds stay out.
+ * Tools without `isGranted` ask before they leave the project folder.
+ */
+const TOOLS: { names: string[]; like: string; needs: Access; isGranted?: true }[] = [
+  { names: ["Read"], like: "read_file", needs: "read" },
+  { names: ["Skill"], like: "read_file", needs: "read", isGranted: true },
+  { names: ["Glob"], like: "list_files", needs: "read" },
+  { names: ["Grep"], like: "search_files", needs: "read" },
+  { names: ["WebFetch", "WebSearch"], like: "web_fetch", needs: "read", isGranted: true },
+  { names: ["Write"], like: "write_file", needs: "edit" },
+  { names: ["Edit", "NotebookEdit"], like: "edit_file", needs: "edit" },
+  { names: ["Bash"], like: "shell", needs: "shell", isGranted: true },
+];
+
+/** The Agent SDK's own way to start the program: JSON lines both ways. */
+const PROTOCOL = [
+  ...["--print", "--verbose", "--include-partial-messages"],
+  ...["--input-format=stream-json", "--output-format=stream-json", "--permission-prompt-tool=stdio"],
+];
+
+export function claudeArguments(
+  agent: ProgramAgent,
+  from: AgentJob["from"],
+  bridge: ToolBridge | null,
+): string[] {
+  const { workspace, effort: jobEffort } = agent.host.job;
+  const tools = TOOLS.filter(
+    ({ like, needs }) =>
+      allows(workspace.access, needs) &&
+      agent.hasTool(like) &&
+      (like !== "web_fetch" || workspace.grants.network),
+  );
+  const granted = tools.filter(({ isGranted }) => isGranted).flatMap(({ names }) => names);
+  const effort = [agent.model?.variant, jobEffort].find((level) =>
+    /^(low|medium|x?high|max)$/.test(level ?? ""),
+  );
+  // Arguments are public on a machine, so the token is named here and given in the environment.
+  const server = {
+    type: "http",
+    url: bridge?.url,
+    headers: { authorization: `\${${BRIDGE_TOKEN}}` },
+    alwaysLoad: true,
+  };
+  return [
+    ...PROTOCOL,
+    "--permission-mode=acceptEdits",
+    `--tools=${tools.flatMap(({ names }) => names).join(",")}`,
+    `--allowedTools=${[...granted, `mcp__${SERVER_NAME}`].join(",")}`,
+    `--settings=${JSON.stringify(workspace.access === "shell" ? {} : { disableSkillShellExecution: true })}`,
+    "--strict-mcp-config",
+    ...(bridge ? [`--mcp-config=${JSON.stringify({ mcpServers: { [SERVER_NAME]: server } })}`] : []),
+    ...(agent.model ? [`--model=${agent.model.id}`] : []),
+    ...(effort ? [`--effort=${effort}`] : []),
+    ...(from ? [`--resume=${from.ref}`] : []),
+    ...(from?.fork ? ["--fork-session"] : []),
+  ];
+}
+
+export async function claudeVariables(agent: ProgramAgent, bridge: ToolBridge | null): Promise<Variables> {
+  return {
+    ...(await confinementVariables(agent.platform.env, agent.host.job.workspace, ["-c"])),
+    CLAUDE_CODE_SHELL_PREFIX: confinedShell(),
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+    DISABLE_AUTOUPDATER: "1",
+    // Set when Muster itself was started from Claude Code, which would take this for a nested session.
+    CLAUDECODE: undefined,
+    [BRIDGE_TOKEN]: bridge?.headers.authorization,
+    ...providerVariables(agent),
+  };
+}
+
+function providerVariables({ model }: ProgramAgent): Variables {
+  if (!model?.provider) return {};
+  // With no key at all, the person's own sign-in would be sent to this server.
+  const { url, kind, key = "none" } = model.provider;
+  return {
+    // Keeps a settings file, which may be the repository's, from sending the key elsewhere.
+    CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
+    ANTHROPIC_BASE_URL: url.replace(/\/v1$/, ""),
+    ANTHROPIC_API_KEY: kind === "anthropic" ? key : undefined,
+    ANTHROPIC_AUTH_TOKEN: kind === "anthropic" ? undefined : key,
+    CLAUDE_CODE_OAUTH_TOKEN: undefined,
+    CLAUDE_CODE_USE_BEDROCK: undefined,
+    CLAUDE_CODE_USE_VERTEX: undefined,
+    CLAUDE_CODE_USE_FOUNDRY: undefined,
+  };
+}

@@ -1,0 +1,12 @@
+import { z } from "zod";
+import { parseJson } from "@/worker/agents/answer-format";
+
+// A program says more than Muster needs, and more with every release. What fits no known shape is passed over.
+
+export function listOfKnown<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return z.array(z.unknown()).transform((list) => list.flatMap((entry) => item.safeParse(entry).data ?? []));
+}
+
+export function parseKnown<Shape>(shape: z.ZodType<Shape>, json: string): Shape | undefined {
+  return shape.safeParse(parseJson(json)[0]).data;
+}

@@ -1,0 +1,89 @@
+import { errorMessage } from "@/server/core/errors";
+import type { OutsideRuntime } from "@/server/core/runtimes";
+import { findProgram } from "@/server/runtimes/find-program";
+import { handModel } from "@/server/runtimes/runtime-model";
+import type { AgentJob } from "@/worker/agents/agent-job";
+import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
+import { nextInput } from "./briefing";
+import { defer } from "./deferred";
+import { ProgramAgent } from "./program-agent";
+import { openToolBridge, type ToolBridge } from "./tool-bridge";
+
+/** One conversation inside a program. It reports through its `ProgramAgent`. */
+export interface ProgramSession {
+  /** Starts, continues or forks it. False when the program does not have `from`, and a new one was started. */
+  open(from: AgentJob["from"], bridge: ToolBridge | null): Promise<boolean>;
+  /** Resolves when the program has ended its turn. */
+  send(text: string): Promise<void>;
+  /** Ends the turn and its commands. It may be called at any time, also during `open`. */
+  close(): Promise<void>;
+  /** Whether it can be given a tool's result without going on to another model call. */
+  readonly stopsAfterTools: boolean;
+}
+
+export async function openOutsideAgent(
+  setup: RuntimeSetup,
+  runtime: OutsideRuntime,
+  createSession: (agent: ProgramAgent) => ProgramSession,
+): Promise<RuntimeAgent | null> {
+  const { platform, models, host } = setup;
+  // Either problem stops every agent alike, and a person can mend it.
+  const pause = (message: string): null => (host.endWithFault("auth", message), null);
+  const program = await findProgram(platform.env, runtime);
+  if (program.problem !== null) return pause(program.problem);
+  const model = host.job.model === null ? null : handModel(models, runtime, host.job.model);
+  if (model && "problem" in model) return pause(model.problem);
+  const agent = new ProgramAgent(setup, runtime, program.file, model);
+  return new OutsideAgent(agent, createSession(agent));
+}
+
+/** What all three programs share: the host's limits and judgment around a program's own loop. */
+class OutsideAgent implements RuntimeAgent {
+  private readonly ended = defer();
+  private bridge: Promise<ToolBridge> | null = null;
+  private isOpen = false;
+
+  constructor(
+    private readonly agent: ProgramAgent,
+    private readonly session: ProgramSession,
+  ) {
+    agent.host.signal.addEventListener("abort", () => this.ended.resolve());
+  }
+
+  async reply(): Promise<string | null> {
+    const { agent } = this;
+    if (!(await agent.host.mayCallModel())) return null;
+    const turn = this.takeTurn().catch((error: unknown) => agent.fail(errorMessage(error)));
+    await Promise.race([turn, this.ended.promise]);
+    return agent.transcript.endTurn();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.session.close(), this.agent.withdrawQuestions()]);
+    await (await this.bridge?.catch(() => null))?.close();
+  }
+
+  private async takeTurn(): Promise<void> {
+    const { host } = this.agent;
+    const holdsHistory = this.isOpen || (await this.open());
+    if (!host.outcome) await this.session.send(nextInput(host.conversation, { holdsHistory }));
+  }
+
+  private async open(): Promise<boolean> {
+    const { host, setup, tools } = this.agent;
+    const { from } = host.job;
+    this.isOpen = true;
+    if (setup.tools.length > 0) {
+      this.bridge = openToolBridge(setup.tools, async (name, input) => {
+        const result = await tools.call(name, input);
+        // The result of an agent's last call would set off a model call that nobody needs.
+        return host.outcome && !this.session.stopsAfterTools ? defer<never>().promise : result;
+      });
+    }
+    const holdsHistory = await this.session.open(from, await this.bridge);
+    if (from && !holdsHistory && !host.outcome) {
+      host.record({ role: "notice", text: "The program no longer has this conversation, so it is retold." });
+    }
+    return holdsHistory;
+  }
+}

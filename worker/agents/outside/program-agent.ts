@@ -1,0 +1,129 @@
+import type { Tokens } from "@/server/core/usage";
+import { type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
+import { describeFault, type ProviderFault } from "@/server/models/provider-fault";
+import { awaitPermission, type PermissionAnswer } from "@/server/permissions/await-permission";
+import type { Platform } from "@/server/platform/platform";
+import type { HandedModel } from "@/server/runtimes/runtime-model";
+import type { AgentHost } from "@/worker/agents/agent-host";
+import type { RuntimeSetup } from "@/worker/agents/runtime";
+import { HostTools } from "./host-tools";
+import { Transcript } from "./transcript";
+
+const UNATTENDED: PermissionAnswer = {
+  isAllowed: false,
+  reason: "Denied, because nobody attends this work.",
+};
+
+/** One agent as its adapter sees it: what to start, and where to report all that the program does. */
+export class ProgramAgent {
+  readonly platform: Platform;
+  readonly host: AgentHost;
+  readonly transcript: Transcript;
+  readonly tools: HostTools;
+  private readonly questions = new Set<Promise<PermissionAnswer>>();
+  private waits = 0;
+
+  constructor(
+    readonly setup: RuntimeSetup,
+    readonly runtime: OutsideRuntime,
+    /** The program's file. */
+    readonly file: string,
+    /** Null leaves the choice to the program. */
+    readonly model: HandedModel | null,
+  ) {
+    this.platform = setup.platform;
+    this.host = setup.host;
+    this.transcript = new Transcript(setup.host);
+    this.tools = new HostTools(setup, this.transcript);
+  }
+
+  /** Whether the job's profile leaves it this tool of the built-in agent. */
+  hasTool(name: string): boolean {
+    return this.host.job.toolNames?.includes(name) ?? true;
+  }
+
+  /** One model call. `model` is as `provider/model`; the program's own figure serves where Muster has no price. */
+  bill(model: string, tokens: Tokens, ownCostUsd: number | null = null): void {
+    this.host.observer.onModel?.(model);
+    this.host.recordUsage({ ...tokens, costUsd: this.setup.models.costOf(model, tokens) ?? ownCostUsd });
+  }
+
+  /** For a program that does not wait for leave to call the model: a pause or a limit interrupts it. */
+  checkLimits(): void {
+    this.host.mayCallModel().catch((error: unknown) => this.host.crash(error));
+  }
+
+  /** The program is about to try a model call again. No retry mends a bad key or a spent quota. */
+  retrying(fault: ProviderFault, delayMs: number): void {
+    if (fault.kind === "auth" || fault.kind === "quota") return this.giveUp(fault);
+    if (this.host.outcome) return;
+    const { label } = PROGRAMS[this.runtime];
+    this.host.record({ role: "notice", text: `${label} is trying again after a fault: ${fault.detail}` });
+    if (delayMs <= 0) return;
+    const reason = fault.kind === "rate-limit" ? "the provider's rate limit" : "the provider to recover";
+    this.waits++;
+    this.host.recordWait({ reason, until: new Date(Date.now() + delayMs) });
+    setTimeout(() => this.endWait(), delayMs).unref();
+  }
+
+  giveUp(fault: ProviderFault): void {
+    const message = this.model?.provider
+      ? describeFault(fault, this.model.provider)
+      : this.describeOwn(fault);
+    this.host.endWithFault(fault.kind, message);
+  }
+
+  fail(cause: string): void {
+    this.host.fail("runtime", `${PROGRAMS[this.runtime].label} failed. ${cause}`);
+  }
+
+  /** Never rejects, so that the program always gets an answer. */
+  async askPermission(action: string, detail: string): Promise<PermissionAnswer> {
+    const { host } = this;
+    if (host.outcome) return UNATTENDED;
+    this.transcript.recordCalls();
+    const answer = host.job.workspace.isUnattended ? UNATTENDED : await this.askPerson(action, detail);
+    if (!host.signal.aborted)
+      host.record({ role: "notice", text: `Asked to use ${action}. ${answer.reason}` });
+    return answer;
+  }
+
+  /** Resolves when the agent's requests have left the Inbox, which they do once it has ended. */
+  async withdrawQuestions(): Promise<void> {
+    await Promise.all(this.questions);
+  }
+
+  private async askPerson(action: string, detail: string): Promise<PermissionAnswer> {
+    const { host } = this;
+    const question = {
+      jobId: host.job.workspace.jobId,
+      agent: host.job.label ?? "Assistant",
+      action,
+      detail,
+    };
+    const control = { signal: host.signal, onWait: host.recordWait };
+    const asking = awaitPermission(this.platform, question, control).catch((error: unknown) => {
+      host.crash(error);
+      return UNATTENDED;
+    });
+    this.waits++;
+    this.questions.add(asking);
+    const answer = await asking;
+    this.questions.delete(asking);
+    this.endWait();
+    return answer;
+  }
+
+  private endWait(): void {
+    if (--this.waits === 0 && !this.host.outcome) this.host.recordWait(null);
+  }
+
+  private describeOwn({ kind, detail }: ProviderFault): string {
+    const { label, signIn } = PROGRAMS[this.runtime];
+    if (kind === "auth")
+      return `${label} is not signed in, or its key was rejected. Run "${signIn}" on ${this.platform.env.host}. It said: ${detail}`;
+    if (kind === "quota")
+      return `${label}'s quota or credit is spent. Add credit or wait for it to renew. It said: ${detail}`;
+    return `${label}: ${detail}`;
+  }
+}
