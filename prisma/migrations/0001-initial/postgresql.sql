@@ -144,6 +144,21 @@ CREATE TABLE "ModelPrice" (
     CONSTRAINT "ModelPrice_pkey" PRIMARY KEY ("model")
 );
 
+CREATE TABLE "PermissionRequest" (
+    "id" TEXT NOT NULL,
+    "jobId" TEXT NOT NULL,
+    "epoch" INTEGER NOT NULL,
+    "agent" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "detail" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "deadline" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "PermissionRequest_pkey" PRIMARY KEY ("id")
+);
+
 CREATE TABLE "Project" (
     "id" TEXT NOT NULL,
     "slug" TEXT NOT NULL,
@@ -483,6 +498,8 @@ CREATE INDEX "Measurement_sessionId_idx" ON "Measurement"("sessionId");
 CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId", "createdAt");
 
 CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
+
+CREATE INDEX "PermissionRequest_status_deadline_idx" ON "PermissionRequest"("status", "deadline");
 
 CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
 

@@ -129,6 +129,19 @@ CREATE TABLE "ModelPrice" (
     "cacheWrite" REAL
 );
 
+CREATE TABLE "PermissionRequest" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "jobId" TEXT NOT NULL,
+    "epoch" INTEGER NOT NULL,
+    "agent" TEXT NOT NULL,
+    "action" TEXT NOT NULL,
+    "detail" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "deadline" DATETIME NOT NULL
+);
+
 CREATE TABLE "Project" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "slug" TEXT NOT NULL,
@@ -455,6 +468,8 @@ CREATE INDEX "Measurement_sessionId_idx" ON "Measurement"("sessionId");
 CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId", "createdAt");
 
 CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
+
+CREATE INDEX "PermissionRequest_status_deadline_idx" ON "PermissionRequest"("status", "deadline");
 
 CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
 
