@@ -3,6 +3,7 @@ import { measurementsRouter } from "./routers/measurements";
 import { modelsRouter } from "./routers/models";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
+import { runtimesRouter } from "./routers/runtimes";
 import { sessionsRouter } from "./routers/sessions";
 import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
@@ -14,6 +15,7 @@ export const apiRouter = router({
   models: modelsRouter,
   projects: projectsRouter,
   runs: runsRouter,
+  runtimes: runtimesRouter,
   sessions: sessionsRouter,
   team: teamRouter,
   tokens: tokensRouter,
