@@ -6,6 +6,7 @@ import { useWorkspace } from "@/app/_client/workspace";
 import { Kbd } from "@/app/_ui/kbd";
 import { type NavEntry, projectPages, TEAM_PAGES } from "./navigation";
 import { ProjectSwitcher } from "./project-switcher";
+import { SessionList } from "./session-list";
 import { ThemeMenu } from "./theme-menu";
 import { UserMenu } from "./user-menu";
 
@@ -26,6 +27,7 @@ export function Sidebar({ onSearch, onHelp }: { onSearch: () => void; onHelp: ()
       <nav aria-label="Main" className="-m-1 flex-1 space-y-4 overflow-y-auto p-1 pt-2">
         {currentProject && <NavGroup entries={projectPages(currentProject)} />}
         <NavGroup title="Team" entries={TEAM_PAGES} />
+        {currentProject && <SessionList project={currentProject} />}
       </nav>
       <div className="flex items-center gap-1">
         <UserMenu onHelp={onHelp} />
