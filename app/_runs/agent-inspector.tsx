@@ -16,6 +16,7 @@ import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { jsonText } from "@/app/_ui/value-view";
 import { FAILURE_CAUSES } from "@/server/core/agent-outcome";
+import { CATEGORY_GUIDES } from "@/server/core/categories/category";
 import { formatDuration, formatUsd } from "@/server/core/format";
 import { OPEN_CALL_STATUSES } from "@/server/core/run-status";
 import type { CallSummary } from "@/server/core/run-view";
@@ -97,6 +98,12 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
       {call.status === "failed" && (
         <Callout tone="danger" title={call.cause && FAILURE_CAUSES[call.cause]}>
           {call.error}
+          {call.category && call.cause !== "cancelled" && (
+            <p className="mt-2 border-t border-danger/20 pt-2 text-fg-muted">
+              <span className="font-mono text-xs font-medium text-fg">{call.category}</span>{" "}
+              {CATEGORY_GUIDES[call.category].strategy}
+            </p>
+          )}
         </Callout>
       )}
       {call.waitingFor !== null && (

@@ -18,6 +18,7 @@ import { CallCells, type Clock, HeadCells, PhaseCells } from "./agent-tree-rows"
 import { groupByPhase, type Phase } from "./phases";
 
 const ROW_HEIGHT = 32;
+const FIRST_ROWS = 50;
 const ROW = "flex h-8 w-full items-center gap-2.5 pr-4 pl-2.5 text-left";
 /** In a run with more agents than this, the phases that went well start folded. */
 const UNFOLDED_AGENTS = 100;
@@ -63,6 +64,8 @@ export function AgentTree({
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT,
     overscan: 8,
+    // Gives a page that is rendered on the server its first rows.
+    initialRect: { width: 0, height: FIRST_ROWS * ROW_HEIGHT },
     paddingStart: ROW_HEIGHT,
     scrollPaddingStart: ROW_HEIGHT,
   });

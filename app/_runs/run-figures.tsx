@@ -2,10 +2,11 @@
 
 import type { ReactNode } from "react";
 import { Meter } from "@/app/_ui/meter";
+import { Stat } from "@/app/_ui/stat";
 import { useNow } from "@/app/_ui/use-now";
 import { formatDuration, formatTokens, formatUsd } from "@/server/core/format";
 import { describeTally, type Tally } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import type { CallSummary, RunSummary } from "@/server/core/run-view";
 import type { Tokens } from "@/server/core/usage";
 
 export function TallyBar({ tally, className }: { tally: Tally; className?: string }): ReactNode {
@@ -14,6 +15,35 @@ export function TallyBar({ tally, className }: { tally: Tally; className?: strin
     { amount: tally.failed, className: "bg-danger" },
   ];
   return <Meter label={describeTally(tally)} total={tally.total} parts={parts} className={className} />;
+}
+
+export function AgentsStat({ tally }: { tally: Tally }): ReactNode {
+  const answered = (
+    <>
+      of {tally.total.toLocaleString("en-US")} answered
+      {tally.failed > 0 && <span className="text-danger">, {tally.failed} failed</span>}
+      {tally.reused > 0 && `, ${tally.reused} reused`}
+    </>
+  );
+  return (
+    <Stat label="Agents" value={tally.answered.toLocaleString("en-US")} unit={answered}>
+      <TallyBar tally={tally} />
+    </Stat>
+  );
+}
+
+export function TokensStat({ tokens }: { tokens: Tokens }): ReactNode {
+  return (
+    <Stat label="Tokens" value={formatTokens(totalTokens(tokens))}>
+      {describeTokens(tokens)}
+    </Stat>
+  );
+}
+
+export function describeActivity(calls: CallSummary[]): string {
+  const inStatus = (status: CallSummary["status"]): number =>
+    calls.filter((call) => call.status === status).length;
+  return `${inStatus("running")} at work, ${inStatus("queued")} queued`;
 }
 
 export function SpendBar(props: { spentUsd: number; capUsd: number; className?: string }): ReactNode {

@@ -121,10 +121,15 @@ export function TimeGrid({ scale }: { scale: TimeScale }): ReactNode {
 }
 
 export function WaterfallLegend(): ReactNode {
-  return LEGEND.map((state) => (
+  const entries = LEGEND.map((state) => (
     <span key={state} className="flex items-center gap-1.5 capitalize">
       <span className={cn("max-h-2.5 w-3.5 rounded-xs", BARS[state])} />
       {state}
     </span>
   ));
+  return (
+    <p aria-hidden className="flex shrink-0 flex-wrap gap-x-3.5 border-t px-3 py-1.5 text-xs text-fg-subtle">
+      {entries}
+    </p>
+  );
 }

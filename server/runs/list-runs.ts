@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CATEGORIES } from "@/server/core/categories/category";
 import { RUN_STATUSES } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 import { storableText } from "@/server/core/text";
@@ -23,6 +24,8 @@ const conditionsSchema = z.object({
   status: z.enum(RUN_STATUSES).optional(),
   workflow: text.optional(),
   starter: text.optional(),
+  /** Runs that have failed agents, and in which one failed this way. */
+  category: z.enum(CATEGORIES).optional(),
   withinHours: z.number().positive().max(1_000_000).optional(),
   /** Part of a run's id, workflow, starter or reason. */
   search: text.optional(),
@@ -122,7 +125,7 @@ export async function findRunSummaries(
 }
 
 function matching(ctx: Context, conditions: z.infer<typeof conditionsSchema>): Prisma.RunWhereInput {
-  const { projectId, status, workflow, starter, withinHours, search, deleted } = conditions;
+  const { projectId, status, workflow, starter, category, withinHours, search, deleted } = conditions;
   // SQLite ignores letter case by itself, and its client refuses the option.
   const part = { contains: search, ...(ctx.env.databaseUrl ? { mode: "insensitive" } : {}) };
   return {
@@ -132,6 +135,7 @@ function matching(ctx: Context, conditions: z.infer<typeof conditionsSchema>): P
     status,
     workflow,
     proposerName: starter,
+    ...(category && { agentsFailed: { gt: 0 }, calls: { some: { category } } }),
     createdAt: withinHours ? { gte: new Date(Date.now() - withinHours * 3_600_000) } : undefined,
     OR: search ? [{ id: part }, { workflow: part }, { proposerName: part }, { reason: part }] : undefined,
   };

@@ -83,12 +83,7 @@ export function AgentsTab({ run, calls, history, phases }: AgentsTabProps): Reac
               selectedId={agent}
               onSelect={(id) => void setParams({ tab: "agents", agent: id })}
             />
-            <p
-              aria-hidden
-              className="flex shrink-0 flex-wrap gap-x-3.5 border-t px-3 py-1.5 text-xs text-fg-subtle"
-            >
-              <WaterfallLegend />
-            </p>
+            <WaterfallLegend />
           </>
         ) : isFiltered ? (
           <EmptyState
@@ -109,7 +104,11 @@ export function AgentsTab({ run, calls, history, phases }: AgentsTabProps): Reac
   );
 }
 
-function matches({ label, phase, status }: CallSummary, search: string, onlyFailed: boolean): boolean {
+function matches(
+  { label, phase, status, category }: CallSummary,
+  search: string,
+  onlyFailed: boolean,
+): boolean {
   if (onlyFailed && status !== "failed") return false;
-  return search === "" || `${phase} ${label}`.toLowerCase().includes(search.toLowerCase());
+  return search === "" || `${phase} ${label} ${category ?? ""}`.toLowerCase().includes(search.toLowerCase());
 }

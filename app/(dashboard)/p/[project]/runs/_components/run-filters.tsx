@@ -11,6 +11,7 @@ import { type ApiInputs, useTRPC } from "@/app/_client/trpc";
 import { RUN_LOOKS } from "@/app/_runs/run-status-badge";
 import { Input } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
+import { CATEGORIES } from "@/server/core/categories/category";
 import { RUN_STATUSES } from "@/server/core/run-status";
 
 const PERIODS = {
@@ -25,6 +26,7 @@ export const FILTER_PARSERS = {
   search: parseAsString,
   status: parseAsStringLiteral(RUN_STATUSES),
   workflow: parseAsString,
+  category: parseAsStringLiteral(CATEGORIES),
   starter: parseAsString,
   time: parseAsStringLiteral(PERIOD_NAMES),
   deleted: parseAsBoolean,
@@ -39,6 +41,7 @@ export function toConditions(projectId: string, filters: Filters): Conditions {
     search: filters.search?.trim(),
     status: filters.status ?? undefined,
     workflow: filters.workflow ?? undefined,
+    category: filters.category ?? undefined,
     starter: filters.starter ?? undefined,
     withinHours: filters.time ? PERIODS[filters.time].hours : undefined,
     deleted: filters.deleted ?? undefined,
@@ -54,13 +57,13 @@ interface RunFiltersProps {
 export function RunFilters({ projectId, filters, onChange }: RunFiltersProps): ReactNode {
   const { data: choices } = useQuery(useTRPC().runs.filterChoices.queryOptions({ projectId }));
   return (
-    <div role="search" className="grid grid-cols-2 gap-2 sm:grid-cols-5 xl:grid-cols-7">
+    <div role="search" className="grid grid-cols-2 gap-2 sm:grid-cols-3 lg:grid-cols-6">
       <Input
         type="search"
         aria-label="Search runs"
         placeholder="Search by id, workflow, starter or reason"
         maxLength={200}
-        className="max-xl:col-span-full xl:col-span-2"
+        className="col-span-full"
         value={filters.search ?? ""}
         onChange={({ target }) => void onChange({ search: target.value || null })}
       />
@@ -78,6 +81,13 @@ export function RunFilters({ projectId, filters, onChange }: RunFiltersProps): R
         values={choices?.workflows}
         value={filters.workflow}
         onChange={(workflow) => onChange({ workflow })}
+      />
+      <Filter
+        name="Failure category"
+        any="Any category"
+        values={CATEGORIES}
+        value={filters.category}
+        onChange={(category) => onChange({ category })}
       />
       <Filter
         name="Started by"
