@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { runOptionsSchema } from "./run-options";
 
 export const DEFAULT_RUNS = 5;
 export const MAX_RUNS = 10_000;
@@ -18,3 +19,12 @@ export const trialOptionsSchema = z.object({
   minRate: z.number().min(0).max(1).nullable().default(null),
 });
 export type TrialOptions = z.infer<typeof trialOptionsSchema>;
+
+export const MAX_VARIANTS = 12;
+
+/** Each model on each runtime gets a measurement of its own. */
+export const variantOptionsSchema = z.object({
+  models: z.array(runOptionsSchema.shape.model.unwrap()).max(MAX_VARIANTS).optional(),
+  runtimes: z.array(runOptionsSchema.shape.runtime.unwrap()).max(MAX_VARIANTS).optional(),
+});
+export type VariantOptions = z.infer<typeof variantOptionsSchema>;

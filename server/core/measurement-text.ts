@@ -51,6 +51,7 @@ export function comparisonRows(comparison: Comparison): string[][] {
     ["Success rate", describeRate(before), describeRate(after), rateChange],
     row("Turns", comparison.avgTurns, formatTurns),
     row("Cost", comparison.avgCostUsd, formatUsd),
+    row("Cost per success", comparison.costPerSuccessUsd, formatUsd),
     row("Duration", comparison.avgDurationMs, formatDuration),
     row("Efficiency", comparison.efficiency, formatRate, points),
     ...comparison.categories.map((shift) => row(`${shift.category} failures`, shift, String)),

@@ -3,6 +3,7 @@ import type { Category, CategoryCounts } from "./categories/category";
 import type { RoadmapEntry } from "./categories/roadmap";
 import type { Json } from "./json";
 import type { TrialOptions } from "./measurement-options";
+import type { RuntimeName } from "./project-settings";
 import type { RunStatus } from "./run-status";
 import type { Interval } from "./statistics/rates";
 import type { Verdict } from "./statistics/verdicts";
@@ -80,6 +81,11 @@ export interface MeasurementSummary extends Figures {
   parentId: string | null;
   /** Set when it settles a comparison: the measurement of the old version. */
   rivalId: string | null;
+  /** The measurements that were proposed with it, itself included. They start, stop and spend together. */
+  peerIds: string[];
+  /** Its runtime and models in a few words. This, `runtime` and `model` are null when nothing names them. */
+  variant: string | null;
+  runtime: RuntimeName | null;
   model: string | null;
   commit: string | null;
   /** Unverified trials count as not passed. `isMet` is null until it has completed. */
@@ -109,6 +115,8 @@ export type Roadmap = RoadmapEntry<FailureExample>[];
 export interface MeasurementDetail extends MeasurementSummary {
   trials: TrialView[];
   roadmap: Roadmap;
+  /** Those of `peerIds`, to show side by side. Empty when it was proposed alone. */
+  peers: MeasurementSummary[];
   /** The workflow's current baseline, which may be this measurement. */
   baselineId: string | null;
   setupRunId: string | null;
@@ -123,6 +131,8 @@ export interface MeasurementPlan extends TrialOptions {
   fixtures: number;
   /** When it settles a comparison, both sides' trials at most; it ends as soon as there is a verdict. */
   mostTrials: number;
+  /** When there are several, each gets `runs` trials, in turns. Otherwise it is empty. */
+  variants: string[];
   args?: Json;
   /** Null when nothing in it calls a model. */
   agents: { model: string | null; access: Access; perTrial: number } | null;
@@ -153,6 +163,7 @@ export interface Comparison {
   avgTurns: Change;
   avgDurationMs: Change;
   avgCostUsd: Change;
+  costPerSuccessUsd: Change;
   efficiency: Change;
   categories: { category: Category; before: number; after: number; delta: number }[];
   before: MeasurementSummary;
@@ -176,7 +187,7 @@ export interface TrendPoint extends Pick<Figures, "runs" | "passed" | "successRa
   at: string;
 }
 
-/** A workflow's latest completed measurement. */
+/** The latest completed measurement of a workflow on one variant. */
 export interface LeaderboardEntry extends MeasurementSummary {
   rank: number;
   /** What ranks it: the interval's lower bound, with unverified trials as not passed. */

@@ -58,6 +58,6 @@ export async function correctCategory(
   const corrected = await readMeasurement(ctx, input);
   const isOwnResult =
     corrected.endedAt !== null && corrected.parentId === null && corrected.versionId !== null;
-  if (isOwnResult) await writeResults(ctx, corrected);
+  if (isOwnResult) await writeResults(ctx, await readMeasurement(ctx, await findLead(ctx.db, id)));
   return corrected;
 }

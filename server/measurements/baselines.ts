@@ -6,7 +6,13 @@ import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { workflowName } from "@/server/workflows/pin-version";
-import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow, measurementTopic } from "./find-measurement";
+import {
+  findMeasurement,
+  MEASUREMENT_BODY,
+  type MeasurementRow,
+  measurementTopic,
+  peerIdsOf,
+} from "./find-measurement";
 import { importBaselineFiles } from "./import-baseline";
 import {
   findBaselineRow,
@@ -42,12 +48,19 @@ export async function nameOfWorkflow(
   }
 }
 
+/** Of several that were measured together, it gives the one with the baseline's variant, or else the first. */
 export async function findLatestCompleted({ db }: Context, key: WorkflowKey): Promise<MeasurementRow> {
   const latest = await db.measurement.findFirst({
     where: { projectId: key.projectId, workflow: key.workflow, recency: 0 },
     orderBy: { endedAt: "desc" },
     omit: MEASUREMENT_BODY,
   });
+  if (latest?.peerIds) {
+    const baseline = await findBaselineRow(db, key);
+    const peers = await Promise.all(peerIdsOf(latest).map((id) => findMeasurement(db, id)));
+    const chosen = peers.find(({ variant }) => variant === baseline?.variant) ?? peers[0];
+    if (chosen) return chosen;
+  }
   if (latest) return latest as MeasurementRow;
   throw new MusterError(
     "not-found",

@@ -65,7 +65,9 @@ export function compareFigures(
 ): Omit<Comparison, keyof Differences | "before" | "after" | "settlement"> {
   const tallies = [verifiedTally(before), verifiedTally(after)] as const;
   const judgment = fixedVerdict(...tallies);
-  const change = (key: keyof Figures & (`avg${string}` | "efficiency" | "successRate")): Change => {
+  const change = (
+    key: keyof Figures & (`avg${string}` | "costPerSuccessUsd" | "efficiency" | "successRate"),
+  ): Change => {
     const [from, to] = [before[key], after[key]];
     return {
       before: from,
@@ -80,6 +82,7 @@ export function compareFigures(
     avgTurns: change("avgTurns"),
     avgDurationMs: change("avgDurationMs"),
     avgCostUsd: change("avgCostUsd"),
+    costPerSuccessUsd: change("costPerSuccessUsd"),
     efficiency: change("efficiency"),
     categories: CATEGORIES.flatMap((category) => {
       const [from, to] = [before.categories[category] ?? 0, after.categories[category] ?? 0];

@@ -12,6 +12,7 @@ import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { readMeasurement } from "./read-measurement";
 import { alreadyDecided, announceMeasurement, auditMeasurement, transitionMeasurement } from "./transition";
 import { modelRunsOf } from "./trial-runs";
+import { checkDistinct, variantOf } from "./variants";
 
 export async function approveMeasurement(
   ctx: Context,
@@ -23,12 +24,14 @@ export async function approveMeasurement(
   const options = validate(runOptionsSchema, input.options ?? {});
   const pinned = await Promise.all(sidesOf(proposed).map((id) => readPinnedSubject(ctx.db, id)));
   const sides = pinned.map((side) => withChoices(side, options));
+  if (proposed.peerIds !== null) checkDistinct(sides);
   for (const side of sides) await checkCanMeasure(ctx, side, proposed.proposerId);
 
   const started = await ctx.db.$transaction(async (tx) => {
     const measurement = await startMeasurement(ctx, tx, proposed);
-    for (const { id, settings, maxCostUsd } of sides) {
-      const data = { settingsJson: JSON.stringify(settings), maxCostUsd };
+    for (const side of sides) {
+      const { id, settings, maxCostUsd } = side;
+      const data = { settingsJson: JSON.stringify(settings), maxCostUsd, variant: variantOf(side) };
       await tx.measurement.updateMany({ where: { id }, data });
     }
     return measurement;

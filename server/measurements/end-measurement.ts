@@ -57,7 +57,9 @@ export async function endMeasurement(
       reason: [reason, fileProblem].filter(Boolean).join(" "),
       columns: { endedAt, returnsToJson: null },
     });
-    if (status === "completed" && now.parentId === null) await enterLeaderboard(tx, now);
+    const entrants = now.peerIds === null ? [id] : sidesOf(now);
+    if (status === "completed" && now.parentId === null)
+      for (const entrant of entrants) await enterLeaderboard(tx, await findMeasurement(tx, entrant));
     await reportMeasurement(tx, view);
     return true;
   });
@@ -108,9 +110,10 @@ export async function writeResults(platform: Platform, view: MeasurementDetail):
   }
 }
 
-async function enterLeaderboard(tx: Tx, { id, projectId, workflow, recency }: MeasurementRow): Promise<void> {
+async function enterLeaderboard(tx: Tx, measurement: MeasurementRow): Promise<void> {
+  const { id, projectId, workflow, variant, recency } = measurement;
   if (recency !== null) return;
-  const where = { projectId, workflow, recency: { lt: TREND_LENGTH } };
+  const where = { projectId, workflow, variant, recency: { lt: TREND_LENGTH } };
   await tx.measurement.updateMany({ where, data: { recency: { increment: 1 } } });
   await tx.measurement.updateMany({ where: { id }, data: { recency: 0 } });
 }

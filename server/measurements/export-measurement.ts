@@ -3,7 +3,14 @@ import { comparisonRows } from "@/server/core/measurement-text";
 import type { Comparison, MeasurementDetail } from "@/server/core/measurement-view";
 import { fenced } from "@/server/core/text";
 
-const FIGURES = ["successRate", "avgTurns", "avgCostUsd", "avgDurationMs", "efficiency"] as const;
+const FIGURES = [
+  "successRate",
+  "avgTurns",
+  "avgCostUsd",
+  "costPerSuccessUsd",
+  "avgDurationMs",
+  "efficiency",
+] as const;
 const TRIAL_COLUMNS = [
   ...["index", "fixture", "task", "verification", "outcome", "category", "detail", "evidence"],
   ...["durationMs", "turns", "efficiency", "inputTokens", "outputTokens", "costUsd", "runId"],

@@ -54,18 +54,29 @@ export function measurementJob(measurement: { id: string; settingsJson: string }
   };
 }
 
-/** The measurements whose trials its job runs: when it settles a comparison, the old version's first. */
-export function sidesOf({ id, rivalId }: MeasurementRow): string[] {
+export function peerIdsOf({ peerIds }: { peerIds: string | null }): string[] {
+  return peerIds?.split(" ") ?? [];
+}
+
+/** The measurements whose trials its job runs: its peers, or when it settles a comparison, the old version first. */
+export function sidesOf(measurement: MeasurementRow): string[] {
+  const { id, rivalId, peerIds } = measurement;
+  if (peerIds !== null) return peerIdsOf(measurement);
   return rivalId === null ? [id] : [rivalId, id];
+}
+
+/** The job that runs its trials. */
+export function jobIdOf(measurement: MeasurementRow): string {
+  return measurement.parentId ?? peerIdsOf(measurement)[0] ?? measurement.id;
 }
 
 /** The measurement whose job runs this one's trials. */
 export async function findLead(tx: Tx, id: string): Promise<MeasurementRow> {
   const measurement = await findMeasurement(tx, id);
-  const { parentId } = measurement;
-  if (parentId === null) return measurement;
-  if (parentId.startsWith("measurement_")) return findMeasurement(tx, parentId);
-  throw new MusterError("conflict", `This measurement is a part of ${parentId}. Act on that instead.`);
+  const jobId = jobIdOf(measurement);
+  if (jobId === id) return measurement;
+  if (jobId.startsWith("measurement_")) return findMeasurement(tx, jobId);
+  throw new MusterError("conflict", `This measurement is a part of ${jobId}. Act on that instead.`);
 }
 
 export function measurementTopic(id: string): string {

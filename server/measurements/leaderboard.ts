@@ -9,7 +9,7 @@ import { summarizeMeasurements } from "./read-measurement";
 
 type Point = MeasurementSummary & { files: string | null };
 
-/** The latest completed measurement of each workflow, best first. Without a project, it spans them all. */
+/** The latest completed measurement of each workflow and variant, best first. Without a project, it spans them all. */
 export async function readLeaderboard(
   ctx: Context,
   { projectId, workflow }: { projectId?: string; workflow?: string },
@@ -24,7 +24,7 @@ export async function readLeaderboard(
   ]);
   const histories = new Map<string, Point[]>();
   for (const [position, summary] of (await summarizeMeasurements(ctx, rows)).entries()) {
-    const key = `${summary.projectId} ${summary.workflow}`;
+    const key = JSON.stringify([summary.projectId, summary.workflow, summary.variant]);
     histories.set(key, [
       ...(histories.get(key) ?? []),
       { ...summary, files: rows[position]?.filesHash ?? null },
@@ -40,8 +40,14 @@ export async function readLeaderboard(
       const [topFailure = null] = rankCategories(latest.categories);
       return [{ ...latest, lowerBound, project, topFailure, trend: trendOf(history) }];
     })
-    .sort((a, b) => b.lowerBound - a.lowerBound || a.workflow.localeCompare(b.workflow))
+    .sort(
+      (a, b) => b.lowerBound - a.lowerBound || costOf(a) - costOf(b) || a.workflow.localeCompare(b.workflow),
+    )
     .map((entry, position) => ({ ...entry, rank: position + 1 }));
+}
+
+function costOf({ costPerSuccessUsd }: MeasurementSummary): number {
+  return costPerSuccessUsd ?? Number.MAX_VALUE;
 }
 
 function trendOf(history: Point[]): TrendPoint[] {

@@ -3,7 +3,7 @@ import { requireRole } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
 import { figuresOf } from "@/server/core/measurement-figures";
-import { trialOptionsSchema } from "@/server/core/measurement-options";
+import { trialOptionsSchema, type VariantOptions } from "@/server/core/measurement-options";
 import type { MeasurementDetail } from "@/server/core/measurement-view";
 import type { RunOptions } from "@/server/core/run-options";
 import { validate } from "@/server/core/validate";
@@ -15,6 +15,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf } from "@/server/runs/run-settings";
+import { addCard } from "@/server/sessions/add-card";
 import { fillCommand, fillSubject } from "@/server/workflow-md/fill-subject";
 import type { MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
 import { pinVersion, workflowName, type WorkflowText } from "@/server/workflows/pin-version";
@@ -25,9 +26,10 @@ import type { MeasurementDraft } from "./pinned-subject";
 import { taskScript } from "./pinned-task";
 import { readMeasurement } from "./read-measurement";
 import { announceMeasurement, auditMeasurement } from "./transition";
+import { draftVariants, variantOf } from "./variants";
 import { loadMeasured, loadScript, type MeasuredSource, type MeasuredWorkflow } from "./workflow-files";
 
-export interface MeasurementProposal extends z.input<typeof trialOptionsSchema> {
+export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
   projectId: string;
   workflow: MeasuredSource;
   args?: Json;
@@ -47,18 +49,23 @@ export interface Revision {
 }
 
 export type MeasurementLinks = Partial<
-  Pick<MeasurementRow, "id" | "sessionId" | "scheduleId" | "parentId" | "rivalId" | "settles">
+  Pick<MeasurementRow, "id" | "sessionId" | "scheduleId" | "parentId" | "rivalId" | "settles" | "peerIds">
 >;
 
+/** With several models or runtimes it proposes one measurement for each, and gives the first. */
 export async function proposeMeasurement(
   ctx: Context,
   proposal: MeasurementProposal,
 ): Promise<MeasurementDetail> {
   requireRole(ctx.actor, "member", "propose a measurement");
-  const draft = await draftMeasurement(ctx, proposal);
-  return storeProposal(ctx, [draft], proposal.approve, (tx) =>
-    createMeasurement(ctx, tx, draft, { sessionId: proposal.sessionId }),
-  );
+  const [first, ...others] = draftVariants(await draftMeasurement(ctx, proposal), proposal);
+  const id = newId("measurement");
+  const peers = others.map((draft) => ({ draft, id: newId("measurement") }));
+  const peerIds = peers.length === 0 ? null : [id, ...peers.map((peer) => peer.id)].join(" ");
+  return storeProposal(ctx, [first, ...others], proposal.approve, async (tx) => {
+    for (const peer of peers) await createMeasurement(ctx, tx, peer.draft, { id: peer.id, peerIds });
+    return createMeasurement(ctx, tx, first, { id, peerIds, sessionId: proposal.sessionId });
+  });
 }
 
 /** Stores what `create` makes of the drafts, and starts it if its proposer approves it. */
@@ -138,6 +145,7 @@ export async function createMeasurement(
       projectId: project.id,
       versionId: await pinVersion(tx, project.id, text),
       workflow: workflowName(text.name),
+      variant: variantOf(draft),
       status: "awaiting-approval",
       proposerId: actor.id,
       proposerName: actor.name,
@@ -147,7 +155,10 @@ export async function createMeasurement(
     },
     omit: MEASUREMENT_BODY,
   })) as MeasurementRow;
-  if (!links.parentId) await auditMeasurement(tx, actor, measurement, "propose", "proposed");
+  const { id, parentId, sessionId } = measurement;
+  if (parentId !== null) return measurement;
+  await auditMeasurement(tx, actor, measurement, "propose", "proposed");
+  if (sessionId !== null) await addCard(tx, actor, { sessionId, subjectId: id });
   return measurement;
 }
 

@@ -18,10 +18,13 @@ import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import {
   findMeasurement,
+  jobIdOf,
   MEASUREMENT_BODY,
   type MeasurementRow,
   measurementSettings,
   measurementTopic,
+  peerIdsOf,
+  sidesOf,
 } from "./find-measurement";
 
 const WATCH_INTERVAL_MS = 500;
@@ -41,6 +44,9 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
     ...{ id, url: `${baseUrl}/measurements/${id}`, workflow, status, ...figures, reason },
     ...{ plannedRuns, revision, projectId, versionId, sessionId, scheduleId, parentId, rivalId },
     stoppedFor: row.stoppedFor as StopCause | null,
+    peerIds: peerIdsOf(row),
+    variant: row.variant,
+    runtime: run?.runtime ?? null,
     model: run?.model ?? null,
     commit: run?.checkout?.commit ?? null,
     gate: minRate === null ? null : { minRate, isMet },
@@ -82,7 +88,7 @@ export async function toMeasurementDetail(
   row: MeasurementRow,
 ): Promise<MeasurementDetail> {
   const { db } = platform;
-  const [baseUrl, rows, baseline, missingWorker] = await Promise.all([
+  const [baseUrl, rows, baseline, missingWorker, peers] = await Promise.all([
     publicUrl(platform),
     db.trial.findMany({
       where: { measurementId: row.id },
@@ -90,17 +96,24 @@ export async function toMeasurementDetail(
       omit: { output: true },
     }),
     findBaselineRow(db, row),
-    isLive(row.status) ? describeMissingWorker(platform, row.parentId ?? row.id) : null,
+    isLive(row.status) ? describeMissingWorker(platform, jobIdOf(row)) : null,
+    Promise.all(peerIdsOf(row).map((id) => findMeasurement(db, id))),
   ]);
   const trials = rows.map(toTrialView);
   return {
     ...toMeasurementSummary(row, baseUrl),
     trials,
     roadmap: roadmapOf(trials),
+    // They share one status, and the caller's row may be ahead of the database.
+    peers: peers.map((peer) => toMeasurementSummary({ ...peer, ...sharedState(row) }, baseUrl)),
     baselineId: baseline?.id ?? null,
     setupRunId: row.setupRunId,
     missingWorker,
   };
+}
+
+function sharedState({ status, reason, stoppedFor, endedAt }: MeasurementRow): Partial<MeasurementRow> {
+  return { status, reason, stoppedFor, endedAt };
 }
 
 /** The measurement now, and again whenever it changes. */
@@ -112,8 +125,11 @@ export async function* watchMeasurement(
   let seen = "";
   while (!signal?.aborted) {
     const nextLook = ctx.signals.wait(measurementTopic(input.id), WATCH_INTERVAL_MS, signal);
-    const { id, parentId, revision, status } = await findMeasurement(ctx.db, input.id);
-    const state = `${revision} ${(isLive(status) && (await describeMissingWorker(ctx, parentId ?? id))) || ""}`;
+    const row = await findMeasurement(ctx.db, input.id);
+    const where = { id: { in: sidesOf(row) } };
+    const { _sum } = await ctx.db.measurement.aggregate({ where, _sum: { revision: true } });
+    const missingWorker = isLive(row.status) ? await describeMissingWorker(ctx, jobIdOf(row)) : null;
+    const state = JSON.stringify([_sum.revision, missingWorker]);
     if (state !== seen) yield readMeasurement(ctx, input);
     seen = state;
     await nextLook;

@@ -9,11 +9,13 @@ import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
 import { runModel } from "@/server/runs/call-model";
 import { previewRun } from "@/server/runs/preview-run";
+import { settingsOf } from "@/server/runs/run-settings";
 import type { Subject } from "@/server/workflow-md/markdown-workflow";
 import { checkModels, withChoices } from "./decide-measurement";
-import { findLead } from "./find-measurement";
+import { findLead, sidesOf } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
+import { variantOf } from "./variants";
 
 const COST_HISTORY_RUNS = 20;
 
@@ -30,9 +32,29 @@ export async function readMeasurementPlan(
   ctx: Context,
   input: { id: string; options?: RunOptions },
 ): Promise<MeasurementPlan> {
-  const { id, rivalId, proposerId, plannedRuns } = await findLead(ctx.db, input.id);
-  const draft = withChoices(await readPinnedSubject(ctx.db, id), input.options ?? {});
-  return planOf(ctx, draft, { mostTrials: rivalId ? 2 * MAX_RUNS_PER_SIDE : plannedRuns, proposerId });
+  const lead = await findLead(ctx.db, input.id);
+  const { rivalId, proposerId, plannedRuns } = lead;
+  const mostTrials = rivalId ? 2 * MAX_RUNS_PER_SIDE : plannedRuns;
+  const planFor = async (id: string): Promise<MeasurementPlan> => {
+    const draft = withChoices(await readPinnedSubject(ctx.db, id), input.options ?? {});
+    const plan = await planOf(ctx, draft, { mostTrials, proposerId });
+    return lead.peerIds === null ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
+  };
+  return (await Promise.all((lead.peerIds === null ? [lead.id] : sidesOf(lead)).map(planFor))).reduce(
+    addPlans,
+  );
+}
+
+function addPlans(sum: MeasurementPlan, plan: MeasurementPlan): MeasurementPlan {
+  const [a, b] = [sum.estimatedCostUsd, plan.estimatedCostUsd];
+  return {
+    ...sum,
+    variants: [...sum.variants, ...plan.variants],
+    mostTrials: sum.mostTrials + plan.mostTrials,
+    estimatedCostUsd: a === null || b === null ? null : roundUsd(a + b),
+    blocker: sum.blocker ?? plan.blocker,
+    warnings: [...new Set([...sum.warnings, ...plan.warnings])],
+  };
 }
 
 export async function planOf(
@@ -49,7 +71,7 @@ export async function planOf(
     checkModels(ctx, draft).then(() => null, refusalOf),
   ]);
   return {
-    ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker },
+    ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker, variants: [] },
     criteria: markdown?.criteria.map(({ text }) => text) ?? ["The run completes, with at least one agent"],
     fixtures: markdown?.fixtures.length ?? 0,
     args: draft.input.args,
@@ -124,20 +146,25 @@ async function planModels(
   };
 }
 
-async function readCostPerTrial(
-  { db }: Context,
-  { project, text }: MeasurementDraft,
-): Promise<number | null> {
+/** Another model's cost is no guide, so only the same variant's measurements and the same model's runs count. */
+async function readCostPerTrial({ db }: Context, draft: MeasurementDraft): Promise<number | null> {
+  const { project, text, settings } = draft;
   const where = { projectId: project.id, workflow: text.name, status: "completed" };
   const orderBy = { createdAt: "desc" } as const;
-  const last = await db.measurement.findFirst({ where, orderBy, select: { figuresJson: true } });
+  const last = await db.measurement.findFirst({
+    where: { ...where, variant: variantOf(draft) },
+    orderBy,
+    select: { figuresJson: true },
+  });
   const measured = last && fromStored<Figures>(last.figuresJson).avgCostUsd;
   if (measured !== null) return measured;
   const runs = await db.run.findMany({
     where: { ...where, parentId: null, dryRun: false, hasUnpricedUsage: false, agentsStarted: { gt: 0 } },
     orderBy,
-    select: { pricedCostUsd: true },
+    select: { pricedCostUsd: true, settingsJson: true },
     take: COST_HISTORY_RUNS,
   });
-  return meanOf(runs.map((run) => run.pricedCostUsd));
+  return meanOf(
+    runs.filter((run) => settingsOf(run).model === settings.run.model).map((run) => run.pricedCostUsd),
+  );
 }

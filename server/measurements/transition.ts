@@ -46,7 +46,11 @@ export async function transitionMeasurement(
     omit: MEASUREMENT_BODY,
   });
   if (!updated) throw alreadyDecided(await findMeasurement(tx, from.id));
-  if (from.rivalId !== null) await tx.measurement.updateMany({ where: { id: from.rivalId }, data });
+  const others = sidesOf(from).filter((id) => id !== from.id);
+  if (others.length > 0) {
+    const shared = { ...data, deciderName: updated.deciderName, endedAt: updated.endedAt };
+    await tx.measurement.updateMany({ where: { id: { in: others } }, data: shared });
+  }
   return updated as MeasurementRow;
 }
 

@@ -1,11 +1,17 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
 import { CATEGORIES } from "@/server/core/categories/category";
-import { MAX_RUNS, trialOptionsSchema } from "@/server/core/measurement-options";
+import { MAX_RUNS, trialOptionsSchema, variantOptionsSchema } from "@/server/core/measurement-options";
 import { runOptionsSchema } from "@/server/core/run-options";
 import { addExample } from "@/server/measurements/add-example";
 import { correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
-import { listBaselines, loadBaseline, nameOfWorkflow, saveBaseline } from "@/server/measurements/baselines";
+import {
+  findLatestCompleted,
+  listBaselines,
+  loadBaseline,
+  nameOfWorkflow,
+  saveBaseline,
+} from "@/server/measurements/baselines";
 import { categorizeRun } from "@/server/measurements/categorize-run";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
 import { approveMeasurement, declineMeasurement } from "@/server/measurements/decide-measurement";
@@ -37,6 +43,7 @@ const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 
 const proposal = source.extend({
   ...trialOptionsSchema.shape,
+  ...variantOptionsSchema.shape,
   /** As a person typed it: a JSON object or array, or plain text. */
   argsText: z.string().optional(),
   options: runOptionsSchema.optional(),
@@ -66,6 +73,9 @@ export const measurementsRouter = router({
   files: procedure.input(inProject).query(({ ctx, input }) => listWorkflowFiles(ctx, input)),
   // A mutation, because a workflow's text does not fit in the address of a query.
   nameOf: procedure.input(source).mutation(({ ctx, input }) => nameOfWorkflow(ctx, input)),
+  latest: procedure
+    .input(workflowKey)
+    .query(async ({ ctx, input }) => readMeasurement(ctx, await findLatestCompleted(ctx, input))),
   leaderboard: procedure.input(workflowKey.partial()).query(({ ctx, input }) => readLeaderboard(ctx, input)),
 
   propose: procedure

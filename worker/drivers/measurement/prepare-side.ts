@@ -29,12 +29,10 @@ export async function prepareSide(drive: TrialDrive, id: string): Promise<Side> 
   const subject = isFresh ? await withSnapshot(drive, pinned) : pinned;
   const places = new TrialPlaces(platform, subject, AbortSignal.any([stop, slice.halt, lease.lost]));
   if (trials.length === 0) await runSetup(drive, row, subject, places);
-  const lead = await findMeasurement(db, drive.ids.at(-1) ?? id);
+  const where = { id: { in: drive.ids }, returnsToJson: { not: null } };
+  const isVerifyingAgain = (await db.measurement.count({ where })) > 0;
   const started = new Set(trials.map(({ index }) => index));
-  const planned = Array.from(
-    { length: lead.returnsToJson === null ? row.plannedRuns : 0 },
-    (_, at) => at + 1,
-  );
+  const planned = Array.from({ length: isVerifyingAgain ? 0 : row.plannedRuns }, (_, at) => at + 1);
   return { subject, places, unstarted: planned.filter((index) => !started.has(index)) };
 }
 

@@ -1,0 +1,53 @@
+import { MusterError } from "@/server/core/errors";
+import { MAX_VARIANTS, type VariantOptions, variantOptionsSchema } from "@/server/core/measurement-options";
+import { storableText } from "@/server/core/text";
+import { validate } from "@/server/core/validate";
+import type { MeasurementDraft } from "./pinned-subject";
+import { taskCallsModel } from "./trial-runs";
+
+/** The runtime and models that a draft's task runs on. The leaderboard keeps variants apart. */
+export function variantOf(draft: MeasurementDraft): string | null {
+  if (!taskCallsModel(draft)) return null;
+  const { runtime, model, phaseModels } = draft.settings.run;
+  const phases = Object.entries(phaseModels).map((entry) => entry.join("="));
+  const models = [model ?? "default model", ...phases.sort()].join(", ");
+  return storableText(runtime === "builtin" ? models : `${models} on ${runtime}`);
+}
+
+/** A draft for each model on each runtime. */
+export function draftVariants(
+  draft: MeasurementDraft,
+  options: VariantOptions,
+): [MeasurementDraft, ...MeasurementDraft[]] {
+  const { models = [], runtimes = [] } = validate(variantOptionsSchema, options);
+  const { settings } = draft;
+  const orElse = <Value>(given: Value[], own: Value): Value[] =>
+    given.length > 0 ? [...new Set(given)] : [own];
+  const [first = draft, ...others] = orElse(runtimes, settings.run.runtime).flatMap((runtime) =>
+    orElse(models, settings.run.model).map((model) => ({
+      ...draft,
+      settings: { ...settings, run: { ...settings.run, runtime, model } },
+    })),
+  );
+  if (others.length > 0 && !taskCallsModel(draft)) {
+    throw new MusterError(
+      "invalid-input",
+      `${draft.text.name} runs no agent of Muster's, so every model and runtime would measure the same thing. Give one at most.`,
+    );
+  }
+  if (others.length >= MAX_VARIANTS) {
+    throw new MusterError(
+      "too-large",
+      `That makes ${others.length + 1} measurements, and at most ${MAX_VARIANTS} can run together. Give fewer models or runtimes.`,
+    );
+  }
+  return [first, ...others];
+}
+
+export function checkDistinct(peers: MeasurementDraft[]): void {
+  if (new Set(peers.map(variantOf)).size === peers.length) return;
+  throw new MusterError(
+    "invalid-input",
+    "This plan compares several models or runtimes, and that choice would make them the same. Approve it without, or propose another.",
+  );
+}
