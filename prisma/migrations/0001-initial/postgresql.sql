@@ -47,6 +47,8 @@ CREATE TABLE "Measurement" (
     "parentId" TEXT,
     "rivalId" TEXT,
     "settles" TEXT,
+    "peerIds" TEXT,
+    "variant" TEXT,
     "plannedRuns" INTEGER NOT NULL,
     "maxCostUsd" DOUBLE PRECISION,
     "setupRunId" TEXT,

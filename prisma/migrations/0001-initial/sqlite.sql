@@ -41,6 +41,8 @@ CREATE TABLE "Measurement" (
     "parentId" TEXT,
     "rivalId" TEXT,
     "settles" TEXT,
+    "peerIds" TEXT,
+    "variant" TEXT,
     "plannedRuns" INTEGER NOT NULL,
     "maxCostUsd" REAL,
     "setupRunId" TEXT,
