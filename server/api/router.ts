@@ -5,6 +5,7 @@ import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { runtimesRouter } from "./routers/runtimes";
 import { sessionsRouter } from "./routers/sessions";
+import { sharesRouter } from "./routers/shares";
 import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
 import { workflowsRouter } from "./routers/workflows";
@@ -17,6 +18,7 @@ export const apiRouter = router({
   runs: runsRouter,
   runtimes: runtimesRouter,
   sessions: sessionsRouter,
+  shares: sharesRouter,
   team: teamRouter,
   tokens: tokensRouter,
   workflows: workflowsRouter,

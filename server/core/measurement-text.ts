@@ -36,8 +36,11 @@ export function describePassK({ passK }: Figures): string {
   return passK.map(({ k, chance }) => `pass^${k} ${formatRate(chance)}`).join(", ");
 }
 
+type ComparedFigures = Record<"before" | "after", Figures> &
+  Pick<Comparison, "successRate" | "avgTurns" | "avgCostUsd" | "avgDurationMs" | "efficiency" | "categories">;
+
 /** A comparison as rows of figure, before, after and change. */
-export function comparisonRows(comparison: Comparison): string[][] {
+export function comparisonRows(comparison: ComparedFigures): string[][] {
   const points = (share: number | null): string => `${Math.round((share ?? 0) * 100)} points`;
   const row = (name: string, change: Change, format: (figure: number | null) => string, unit = format) => [
     name,
