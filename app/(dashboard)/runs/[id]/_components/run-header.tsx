@@ -4,6 +4,7 @@ import type { ApiOutputs } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { ShareButton } from "@/app/_shares/share-button";
 import { Badge } from "@/app/_ui/badge";
 import { ButtonLink } from "@/app/_ui/button";
 import { PageHeader } from "@/app/_ui/page-frame";
@@ -44,6 +45,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
     <>
       {run.sessionId && <SessionLink run={run} />}
       {run.attempt > 1 && <AttemptPicker attempts={run.attempt} value={attempt} />}
+      {!isDeleted && <ShareButton kind="run" subjectId={run.id} />}
       <DeleteRun run={run} />
       <RunControls run={run} />
     </>
