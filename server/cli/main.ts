@@ -17,6 +17,7 @@ import * as resume from "./commands/resume";
 import * as run from "./commands/run";
 import * as runs from "./commands/runs";
 import * as serve from "./commands/serve";
+import * as share from "./commands/share";
 import * as token from "./commands/token";
 import * as user from "./commands/user";
 import * as worker from "./commands/worker";
@@ -38,6 +39,7 @@ const COMMANDS = [
   baseline,
   compare,
   leaderboard,
+  share,
   token,
   user,
 ];

@@ -45,5 +45,6 @@ export const SETTINGS_PAGES = [
   { label: "Agents", href: "/settings/agents" },
   { label: "Members", href: "/settings/members" },
   { label: "API tokens", href: "/settings/tokens" },
+  { label: "Share links", href: "/settings/shares" },
   { label: "Audit trail", href: "/settings/audit" },
 ];
