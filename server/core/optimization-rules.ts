@@ -73,7 +73,7 @@ export type LoopAction =
   | { type: "revert"; verdict: Verdict; reason: string }
   | { type: "finish"; outcome: OptimizationOutcome; reason: string };
 
-const DEFAULT_MIN_GAIN = 0.1;
+export const DEFAULT_MIN_GAIN = 0.1;
 const STAGNATION_FLOOR_RUNS = 10;
 const LEAST_SPACING_MS = 2000;
 

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { byId, idSchema, procedure, router } from "@/server/api/trpc";
+import { MAX_ITERATIONS, optimizationOptionsSchema } from "@/server/core/optimization-options";
+import { runOptionsSchema } from "@/server/core/run-options";
+import { measuredSourceSchema } from "@/server/measurements/workflow-files";
+import { adoptOptimization } from "@/server/optimizations/adopt-optimization";
+import { approveOptimization, declineOptimization } from "@/server/optimizations/decide-optimization";
+import { proposeOptimization } from "@/server/optimizations/propose-optimization";
+import {
+  listOptimizations,
+  optimizationFilterSchema,
+  readCatalog,
+  readOptimization,
+  readRoundDiff,
+  watchOptimization,
+} from "@/server/optimizations/read-optimization";
+import { readOptimizationPlan } from "@/server/optimizations/read-plan";
+import { stopOptimization } from "@/server/optimizations/stop-optimization";
+import { parseArgs } from "@/server/scripts/args";
+
+const withOptions = byId.extend({ options: runOptionsSchema.optional() });
+
+const proposal = optimizationOptionsSchema.extend({
+  projectId: idSchema,
+  workflow: measuredSourceSchema,
+  /** As a person typed it: a JSON object or array, or plain text. */
+  argsText: z.string().optional(),
+  options: runOptionsSchema.optional(),
+  approve: z.boolean().optional(),
+});
+
+export const optimizationsRouter = router({
+  list: procedure.input(optimizationFilterSchema).query(({ ctx, input }) => listOptimizations(ctx, input)),
+  get: procedure.input(byId).query(({ ctx, input }) => readOptimization(ctx, input)),
+  watch: procedure
+    .input(byId)
+    .subscription(({ ctx, input, signal }) => watchOptimization(ctx, input, signal)),
+  plan: procedure.input(withOptions).query(({ ctx, input }) => readOptimizationPlan(ctx, input)),
+  diff: procedure
+    .input(byId.extend({ round: z.int().min(1).max(MAX_ITERATIONS) }))
+    .query(({ ctx, input }) => readRoundDiff(ctx, input)),
+  catalog: procedure
+    .input(optimizationFilterSchema.pick({ projectId: true, workflow: true }).required())
+    .query(({ ctx, input }) => readCatalog(ctx, input)),
+
+  propose: procedure
+    .input(proposal)
+    .mutation(({ ctx, input: { argsText, ...rest } }) =>
+      proposeOptimization(ctx, { ...rest, args: parseArgs(argsText) }),
+    ),
+  approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveOptimization(ctx, input)),
+  decline: procedure.input(byId).mutation(({ ctx, input }) => declineOptimization(ctx, input)),
+  stop: procedure.input(byId).mutation(({ ctx, input }) => stopOptimization(ctx, input)),
+  adopt: procedure.input(byId).mutation(({ ctx, input }) => adoptOptimization(ctx, input)),
+});

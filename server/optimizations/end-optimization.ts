@@ -1,0 +1,81 @@
+import { isMusterError } from "@/server/core/errors";
+import { isLive } from "@/server/core/run-status";
+import { storableText } from "@/server/core/text";
+import { announceJob } from "@/server/jobs/wake-job";
+import { endMeasurement, type Write, writeResults } from "@/server/measurements/end-measurement";
+import { readMeasurement } from "@/server/measurements/read-measurement";
+import { writeResultFile } from "@/server/measurements/result-files";
+import type { Platform } from "@/server/platform/platform";
+import { deliverReport } from "@/server/sessions/deliver-report";
+import { findOptimization, type OptimizationRow, optimizationTopic } from "./find-optimization";
+import { optimizationReport } from "./optimization-report";
+import { toOptimizationDetail } from "./read-optimization";
+import { writeRoundFiles } from "./round-files";
+import { type StatusChange, transitionOptimization } from "./transition";
+
+/** Ends an optimization whose runs have all ended. A Stop that came first wins. It can be repeated. */
+export async function endOptimization(
+  platform: Platform,
+  write: Write,
+  id: string,
+  ending: StatusChange,
+): Promise<void> {
+  const { db } = platform;
+  const before = await findOptimization(db, id);
+  if (!isLive(before.status)) return;
+  const isStopped = before.status === "stopping";
+  const change: StatusChange = isStopped
+    ? { status: "stopped", outcome: "stopped", reason: before.reason }
+    : ending;
+  await closeParts(platform, write, id, change);
+  // The files come first, so that whoever sees the status also finds them.
+  const reason = [change.reason, await writeFiles(platform, before)].filter(Boolean).join(" ");
+  const { status, outcome = null } = change;
+  const view = await toOptimizationDetail(platform, { ...before, status, outcome, reason });
+
+  const { sessionId } = before;
+  const hasEnded = await write(async (tx) => {
+    if ((await findOptimization(tx, id)).status !== before.status) return false;
+    await transitionOptimization(tx, before, { ...change, reason });
+    const report = { subjectId: id, attempt: 1, text: optimizationReport(view), wakes: !isStopped };
+    if (sessionId !== null) await deliverReport(tx, { sessionId, ...report });
+    return true;
+  });
+  if (!hasEnded) return endOptimization(platform, write, id, ending);
+  platform.signals.send(optimizationTopic(id));
+  if (sessionId !== null) await announceJob(platform, sessionId);
+}
+
+/** A round that is still open has proved nothing, so its change is not kept. */
+async function closeParts(platform: Platform, write: Write, id: string, ending: StatusChange): Promise<void> {
+  const { status, reason } = ending;
+  const open = await platform.db.measurement.findMany({
+    where: { parentId: id, status: "running" },
+    select: { id: true },
+  });
+  for (const part of open)
+    await endMeasurement(platform, write, part.id, {
+      status,
+      reason: status === "completed" ? null : reason,
+    });
+  await write((tx) =>
+    tx.round.updateMany({
+      where: { optimizationId: id, verdict: null },
+      data: { verdict: "inconclusive", reason: storableText(reason ?? ""), endedAt: new Date() },
+    }),
+  );
+}
+
+/** Gives the reason why a file could not be written, which undoes nothing. */
+async function writeFiles(platform: Platform, row: OptimizationRow): Promise<string | null> {
+  try {
+    await writeRoundFiles(platform, row);
+    const baseline = await readMeasurement(platform, { id: row.baselineId });
+    // It was saved after its first batch, and may have grown since.
+    if (baseline.baselineId === baseline.id) await writeResultFile(platform, "baseline.json", baseline);
+    return await writeResults(platform, baseline);
+  } catch (error) {
+    if (isMusterError(error)) return error.message;
+    throw error;
+  }
+}

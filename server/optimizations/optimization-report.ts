@@ -1,0 +1,46 @@
+import { formatUsd } from "@/server/core/format";
+import { describeRate } from "@/server/core/measurement-text";
+import {
+  describeAim,
+  describeStanding,
+  OUTCOME_CLAIMS,
+  roundResult,
+  UNPROVEN,
+} from "@/server/core/optimization-text";
+import type { OptimizationDetail, RoundView } from "@/server/core/optimization-view";
+import { count, truncate } from "@/server/core/text";
+
+const LISTED_ROUNDS = 10;
+
+/** Markdown for a chat or a tool's answer. Its size is bounded, and what a fixer or a command wrote is quoted. */
+export function optimizationReport(view: OptimizationDetail): string {
+  const { id, outcome, reason, baseline, latest, branch, rounds, options } = view;
+  const adopt = `A person adopts them on its page, or with "muster adopt ${id}". Until then the project's files are unchanged.`;
+  return [
+    `The optimization of ${JSON.stringify(view.workflow)}: ${describeStanding(view)}. Its aim: ${describeAim(options).toLowerCase()}.`,
+    reason ? `Reason: ${quote(reason, 2000)}` : view.activity,
+    outcome && OUTCOME_CLAIMS[outcome],
+    view.unproven && UNPROVEN,
+    baseline.runs > 0 && `Baseline: ${describeRate(baseline)}.`,
+    latest && `Latest: ${describeRate(latest)}.`,
+    [...view.remedies.map(({ text }) => `- ${text}`), ...rounds.slice(-LISTED_ROUNDS).map(roundLine)].join(
+      "\n",
+    ),
+    branch &&
+      `The kept fixes are on the branch ${branch}. ${view.adoptedBy === null ? adopt : "They are adopted."}`,
+    `${count(view.trials, "trial")} of at most ${view.mostTrials}, with a known cost of ${formatUsd(view.caps.spentUsd)}.`,
+    `${id}: ${view.url}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function roundLine(round: RoundView): string {
+  const { number, category, reason, fix } = round;
+  const head = `- Round ${number}${category ? ` (${category})` : ""}: ${roundResult(round)}.`;
+  return [head, reason && quote(reason), fix && `The fixer said: ${quote(fix)}`].filter(Boolean).join(" ");
+}
+
+function quote(text: string, maxLength = 300): string {
+  return JSON.stringify(truncate(text, maxLength));
+}

@@ -1,0 +1,85 @@
+import type { z } from "zod";
+import { requireRole } from "@/server/core/actor";
+import { CATEGORIES } from "@/server/core/categories/category";
+import { MusterError } from "@/server/core/errors";
+import { optimizationOptionsSchema } from "@/server/core/optimization-options";
+import type { OptimizationDetail } from "@/server/core/optimization-view";
+import { validate } from "@/server/core/validate";
+import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
+import {
+  createMeasurement,
+  draftMeasurement,
+  type MeasurementProposal,
+} from "@/server/measurements/propose-measurement";
+import { takeSnapshot } from "@/server/measurements/snapshots";
+import { newId } from "@/server/platform/ids";
+import type { Context } from "@/server/platform/platform";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { addCard } from "@/server/sessions/add-card";
+import { checkCanOptimize, startOptimization } from "./decide-optimization";
+import type { OptimizationRow, Progress, StoredOptions } from "./find-optimization";
+import { withUsualCopies } from "./ignored-files";
+import { readOptimization } from "./read-optimization";
+import { announceOptimization, auditOptimization } from "./transition";
+
+/** `options.maxCostUsd` caps the trials and the fixers together. */
+export type OptimizationProposal = z.input<typeof optimizationOptionsSchema> &
+  Pick<MeasurementProposal, "projectId" | "workflow" | "args" | "options" | "approve" | "sessionId">;
+
+export async function proposeOptimization(
+  ctx: Context,
+  proposal: OptimizationProposal,
+): Promise<OptimizationDetail> {
+  const { actor } = ctx;
+  requireRole(actor, "member", "propose an optimization");
+  const { approve, sessionId } = proposal;
+  const chosen = validate(optimizationOptionsSchema, proposal);
+  const draft = await atSnapshot(ctx, await draftMeasurement(ctx, { ...proposal, ...chosen }));
+  const recoverable = CATEGORIES.filter((category) => draft.markdown?.recovery[category]);
+  const options: StoredOptions = { ...chosen, recoverable };
+  if (approve) await checkCanOptimize(ctx, draft, options, actor.id);
+
+  const id = newId("optimization");
+  await ctx.db.$transaction(async (tx) => {
+    const baseline = await createMeasurement(ctx, tx, { ...draft, maxCostUsd: null }, { parentId: id });
+    const progress: Progress = {
+      ...{ steps: [], currentId: baseline.id, latestId: baseline.id, counted: {} },
+      ...{ started: {}, spacingMs: null, remedies: [] },
+    };
+    const proposed = (await tx.optimization.create({
+      data: {
+        ...{ id, sessionId, projectId: baseline.projectId, workflow: baseline.workflow },
+        ...{ baselineId: baseline.id, host: draft.settings.run.host, maxCostUsd: draft.maxCostUsd },
+        ...{ status: "awaiting-approval", proposerId: actor.id, proposerName: actor.name },
+        optionsJson: JSON.stringify(options),
+        progressJson: JSON.stringify(progress),
+      },
+    })) as OptimizationRow;
+    await auditOptimization(tx, actor, proposed, "propose", "proposed");
+    if (approve) await startOptimization(ctx, tx, proposed);
+    if (sessionId) await addCard(tx, actor, { sessionId, subjectId: id });
+  });
+  if (approve) await announceOptimization(ctx, id);
+  return readOptimization(ctx, { id });
+}
+
+/** Pins the project's files as they are now, uncommitted work included. Every trial runs on a copy of them. */
+async function atSnapshot(ctx: Context, draft: MeasurementDraft): Promise<MeasurementDraft> {
+  const { project, settings, text } = draft;
+  if (!draft.markdown) {
+    throw new MusterError(
+      "invalid-workflow",
+      `${text.name} is a bare script, so a fix that deleted its work would pass. Write a workflow.md with "Script: ${text.path ?? text.name}" as its Run Command, give it Success Criteria or a Verify Command, and optimize that file.`,
+    );
+  }
+  const directory = await projectDirectory(ctx, project);
+  const taken = await takeSnapshot(directory, null);
+  if (!taken) {
+    throw new MusterError(
+      "invalid-input",
+      `Fixes are made in git worktrees, and ${directory} is not a git repository with a commit. Run git init and commit first.`,
+    );
+  }
+  const run = { ...settings.run, worktree: await withUsualCopies(directory, settings.run.worktree) };
+  return { ...draft, snapshot: taken.snapshot, settings: { ...settings, run, atSnapshot: true } };
+}

@@ -1,0 +1,178 @@
+import { z } from "zod";
+import type { Category } from "@/server/core/categories/category";
+import { MusterError } from "@/server/core/errors";
+import { fromStored } from "@/server/core/json";
+import type { MeasurementSummary } from "@/server/core/measurement-view";
+import { mostTrials, type OptimizationOutcome } from "@/server/core/optimization-rules";
+import type {
+  CatalogEntry,
+  OptimizationDetail,
+  OptimizationSummary,
+  RoundView,
+} from "@/server/core/optimization-view";
+import { isLive } from "@/server/core/run-status";
+import type { Verdict } from "@/server/core/statistics/verdicts";
+import { roundUsd } from "@/server/core/usage";
+import { describeMissingWorker } from "@/server/jobs/find-jobs";
+import { MEASUREMENT_BODY } from "@/server/measurements/find-measurement";
+import { summarizeMeasurements, type WorkflowKey } from "@/server/measurements/read-measurement";
+import { readSpending } from "@/server/measurements/transition";
+import type { BranchDiff } from "@/server/platform/git";
+import type { Platform } from "@/server/platform/platform";
+import { publicUrl } from "@/server/platform/public-url";
+import {
+  findOptimization,
+  findRounds,
+  type OptimizationRow,
+  optimizationTopic,
+  optionsOf,
+  progressOf,
+  type RoundRow,
+} from "./find-optimization";
+
+const WATCH_INTERVAL_MS = 1000;
+const CATALOG_LENGTH = 200;
+
+export async function readOptimization(
+  platform: Platform,
+  input: { id: string },
+): Promise<OptimizationDetail> {
+  return toOptimizationDetail(platform, await findOptimization(platform.db, input.id));
+}
+
+export async function toOptimizationDetail(
+  platform: Platform,
+  row: OptimizationRow,
+): Promise<OptimizationDetail> {
+  const { db } = platform;
+  const { id, baselineId, maxCostUsd } = row;
+  const rounds = await findRounds(db, id);
+  const rows = await db.measurement.findMany({ where: { parentId: id }, omit: MEASUREMENT_BODY });
+  const [parts, { runsUsd, loggedUsd }, baseUrl, missingWorker] = await Promise.all([
+    summarizeMeasurements(platform, rows),
+    readSpending(db, [id, ...rows.map((part) => part.id)]),
+    publicUrl(platform),
+    isLive(row.status) ? describeMissingWorker(platform, id) : null,
+  ]);
+  const partOf = (partId: string | null): MeasurementSummary | null =>
+    parts.find((part) => part.id === partId) ?? null;
+  const baseline = partOf(baselineId);
+  if (!baseline) throw new MusterError("not-found", `The baseline of ${id} no longer exists.`);
+  const { latestId, remedies } = progressOf(row);
+  return {
+    ...toSummary(row, baseUrl),
+    trials: parts.reduce((sum, part) => sum + part.runs, 0),
+    mostTrials: mostTrials(optionsOf(row)),
+    rounds: rounds.map((round) => toRoundView(round, partOf(round.beforeId), partOf(round.afterId))),
+    caps: { maxCostUsd, spentUsd: roundUsd(runsUsd + loggedUsd) },
+    latest: latestId === baselineId ? null : partOf(latestId),
+    ...{ remedies, baseline, missingWorker },
+  };
+}
+
+/** The optimization now, and again whenever it or one of its measurements changes. */
+export async function* watchOptimization(
+  platform: Platform,
+  input: { id: string },
+  signal?: AbortSignal,
+): AsyncGenerator<OptimizationDetail> {
+  let seen = "";
+  while (!signal?.aborted) {
+    const nextLook = platform.signals.wait(optimizationTopic(input.id), WATCH_INTERVAL_MS, signal);
+    const row = await findOptimization(platform.db, input.id);
+    const view = isLive(row.status) ? await toOptimizationDetail(platform, row) : null;
+    const state = JSON.stringify(view ?? row.revision);
+    if (state !== seen) yield view ?? toOptimizationDetail(platform, row);
+    seen = state;
+    await nextLook;
+  }
+}
+
+export const optimizationFilterSchema = z.object({
+  projectId: z.string().max(200),
+  workflow: z.string().max(500).optional(),
+  /** Only those that await approval, are under way, or hold fixes that nobody has adopted. */
+  isOpen: z.boolean().optional(),
+  limit: z.int().min(1).max(200).default(50),
+});
+
+/** Newest first. */
+export async function listOptimizations(
+  platform: Platform,
+  { limit, isOpen, ...filter }: z.infer<typeof optimizationFilterSchema>,
+): Promise<OptimizationSummary[]> {
+  const open = [
+    { status: { in: ["awaiting-approval", "running", "stopping"] } },
+    { branch: { not: null }, adoptedAt: null },
+  ];
+  const rows = await platform.db.optimization.findMany({
+    where: { ...filter, ...(isOpen && { OR: open }) },
+    orderBy: [{ createdAt: "desc" }, { id: "desc" }],
+    omit: { progressJson: true },
+    take: limit,
+  });
+  const baseUrl = await publicUrl(platform);
+  return rows.map((row) => toSummary(row as OptimizationRow, baseUrl));
+}
+
+/** Null when the fixer changed nothing. */
+export async function readRoundDiff(
+  { db }: Platform,
+  { id, round }: { id: string; round: number },
+): Promise<BranchDiff | null> {
+  const row = await db.round.findFirst({ where: { optimizationId: id, number: round } });
+  if (!row) throw new MusterError("not-found", `${id} has no round ${round}.`);
+  return row.diffJson === null ? null : fromStored<BranchDiff>(row.diffJson);
+}
+
+/** The failures that kept fixes have repaired, newest first. */
+export async function readCatalog(
+  { db }: Platform,
+  { projectId, workflow }: WorkflowKey,
+): Promise<CatalogEntry[]> {
+  const rounds = await db.round.findMany({
+    where: { optimization: { projectId, workflow }, isKept: true, category: { not: null } },
+    orderBy: { iteration: "desc" },
+    omit: { diffJson: true },
+    include: { optimization: { select: { optionsJson: true } } },
+    take: CATALOG_LENGTH,
+  });
+  return rounds.map(({ optimizationId, pattern, cause, fix, ...round }) => ({
+    ...{ category: round.category as Category, pattern, cause, fix, optimizationId },
+    round: round.number,
+    unproven: optionsOf(round.optimization).quick,
+    at: (round.endedAt ?? round.startedAt).toISOString(),
+  }));
+}
+
+function toSummary(row: Omit<OptimizationRow, "progressJson">, baseUrl: string): OptimizationSummary {
+  const { id, workflow, status, reason, activity, branch, projectId, sessionId } = row;
+  const { recoverable, ...options } = optionsOf(row);
+  return {
+    ...{ id, url: `${baseUrl}/optimizations/${id}`, workflow, status },
+    outcome: row.outcome as OptimizationOutcome | null,
+    ...{ reason, activity, branch, unproven: options.quick, options, projectId, sessionId },
+    proposedBy: row.proposerName,
+    decidedBy: row.deciderName,
+    adoptedBy: row.adoptedByName,
+    createdAt: row.createdAt.toISOString(),
+    startedAt: row.startedAt?.toISOString() ?? null,
+    endedAt: row.endedAt?.toISOString() ?? null,
+    adoptedAt: row.adoptedAt?.toISOString() ?? null,
+  };
+}
+
+function toRoundView(
+  round: RoundRow,
+  before: MeasurementSummary | null,
+  after: MeasurementSummary | null,
+): RoundView {
+  const { number, reason, rejection, pattern, cause, fix, fixerRunId, branch } = round;
+  return {
+    number,
+    category: round.category as Category | null,
+    verdict: round.verdict as Verdict | null,
+    kept: round.isKept,
+    ...{ reason, rejection, pattern, cause, fix, fixerRunId, branch, before, after },
+  };
+}

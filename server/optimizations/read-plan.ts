@@ -1,0 +1,104 @@
+import { isMusterError } from "@/server/core/errors";
+import { mostTrials } from "@/server/core/optimization-rules";
+import { UNPROVEN } from "@/server/core/optimization-text";
+import type { OptimizationPlan } from "@/server/core/optimization-view";
+import type { RunOptions } from "@/server/core/run-options";
+import { planOf } from "@/server/measurements/read-plan";
+import { loadModelCatalog } from "@/server/models/catalog";
+import type { Context } from "@/server/platform/platform";
+import { projectDirectory } from "@/server/projects/project-directory";
+import type { Command, MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
+import { draftWith } from "./decide-optimization";
+import { findOptimization, optionsOf } from "./find-optimization";
+import { fixerAccess, fixerModel } from "./fixer-run";
+import { listIgnored } from "./ignored-files";
+import { findYardsticks, namedBy } from "./yardstick-files";
+
+const LISTED_FILES = 20;
+
+const RUNS_UNREAD = "Trials run the fixer's changes before anyone has read them.";
+const NO_FIXER = "No model is set, so it ends as needs-human if a fix is needed. Choose a model first.";
+const WEAK_CRITERIA =
+  "Only an exit code says what success is, so a fix that skips the work would pass. Check the output, or add a Verify Command.";
+
+/** The plan of an optimization, as it would be with `options`. Nothing is stored. */
+export async function readOptimizationPlan(
+  ctx: Context,
+  input: { id: string; options?: RunOptions },
+): Promise<OptimizationPlan> {
+  const row = await findOptimization(ctx.db, input.id);
+  const options = optionsOf(row);
+  const draft = await draftWith(ctx.db, row, input.options ?? {});
+  const { markdown, snapshot, settings, project } = draft;
+  const plan = await planOf(ctx, draft, { mostTrials: mostTrials(options), proposerId: row.proposerId });
+  const fixer = options.baselineOnly
+    ? null
+    : { model: await fixerModel(ctx, draft), access: fixerAccess(draft) };
+  const copiedFiles = settings.run.worktree.copy;
+  // The project's folder may be on another machine than this server.
+  const files = await projectDirectory(ctx, project)
+    .then((directory) => readFiles(directory, snapshot, markdown, copiedFiles))
+    .catch((error: unknown) => {
+      if (isMusterError(error)) return { protectedFiles: [], warnings: [] };
+      throw error;
+    });
+  const isUnpriced = fixer?.model && !(await loadModelCatalog(ctx)).isPriced(fixer.model);
+  const warnings = [
+    ...plan.warnings,
+    fixer && (fixer.model === null ? NO_FIXER : RUNS_UNREAD),
+    isUnpriced && `${fixer.model ?? ""} has no price, so the cap cannot bind it.`,
+    fixer && markdown && hasWeakCriteria(markdown) && WEAK_CRITERIA,
+    options.quick && UNPROVEN,
+    ...files.warnings,
+  ].filter((warning) => typeof warning === "string");
+  return {
+    ...{ ...plan, runs: options.runs, fixer, copiedFiles, protectedFiles: files.protectedFiles },
+    commands: markdown ? commandsOf(markdown) : [],
+    warnings: [...new Set(warnings)],
+  };
+}
+
+async function readFiles(
+  directory: string,
+  snapshot: string | null,
+  markdown: MarkdownWorkflow | null,
+  copied: string[],
+): Promise<Pick<OptimizationPlan, "protectedFiles" | "warnings">> {
+  if (!markdown || snapshot === null) return { protectedFiles: [], warnings: [] };
+  const { files } = await findYardsticks(directory, snapshot, markdown);
+  const missing = (await listIgnored(directory)).filter((entry) => !copied.includes(entry));
+  const { subject } = markdown;
+  const run = subject.kind === "shell" ? namedBy(subject) : [];
+  const frozen = files.filter((file) => run.includes(file));
+  const warnings = [
+    missing.length > 0 &&
+      `Git ignores ${shorten(missing).join(", ")}. If trials need them, have the project's worktree settings copy them.`,
+    frozen.length > 0 &&
+      `The verifier or a fixture names ${frozen.join(", ")} too, so no fix may change that.`,
+    subject.kind === "shell" &&
+      subject.command.includes(directory) &&
+      `The Run Command names ${directory}, so trials would run your checkout and never a fix. Use paths from the project's root.`,
+  ].filter((warning) => warning !== false);
+  return { protectedFiles: shorten(files), warnings };
+}
+
+function shorten(files: string[]): string[] {
+  const more = files.length - LISTED_FILES;
+  return more > 0 ? [...files.slice(0, LISTED_FILES), `and ${more} more`] : files;
+}
+
+function hasWeakCriteria({ criteria, fixtures, verify }: MarkdownWorkflow): boolean {
+  const checksOutput = criteria.some(({ check }) => check.kind !== "exit-code");
+  return !verify && !checksOutput && !fixtures.some((fixture) => fixture.successPattern);
+}
+
+function commandsOf({ rebuild, recovery }: MarkdownWorkflow): OptimizationPlan["commands"] {
+  const describe = (title: string, command: Command): OptimizationPlan["commands"][number] => ({
+    title,
+    text: command.kind === "shell" ? command.command : command.prompt,
+  });
+  return [
+    ...(rebuild ? [describe("Rebuild", rebuild)] : []),
+    ...Object.entries(recovery).map(([category, command]) => describe(`On ${category}`, command)),
+  ];
+}

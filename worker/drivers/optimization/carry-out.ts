@@ -1,0 +1,88 @@
+import type { Category } from "@/server/core/categories/category";
+import { isMusterError } from "@/server/core/errors";
+import { formatDuration } from "@/server/core/format";
+import type { LoopAction } from "@/server/core/optimization-rules";
+import { storableText } from "@/server/core/text";
+import { writeRoundFiles } from "@/server/optimizations/round-files";
+import { git } from "@/server/platform/git";
+import { projectDirectory } from "@/server/projects/project-directory";
+import type { Loop } from "./loop";
+import { runBatch } from "./run-batch";
+import { runFixer } from "./run-fixer";
+import { prepare, retire, runRecovery, soloSide } from "./sides";
+
+/** Does what the rules ask, and records it as a step. Until then, all of it can be repeated. */
+export function carryOut(loop: Loop, action: Exclude<LoopAction, { type: "finish" }>): Promise<void> {
+  switch (action.type) {
+    case "trials":
+      return runBatch(loop, action);
+    case "recover":
+      return recover(loop, action.category);
+    case "space":
+      return space(loop, action.spacingMs);
+    case "fix":
+      return runFixer(loop, action.round, action.category);
+    case "keep":
+    case "revert":
+      return decideRound(loop, action);
+  }
+}
+
+async function recover(loop: Loop, category: Category): Promise<void> {
+  await loop.say(`Running the recovery command for ${category}`);
+  const id = await soloSide(loop, 1);
+  await retireAllBut(loop, id);
+  const result = await runRecovery(loop, await prepare(loop, id), category);
+  const text = `The recovery command for ${category} ${result?.failure ? "failed" : "ran"}.`;
+  const remedies = [...loop.progress.remedies, { text, runId: result?.runId ?? null }];
+  await loop.record({ type: "recover", category }, { remedies });
+}
+
+async function space(loop: Loop, spacingMs: number): Promise<void> {
+  await retireAllBut(loop, null);
+  const text = `Because of RATE_LIMIT failures, trials went on one at a time and ${formatDuration(spacingMs)} apart.`;
+  await loop.record(
+    { type: "space" },
+    { spacingMs, remedies: [...loop.progress.remedies, { text, runId: null }] },
+  );
+}
+
+async function decideRound(
+  loop: Loop,
+  action: Extract<LoopAction, { type: "keep" | "revert" }>,
+): Promise<void> {
+  const { platform } = loop.drive;
+  const { number, commit, beforeId, afterId, rejection } = await loop.openRound();
+  const kept = action.type === "keep" && commit !== null && afterId !== null ? { commit, afterId } : null;
+  const branch = `muster/${loop.row.id}/fixes`;
+  if (kept) {
+    const directory = await projectDirectory(platform, loop.original.project);
+    await git(directory, ["update-ref", `refs/heads/${branch}`, kept.commit]);
+    await retireAllBut(loop, null);
+  } else await retire(loop, [loop.options.quick ? null : beforeId, afterId]);
+
+  const change = kept ? { currentId: kept.afterId, latestId: kept.afterId } : {};
+  await loop.record({ type: action.type }, change, async (tx) => {
+    const reason = storableText(rejection ?? action.reason);
+    await loop.updateRound(tx, number, {
+      verdict: action.verdict,
+      isKept: kept !== null,
+      reason,
+      endedAt: new Date(),
+    });
+    if (kept) await loop.update(tx, { branch });
+  });
+  await writeRoundFiles(platform, loop.row, number).catch((error: unknown) => {
+    // They are written again when the loop ends, and a failure is named then.
+    if (!isMusterError(error)) throw error;
+  });
+}
+
+async function retireAllBut(loop: Loop, keptId: string | null): Promise<void> {
+  const where = { parentId: loop.row.id, status: "running" };
+  const open = await loop.drive.platform.db.measurement.findMany({ where, select: { id: true } });
+  await retire(
+    loop,
+    open.map(({ id }) => id).filter((id) => id !== keptId),
+  );
+}

@@ -1,0 +1,225 @@
+import type { Category } from "@/server/core/categories/category";
+import { isMusterError, MusterError } from "@/server/core/errors";
+import { storableText, truncate } from "@/server/core/text";
+import {
+  type MeasurementDraft,
+  type PinnedSubject,
+  readPinnedSubject,
+} from "@/server/measurements/pinned-subject";
+import { readObserved } from "@/server/measurements/task-output";
+import type { RoundRow } from "@/server/optimizations/find-optimization";
+import { fixerModel, fixerRun } from "@/server/optimizations/fixer-run";
+import {
+  changedYardstickFiles,
+  findYardsticks,
+  type Yardsticks,
+} from "@/server/optimizations/yardstick-files";
+import { branchDiff, commitTree, git, splitEntries, treeOfFiles, tryGit } from "@/server/platform/git";
+import { newId } from "@/server/platform/ids";
+import { projectDirectory } from "@/server/projects/project-directory";
+import { NO_MODEL } from "@/server/runs/call-model";
+import { openWorktree, type Worktree } from "@/worker/agents/worktree";
+import { finishChildRun, startChildRun } from "@/worker/drivers/measurement/child-runs";
+import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
+import { changesYardsticks, readCandidate } from "./candidate";
+import { fixerPrompt, readEvidence, readFixerAnswer } from "./fixer-brief";
+import type { Loop } from "./loop";
+import { addSide, prepare } from "./sides";
+
+/** One round's fixer at work. */
+interface Bench {
+  round: RoundRow;
+  current: PinnedSubject;
+  /** The project's own folder. */
+  directory: string;
+  worktree: Worktree;
+  yardsticks: Yardsticks;
+}
+
+/** Has a fixer change the best version so far, and records whether there is a change to test. It can be repeated. */
+export async function runFixer(loop: Loop, number: number, category: Category | null): Promise<void> {
+  const { platform } = loop.drive;
+  const current = await readPinnedSubject(platform.db, loop.progress.currentId);
+  if ((await fixerModel(platform, current)) === null)
+    throw new MusterError("not-configured", `A fix is needed, and the fixer needs a model. ${NO_MODEL}`);
+  await loop.say(`Round ${number}: the fixer is working on ${category ?? `a lower ${loop.options.metric}`}`);
+  let round = await beginRound(loop, current, number, category);
+  if (round.afterId === null && round.rejection === null) {
+    await makeChange(loop, await setUpBench(loop, round, current));
+    round = await beginRound(loop, current, number, category);
+  }
+  const rejection = round.afterId === null ? round.rejection : await build(loop, round.afterId);
+  await loop.record({ type: "fix", changed: rejection === null }, {}, (tx) =>
+    loop.updateRound(tx, number, { rejection: rejection && storableText(rejection) }),
+  );
+}
+
+function roundBranch(optimizationId: string, number: number): string {
+  return `muster/${optimizationId}/round-${number}`;
+}
+
+async function beginRound(
+  loop: Loop,
+  current: PinnedSubject,
+  number: number,
+  category: Category | null,
+): Promise<RoundRow> {
+  const { id: optimizationId, projectId, workflow } = loop.row;
+  const { pattern } = await readEvidence(loop, current, category);
+  return loop.drive.lease.write(async (tx) => {
+    const earlier = await tx.round.count({ where: { optimization: { projectId, workflow } } });
+    const baseCommit = current.snapshot ?? "";
+    return tx.round.upsert({
+      where: { optimizationId_number: { optimizationId, number } },
+      create: { optimizationId, number, category, pattern, baseCommit, iteration: earlier + 1 },
+      update: {},
+      omit: { diffJson: true },
+    });
+  });
+}
+
+async function setUpBench(
+  { drive, row, original }: Loop,
+  round: RoundRow,
+  current: PinnedSubject,
+): Promise<Bench> {
+  const { platform, stop, slice, lease } = drive;
+  const { markdown, snapshot, settings } = original;
+  if (!markdown || snapshot === null)
+    throw new MusterError("conflict", "It has no workflow.md or no files to fix.");
+  const directory = await projectDirectory(platform, current.project);
+  const worktree = await openWorktree(platform, {
+    ...{ repository: directory, baseCommit: round.baseCommit, jobId: row.id },
+    ...{ name: String(round.number), branch: roundBranch(row.id, round.number) },
+    ...{ setup: settings.run.worktree, grants: settings.run.grants },
+    signal: AbortSignal.any([stop, slice.halt, lease.lost]),
+  });
+  return {
+    round,
+    current,
+    directory,
+    worktree,
+    yardsticks: await findYardsticks(directory, snapshot, markdown),
+  };
+}
+
+async function makeChange(loop: Loop, bench: Bench): Promise<void> {
+  const { round, current, directory, worktree, yardsticks } = bench;
+  const { number, baseCommit } = round;
+  const { failure, ...said } = await askFixer(loop, bench);
+  // A new holder may already be working in this worktree.
+  await loop.drive.lease.confirm();
+  const edited = await filesChanged(worktree.directory, baseCommit, await treeOfFiles(worktree.directory));
+  const isDefinitionChanged = edited.includes(current.text.path ?? "");
+  const candidate = await readCandidate(loop, current, {
+    directory: worktree.directory,
+    isDefinitionChanged,
+  });
+
+  const message = commitMessage(loop, round, said);
+  const { branch } = await worktree.close(message);
+  // However many commits the fixer made, a round is one.
+  const commit =
+    branch &&
+    (await commitTree(
+      directory,
+      await git(directory, ["rev-parse", `${branch}^{tree}`]),
+      baseCommit,
+      message,
+    ));
+  if (!branch || !commit || commit === baseCommit) {
+    if (branch) await tryGit(directory, ["branch", "-D", branch]);
+    const rejection = storableText(
+      failure === null ? "The fixer changed no file." : `The fixer failed. ${failure}`,
+    );
+    return loop.save({}, (tx) => loop.updateRound(tx, number, { ...said, rejection }));
+  }
+  await git(directory, ["update-ref", `refs/heads/${branch}`, commit]);
+  const files = await filesChanged(directory, baseCommit, commit);
+  const cheats = await changedYardstickFiles(directory, yardsticks, { commit, files });
+  const diffJson = JSON.stringify(await branchDiff(directory, baseCommit, commit));
+  const change = { ...said, branch, commit, diffJson };
+  if (typeof candidate !== "string" && cheats.length === 0)
+    return addSides(loop, bench, { ...candidate, snapshot: commit }, change);
+  const rejection = storableText(typeof candidate === "string" ? candidate : changesYardsticks(cheats));
+  await loop.save({}, (tx) => loop.updateRound(tx, number, { ...change, rejection }));
+}
+
+/** A fixer that fails late, as at its turn limit, may still have made its change. The trials judge that. */
+async function askFixer(
+  loop: Loop,
+  { round, current, directory, worktree, yardsticks }: Bench,
+): Promise<Pick<RoundRow, "cause" | "fix"> & { failure: string | null }> {
+  const { db } = loop.drive.platform;
+  const drive = await loop.driveOf([loop.row.id]);
+  let runId = round.fixerRunId;
+  if (runId === null) {
+    const category = round.category as Category | null;
+    const evidence = await readEvidence(loop, current, category);
+    const prompt = await fixerPrompt(loop, {
+      current,
+      category,
+      evidence,
+      directory,
+      protectedFiles: yardsticks.files,
+    });
+    const run = { draft: fixerRun(current, round.number, prompt), directory: worktree.directory };
+    runId = await startChildRun(drive, { ...current, id: loop.row.id }, run, (tx, fixerRunId) =>
+      loop.updateRound(tx, round.number, { fixerRunId }),
+    );
+  }
+  const run = await finishChildRun(drive, runId);
+  const failure = (await readRunFailure(db, run))?.reason ?? null;
+  // Another round would only meet the same refused key or spent quota.
+  if (run.status === "paused")
+    throw new MusterError("unavailable", `The fixer could not go on. ${failure ?? ""}`);
+  return { ...readFixerAnswer((await readObserved(db, runId))?.output ?? ""), failure };
+}
+
+/** A quick round runs the new version alone, and holds it against the trials that the old one already has. */
+function addSides(
+  loop: Loop,
+  { round, current }: Bench,
+  candidate: MeasurementDraft,
+  change: object,
+): Promise<void> {
+  const { quick } = loop.options;
+  const [beforeId, afterId] = [quick ? loop.progress.latestId : newId("measurement"), newId("measurement")];
+  return loop.save({}, async (tx) => {
+    if (!quick) await addSide(loop, tx, beforeId, current);
+    await addSide(loop, tx, afterId, candidate);
+    await loop.updateRound(tx, round.number, { ...change, beforeId, afterId });
+  });
+}
+
+/** Gives the reason why the changed version cannot be set up or built, or null. */
+async function build(loop: Loop, id: string): Promise<string | null> {
+  try {
+    await prepare(loop, id);
+    return null;
+  } catch (error) {
+    if (isMusterError(error) && error.code === "invalid-workflow") return error.message;
+    throw error;
+  }
+}
+
+async function filesChanged(directory: string, before: string, after: string): Promise<string[]> {
+  const compare = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", before, after];
+  return splitEntries(await git(directory, compare));
+}
+
+function commitMessage(
+  { row, options }: Loop,
+  round: RoundRow,
+  said: Pick<RoundRow, "cause" | "fix">,
+): string {
+  const aim =
+    round.category === null ? `Lower the ${options.metric} of` : `Fix ${round.category} failures in`;
+  return [
+    truncate(`${aim} ${row.workflow}`, 100),
+    [said.cause && `Root cause: ${said.cause}`, said.fix && `Fix: ${said.fix}`].filter(Boolean).join("\n"),
+    `Round ${round.number} of ${row.id}.`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
