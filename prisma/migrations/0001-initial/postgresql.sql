@@ -146,6 +146,59 @@ CREATE TABLE "ModelPrice" (
     CONSTRAINT "ModelPrice_pkey" PRIMARY KEY ("model")
 );
 
+CREATE TABLE "Optimization" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "outcome" TEXT,
+    "reason" TEXT,
+    "activity" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "sessionId" TEXT,
+    "host" TEXT,
+    "baselineId" TEXT NOT NULL,
+    "branch" TEXT,
+    "maxCostUsd" DOUBLE PRECISION,
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "adoptedByName" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" TIMESTAMP(3),
+    "endedAt" TIMESTAMP(3),
+    "adoptedAt" TIMESTAMP(3),
+    "optionsJson" TEXT NOT NULL,
+    "progressJson" TEXT NOT NULL,
+
+    CONSTRAINT "Optimization_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Round" (
+    "optimizationId" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "iteration" INTEGER NOT NULL,
+    "category" TEXT,
+    "pattern" TEXT,
+    "cause" TEXT,
+    "fix" TEXT,
+    "fixerRunId" TEXT,
+    "baseCommit" TEXT NOT NULL,
+    "commit" TEXT,
+    "branch" TEXT,
+    "beforeId" TEXT,
+    "afterId" TEXT,
+    "rejection" TEXT,
+    "verdict" TEXT,
+    "isKept" BOOLEAN NOT NULL DEFAULT false,
+    "reason" TEXT,
+    "startedAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "endedAt" TIMESTAMP(3),
+    "diffJson" TEXT,
+
+    CONSTRAINT "Round_pkey" PRIMARY KEY ("optimizationId","number")
+);
+
 CREATE TABLE "PermissionRequest" (
     "id" TEXT NOT NULL,
     "jobId" TEXT NOT NULL,
@@ -501,6 +554,10 @@ CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId
 
 CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
 
+CREATE INDEX "Optimization_projectId_workflow_createdAt_idx" ON "Optimization"("projectId", "workflow", "createdAt");
+
+CREATE INDEX "Optimization_status_projectId_idx" ON "Optimization"("status", "projectId");
+
 CREATE INDEX "PermissionRequest_status_deadline_idx" ON "PermissionRequest"("status", "deadline");
 
 CREATE UNIQUE INDEX "Project_slug_key" ON "Project"("slug");
@@ -549,6 +606,9 @@ CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
 
 -- AddForeignKey
 ALTER TABLE "Trial" ADD CONSTRAINT "Trial_measurementId_fkey" FOREIGN KEY ("measurementId") REFERENCES "Measurement"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Round" ADD CONSTRAINT "Round_optimizationId_fkey" FOREIGN KEY ("optimizationId") REFERENCES "Optimization"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "WorkflowVersion" ADD CONSTRAINT "WorkflowVersion_projectId_fkey" FOREIGN KEY ("projectId") REFERENCES "Project"("id") ON DELETE CASCADE ON UPDATE CASCADE;

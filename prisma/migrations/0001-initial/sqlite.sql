@@ -131,6 +131,58 @@ CREATE TABLE "ModelPrice" (
     "cacheWrite" REAL
 );
 
+CREATE TABLE "Optimization" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "outcome" TEXT,
+    "reason" TEXT,
+    "activity" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "sessionId" TEXT,
+    "host" TEXT,
+    "baselineId" TEXT NOT NULL,
+    "branch" TEXT,
+    "maxCostUsd" REAL,
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "deciderName" TEXT,
+    "adoptedByName" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" DATETIME,
+    "endedAt" DATETIME,
+    "adoptedAt" DATETIME,
+    "optionsJson" TEXT NOT NULL,
+    "progressJson" TEXT NOT NULL
+);
+
+CREATE TABLE "Round" (
+    "optimizationId" TEXT NOT NULL,
+    "number" INTEGER NOT NULL,
+    "iteration" INTEGER NOT NULL,
+    "category" TEXT,
+    "pattern" TEXT,
+    "cause" TEXT,
+    "fix" TEXT,
+    "fixerRunId" TEXT,
+    "baseCommit" TEXT NOT NULL,
+    "commit" TEXT,
+    "branch" TEXT,
+    "beforeId" TEXT,
+    "afterId" TEXT,
+    "rejection" TEXT,
+    "verdict" TEXT,
+    "isKept" BOOLEAN NOT NULL DEFAULT false,
+    "reason" TEXT,
+    "startedAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "endedAt" DATETIME,
+    "diffJson" TEXT,
+
+    PRIMARY KEY ("optimizationId", "number"),
+    CONSTRAINT "Round_optimizationId_fkey" FOREIGN KEY ("optimizationId") REFERENCES "Optimization" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
 CREATE TABLE "PermissionRequest" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "jobId" TEXT NOT NULL,
@@ -470,6 +522,10 @@ CREATE INDEX "Measurement_sessionId_idx" ON "Measurement"("sessionId");
 CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId", "createdAt");
 
 CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
+
+CREATE INDEX "Optimization_projectId_workflow_createdAt_idx" ON "Optimization"("projectId", "workflow", "createdAt");
+
+CREATE INDEX "Optimization_status_projectId_idx" ON "Optimization"("status", "projectId");
 
 CREATE INDEX "PermissionRequest_status_deadline_idx" ON "PermissionRequest"("status", "deadline");
 
