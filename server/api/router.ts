@@ -1,6 +1,7 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { measurementsRouter } from "./routers/measurements";
 import { modelsRouter } from "./routers/models";
+import { optimizationsRouter } from "./routers/optimizations";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { runtimesRouter } from "./routers/runtimes";
@@ -14,6 +15,7 @@ import { router } from "./trpc";
 export const apiRouter = router({
   measurements: measurementsRouter,
   models: modelsRouter,
+  optimizations: optimizationsRouter,
   projects: projectsRouter,
   runs: runsRouter,
   runtimes: runtimesRouter,
