@@ -19,7 +19,7 @@ export async function listDefinitionFiles(folder: string, pattern: string): Prom
   return (await glob(pattern, options)).sort();
 }
 
-/** Reads a script or a profile. Windows PowerShell saves UTF-16, which its byte order mark gives away. */
+/** Reads a script or a profile. */
 export async function readDefinitionFile(file: string): Promise<string> {
   const refuse = (error: unknown): never => {
     throw systemCode(error) === "ENOENT"
@@ -34,11 +34,15 @@ export async function readDefinitionFile(file: string): Promise<string> {
       `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(MAX_SCRIPT_BYTES)}.`,
     );
   }
-  const bytes = await fs.readFile(file).catch(refuse);
+  return decodeText(await fs.readFile(file).catch(refuse), file);
+}
+
+/** Windows PowerShell saves UTF-16, which its byte order mark gives away. */
+export function decodeText(bytes: Buffer, name: string): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
     return normalizeFileText(new TextDecoder(encoding, { fatal: true }).decode(bytes));
   } catch {
-    throw new MusterError("invalid-input", `${file} is not UTF-8 text. Save it as UTF-8.`);
+    throw new MusterError("invalid-input", `${name} is not UTF-8 text. Save it as UTF-8.`);
   }
 }
