@@ -1,4 +1,5 @@
 import type { Session } from "./session";
+import { measurementWork } from "./measurement-work";
 import { runWork } from "./run-work";
 
 /** What `show`, `wait`, `approve`, `decline` and `stop` do for one kind of work. */
@@ -9,7 +10,7 @@ export interface WorkCommands {
   change(session: Session, verb: "approve" | "decline" | "stop", id: string): Promise<unknown>;
 }
 
-const WORK_BY_PREFIX: Record<string, WorkCommands> = { run: runWork };
+const WORK_BY_PREFIX: Record<string, WorkCommands> = { run: runWork, measurement: measurementWork };
 
 /** An id's prefix says what it names. */
 export function commandsFor(id: string): WorkCommands {
