@@ -1,0 +1,122 @@
+import { SYSTEM_ACTOR } from "@/server/core/actor";
+import { describeCron } from "@/server/core/cron";
+import type { OccurrenceOutcome } from "@/server/core/schedule-view";
+import { storableText } from "@/server/core/text";
+import { startMeasurement } from "@/server/measurements/decide-measurement";
+import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
+import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
+import { createMeasurement } from "@/server/measurements/propose-measurement";
+import { transitionMeasurement } from "@/server/measurements/transition";
+import type { Rows, Tx } from "@/server/platform/database";
+import type { Context } from "@/server/platform/platform";
+import { queueEvent } from "@/server/webhooks/queue-event";
+import { queueMeasurementEvent } from "@/server/webhooks/status-events";
+import { schedulePath, type ScheduleRow } from "./find-schedule";
+import type { ScheduledVersion } from "./scheduled-version";
+
+const KEPT_OCCURRENCES = 500;
+
+export const DECLINED = 'Its version was declined. Restore the approved one, or ask again with "Run now".';
+
+export interface Firing {
+  outcome: OccurrenceOutcome;
+  reason: string | null;
+  measurement: MeasurementRow | null;
+}
+
+/** Starts a measurement, or says why not. The caller has locked the schedule, and announces after the commit. */
+export async function fire(
+  ctx: Context,
+  tx: Tx,
+  schedule: ScheduleRow,
+  version: ScheduledVersion,
+): Promise<Firing> {
+  const skip = (reason: string): Firing => ({ outcome: "skipped", reason, measurement: null });
+  const scheduleId = schedule.id;
+  // Read first: an approval that commits between the two reads then shows as an overlap.
+  const asking = await findAsking(tx, schedule);
+  if (await tx.measurement.count({ where: { scheduleId, status: { in: ["running", "stopping"] } } }))
+    return skip("The measurement before it was still running.");
+  if ("problem" in version) return { outcome: "failed", reason: version.problem, measurement: null };
+
+  const { draft, hash } = version;
+  const approvedHash = asking?.startedAt ? schedule.askingHash : schedule.approvedHash;
+  const follows = schedule.followsLatest && !draft.project.settings.requireSecondApprover;
+  const isApproved = follows || hash === approvedHash;
+  if (!isApproved && hash === schedule.askingHash) {
+    if (asking?.status === "awaiting-approval") return skip("Its version still awaited approval.");
+    if (asking?.status === "declined" && ctx.actor.kind === "system") return skip(DECLINED);
+  }
+
+  await withdraw(tx, asking, "The workflow has changed again.");
+  const proposed = await propose(ctx, tx, schedule, draft);
+  const approval = isApproved
+    ? { approvedHash: hash, askingId: null, askingHash: null }
+    : { approvedHash, askingId: proposed.id, askingHash: hash };
+  await tx.schedule.updateMany({
+    where: { id: scheduleId },
+    data: { ...approval, workflow: proposed.workflow },
+  });
+  if (isApproved)
+    return { outcome: "started", reason: null, measurement: await startMeasurement(ctx, tx, proposed) };
+
+  const cause = approvedHash === null ? "The project needs a second approver." : "The workflow has changed.";
+  const timing = `${describeCron(schedule.cron)}, ${schedule.timezone}`;
+  const reason = `${cause} Approving this also lets its schedule (${timing}) run this version unasked.`;
+  await tx.measurement.updateMany({ where: { id: proposed.id }, data: { reason } });
+  await queueMeasurementEvent(tx, { ...proposed, reason });
+  return { outcome: "asked", reason: cause, measurement: proposed };
+}
+
+export async function findAsking(tx: Tx, { askingId: id }: ScheduleRow): Promise<MeasurementRow | null> {
+  if (id === null) return null;
+  return (await tx.measurement.findUnique({
+    where: { id },
+    omit: MEASUREMENT_BODY,
+  })) as MeasurementRow | null;
+}
+
+export async function withdraw(tx: Tx, asking: MeasurementRow | null, cause: string): Promise<void> {
+  if (asking?.status !== "awaiting-approval") return;
+  await transitionMeasurement(tx, asking, { status: "declined", reason: `Withdrawn. ${cause}` });
+}
+
+/** In its creator's name, so that a project which wants a second approver does not take theirs. */
+function propose(
+  ctx: Context,
+  tx: Tx,
+  schedule: ScheduleRow,
+  draft: MeasurementDraft,
+): Promise<MeasurementRow> {
+  const actor = { ...SYSTEM_ACTOR, id: schedule.creatorId, name: `${schedule.creatorName} (schedule)` };
+  return createMeasurement({ ...ctx, actor }, tx, draft, { scheduleId: schedule.id });
+}
+
+export async function recordOccurrence(
+  tx: Tx,
+  { id: scheduleId, projectId, workflow }: ScheduleRow,
+  { outcome, reason, measurement }: Firing,
+  when: Pick<Rows.Occurrence, "dueAt" | "missed" | "actorName">,
+): Promise<void> {
+  const latest = { where: { scheduleId }, orderBy: { dueAt: "desc" } } as const;
+  if (outcome === "failed" && (await tx.occurrence.findFirst(latest))?.outcome !== "failed") {
+    await queueEvent(tx, { topic: "alerts", projectId }, (project) => ({
+      type: "schedule.failed",
+      headline: `The schedule of ${workflow} cannot start`,
+      detail: reason,
+      path: schedulePath(project, scheduleId),
+      data: { id: scheduleId, workflow, reason },
+    }));
+  }
+  await tx.occurrence.createMany({
+    data: {
+      scheduleId,
+      ...when,
+      outcome,
+      reason: reason && storableText(reason),
+      measurementId: measurement?.id,
+    },
+  });
+  const oldest = await tx.occurrence.findFirst({ ...latest, skip: KEPT_OCCURRENCES });
+  if (oldest) await tx.occurrence.deleteMany({ where: { scheduleId, dueAt: { lte: oldest.dueAt } } });
+}

@@ -1,0 +1,116 @@
+import { describeCron, nextFirings } from "@/server/core/cron";
+import { fromStored } from "@/server/core/json";
+import type { OccurrenceOutcome, OccurrenceView, ScheduleView } from "@/server/core/schedule-view";
+import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
+import { summarizeMeasurements, toMeasurementSummary } from "@/server/measurements/read-measurement";
+import { databaseNow } from "@/server/platform/database";
+import type { Context } from "@/server/platform/platform";
+import { publicUrl } from "@/server/platform/public-url";
+import { findProject } from "@/server/projects/project";
+import {
+  findSchedule,
+  SCHEDULE_BODY,
+  schedulePath,
+  type ScheduleRow,
+  type ScheduleSettings,
+} from "./find-schedule";
+import { readDrift } from "./judge-drift";
+import { DECLINED, findAsking } from "./occurrence";
+
+/** Workers tick once a minute, so a firing that waits this long has none. */
+const OVERDUE_AFTER_MS = 90_000;
+const SHOWN_FIRINGS = 3;
+const LISTED_OCCURRENCES = 20;
+
+export async function listSchedules(
+  ctx: Context,
+  input: { projectId: string; workflow?: string },
+): Promise<ScheduleView[]> {
+  const { id: projectId, slug } = await findProject(ctx.db, input.projectId);
+  const rows = await ctx.db.schedule.findMany({
+    where: { projectId, workflow: input.workflow },
+    orderBy: [{ workflow: "asc" }, { createdAt: "asc" }],
+    omit: SCHEDULE_BODY,
+  });
+  const setting = await readSetting(ctx, slug);
+  return Promise.all(rows.map((row) => toScheduleView(ctx, row, setting)));
+}
+
+export async function readSchedule(ctx: Context, input: { id: string }): Promise<ScheduleView> {
+  const row = await findSchedule(ctx.db, input.id);
+  return toScheduleView(ctx, row, await readSetting(ctx, (await findProject(ctx.db, row.projectId)).slug));
+}
+
+/** Newest first. */
+export async function listOccurrences(
+  ctx: Context,
+  { id, limit = LISTED_OCCURRENCES }: { id: string; limit?: number },
+): Promise<OccurrenceView[]> {
+  const { db } = ctx;
+  const rows = await db.occurrence.findMany({
+    where: { scheduleId: id },
+    orderBy: { dueAt: "desc" },
+    take: limit,
+  });
+  const where = { id: { in: rows.flatMap((row) => row.measurementId ?? []) } };
+  const measurements = await summarizeMeasurements(
+    ctx,
+    await db.measurement.findMany({ where, omit: MEASUREMENT_BODY }),
+  );
+  return rows.map(({ dueAt, outcome, reason, missed, actorName, measurementId }) => ({
+    ...{ dueAt: dueAt.toISOString(), outcome: outcome as OccurrenceOutcome, reason, missed },
+    startedBy: actorName,
+    measurement: measurements.find((measurement) => measurement.id === measurementId) ?? null,
+  }));
+}
+
+interface Setting {
+  slug: string;
+  baseUrl: string;
+  now: Date;
+}
+
+async function readSetting(ctx: Context, slug: string): Promise<Setting> {
+  return { slug, baseUrl: await publicUrl(ctx), now: await databaseNow(ctx.db, ctx.env) };
+}
+
+/** "Overdue" is judged here, when it is read, so it shows even when no worker runs. */
+async function toScheduleView(ctx: Context, row: ScheduleRow, setting: Setting): Promise<ScheduleView> {
+  const { id, projectId, workflow, cron, timezone, nextAt, followsLatest } = row;
+  const { baseUrl, now } = setting;
+  const { runs, options, watchesFile } = fromStored<ScheduleSettings>(row.settingsJson);
+  const [[lastOccurrence = null], asking, drift, ended] = await Promise.all([
+    listOccurrences(ctx, { id, limit: 1 }),
+    findAsking(ctx.db, row),
+    readDrift(ctx.db, row),
+    ctx.db.measurement.findFirst({
+      where: { scheduleId: id, status: { in: ["completed", "failed", "stopped"] } },
+      orderBy: { createdAt: "desc" },
+      omit: MEASUREMENT_BODY,
+    }),
+  ]);
+  const lastResult = ended && toMeasurementSummary(ended as MeasurementRow, baseUrl);
+  const isOverdue = nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE_AFTER_MS;
+  const firings = nextAt === null ? [] : nextFirings(row, now, SHOWN_FIRINGS);
+  return {
+    ...{ id, url: baseUrl + schedulePath(setting, id), projectId, workflow, cron, timezone },
+    description: describeCron(cron),
+    status: isOverdue ? "overdue" : nextAt === null ? "paused" : "active",
+    overdueSince: isOverdue ? nextAt.toISOString() : null,
+    nextFirings: firings.map((firing) => firing.toISOString()),
+    ...{ runs, maxCostUsd: options.maxCostUsd ?? null, followsLatest, watchesFile },
+    awaitingApproval: asking?.status === "awaiting-approval" ? asking.id : null,
+    problem: asking?.status === "declined" ? DECLINED : findProblem({ lastOccurrence, lastResult }),
+    ...{ drift, lastResult, lastOccurrence },
+    createdBy: row.creatorName,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+/** Without a verified trial the drift rule has nothing to judge, and its silence must not pass for health. */
+function findProblem(last: Pick<ScheduleView, "lastOccurrence" | "lastResult">): string | null {
+  const { lastOccurrence, lastResult } = last;
+  if (lastOccurrence?.outcome === "failed") return `It could not start. ${lastOccurrence.reason ?? ""}`;
+  if (!lastResult || lastResult.successRate !== null || lastResult.stoppedFor === "person") return null;
+  return `Its last measurement verified no trial. ${lastResult.reason ?? "Check its verifier."}`;
+}

@@ -1,0 +1,48 @@
+import { fromStored, type Json } from "@/server/core/json";
+import type { WebhookTopic } from "@/server/core/webhook-view";
+import { type JobRef, markJobReady } from "@/server/jobs/wake-job";
+import type { Tx } from "@/server/platform/database";
+import { newId } from "@/server/platform/ids";
+
+export interface WebhookEvent {
+  type: `${string}.${string}`;
+  /** This and `detail` are plain text, which may come from a user or a model. */
+  headline: string;
+  detail: string | null;
+  /** The page that shows it. */
+  path: string;
+  project: EventProject | null;
+  data: Record<string, Json>;
+}
+
+export type EventProject = Record<"id" | "slug" | "name", string>;
+
+export function deliveryJob(id: string): JobRef {
+  return { id, kind: "delivery", host: null };
+}
+
+/**
+ * Call it in the transaction that makes the change, so that no crash can come between the two. With no webhook
+ * it costs one read of an empty table.
+ */
+export async function queueEvent(
+  tx: Tx,
+  { topic, projectId }: { topic: WebhookTopic; projectId: string },
+  describe: (project: EventProject) => Omit<WebhookEvent, "project">,
+): Promise<void> {
+  const webhooks = await tx.webhook.findMany({
+    where: { OR: [{ projectId: null }, { projectId }] },
+    select: { id: true, topicsJson: true },
+  });
+  const listeners = webhooks.filter(({ topicsJson }) => fromStored<string[]>(topicsJson).includes(topic));
+  if (listeners.length === 0) return;
+  const select = { id: true, slug: true, name: true };
+  const project = await tx.project.findUnique({ where: { id: projectId }, select });
+  if (!project) return;
+  const eventJson = JSON.stringify({ ...describe(project), project });
+  for (const { id: webhookId } of listeners) {
+    const id = newId("delivery");
+    await tx.webhookDelivery.createMany({ data: { id, webhookId, eventJson } });
+    await markJobReady(tx, deliveryJob(id));
+  }
+}

@@ -1,0 +1,70 @@
+import { fromStored, type Json } from "@/server/core/json";
+import { describeRate } from "@/server/core/measurement-text";
+import type { Figures } from "@/server/core/measurement-view";
+import { describeTally, isLive, type RunStatus } from "@/server/core/run-status";
+import type { WebhookTopic } from "@/server/core/webhook-view";
+import type { MeasurementRow } from "@/server/measurements/find-measurement";
+import type { Tx } from "@/server/platform/database";
+import type { RunRow } from "@/server/runs/find-run";
+import { queueEvent } from "./queue-event";
+
+interface Work {
+  id: string;
+  projectId: string;
+  workflow: string;
+  status: RunStatus;
+  reason: string | null;
+  proposerName: string;
+}
+
+const WORDS: Partial<Record<RunStatus, string>> = {
+  "awaiting-approval": "awaits approval",
+  declined: "was declined",
+  stopped: "was stopped",
+  partial: "ended with failed agents",
+};
+
+/** A trial is no news of its own, and neither is a dry run. */
+export async function queueRunEvent(tx: Tx, run: RunRow): Promise<void> {
+  if (run.parentId !== null || run.dryRun) return;
+  const { agentsTotal: total, agentsAnswered: answered, agentsFailed: failed, agentsReused: reused } = run;
+  const agents = { total, answered, failed, reused };
+  await queueStatusEvent(tx, "run", run, {
+    summary: run.reason === null ? describeTally(agents) : null,
+    data: { attempt: run.attempt, agents },
+  });
+}
+
+export async function queueMeasurementEvent(tx: Tx, measurement: MeasurementRow): Promise<void> {
+  if (measurement.parentId !== null) return;
+  const figures = fromStored<Figures>(measurement.figuresJson);
+  const { runs, passed, failed, unverified, successRate, categories } = figures;
+  await queueStatusEvent(tx, "measurement", measurement, {
+    summary: runs === 0 ? null : `Success rate: ${describeRate(figures)}.`,
+    data: { runs, passed, failed, unverified, successRate, categories, scheduleId: measurement.scheduleId },
+  });
+}
+
+/** Announces the status that `work` now has, unless it is at work. */
+export async function queueStatusEvent(
+  tx: Tx,
+  kind: "run" | "measurement" | "optimization",
+  { id, projectId, workflow, status, reason, proposerName }: Work,
+  { summary, data }: { summary: string | null; data: Record<string, Json> },
+): Promise<void> {
+  if (isLive(status)) return;
+  const [topic, name] = classify(status);
+  const lead = topic === "approvals" ? `Proposed by ${proposerName}.` : summary;
+  await queueEvent(tx, { topic, projectId }, () => ({
+    type: `${kind}.${name}`,
+    headline: `The ${kind} of ${workflow} ${WORDS[status] ?? status}`,
+    detail: [lead, reason].filter(Boolean).join(" ") || null,
+    path: `/${kind}s/${id}`,
+    data: { id, workflow, status, reason, proposedBy: proposerName, ...data },
+  }));
+}
+
+function classify(status: RunStatus): [WebhookTopic, string] {
+  if (status === "awaiting-approval") return ["approvals", "approval_needed"];
+  return status === "paused" ? ["pauses", "paused"] : ["ends", "ended"];
+}
