@@ -394,6 +394,39 @@ CREATE TABLE "DailySpend" (
     CONSTRAINT "DailySpend_pkey" PRIMARY KEY ("projectId","day")
 );
 
+CREATE TABLE "Schedule" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "cron" TEXT NOT NULL,
+    "timezone" TEXT NOT NULL,
+    "nextAt" TIMESTAMP(3),
+    "followsLatest" BOOLEAN NOT NULL,
+    "approvedHash" TEXT,
+    "askingId" TEXT,
+    "askingHash" TEXT,
+    "driftJson" TEXT,
+    "creatorId" TEXT NOT NULL,
+    "creatorName" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "settingsJson" TEXT NOT NULL,
+    "inputJson" TEXT NOT NULL,
+
+    CONSTRAINT "Schedule_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Occurrence" (
+    "scheduleId" TEXT NOT NULL,
+    "dueAt" TIMESTAMP(3) NOT NULL,
+    "outcome" TEXT NOT NULL,
+    "reason" TEXT,
+    "measurementId" TEXT,
+    "missed" INTEGER NOT NULL DEFAULT 0,
+    "actorName" TEXT,
+
+    CONSTRAINT "Occurrence_pkey" PRIMARY KEY ("scheduleId","dueAt")
+);
+
 CREATE TABLE "Session" (
     "id" TEXT NOT NULL,
     "projectId" TEXT NOT NULL,
@@ -534,6 +567,31 @@ CREATE TABLE "ApiToken" (
     CONSTRAINT "ApiToken_pkey" PRIMARY KEY ("id")
 );
 
+CREATE TABLE "Webhook" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT,
+    "origin" TEXT NOT NULL,
+    "sealedUrl" TEXT NOT NULL,
+    "sealedSecret" TEXT NOT NULL,
+    "topicsJson" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Webhook_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "WebhookDelivery" (
+    "id" TEXT NOT NULL,
+    "webhookId" TEXT NOT NULL,
+    "eventJson" TEXT NOT NULL,
+    "status" TEXT NOT NULL DEFAULT 'pending',
+    "tries" INTEGER NOT NULL DEFAULT 0,
+    "retryAt" TIMESTAMP(3),
+    "answer" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "WebhookDelivery_pkey" PRIMARY KEY ("id")
+);
+
 CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
 
 CREATE INDEX "Job_state_leaseUntil_idx" ON "Job"("state", "leaseUntil");
@@ -582,6 +640,10 @@ CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
 
 CREATE INDEX "AgentCall_category_runId_idx" ON "AgentCall"("category", "runId");
 
+CREATE INDEX "Schedule_projectId_workflow_idx" ON "Schedule"("projectId", "workflow");
+
+CREATE INDEX "Schedule_nextAt_idx" ON "Schedule"("nextAt");
+
 CREATE INDEX "Session_projectId_activeAt_idx" ON "Session"("projectId", "activeAt");
 
 CREATE INDEX "SessionEntry_sessionId_position_idx" ON "SessionEntry"("sessionId", "position");
@@ -603,6 +665,12 @@ CREATE INDEX "SignInAccount_userId_idx" ON "SignInAccount"("userId");
 CREATE UNIQUE INDEX "AccessLink_hash_key" ON "AccessLink"("hash");
 
 CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
+
+CREATE INDEX "WebhookDelivery_webhookId_createdAt_idx" ON "WebhookDelivery"("webhookId", "createdAt");
+
+CREATE INDEX "WebhookDelivery_status_retryAt_idx" ON "WebhookDelivery"("status", "retryAt");
+
+CREATE INDEX "WebhookDelivery_createdAt_idx" ON "WebhookDelivery"("createdAt");
 
 -- AddForeignKey
 ALTER TABLE "Trial" ADD CONSTRAINT "Trial_measurementId_fkey" FOREIGN KEY ("measurementId") REFERENCES "Measurement"("id") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -639,6 +707,9 @@ ALTER TABLE "RunChild" ADD CONSTRAINT "RunChild_runId_fkey" FOREIGN KEY ("runId"
 
 -- AddForeignKey
 ALTER TABLE "LogLine" ADD CONSTRAINT "LogLine_runId_fkey" FOREIGN KEY ("runId") REFERENCES "Run"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Occurrence" ADD CONSTRAINT "Occurrence_scheduleId_fkey" FOREIGN KEY ("scheduleId") REFERENCES "Schedule"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "SessionEntry" ADD CONSTRAINT "SessionEntry_sessionId_fkey" FOREIGN KEY ("sessionId") REFERENCES "Session"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -376,6 +376,38 @@ CREATE TABLE "DailySpend" (
     PRIMARY KEY ("projectId", "day")
 );
 
+CREATE TABLE "Schedule" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "cron" TEXT NOT NULL,
+    "timezone" TEXT NOT NULL,
+    "nextAt" DATETIME,
+    "followsLatest" BOOLEAN NOT NULL,
+    "approvedHash" TEXT,
+    "askingId" TEXT,
+    "askingHash" TEXT,
+    "driftJson" TEXT,
+    "creatorId" TEXT NOT NULL,
+    "creatorName" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "settingsJson" TEXT NOT NULL,
+    "inputJson" TEXT NOT NULL
+);
+
+CREATE TABLE "Occurrence" (
+    "scheduleId" TEXT NOT NULL,
+    "dueAt" DATETIME NOT NULL,
+    "outcome" TEXT NOT NULL,
+    "reason" TEXT,
+    "measurementId" TEXT,
+    "missed" INTEGER NOT NULL DEFAULT 0,
+    "actorName" TEXT,
+
+    PRIMARY KEY ("scheduleId", "dueAt"),
+    CONSTRAINT "Occurrence_scheduleId_fkey" FOREIGN KEY ("scheduleId") REFERENCES "Schedule" ("id") ON DELETE CASCADE ON UPDATE CASCADE
+);
+
 CREATE TABLE "Session" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "projectId" TEXT NOT NULL,
@@ -503,6 +535,27 @@ CREATE TABLE "ApiToken" (
     "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
 );
 
+CREATE TABLE "Webhook" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "projectId" TEXT,
+    "origin" TEXT NOT NULL,
+    "sealedUrl" TEXT NOT NULL,
+    "sealedSecret" TEXT NOT NULL,
+    "topicsJson" TEXT NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+CREATE TABLE "WebhookDelivery" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "webhookId" TEXT NOT NULL,
+    "eventJson" TEXT NOT NULL,
+    "status" TEXT NOT NULL DEFAULT 'pending',
+    "tries" INTEGER NOT NULL DEFAULT 0,
+    "retryAt" DATETIME,
+    "answer" TEXT,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
 CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
 
 CREATE INDEX "Job_state_leaseUntil_idx" ON "Job"("state", "leaseUntil");
@@ -551,6 +604,10 @@ CREATE INDEX "AgentCall_runId_revision_idx" ON "AgentCall"("runId", "revision");
 
 CREATE INDEX "AgentCall_category_runId_idx" ON "AgentCall"("category", "runId");
 
+CREATE INDEX "Schedule_projectId_workflow_idx" ON "Schedule"("projectId", "workflow");
+
+CREATE INDEX "Schedule_nextAt_idx" ON "Schedule"("nextAt");
+
 CREATE INDEX "Session_projectId_activeAt_idx" ON "Session"("projectId", "activeAt");
 
 CREATE INDEX "SessionEntry_sessionId_position_idx" ON "SessionEntry"("sessionId", "position");
@@ -572,3 +629,9 @@ CREATE INDEX "SignInAccount_userId_idx" ON "SignInAccount"("userId");
 CREATE UNIQUE INDEX "AccessLink_hash_key" ON "AccessLink"("hash");
 
 CREATE UNIQUE INDEX "ApiToken_hash_key" ON "ApiToken"("hash");
+
+CREATE INDEX "WebhookDelivery_webhookId_createdAt_idx" ON "WebhookDelivery"("webhookId", "createdAt");
+
+CREATE INDEX "WebhookDelivery_status_retryAt_idx" ON "WebhookDelivery"("status", "retryAt");
+
+CREATE INDEX "WebhookDelivery_createdAt_idx" ON "WebhookDelivery"("createdAt");
