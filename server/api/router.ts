@@ -5,10 +5,12 @@ import { optimizationsRouter } from "./routers/optimizations";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { runtimesRouter } from "./routers/runtimes";
+import { schedulesRouter } from "./routers/schedules";
 import { sessionsRouter } from "./routers/sessions";
 import { sharesRouter } from "./routers/shares";
 import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
+import { webhooksRouter } from "./routers/webhooks";
 import { workflowsRouter } from "./routers/workflows";
 import { router } from "./trpc";
 
@@ -19,10 +21,12 @@ export const apiRouter = router({
   projects: projectsRouter,
   runs: runsRouter,
   runtimes: runtimesRouter,
+  schedules: schedulesRouter,
   sessions: sessionsRouter,
   shares: sharesRouter,
   team: teamRouter,
   tokens: tokensRouter,
+  webhooks: webhooksRouter,
   workflows: workflowsRouter,
 });
 

@@ -6,6 +6,7 @@ import { describeIssues } from "@/server/core/validate";
 import { readEnvironment } from "@/server/platform/environment";
 import { type Context, openPlatform } from "@/server/platform/platform";
 import { ownerActor } from "@/server/team/owner";
+import { sendWebhooksSince } from "./send-webhooks";
 
 export type Api = ReturnType<ApiRouter["createCaller"]>;
 
@@ -32,8 +33,10 @@ export async function withSession(
   if (server !== undefined) return use((await import("./remote-session")).remoteSession(server, project));
 
   const platform = await openPlatform(readEnvironment());
+  const startedAt = new Date();
   try {
     await use(await localSession({ ...platform, ...options, actor: await ownerActor(platform) }, project));
+    await sendWebhooksSince(platform, startedAt);
   } catch (error) {
     throw unwrap(error);
   } finally {

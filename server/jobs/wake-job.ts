@@ -1,7 +1,7 @@
 import { databaseNow, type Tx } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
 
-export type JobKind = "run" | "session" | "measurement" | "optimization";
+export type JobKind = "run" | "session" | "measurement" | "delivery" | "optimization";
 
 export interface JobRef {
   id: string;

@@ -5,6 +5,7 @@ import { hasEnded } from "@/server/core/run-status";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { restartDrift } from "@/server/schedules/judge-drift";
 import { workflowName } from "@/server/workflows/pin-version";
 import {
   findMeasurement,
@@ -87,6 +88,7 @@ export async function saveBaseline(
   await ctx.db.$transaction(async (tx) => {
     await tx.measurement.updateMany({ where: { id }, data: { baselineAt, revision: { increment: 1 } } });
     await auditMeasurement(tx, ctx.actor, row, "baseline", "saved as the baseline");
+    await restartDrift(tx, row);
   });
   ctx.signals.send(measurementTopic(id));
   return saved;

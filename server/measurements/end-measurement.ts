@@ -6,6 +6,7 @@ import { announceJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
 import { stopRun } from "@/server/runs/stop-run";
+import { judgeDrift } from "@/server/schedules/judge-drift";
 import { findMeasurement, type MeasurementRow, measurementTopic, sidesOf } from "./find-measurement";
 import { toMeasurementDetail } from "./read-measurement";
 import { reportMeasurement } from "./report-measurement";
@@ -60,6 +61,7 @@ export async function endMeasurement(
     const entrants = now.peerIds === null ? [id] : sidesOf(now);
     if (status === "completed" && now.parentId === null)
       for (const entrant of entrants) await enterLeaderboard(tx, await findMeasurement(tx, entrant));
+    if (now.scheduleId !== null) await judgeDrift(tx, now.scheduleId);
     await reportMeasurement(tx, view);
     return true;
   });

@@ -16,6 +16,7 @@ import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { addCard } from "@/server/sessions/add-card";
+import { queueMeasurementEvent } from "@/server/webhooks/status-events";
 import { fillCommand, fillSubject } from "@/server/workflow-md/fill-subject";
 import type { MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
 import { pinVersion, workflowName, type WorkflowText } from "@/server/workflows/pin-version";
@@ -78,7 +79,9 @@ export async function storeProposal(
   if (approve) for (const draft of drafts) await checkCanMeasure(ctx, draft, ctx.actor.id);
   const measurement = await ctx.db.$transaction(async (tx) => {
     const proposed = await create(tx);
-    return approve ? startMeasurement(ctx, tx, proposed) : proposed;
+    if (approve) return startMeasurement(ctx, tx, proposed);
+    await queueMeasurementEvent(tx, proposed);
+    return proposed;
   });
   if (approve) await announceMeasurement(ctx, measurement);
   return readMeasurement(ctx, measurement);

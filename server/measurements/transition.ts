@@ -9,6 +9,7 @@ import { announceJob } from "@/server/jobs/wake-job";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
+import { queueMeasurementEvent } from "@/server/webhooks/status-events";
 import {
   findMeasurement,
   MEASUREMENT_BODY,
@@ -51,6 +52,7 @@ export async function transitionMeasurement(
     const shared = { ...data, deciderName: updated.deciderName, endedAt: updated.endedAt };
     await tx.measurement.updateMany({ where: { id: { in: others } }, data: shared });
   }
+  await queueMeasurementEvent(tx, updated as MeasurementRow);
   return updated as MeasurementRow;
 }
 

@@ -48,6 +48,8 @@ export async function removeProject(ctx: Context, input: { id: string }): Promis
     await tx.run.deleteMany({ where: { projectId: id } });
     await tx.session.deleteMany({ where: { projectId: id } });
     await tx.share.deleteMany({ where: { projectId: id } });
+    await tx.schedule.deleteMany({ where: { projectId: id } });
+    await tx.webhook.deleteMany({ where: { projectId: id } });
     await tx.project.delete({ where: { id } });
     await recordAudit(tx, ctx.actor, { action: "project.remove", detail: `removed ${name}`, projectId: id });
   });

@@ -16,6 +16,7 @@ import { findProject, type Project } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { checkArgs } from "@/server/scripts/args";
 import { addCard } from "@/server/sessions/add-card";
+import { queueRunEvent } from "@/server/webhooks/status-events";
 import { loadWorkflow, type WorkflowSource } from "@/server/workflows/load-workflow";
 import { pinVersion, workflowName } from "@/server/workflows/pin-version";
 import { auditRun } from "./audit-run";
@@ -58,7 +59,9 @@ export async function proposeRun(ctx: Context, proposal: Proposal): Promise<RunS
 
   const run = await ctx.db.$transaction(async (tx) => {
     const proposed = await createRun(ctx, tx, draft, { sessionId: proposal.sessionId });
-    return startsNow ? startRun(ctx, tx, proposed) : proposed;
+    if (startsNow) return startRun(ctx, tx, proposed);
+    await queueRunEvent(tx, proposed);
+    return proposed;
   });
   if (startsNow) await announceJob(ctx, run.id);
   return summarizeRun(ctx, run);

@@ -11,6 +11,7 @@ import {
 import { storableText } from "@/server/core/text";
 import type { Prisma, Tx } from "@/server/platform/database";
 import { deliverReport } from "@/server/sessions/deliver-report";
+import { queueRunEvent } from "@/server/webhooks/status-events";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
 import { writeRunReport } from "./run-report";
 
@@ -58,6 +59,7 @@ export async function transitionRun(tx: Tx, from: RunRow, change: Transition): P
   if (isLive(status)) return run;
   await closeOpenCalls(tx, run);
   await reportToSession(tx, run);
+  await queueRunEvent(tx, run);
   return run;
 }
 

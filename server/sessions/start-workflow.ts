@@ -6,6 +6,7 @@ import type { Context } from "@/server/platform/platform";
 import { checkCanStart, startRun } from "@/server/runs/decide-run";
 import { createRun, draftRun } from "@/server/runs/propose-run";
 import { parseArgs } from "@/server/scripts/args";
+import { queueRunEvent } from "@/server/webhooks/status-events";
 import { destinationSchema, findOrCreateSession } from "./manage-session";
 import { findSession, sessionTopic } from "./session-store";
 
@@ -33,6 +34,7 @@ export async function startSavedWorkflow(
     const { id: sessionId } = await findOrCreateSession(ctx, tx, to, name);
     const run = await createRun(ctx, tx, draft, { sessionId });
     if (startsNow) await startRun(ctx, tx, run);
+    else await queueRunEvent(tx, run);
     return { sessionId, runId: run.id };
   });
   ctx.signals.send(sessionTopic(started.sessionId));

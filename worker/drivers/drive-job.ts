@@ -14,6 +14,7 @@ const DRIVERS: Record<JobKind, () => Promise<Driver>> = {
   run: async () => (await import("./run/run-driver")).runDriver,
   session: async () => (await import("./session/session-driver")).sessionDriver,
   measurement: async () => (await import("./measurement/measurement-driver")).measurementDriver,
+  delivery: async () => (await import("./delivery-driver")).deliveryDriver,
   optimization: async () => (await import("./optimization/optimization-driver")).optimizationDriver,
 };
 
