@@ -1,5 +1,5 @@
 import { formatDuration, formatUsd } from "./format";
-import type { Change, Comparison, Figures } from "./measurement-view";
+import type { Change, Comparison, Figures, MeasurementSummary } from "./measurement-view";
 import type { Interval } from "./statistics/rates";
 
 /** Measurements as people read them, the same in the terminal, the dashboard and reports. */
@@ -34,6 +34,25 @@ export function describeRate({ passed, failed, unverified, successRate, interval
 
 export function describePassK({ passK }: Figures): string {
   return passK.map(({ k, chance }) => `pass^${k} ${formatRate(chance)}`).join(", ");
+}
+
+export function describeGate({ gate, passed, runs }: MeasurementSummary): string | null {
+  if (gate === null) return null;
+  const needed = `${Number((gate.minRate * 100).toFixed(4))}% must pass`;
+  if (gate.isMet === null) return needed;
+  return `${gate.isMet ? "met" : "missed"}: ${needed}, and ${passed} of ${runs} did`;
+}
+
+/** Measurements of several variants, under a row of titles. */
+export function sideBySideRows(peers: MeasurementSummary[]): string[][] {
+  const rows = peers.map((peer) => [
+    peer.variant ?? "",
+    describeRate(peer),
+    formatUsd(peer.costPerSuccessUsd),
+    formatDuration(peer.avgDurationMs),
+    peer.id,
+  ]);
+  return [["Model", "Success rate", "Cost per success", "Duration", "Measurement"], ...rows];
 }
 
 type ComparedFigures = Record<"before" | "after", Figures> &

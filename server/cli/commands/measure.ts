@@ -1,5 +1,130 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import {
+  findGiven,
+  share,
+  toMeasuredSource,
+  toTrialOptions,
+  type TrialFlags,
+  withTrialFlags,
+  WORKFLOW_ARGUMENT,
+} from "@/server/cli/measure-flags";
+import { measurementText } from "@/server/cli/measurement-text";
+import { carryOut, measurementWork } from "@/server/cli/measurement-work";
+import { plain, printAnswer, table } from "@/server/cli/output";
+import { toRunOptions } from "@/server/cli/run-flags";
+import { type Session, withSession } from "@/server/cli/session";
+import { formatDuration, formatUsd } from "@/server/core/format";
+import { formatTurns } from "@/server/core/measurement-text";
+import type { TrialView } from "@/server/core/measurement-view";
+import type { RuntimeName } from "@/server/core/project-settings";
+
+const GIVEN_MEASUREMENT = "its id or the address of its page, or a workflow for its latest";
+
+interface Flags extends Omit<TrialFlags, "model" | "runtime"> {
+  model?: string[];
+  runtime?: RuntimeName[];
+  minRate?: number;
+  yes?: boolean;
+  detach?: boolean;
+}
 
 export function register(program: Command): void {
-  program.command("measure");
+  const measureCommand = withTrialFlags(program.command("measure"))
+    .description("run a workflow several times, and say how often it works and why it fails")
+    .argument("<workflow>", WORKFLOW_ARGUMENT)
+    .option("--min-rate <rate>", "exit with 1 unless this share of trials passes, such as 0.8", share)
+    .option("-y, --yes", "approve without asking")
+    .option("--detach", "leave the work to a worker, and return at once")
+    .action((workflow: string, flags: Flags, command: Command) =>
+      withSession(command, { drivesOwnWork: !flags.detach }, (session) => measure(session, workflow, flags)),
+    );
+  measureCommand.options
+    .filter(({ long }) => long === "--model" || long === "--runtime")
+    .forEach(takeSeveral);
+
+  program
+    .command("trials")
+    .description("list a measurement's trials")
+    .argument("<measurement>", GIVEN_MEASUREMENT)
+    .addOption(new Option("--format <format>", "write them for a spreadsheet").choices(["csv"]))
+    .action((given: string, { format }: { format?: "csv" }, command: Command) =>
+      withSession(command, {}, async (session) => {
+        const { id, trials } = await findGiven(session, given);
+        if (!format) return printAnswer(trials, () => trialsTable(trials));
+        const text = await session.api.measurements.csv({ id });
+        printAnswer({ format, text }, () => plain(text).trimEnd());
+      }),
+    );
+
+  program
+    .command("verify")
+    .description("verify a measurement's unverified trials again, without rerunning their tasks")
+    .argument("<measurement>", GIVEN_MEASUREMENT)
+    .action((given: string, _flags: object, command: Command) =>
+      withSession(command, { drivesOwnWork: true }, async (session) => {
+        const { id } = await findGiven(session, given);
+        await session.api.measurements.verifyAgain({ id });
+        await measurementWork.wait(session, id);
+      }),
+    );
+
+  program
+    .command("example")
+    .description("copy a flaky workflow that needs no key into the project, to try measuring")
+    .action((_flags: object, command: Command) =>
+      withSession(command, {}, async (session) => {
+        const example = await session.api.measurements.addExample({ projectId: await session.projectId() });
+        const done = example.isNew ? `Added ${example.path}` : `${example.path} is already there`;
+        printAnswer(example, () => `${done}. Measure it with: muster measure ${example.name} --runs 20`);
+      }),
+    );
+}
+
+/** Lets an option be repeated, or list its values with commas. */
+function takeSeveral(option: Option): void {
+  const parseOne = option.parseArg?.bind(option);
+  option.description += " (give several to measure each)";
+  option.argParser((text: string, earlier: string[] = []) => [
+    ...earlier,
+    ...text.split(",").map((value) => parseOne?.(value.trim(), value) ?? value),
+  ]);
+}
+
+async function measure(
+  session: Session,
+  workflow: string,
+  { model, runtime, ...flags }: Flags,
+): Promise<void> {
+  const { measurements } = session.api;
+  const source = await toMeasuredSource(workflow);
+  const proposed = await measurements.propose({
+    projectId: await session.projectId(),
+    workflow: source,
+    ...toTrialOptions(flags),
+    minRate: flags.minRate,
+    models: model,
+    runtimes: runtime,
+    argsText: flags.args,
+    options: toRunOptions(flags),
+    approve: flags.yes,
+  });
+  const measurement = await carryOut(session, proposed, flags);
+  if (measurement.peerIds.length === 0) return printAnswer(measurement, () => measurementText(measurement));
+  const peers = await Promise.all(measurement.peerIds.map((id) => measurements.get({ id })));
+  printAnswer(peers, () => peers.map(measurementText).join("\n\n"));
+}
+
+function trialsTable(trials: TrialView[]): string {
+  if (trials.length === 0) return "It has no trials.";
+  const rows = trials.map((trial) => [
+    String(trial.index),
+    trial.fixture ?? "",
+    trial.outcome ?? "running",
+    trial.category ?? "",
+    formatDuration(trial.durationMs),
+    formatTurns(trial.turns),
+    formatUsd(trial.costUsd),
+    trial.runId ?? "",
+  ]);
+  return table([["#", "FIXTURE", "OUTCOME", "CATEGORY", "DURATION", "TURNS", "COST", "RUN"], ...rows]);
 }

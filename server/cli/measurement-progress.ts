@@ -1,0 +1,72 @@
+import { formatDuration, formatUsd } from "@/server/core/format";
+import type { MeasurementDetail, TrialView } from "@/server/core/measurement-view";
+import { isLive } from "@/server/core/run-status";
+import { truncate } from "@/server/core/text";
+import { paint, plain } from "./output";
+import type { Api } from "./session";
+
+const CLEAR_LINE = "\r\x1b[2K";
+const MARKS = { passed: ["green", "✓"], failed: ["red", "✗"], unverified: ["yellow", "?"] } as const;
+
+/** Prints a line for each trial that ends. In a terminal, a status line stays below them. */
+export class MeasurementProgress {
+  private readonly told = new Set<string>();
+
+  /** `ids` are measurements whose trials take turns. */
+  constructor(
+    private readonly api: Api,
+    private readonly ids: string[],
+  ) {}
+
+  /** Resolves to whether they are still live. */
+  async look(): Promise<boolean> {
+    const sides = await Promise.all(this.ids.map((id) => this.api.measurements.get({ id })));
+    const ended = sides.flatMap((side) => side.trials.map((trial) => ({ side, trial })));
+    const lines = [
+      ...ended
+        .sort((a, b) => a.trial.index - b.trial.index)
+        .flatMap(({ side, trial }) => this.once(`${side.id} ${trial.index}`, trialLine(side, trial))),
+      ...this.once("worker", sides[0]?.missingWorker ?? null),
+    ];
+    const isStillLive = sides.some(({ status }) => isLive(status));
+    const text = lines.map((line) => `${line}\n`).join("");
+    process.stderr.write(
+      process.stderr.isTTY ? CLEAR_LINE + text + (isStillLive ? statusLine(sides) : "") : text,
+    );
+    return isStillLive;
+  }
+
+  private once(subject: string, line: string | null): string[] {
+    if (line === null || this.told.has(subject)) return [];
+    this.told.add(subject);
+    return [line];
+  }
+}
+
+function trialLine(side: MeasurementDetail, trial: TrialView): string | null {
+  const { outcome, index, fixture, category } = trial;
+  if (outcome === null) return null;
+  const [style, mark] = MARKS[outcome];
+  const about = [sideName(side), fixture].filter(Boolean).join(", ");
+  const why = outcome === "failed" ? `${category ?? ""} ${trial.evidence ?? ""}` : trial.reason;
+  const line = `Trial ${index}${about && ` (${about})`} ${outcome} in ${formatDuration(trial.durationMs)}${why ? `: ${why}` : ""}`;
+  return `${paint(style, mark, process.stderr)} ${truncate(plain(line).replace(/\s+/g, " "), 400)}`;
+}
+
+function sideName({ peerIds, variant, rivalId, parentId }: MeasurementDetail): string | null {
+  if (peerIds.length > 0) return variant;
+  return rivalId !== null ? "after" : parentId !== null ? "before" : null;
+}
+
+function statusLine(sides: MeasurementDetail[]): string {
+  const sum = (figure: (side: MeasurementDetail) => number): number =>
+    sides.reduce((total, side) => total + figure(side), 0);
+  const spentUsd = sum((side) => side.caps.spentUsd);
+  const parts = [
+    `${sum((side) => side.runs)} of ${sum((side) => side.plannedRuns)} trials`,
+    `${sum((side) => side.passed)} passed`,
+    `${sum((side) => side.trials.length - side.runs)} running`,
+    ...(spentUsd > 0 ? [`cost ${formatUsd(spentUsd)}`] : []),
+  ];
+  return paint("cyan", truncate(parts.join(" · "), Math.max(20, process.stderr.columns - 1)), process.stderr);
+}

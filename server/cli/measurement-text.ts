@@ -1,0 +1,138 @@
+import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
+import type { RoadmapEntry } from "@/server/core/categories/roadmap";
+import { formatDuration, formatUsd } from "@/server/core/format";
+import {
+  comparisonRows,
+  describeGate,
+  describePassK,
+  describeRate,
+  formatRate,
+  formatTurns,
+  sideBySideRows,
+} from "@/server/core/measurement-text";
+import type { Comparison, MeasurementDetail, MeasurementPlan } from "@/server/core/measurement-view";
+import { describeStatus } from "@/server/core/run-status";
+import { count, truncate } from "@/server/core/text";
+import { paint, plain, type Style, table } from "./output";
+
+const GROUPS_PER_CATEGORY = 5;
+const LISTED_FILES = 10;
+const VERDICT_STYLES = { improved: "green", regressed: "red", inconclusive: "yellow" } as const;
+
+/** Rows of a name and a value, without those that have no value. */
+function facts(rows: Record<string, string | null | false>, warnings: string[] = []): string {
+  const present = Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  return table([...present, ...warnings.map((warning) => ["Warning", warning])], "  ");
+}
+
+function paragraphs(...parts: (string | null | false)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function measurementText(measurement: MeasurementDetail): string {
+  const { id, status, runs, plannedRuns, unverified, peers, reason } = measurement;
+  const style: Style = status === "completed" ? "green" : status === "failed" ? "red" : "yellow";
+  const heading = `${paint("bold", plain(measurement.workflow))} ${paint(style, describeStatus(status))}  ${id}`;
+  const figures = runs > 0 && {
+    Success: describeRate(measurement),
+    "In a row": describePassK(measurement),
+    Gate: describeGate(measurement),
+    "Per trial": describeAverages(measurement),
+  };
+  const rows = facts({
+    Model: measurement.variant,
+    Trials: runs === plannedRuns ? null : `${runs} of ${plannedRuns}`,
+    ...figures,
+    Waiting: measurement.missingWorker,
+    Page: measurement.url,
+  });
+  const [broken] = measurement.trials.filter(({ outcome }) => outcome === "unverified");
+  return paragraphs(
+    [heading, reason && plain(reason), rows].filter(Boolean).join("\n"),
+    roadmapText(measurement.roadmap, ({ index }) => `trial ${index}`),
+    broken !== undefined &&
+      `${count(unverified, "trial")} could not be verified. ${plain(truncate(broken.reason ?? "", 500)).trim()}\nTo check again without rerunning: muster verify ${id}`,
+    peers.at(-1)?.id === id && runs > 0 && table(sideBySideRows(peers)),
+  );
+}
+
+function describeAverages(measurement: MeasurementDetail): string {
+  const { avgDurationMs, avgTurns, efficiency, avgCostUsd, costPerSuccessUsd } = measurement;
+  return [
+    `duration ${formatDuration(avgDurationMs)}`,
+    `turns ${formatTurns(avgTurns)}`,
+    `efficiency ${formatRate(efficiency)}`,
+    `cost ${formatUsd(avgCostUsd)}${costPerSuccessUsd === null ? "" : ` (${formatUsd(costPerSuccessUsd)} per success)`}`,
+  ].join(", ");
+}
+
+export function roadmapText<Failure extends { evidence: string }>(
+  roadmap: RoadmapEntry<Failure>[],
+  nameOf: (failure: Failure) => string,
+): string {
+  const entries = roadmap.map(({ category, count: failed, strategy, groups }) => {
+    const rows = groups.slice(0, GROUPS_PER_CATEGORY).map(({ failures }) => {
+      const names = truncate(failures.slice(0, 20).map(nameOf).join(", "), 60);
+      return [`${failures.length}×`, `${failures[0]?.evidence ?? ""} (${names})`];
+    });
+    const more = groups.length - rows.length;
+    return [
+      `${paint("bold", category)}, ${count(failed, "failure")}. ${strategy}`,
+      table(more > 0 ? [...rows, ["", `and ${count(more, "other kind")}`]] : rows, "  "),
+    ].join("\n");
+  });
+  return entries.join("\n");
+}
+
+export function measurementPlanText(workflow: string, plan: MeasurementPlan): string {
+  const { agents, variants, estimatedCostUsd, maxCostUsd, runs, mostTrials } = plan;
+  const isFixed = mostTrials === runs * Math.max(1, variants.length);
+  const pace = [
+    isFixed ? count(mostTrials, "trial") : `up to ${count(mostTrials, "trial")}, until there is a verdict`,
+    plan.parallel === 1 ? "one at a time" : `${plan.parallel} at once`,
+    plan.spacingMs > 0 && `${formatDuration(plan.spacingMs)} apart`,
+    plan.fixtures > 0 && `over ${count(plan.fixtures, "fixture")}`,
+  ];
+  const steps = plan.steps.map(
+    ({ title, kind, text }) => `${title} (${kind}):\n${plain(text).replace(/^/gm, "  ")}`,
+  );
+  const rows = {
+    Args: plan.args !== undefined && truncate(JSON.stringify(plan.args), 300),
+    Criteria: plan.criteria.join("; "),
+    Models: variants.length > 0 ? variants.join("; ") : (agents?.model ?? null),
+    Agents: agents !== null && agents.perTrial > 0 && `${agents.perTrial} per trial in a dry run`,
+    Access: agents && `${agents.access}. ${ACCESS_DESCRIPTIONS[agents.access]}`,
+    Timeout: formatDuration(plan.timeoutMs),
+    Gate: plan.minRate !== null && `${formatRate(plan.minRate)} of trials must pass`,
+    Cost: `${estimatedCostUsd === null ? "no history" : `about ${formatUsd(estimatedCostUsd)}`}, ${maxCostUsd === null ? "no cap" : `capped at ${formatUsd(maxCostUsd)}`}`,
+  };
+  return `${paragraphs(
+    `${paint("bold", plain(workflow), process.stderr)}: ${pace.filter(Boolean).join(", ")}`,
+    steps.join("\n"),
+    facts(rows, [...plan.warnings, ...(plan.blocker ? [plan.blocker] : [])]),
+  )}\n`;
+}
+
+export function comparisonText(comparison: Comparison): string {
+  const { before, after, verdict, changedFiles, diff, warnings } = comparison;
+  const more = changedFiles.length > LISTED_FILES ? " and others" : "";
+  const canSettle =
+    verdict === "inconclusive" && comparison.cannotSettle === null && after.rivalId !== before.id;
+  const named = ({ id, variant }: typeof before): string => (variant === null ? id : `${id} (${variant})`);
+  return paragraphs(
+    paint(VERDICT_STYLES[verdict], comparison.summary),
+    table([["", "BEFORE", "AFTER", "CHANGE"], ...comparisonRows(comparison)], "  "),
+    facts(
+      {
+        Before: named(before),
+        After: named(after),
+        Changed: changedFiles.slice(0, LISTED_FILES).join(", ") + more,
+      },
+      warnings,
+    ),
+    diff && plain(truncate(diff, 4000)).trimEnd(),
+    canSettle &&
+      before.id !== after.id &&
+      `To settle it with fresh trials of both: muster compare ${before.id} ${after.id} --settle`,
+  );
+}
