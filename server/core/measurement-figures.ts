@@ -1,5 +1,5 @@
 import { countCategories } from "./categories/category";
-import type { Figures, TrialView } from "./measurement-view";
+import type { Change, Figures, TrialView } from "./measurement-view";
 import { meanOf, passKByFixture, rateOf, type Tally, wilsonInterval } from "./statistics/rates";
 import { roundUsd } from "./usage";
 
@@ -49,6 +49,14 @@ export function verifiedTally({ passed, failed }: Counts): Tally {
 /** For gates and ranks, which only a confirmed pass may help. */
 export function strictTally({ passed, runs }: Pick<Figures, "passed" | "runs">): Tally {
   return { passes: passed, runs };
+}
+
+export function changeOf(before: number | null, after: number | null): Change {
+  return {
+    before,
+    after,
+    delta: before === null || after === null ? null : Number((after - before).toFixed(10)),
+  };
 }
 
 function medianOf(figures: number[]): number | null {

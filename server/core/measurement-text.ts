@@ -1,4 +1,5 @@
 import { formatDuration, formatUsd } from "./format";
+import { changeOf } from "./measurement-figures";
 import type { Change, Comparison, Figures, MeasurementSummary } from "./measurement-view";
 import type { Interval } from "./statistics/rates";
 
@@ -73,7 +74,7 @@ export function comparisonRows(comparison: ComparedFigures): string[][] {
     ["Success rate", describeRate(before), describeRate(after), rateChange],
     row("Turns", comparison.avgTurns, formatTurns),
     row("Cost", comparison.avgCostUsd, formatUsd),
-    row("Cost per success", comparison.costPerSuccessUsd, formatUsd),
+    row("Cost per success", changeOf(before.costPerSuccessUsd, after.costPerSuccessUsd), formatUsd),
     row("Duration", comparison.avgDurationMs, formatDuration),
     row("Efficiency", comparison.efficiency, formatRate, points),
     ...comparison.categories.map((shift) => row(`${shift.category} failures`, shift, String)),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import { verifiedTally } from "@/server/core/measurement-figures";
+import { changeOf, verifiedTally } from "@/server/core/measurement-figures";
 import { formatPValue } from "@/server/core/measurement-text";
 import type { Change, Comparison, Figures } from "@/server/core/measurement-view";
 import { describeStatus } from "@/server/core/run-status";
@@ -67,14 +67,7 @@ export function compareFigures(
   const judgment = fixedVerdict(...tallies);
   const change = (
     key: keyof Figures & (`avg${string}` | "costPerSuccessUsd" | "efficiency" | "successRate"),
-  ): Change => {
-    const [from, to] = [before[key], after[key]];
-    return {
-      before: from,
-      after: to,
-      delta: from === null || to === null ? null : Number((to - from).toFixed(10)),
-    };
-  };
+  ): Change => changeOf(before[key], after[key]);
   return {
     ...judgment,
     summary: describeVerdict(judgment, before, after),
