@@ -1,5 +1,6 @@
 import type { Session } from "./session";
 import { measurementWork } from "./measurement-work";
+import { measurementWork } from "./measurement-work";
 import { runWork } from "./run-work";
 
 /** What `show`, `wait`, `approve`, `decline` and `stop` do for one kind of work. */
@@ -10,7 +11,11 @@ export interface WorkCommands {
   change(session: Session, verb: "approve" | "decline" | "stop", id: string): Promise<unknown>;
 }
 
-const WORK_BY_PREFIX: Record<string, WorkCommands> = { run: runWork, measurement: measurementWork };
+const WORK_BY_PREFIX: Record<string, WorkCommands> = {
+  run: runWork,
+  measurement: measurementWork,
+  measurement: measurementWork,
+};
 
 /** An id's prefix says what it names. */
 export function commandsFor(id: string): WorkCommands {
