@@ -35,21 +35,29 @@ export const runWork: WorkKind = {
   topic: runTopic,
 };
 
-/** What the agent should do about a run as it stands. */
-export function nextStep(run: RunSummary, scope: ToolScope): string {
-  const isReportedHere = scope.sessionId !== undefined && run.sessionId === scope.sessionId;
+/** What the agent should do about work of any kind that awaits approval or is under way. */
+export function followingStep(
+  work: Pick<RunSummary, "id" | "url" | "status" | "sessionId">,
+  scope: ToolScope,
+): string {
+  const isReportedHere = scope.sessionId !== undefined && work.sessionId === scope.sessionId;
   const follow = isReportedHere
     ? "End your turn without waiting: its report arrives in this session by itself."
     : "Call workflow_wait, again and again until it has ended.";
+  if (work.status !== "awaiting-approval") return follow;
+  return isReportedHere
+    ? `Nothing runs until a person approves the plan, which is shown in this chat. ${follow}`
+    : `Nothing runs until a person approves the plan. Give the user this link: ${work.url} (or they can run "muster approve ${work.id}"). ${follow}`;
+}
+
+/** What the agent should do about a run as it stands. */
+export function nextStep(run: RunSummary, scope: ToolScope): string {
   const resume = `workflow_resume ${describeResume(run.agents)}`;
   switch (run.status) {
     case "awaiting-approval":
-      return isReportedHere
-        ? `Nothing runs until a person approves the plan, which is shown in this chat. ${follow}`
-        : `Nothing runs until a person approves the plan. Give the user this link: ${run.url} (or they can run "muster approve ${run.id}"). ${follow}`;
     case "running":
     case "stopping":
-      return follow;
+      return followingStep(run, scope);
     case "declined":
       return "It will not run. Do not propose it again unless the user asks.";
     case "stopped":
