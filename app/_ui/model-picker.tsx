@@ -17,6 +17,8 @@ interface ModelPickerProps {
   onValueChange: (model: string | null) => void;
   /** What null means, as in "The run's model". Without it, null cannot be chosen. */
   emptyLabel?: string;
+  /** Shown while there is no choice, when null cannot be chosen. */
+  placeholder?: string;
   /** Needed outside a Field. */
   "aria-label"?: string;
   disabled?: boolean;
@@ -25,7 +27,7 @@ interface ModelPickerProps {
 
 /** Offers the models of the providers that are set up, and takes any other that is typed. */
 export function ModelPicker(props: ModelPickerProps): ReactNode {
-  const { value, onValueChange, emptyLabel, className, ...trigger } = props;
+  const { value, onValueChange, emptyLabel, placeholder = "Choose a model", className, ...trigger } = props;
   const [isOpen, setIsOpen] = useState(false);
   function choose(model: string | null): void {
     setIsOpen(false);
@@ -40,7 +42,7 @@ export function ModelPicker(props: ModelPickerProps): ReactNode {
         className={cn("control flex items-center gap-2 pr-2 text-left", className)}
       >
         <span className={cn("flex-1 truncate", value === null && "text-fg-subtle")}>
-          {value ?? emptyLabel ?? "Choose a model"}
+          {value ?? emptyLabel ?? placeholder}
         </span>
         <ChevronDown className="size-3.5 shrink-0 text-fg-subtle" />
       </Popover.Trigger>

@@ -1,5 +1,13 @@
 import { contentHash } from "@/server/core/replay-key";
-import { git, resolveCommit, snapshotCheckout, splitEntries, tryGit } from "@/server/platform/git";
+import {
+  branchDiff,
+  type BranchDiff,
+  git,
+  resolveCommit,
+  snapshotCheckout,
+  splitEntries,
+  tryGit,
+} from "@/server/platform/git";
 
 /** What Muster writes into a project is no change to the workflow. */
 const RESULTS = ".workflow-optimizer";
@@ -24,6 +32,10 @@ export async function filesChangedBetween(
 ): Promise<string[]> {
   const compare = ["diff-tree", "-r", "-z", "--name-only", "--relative", before, after];
   return splitEntries((await tryGit(directory, [...compare, "--", ".", `:!${RESULTS}`])) ?? "");
+}
+
+export function diffBetween(directory: string, before: string, after: string): Promise<BranchDiff> {
+  return branchDiff(directory, before, after, [".", `:!${RESULTS}`]);
 }
 
 /** Git prunes a commit that nothing refers to after two weeks, and a baseline is kept for longer. */

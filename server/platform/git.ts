@@ -93,11 +93,16 @@ export async function describeCheckout(directory: string): Promise<Checkout | nu
   return { commit, branch, hasUncommittedChanges: /^[^#]/m.test(status) };
 }
 
-export async function branchDiff(directory: string, baseCommit: string, branch: string): Promise<BranchDiff> {
+export async function branchDiff(
+  directory: string,
+  baseCommit: string,
+  branch: string,
+  pathspecs: string[] = [],
+): Promise<BranchDiff> {
   if (!(await resolveCommit(directory, branch))) {
     throw new MusterError("not-found", `The branch ${branch} is no longer in ${directory}.`);
   }
-  const compare = ["--no-renames", "--end-of-options", baseCommit, branch, "--"];
+  const compare = ["--no-renames", "--end-of-options", baseCommit, branch, "--", ...pathspecs];
   // Unlike `git diff`, this takes no colors, prefixes or outside programs from the user's settings.
   const [counts, patch] = await Promise.all([
     git(directory, ["diff-tree", "-r", "--numstat", "-z", ...compare]),

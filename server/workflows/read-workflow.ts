@@ -1,6 +1,8 @@
 import path from "node:path";
 import { isMusterError, MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
+import type { WorkflowFile } from "@/server/core/measurement-view";
+import { listWorkflowFiles } from "@/server/measurements/workflow-files";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
@@ -9,13 +11,15 @@ import { type LibraryEntry, toLibraryEntry } from "./library";
 import { projectPath } from "./load-workflow";
 import { workflowName } from "./pin-version";
 import { hashText } from "./save-workflow";
-import { listSavedWorkflows, type SavedWorkflow } from "./saved-workflows";
+import { listSavedWorkflows } from "./saved-workflows";
 
 export interface WorkflowDetail extends Omit<LibraryEntry, "origin" | "path"> {
   /** "unsaved" is a workflow that is known only from its versions. */
   origin: LibraryEntry["origin"] | "unsaved";
   path: string | null;
   format: "script" | "markdown";
+  /** What a workflow.md runs. Null for a script, and when it is not known. */
+  kind: WorkflowFile["kind"];
   /** The name that its runs and versions carry, which for a plugin's lacks the prefix. */
   runName: string;
   /** Null when the file cannot be read as text. */
@@ -31,24 +35,42 @@ export async function readWorkflow(
   const project = await findProject(ctx.db, input.projectId);
   const directory = await projectDirectory(ctx, project);
   const saved = await listSavedWorkflows(directory, personalDirectory(ctx));
-  const found =
-    saved.find((entry) => projectPath(directory, entry.path) === input.path) ??
-    saved.find((entry) => entry.name === input.name) ??
-    saved.find((entry) => path.parse(entry.path).name === input.name);
+  const atPath = saved.find((entry) => projectPath(directory, entry.path) === input.path);
+  const named = saved.find((entry) => entry.name === input.name);
+  if (!atPath && (!named || input.path !== undefined)) {
+    const files = await listWorkflowFiles(ctx, input);
+    const file =
+      files.find((entry) => entry.path === input.path) ??
+      files.find((entry) => !named && workflowName(entry.name) === input.name);
+    if (file) return readMarkdownFile(directory, file);
+  }
+  const found = atPath ?? named ?? saved.find((entry) => path.parse(entry.path).name === input.name);
   if (!found) return readUnsaved(ctx, project.id, input.name);
-  const source = await readText(found);
+  const source = found.script?.source ?? (await readText(found.path));
   return {
     ...toLibraryEntry(directory, found, saved),
     format: "script",
+    kind: null,
     runName: found.script?.meta.name ?? found.name,
     source,
     hash: source === null ? null : hashText(source),
   };
 }
 
-async function readText({ script, path: file }: SavedWorkflow): Promise<string | null> {
+async function readMarkdownFile(directory: string, file: WorkflowFile): Promise<WorkflowDetail> {
+  const source = await readText(path.join(directory, file.path));
+  return {
+    ...{ ...file, source, description: null, whenToUse: null, hiddenBy: null },
+    origin: "project",
+    format: "markdown",
+    runName: workflowName(file.name),
+    hash: source === null ? null : hashText(source),
+  };
+}
+
+async function readText(file: string): Promise<string | null> {
   try {
-    return script?.source ?? (await readDefinitionFile(file));
+    return await readDefinitionFile(file);
   } catch (error) {
     if (isMusterError(error)) return null;
     throw error;
@@ -71,6 +93,7 @@ async function readUnsaved({ db }: Context, projectId: string, asked: string): P
   return {
     ...{ name, runName: name, description, hash, whenToUse: null, error: null, hiddenBy: null },
     origin: "unsaved",
+    kind: null,
     path: version.path,
     format: version.format as WorkflowDetail["format"],
     source: fromStored<string>(version.sourceJson),

@@ -83,6 +83,15 @@ export function countCategories(trials: readonly { category: Category | null }[]
   return counts;
 }
 
+export function addCategories(parts: readonly { categories: CategoryCounts }[]): CategoryCounts {
+  const counts: CategoryCounts = {};
+  for (const category of CATEGORIES) {
+    const total = parts.reduce((sum, { categories }) => sum + (categories[category] ?? 0), 0);
+    if (total > 0) counts[category] = total;
+  }
+  return counts;
+}
+
 /** A project's own rule: a regular expression that is tried before the built-in rules. */
 export interface CustomRule {
   category: Category;

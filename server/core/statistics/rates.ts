@@ -5,7 +5,7 @@ export interface Tally {
 
 export type Interval = [low: number, high: number];
 
-const Z_95 = 1.959963984540054;
+export const Z_95 = 1.959963984540054;
 
 export function tallyOf(passed: readonly boolean[], runs = passed.length): Tally {
   let passes = 0;
