@@ -606,6 +606,8 @@ CREATE INDEX "Measurement_status_projectId_idx" ON "Measurement"("status", "proj
 
 CREATE INDEX "Measurement_parentId_idx" ON "Measurement"("parentId");
 
+CREATE INDEX "Measurement_endedAt_idx" ON "Measurement"("endedAt");
+
 CREATE INDEX "Measurement_sessionId_idx" ON "Measurement"("sessionId");
 
 CREATE INDEX "Measurement_scheduleId_createdAt_idx" ON "Measurement"("scheduleId", "createdAt");
