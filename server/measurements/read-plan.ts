@@ -1,3 +1,4 @@
+import { describeProblem } from "@/server/core/describe-problem";
 import { isMusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
 import type { Figures, MeasurementPlan } from "@/server/core/measurement-view";
@@ -86,7 +87,7 @@ export async function planOf(
       ...(options.worktree || atSnapshot ? [IN_WORKTREES] : []),
       ...(options.parallel > 1 && !options.worktree ? [SHARED_FOLDER] : []),
       ...(markdown?.warnings ?? []),
-      ...(draft.script?.warnings.map(({ message }) => message) ?? []),
+      ...(draft.script?.warnings.map(describeProblem) ?? []),
       ...models.warnings,
     ],
   };

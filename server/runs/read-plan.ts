@@ -1,4 +1,5 @@
 import { createPatch } from "diff";
+import { describeProblem } from "@/server/core/describe-problem";
 import type { Json } from "@/server/core/json";
 import { fromStored } from "@/server/core/json";
 import type { RunOptions } from "@/server/core/run-options";
@@ -80,7 +81,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     needsSecondApprover: project.settings.requireSecondApprover && run.proposerId === ctx.actor.id,
     blocker: runtime.blocker,
     warnings: [
-      ...script.warnings.map((warning) => warning.message),
+      ...script.warnings.map(describeProblem),
       ...preview.warnings,
       ...runtime.warnings,
       ...estimateWarnings(preview, agents, maxAgents),

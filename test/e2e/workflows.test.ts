@@ -69,6 +69,6 @@ describeInBrowser("the Workflows page", () => {
     await page.waitForURL(/\/runs\/run_/);
     await page.goBack();
     await page.getByRole("tab", { name: "Runs" }).click();
-    await page.getByRole("row", { name: /Completed.*Dry run/ }).waitFor();
+    await page.getByRole("row", { name: /Dry run.*Completed/ }).waitFor();
   });
 });

@@ -25,7 +25,7 @@ describe("the approved text", () => {
     for (const copy of [text, text.replaceAll("\n", "\r\n"), `\uFEFF${text}`]) await propose(copy);
     expect(await ctx.db.workflowVersion.count()).toBe(1);
     const { warnings } = await readPlan(ctx, await propose(script("return 1; // \u202E")));
-    expect(warnings.join()).toMatch(/line 2, column 14/i);
+    expect(warnings.join()).toMatch(/line 2.* column 14/i);
   });
 
   test("is what runs, children included, however the files change after the proposal", async () => {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { plain, printAnswer } from "@/server/cli/output";
+import { describeProblem } from "@/server/core/describe-problem";
 
 export function register(program: Command): void {
   program
@@ -14,7 +15,7 @@ export function register(program: Command): void {
       const lines = [
         `${meta.name} is a valid script.`,
         ...(phases ? [`Phases: ${phases}`] : []),
-        ...warnings.map((warning) => `Warning: ${warning.message}`),
+        ...warnings.map((warning) => `Warning: ${describeProblem(warning)}`),
       ];
       printAnswer({ ok: true, ...meta, hash, style, warnings }, () => plain(lines.join("\n")));
     });
