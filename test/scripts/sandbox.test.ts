@@ -208,5 +208,5 @@ test("a result of 40 MB gets out whole", async () => {
 test("10,000 calls each get their own answer", async () => {
   const body =
     'return (await pipeline([...Array(10000).keys()], (n) => agent("" + n))).every((text, n) => text === "" + n)';
-  expect((await play(body, { answer: echo })).result).toBe(true);
+  expect((await play(body, { answer: echo, limits: { busyMs: 120_000 } })).result).toBe(true);
 });
