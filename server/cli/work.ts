@@ -1,6 +1,5 @@
 import type { Session } from "./session";
 import { measurementWork } from "./measurement-work";
-import { measurementWork } from "./measurement-work";
 import { runWork } from "./run-work";
 
 /** What `show`, `wait`, `approve`, `decline` and `stop` do for one kind of work. */
@@ -13,7 +12,6 @@ export interface WorkCommands {
 
 const WORK_BY_PREFIX: Record<string, WorkCommands> = {
   run: runWork,
-  measurement: measurementWork,
   measurement: measurementWork,
 };
 
