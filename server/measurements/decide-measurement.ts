@@ -9,7 +9,8 @@ import { checkApprover, checkCanStart } from "@/server/runs/decide-run";
 import { settingsOf, withOptions } from "@/server/runs/run-settings";
 import { findLead, measurementJob, type MeasurementRow, sidesOf } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
-import { readMeasurement } from "./read-measurement";
+import { readMeasurement, toMeasurementSummary } from "./read-measurement";
+import { reportMeasurement } from "./report-measurement";
 import { alreadyDecided, announceMeasurement, auditMeasurement, transitionMeasurement } from "./transition";
 import { modelRunsOf } from "./trial-runs";
 import { checkDistinct, variantOf } from "./variants";
@@ -54,11 +55,13 @@ export async function decline(
 ): Promise<MeasurementRow> {
   if (measurement.status !== "awaiting-approval") throw alreadyDecided(measurement);
   await auditMeasurement(tx, actor, measurement, "decline", "declined");
-  return transitionMeasurement(tx, measurement, {
+  const declined = await transitionMeasurement(tx, measurement, {
     status: "declined",
     reason: `Declined by ${actor.name}`,
     columns: { deciderName: actor.name },
   });
+  await reportMeasurement(tx, { ...toMeasurementSummary(declined, ""), roadmap: [], peers: [] });
+  return declined;
 }
 
 /**

@@ -1,39 +1,65 @@
-import { CATEGORY_GUIDES } from "@/server/core/categories/category";
+import type { RoadmapEntry } from "@/server/core/categories/roadmap";
 import { formatDuration, formatUsd } from "@/server/core/format";
-import { describePassK, describeRate, formatTurns } from "@/server/core/measurement-text";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { describeGate, describePassK, describeRate, formatTurns } from "@/server/core/measurement-text";
+import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurement-view";
 import { describeStatus } from "@/server/core/run-status";
 import { count } from "@/server/core/text";
 import type { Tx } from "@/server/platform/database";
+import { markAsData, oneLine } from "@/server/runs/run-report";
 import { deliverReport } from "@/server/sessions/deliver-report";
 
 const GROUPS_PER_CATEGORY = 3;
 
-/** Tells the session that asked for a measurement how it ended. */
-export async function reportMeasurement(tx: Tx, measurement: MeasurementDetail): Promise<void> {
-  const { id, sessionId, stoppedFor } = measurement;
+type Reported = MeasurementSummary & Pick<MeasurementDetail, "roadmap" | "peers">;
+
+/** Tells the session that asked for a measurement how it ended. What a person stopped or declined wakes no agent. */
+export async function reportMeasurement(tx: Tx, measurement: Reported): Promise<void> {
+  const { id, sessionId, status, stoppedFor } = measurement;
   if (sessionId === null) return;
-  const text = measurementReport(measurement);
-  await deliverReport(tx, { sessionId, subjectId: id, attempt: 1, text, wakes: stoppedFor !== "person" });
+  // The report is read inside the dashboard, so its link needs no host.
+  const text = measurementReport({ ...measurement, url: `/measurements/${id}` });
+  const wakes = status !== "declined" && stoppedFor !== "person";
+  await deliverReport(tx, { sessionId, subjectId: id, attempt: 1, text, wakes });
 }
 
 /** Markdown for a chat or a tool's answer. Its size is bounded, whatever the number of trials. */
-export function measurementReport(measurement: MeasurementDetail): string {
-  const { workflow, status, runs, plannedRuns, avgDurationMs, avgTurns, avgCostUsd } = measurement;
-  const failures = measurement.roadmap.flatMap(({ category, count: failed, groups }) => [
-    `- ${category}, ${count(failed, "trial")}. ${CATEGORY_GUIDES[category].strategy}`,
-    ...groups
-      .slice(0, GROUPS_PER_CATEGORY)
-      .map(({ failures }) => `  - ${failures.length}× ${JSON.stringify(failures[0]?.evidence)}`),
-  ]);
+export function measurementReport(measurement: Reported): string {
+  const { workflow, variant, status, reason, runs, plannedRuns, peers } = measurement;
+  const subject = JSON.stringify(oneLine(workflow)) + (variant === null ? "" : ` with ${oneLine(variant)}`);
+  const tally =
+    runs === 0 ? "" : `, with ${runs} of ${count(plannedRuns, "trial")}: ${describeRate(measurement)}`;
+  const gate = describeGate(measurement);
   return [
-    `The measurement of ${workflow} is ${describeStatus(status)}, with ${runs} of ${count(plannedRuns, "trial")}: ${describeRate(measurement)}.`,
-    measurement.reason,
-    describePassK(measurement),
-    `Per trial: duration ${formatDuration(avgDurationMs)}, turns ${formatTurns(avgTurns)}, cost ${formatUsd(avgCostUsd)}.`,
-    failures.join("\n"),
-    `${measurement.id}: ${measurement.url}`,
+    `The measurement of ${subject} is ${describeStatus(status)}${tally}.`,
+    reason && markAsData("Reason", reason),
+    runs > 0 && [describePassK(measurement), describeAverages(measurement)].filter(Boolean).join(". "),
+    gate && `Gate: ${gate}.`,
+    ...describeRoadmap(measurement.roadmap),
+    peers.length > 0 &&
+      ["Measured together:", ...peers.map((peer) => `- ${describeStanding(peer)}`)].join("\n"),
+    `Measurement ${measurement.id}: ${measurement.url}`,
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+function describeAverages({ avgDurationMs, avgTurns, avgCostUsd }: MeasurementSummary): string {
+  return `Per trial: duration ${formatDuration(avgDurationMs)}, turns ${formatTurns(avgTurns)}, cost ${formatUsd(avgCostUsd)}.`;
+}
+
+/** One line that sets a measurement beside others. */
+export function describeStanding(measurement: MeasurementSummary): string {
+  const { id, variant, costPerSuccessUsd } = measurement;
+  const name = variant === null ? id : `${id} with ${oneLine(variant)}`;
+  return `${name}: ${describeRate(measurement)}, cost per success ${formatUsd(costPerSuccessUsd)}`;
+}
+
+/** What to repair first, with the commonest evidence of each category. */
+export function describeRoadmap(roadmap: RoadmapEntry<{ evidence: string }>[]): string[] {
+  return roadmap.map(({ category, count: failed, strategy, groups }) => {
+    const evidence = groups
+      .slice(0, GROUPS_PER_CATEGORY)
+      .map(({ failures }) => `${failures.length}× ${oneLine(failures[0]?.evidence ?? "")}`);
+    return `${category}, ${count(failed, "failure")}. ${strategy}\n\n${markAsData("Evidence", evidence.join("\n"))}`;
+  });
 }

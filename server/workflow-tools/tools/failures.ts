@@ -1,0 +1,63 @@
+import { z } from "zod";
+import type { RoadmapEntry } from "@/server/core/categories/roadmap";
+import { categorizeRun } from "@/server/measurements/categorize-run";
+import { readFailures, roadmapOf } from "@/server/measurements/read-measurement";
+import { describeRoadmap } from "@/server/measurements/report-measurement";
+import { markAsData } from "@/server/runs/run-report";
+import { defineTool, idInput, type ToolAnswer } from "@/server/workflow-tools/define-tool";
+import { chooseMeasurement, workflowInput } from "@/server/workflow-tools/measurement-work";
+import { findWork } from "@/server/workflow-tools/work";
+
+const GROUPS_PER_CATEGORY = 5;
+const EXAMPLES = 4;
+
+export const failuresTool = defineTool({
+  name: "workflow_failures",
+  title: "Read why a workflow failed",
+  effect: "reads",
+  description:
+    "Says why a measurement's trials or a run's agents failed: categories, the commonest first, each with its evidence and how to repair it. For a measurement it also quotes the output of a few failed trials. Give id, or name for a workflow's latest measurement.",
+  input: z.object({
+    id: idInput.describe("A measurement's or a run's id").optional(),
+    name: workflowInput.optional(),
+  }),
+
+  async run(ctx, scope, given) {
+    if (given.id?.startsWith("run_")) {
+      await findWork(ctx, scope, given.id);
+      return describeFailures(given.id, (await categorizeRun(ctx, { id: given.id })).roadmap, []);
+    }
+    const id = await chooseMeasurement(ctx, scope, given);
+    const failures = await readFailures(ctx, { id });
+    const roadmap = roadmapOf(failures);
+    const examples = roadmap.slice(0, EXAMPLES).flatMap(({ category, groups }) => {
+      const trial = failures.find(({ index }) => index === groups[0]?.failures[0]?.index);
+      return trial?.output
+        ? [{ category, index: trial.index, runId: trial.runId, output: trial.output }]
+        : [];
+    });
+    return describeFailures(id, roadmap, examples);
+  },
+});
+
+function describeFailures(
+  id: string,
+  roadmap: RoadmapEntry<{ evidence: string; detail: string | null }>[],
+  examples: { category: string; index: number; output: string }[],
+): ToolAnswer {
+  const quoted = examples.map(({ category, index, output }) =>
+    markAsData(`Output of trial ${index}, ${category}`, output),
+  );
+  const bounded = roadmap.map(({ groups, ...entry }) => ({
+    ...entry,
+    groups: groups.slice(0, GROUPS_PER_CATEGORY).map(({ failures }) => ({
+      count: failures.length,
+      evidence: failures[0]?.evidence,
+      detail: failures[0]?.detail,
+    })),
+  }));
+  return {
+    text: [...describeRoadmap(roadmap), ...quoted].join("\n\n") || `${id} has no failure on record.`,
+    data: { id, roadmap: bounded, examples },
+  };
+}
