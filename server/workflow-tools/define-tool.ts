@@ -52,8 +52,8 @@ function withoutBlanks(input: unknown): unknown {
 export const idInput = z
   .string()
   .trim()
-  .regex(/^[\w-]{1,200}$/, "Give the id that workflow_propose returned.")
-  .describe("The id that workflow_propose returned");
+  .regex(/^[\w-]{1,200}$/, "Give the id that the proposal returned.")
+  .describe("The id that the proposal returned");
 
 export const argsInput = z
   .unknown()

@@ -32,6 +32,10 @@ const MODELS = `## Models
 
 Dozens of agents on a top model cost many times what they cost on a small one. Suggest a cheap model where a phase lists, reads, extracts or checks against fixed rules, and a stronger one where it weighs evidence, decides, or writes what lands in the project. Put the choice in phaseModels, by exact phase title, and keep models out of the script. A phase that you leave out uses the run's model. Name only a model that is listed here or that the user named.`;
 
+const RELIABILITY = `## Reliability
+
+One good run does not show that a workflow is reliable. When the user asks, look at workflow_leaderboard, and if it has no recent answer, propose trials with workflow_measure, which are approved and followed as a run is. Give every rate with its count and interval. workflow_failures says what to repair first. Before a fix, save the measurement with workflow_baseline; after it, measure again and let workflow_compare say whether it helped.`;
+
 const DIALECT = `## The script
 
 Plain JavaScript: no TypeScript, imports or other exports. It begins with \`export const meta = { name, description, phases }\`, made of literals only. The rest is the body of an async function, and what it returns, as JSON, is the result.
@@ -64,5 +68,7 @@ export async function workflowInstructions(
 ): Promise<string> {
   const patterns = PATTERNS.map(({ title, script }) => `${title}:\n\n\`\`\`js\n${script}\n\`\`\``);
   const models = await describeModels(platform);
-  return [WHEN, steps(audience), MODELS, models, DIALECT, "## Patterns", ...patterns].join("\n\n");
+  return [WHEN, steps(audience), MODELS, models, RELIABILITY, DIALECT, "## Patterns", ...patterns].join(
+    "\n\n",
+  );
 }

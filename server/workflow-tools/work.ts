@@ -1,10 +1,11 @@
 import { MusterError } from "@/server/core/errors";
 import type { Context } from "@/server/platform/platform";
 import type { ToolScope } from "./define-tool";
+import { measurementWork } from "./measurement-work";
 import { runWork } from "./run-work";
 import type { WorkKind } from "./work-kind";
 
-const WORK_BY_PREFIX: Record<string, WorkKind> = { run: runWork };
+const WORK_BY_PREFIX: Record<string, WorkKind> = { run: runWork, measurement: measurementWork };
 
 /** An id's prefix says what it names. */
 export function kindOf(id: string): WorkKind {

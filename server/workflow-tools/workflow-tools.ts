@@ -3,8 +3,11 @@ import { truncate } from "@/server/core/text";
 import type { Context, Platform } from "@/server/platform/platform";
 import type { ToolAnswer, ToolScope, WorkflowTool } from "./define-tool";
 import { checkTool } from "./tools/check";
+import { baselineTool, compareTool, leaderboardTool } from "./tools/compare";
+import { failuresTool } from "./tools/failures";
 import { statusTool, stopTool, waitTool } from "./tools/follow";
 import { listTool } from "./tools/list";
+import { measureTool } from "./tools/measure";
 import { proposeTool } from "./tools/propose";
 import { resultTool } from "./tools/result";
 import { resumeTool } from "./tools/resume";
@@ -27,6 +30,11 @@ export const WORKFLOW_TOOLS: WorkflowTool[] = [
   resumeTool,
   saveTool,
   listTool,
+  measureTool,
+  failuresTool,
+  baselineTool,
+  compareTool,
+  leaderboardTool,
 ];
 
 /** Never throws: a refusal is an answer that the agent can act on. */

@@ -13,7 +13,7 @@ export const statusTool = defineTool({
   title: "Read a run's status",
   effect: "reads",
   description:
-    "Says at once how a run stands: status, agents answered and failed, cost, and what to do next. A partial run returned a result although some agents failed. To wait for the end, call workflow_wait instead of repeating this.",
+    "Says at once how a run or a measurement stands: status, agents answered and failed, cost, and what to do next. A partial run returned a result although some agents failed. To wait for the end, call workflow_wait instead of repeating this.",
   input,
   run: async (ctx, scope, { id }) => (await findWork(ctx, scope, id)).describe(ctx, scope, id),
 });
@@ -23,7 +23,7 @@ export const waitTool = defineTool({
   title: "Wait for a run",
   effect: "reads",
   description:
-    "Waits for a run to be approved and then to end or pause, and gives its report. It returns within 50 seconds even if the run is still awaiting approval or running; then call it again. Give the user the approval link before you wait.",
+    "Waits for a run or a measurement to be approved and then to end or pause, and gives its report. It returns within 50 seconds even if the run is still awaiting approval or running; then call it again. Give the user the approval link before you wait.",
   input,
   async run(ctx, scope, { id }) {
     const deadlineMs = Date.now() + WAIT_MS;
@@ -40,7 +40,7 @@ export const stopTool = defineTool({
   title: "Stop a run",
   effect: "changes",
   description:
-    "Stops a run and its agents, or withdraws a plan that awaits approval. Answers already given are kept for workflow_resume. A run that has ended stays as it is.",
+    "Stops a run or a measurement and its agents, or withdraws a plan that awaits approval. Answers already given are kept for workflow_resume. A run that has ended stays as it is.",
   input,
   async run(ctx, scope, { id }) {
     const work = await findWork(ctx, scope, id);

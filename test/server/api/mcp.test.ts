@@ -15,7 +15,22 @@ import { scratchRepository } from "@/test/support/scratch";
 import { bearer } from "@/test/support/team";
 import { startWorker } from "@/worker/start-worker";
 
-const TOOL_NAMES = ["check", "propose", "status", "wait", "result", "stop", "resume", "save", "list"];
+const TOOL_NAMES = [
+  "check",
+  "propose",
+  "status",
+  "wait",
+  "result",
+  "stop",
+  "resume",
+  "save",
+  "list",
+  "measure",
+  "failures",
+  "baseline",
+  "compare",
+  "leaderboard",
+];
 
 async function connect(transport) {
   const client = new Client({ name: "test", version: "1" });
