@@ -1,0 +1,36 @@
+import type { MeasurementStatus, MeasurementSummary } from "@/server/core/measurement-view";
+import type { Tx } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import { MEASUREMENT_BODY, peerIdsOf } from "./find-measurement";
+import { summarizeMeasurements } from "./read-measurement";
+
+const OPEN: MeasurementStatus[] = ["awaiting-approval", "running", "stopping"];
+const MOST_LISTED = 200;
+
+/** Several that were proposed together are decided together, so the first stands for them all. */
+function isLead(row: { id: string; parentId: string | null; peerIds: string | null }): boolean {
+  return row.parentId === null && (peerIdsOf(row)[0] ?? row.id) === row.id;
+}
+
+/** Those that await approval or are live, oldest first. Without a project, it spans them all. */
+export async function listOpenMeasurements(
+  platform: Platform,
+  { projectId }: { projectId?: string },
+): Promise<MeasurementSummary[]> {
+  const rows = await platform.db.measurement.findMany({
+    where: { status: { in: OPEN }, projectId },
+    orderBy: { createdAt: "asc" },
+    omit: MEASUREMENT_BODY,
+    take: MOST_LISTED,
+  });
+  return summarizeMeasurements(platform, rows.filter(isLead));
+}
+
+/** The same, in all projects and only to be counted. */
+export async function readOpenStatuses(tx: Tx): Promise<{ projectId: string; status: string }[]> {
+  const rows = await tx.measurement.findMany({
+    where: { status: { in: OPEN } },
+    select: { id: true, projectId: true, status: true, parentId: true, peerIds: true },
+  });
+  return rows.filter(isLead);
+}
