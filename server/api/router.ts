@@ -2,6 +2,7 @@ import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import { measurementsRouter } from "./routers/measurements";
 import { modelsRouter } from "./routers/models";
 import { optimizationsRouter } from "./routers/optimizations";
+import { overviewRouter } from "./routers/overview";
 import { projectsRouter } from "./routers/projects";
 import { runsRouter } from "./routers/runs";
 import { runtimesRouter } from "./routers/runtimes";
@@ -18,6 +19,7 @@ export const apiRouter = router({
   measurements: measurementsRouter,
   models: modelsRouter,
   optimizations: optimizationsRouter,
+  overview: overviewRouter,
   projects: projectsRouter,
   runs: runsRouter,
   runtimes: runtimesRouter,
