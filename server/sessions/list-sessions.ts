@@ -8,14 +8,15 @@ export const sessionFilterSchema = z.object({
   cursor: z.string().max(200).nullish(),
 });
 
-/** A session with several runs shows the first of these that any of them has. */
+/** A session shows the first of these that any of its work has. */
 const SHOWN_STATUSES = ["running", "stopping", "awaiting-approval", "paused"] as const;
 
 export interface ListedSession {
   id: string;
   title: string;
   isWorking: boolean;
-  runStatus: (typeof SHOWN_STATUSES)[number] | null;
+  /** What it has proposed or started that has not ended. */
+  work: { noun: string; status: (typeof SHOWN_STATUSES)[number] } | null;
 }
 
 /** Most recently active first. Workflow agents are no sessions, so they are never among them. */
@@ -23,7 +24,11 @@ export async function listSessions(
   { db }: Context,
   { projectId, limit, cursor }: z.infer<typeof sessionFilterSchema>,
 ): Promise<{ sessions: ListedSession[]; nextCursor: string | null }> {
-  const [rows, runs] = await Promise.all([
+  const open = {
+    where: { projectId, status: { in: [...SHOWN_STATUSES] }, sessionId: { not: null } },
+    select: { sessionId: true, status: true } as const,
+  };
+  const [rows, runs, measurements, optimizations] = await Promise.all([
     db.session.findMany({
       where: { projectId },
       orderBy: [{ activeAt: "desc" }, { id: "desc" }],
@@ -31,18 +36,28 @@ export async function listSessions(
       select: { id: true, title: true, status: true },
       take: limit + 1,
     }),
-    db.run.findMany({
-      where: { projectId, status: { in: [...SHOWN_STATUSES] }, sessionId: { not: null } },
-      select: { sessionId: true, status: true },
-    }),
+    db.run.findMany(open),
+    db.measurement.findMany(open),
+    db.optimization.findMany(open),
   ]);
+  const openWork = [
+    ...runs.map((run) => ({ ...run, noun: "Workflow" })),
+    ...measurements.map((measurement) => ({ ...measurement, noun: "Measurement" })),
+    ...optimizations.map((optimization) => ({ ...optimization, noun: "Optimization" })),
+  ];
   const sessions = rows.slice(0, limit).map(({ id, title, status }) => ({
     id,
     title,
     isWorking: status !== "idle",
-    runStatus:
-      SHOWN_STATUSES.find((shown) => runs.some((run) => run.sessionId === id && run.status === shown)) ??
-      null,
+    work: shownWork(openWork.filter(({ sessionId }) => sessionId === id)),
   }));
   return { sessions, nextCursor: rows[limit]?.id ?? null };
+}
+
+function shownWork(openWork: { noun: string; status: string }[]): ListedSession["work"] {
+  for (const status of SHOWN_STATUSES) {
+    const work = openWork.find((candidate) => candidate.status === status);
+    if (work) return { noun: work.noun, status };
+  }
+  return null;
 }

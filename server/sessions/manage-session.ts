@@ -89,12 +89,15 @@ export async function changeSession(ctx: Context, input: z.input<typeof changeSc
   ctx.signals.send(sessionTopic(id));
 }
 
-/** Ends its turn and removes its messages. Its runs go on, and stay in the project. */
+/** Ends its turn and removes its messages. The work that it began goes on, and stays in the project. */
 export async function deleteSession(ctx: Context, { id }: { id: string }): Promise<void> {
   requirePerson(ctx.actor, "member", "delete a session");
   await ctx.db.$transaction(async (tx) => {
     const session = await findSession(tx, id);
-    await tx.run.updateMany({ where: { sessionId: id }, data: { sessionId: null } });
+    const detach = { where: { sessionId: id }, data: { sessionId: null } };
+    await tx.run.updateMany(detach);
+    await tx.measurement.updateMany(detach);
+    await tx.optimization.updateMany(detach);
     await wakeSession(tx, session);
     await tx.session.deleteMany({ where: { id } });
     await auditSession(tx, ctx.actor, session, "delete", "deleted");

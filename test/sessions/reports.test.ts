@@ -8,6 +8,7 @@ import { deleteSession } from "@/server/sessions/manage-session";
 import { startSavedWorkflow } from "@/server/sessions/start-workflow";
 import { MAX_UNATTENDED_TURNS } from "@/server/sessions/turns";
 import { badRequest, callTool, createLatch, silence } from "@/test/support/model-server";
+import { describeOnEachDatabase } from "@/test/support/postgres";
 import { echo, fanOut, script } from "@/test/support/runs";
 import { isChat, isReport, proposing, setUpSessions } from "@/test/support/sessions";
 
@@ -62,7 +63,7 @@ describe("a run's report", () => {
     await send(id, "Meanwhile");
     expect((await transcript(id)).at(-1)).toBe("assistant: re: Meanwhile");
     const { sessions } = await listSessions(ctx, { projectId: project.id, limit: 20 });
-    expect(sessions).toMatchObject([{ id, runStatus: "running" }]);
+    expect(sessions).toMatchObject([{ id, work: { noun: "Workflow", status: "running" } }]);
 
     await stopRun(ctx, { id: runId });
     await finish(runId);
@@ -190,5 +191,29 @@ describe("a workflow in a session", () => {
     });
     expect((await read(runId)).status).toBe("awaiting-approval");
     expect(await transcript(sessionId)).toEqual(["card"]);
+  });
+});
+
+describeOnEachDatabase("a busy session", (databaseVariables) => {
+  it("gets each report and message once, and answers them all, when they come at the same time", async () => {
+    const chat = await setUpSessions({ respond: proposing(""), variables: await databaseVariables() });
+    const { ctx, open, send, propose, finish, settle } = chat;
+    const sessionId = await open("Hello");
+    const plans = await Promise.all(Array.from({ length: 8 }, () => propose(fanOut(1), { sessionId })));
+    await Promise.all(
+      plans.flatMap(({ id }, index) => [
+        index % 4 === 0 ? declineRun(ctx, { id }) : approveRun(ctx, { id }).then(() => finish(id)),
+        send(sessionId, `Message ${index}`),
+      ]),
+    );
+
+    const { entries, queued } = await settle(sessionId);
+    const reported = entries.filter(({ type }) => type === "report").map(({ subjectId }) => subjectId);
+    expect(reported.sort()).toEqual(plans.map(({ id }) => id).sort());
+    expect(queued).toEqual([]);
+    const seen = JSON.stringify(chat.chatRequests().at(-1).messages);
+    expect([seen.match(/Workflow \S+ completed/g).length, new Set(seen.match(/Message \d/g)).size]).toEqual([
+      6, 8,
+    ]);
   });
 });

@@ -9,7 +9,7 @@ import { RUN_LOOKS } from "@/app/_runs/run-status-badge";
 import { cn } from "@/app/_ui/cn";
 import { Skeleton } from "@/app/_ui/skeleton";
 import { TONE_TEXT } from "@/app/_ui/tone";
-import { describeStatus, isLive, type RunStatus } from "@/server/core/run-status";
+import { describeStatus, isLive } from "@/server/core/run-status";
 
 type Session = ApiOutputs["sessions"]["list"]["sessions"][number];
 
@@ -68,12 +68,12 @@ export function SessionList({ project }: { project: Project }): ReactNode {
   );
 }
 
-function SessionRow({ title, isWorking, runStatus }: Session): ReactNode {
+function SessionRow({ title, isWorking, work }: Session): ReactNode {
   return (
     <>
       <span className="min-w-0 flex-1 py-1.5">
         <span className="block truncate">{title}</span>
-        {runStatus && <WorkflowState status={runStatus} />}
+        {work && <WorkState {...work} />}
       </span>
       {isWorking && (
         <LoaderCircle
@@ -86,12 +86,12 @@ function SessionRow({ title, isWorking, runStatus }: Session): ReactNode {
   );
 }
 
-function WorkflowState({ status }: { status: RunStatus }): ReactNode {
+function WorkState({ noun, status }: NonNullable<Session["work"]>): ReactNode {
   const { tone, icon: Icon } = RUN_LOOKS[status];
   return (
     <span className={cn("flex items-center gap-1 text-xs", TONE_TEXT[tone])}>
       <Icon className={cn("size-3 shrink-0", isLive(status) && "animate-spin")} />
-      Workflow {describeStatus(status)}
+      {noun} {describeStatus(status)}
     </span>
   );
 }

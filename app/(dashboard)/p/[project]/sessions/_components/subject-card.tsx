@@ -1,5 +1,6 @@
 import { FileText } from "lucide-react";
 import type { ReactNode } from "react";
+import { MeasurementCard } from "@/app/_measurements/measurement-card";
 import { RunCard } from "@/app/_runs/run-card";
 import { Code } from "@/app/_ui/code-block";
 import { Disclosure } from "@/app/_ui/disclosure";
@@ -10,6 +11,7 @@ import type { Entry } from "@/server/core/session-view";
 /** The card of each kind of thing that a session can propose, by the prefix of its id. */
 const CARDS: Partial<Record<string, (id: string) => ReactNode>> = {
   run: (id) => <RunCard runId={id} />,
+  measurement: (id) => <MeasurementCard id={id} />,
 };
 
 export function SubjectCard({ subjectId }: { subjectId: string }): ReactNode {
