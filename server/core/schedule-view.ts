@@ -1,4 +1,5 @@
 import type { Category } from "./categories/category";
+import { formatUsd } from "./format";
 import { formatRate } from "./measurement-text";
 import type { MeasurementSummary } from "./measurement-view";
 import { DRIFT_BASELINE_RUNS } from "./statistics/drift";
@@ -84,4 +85,16 @@ export function describeOccurrence({ reason, missed, startedBy }: OccurrenceView
     reason,
   ];
   return parts.filter(Boolean).join(" ");
+}
+
+export const NO_WORKER =
+  'No worker has fired it. It catches up once, as soon as "muster serve" or "muster worker" runs.';
+
+export function describeTrials({ runs, maxCostUsd }: ScheduleView): string {
+  return `${count(runs, "trial")}, ${maxCostUsd === null ? "with no cost cap" : `capped at ${formatUsd(maxCostUsd)}`}`;
+}
+
+export function describeVersion({ followsLatest, watchesFile }: ScheduleView): string {
+  if (followsLatest) return "Follows the latest";
+  return watchesFile ? "A change needs approval" : "Always the text that it was given";
 }

@@ -4,7 +4,8 @@ import type { Figures } from "@/server/core/measurement-view";
 import { describeTally, isLive, type RunStatus } from "@/server/core/run-status";
 import type { WebhookTopic } from "@/server/core/webhook-view";
 import type { MeasurementRow } from "@/server/measurements/find-measurement";
-import type { Tx } from "@/server/platform/database";
+import type { OptimizationRow } from "@/server/optimizations/find-optimization";
+import type { Rows, Tx } from "@/server/platform/database";
 import type { RunRow } from "@/server/runs/find-run";
 import { queueEvent } from "./queue-event";
 
@@ -45,8 +46,30 @@ export async function queueMeasurementEvent(tx: Tx, measurement: MeasurementRow)
   });
 }
 
+export async function queueOptimizationEvent(tx: Tx, optimization: OptimizationRow): Promise<void> {
+  const { outcome } = optimization;
+  await queueStatusEvent(tx, "optimization", optimization, {
+    summary: outcome && `Outcome: ${outcome}.`,
+    data: { outcome },
+  });
+}
+
+/** The command itself stays in the dashboard, since it may hold a secret. A chat's request has its person there. */
+export async function queuePermissionEvent(tx: Tx, request: Rows.PermissionRequest): Promise<void> {
+  const { jobId: id, agent, action } = request;
+  const run = await tx.run.findUnique({ where: { id }, select: { projectId: true, workflow: true } });
+  if (!run) return;
+  await queueEvent(tx, { topic: "approvals", projectId: run.projectId }, () => ({
+    type: "run.permission_needed",
+    headline: `An agent of ${run.workflow} asks for permission`,
+    detail: `${agent} wants to use ${action}. Without an answer it is denied.`,
+    path: `/runs/${id}`,
+    data: { id, workflow: run.workflow, agent, action, deadline: request.deadline.toISOString() },
+  }));
+}
+
 /** Announces the status that `work` now has, unless it is at work. */
-export async function queueStatusEvent(
+async function queueStatusEvent(
   tx: Tx,
   kind: "run" | "measurement" | "optimization",
   { id, projectId, workflow, status, reason, proposerName }: Work,

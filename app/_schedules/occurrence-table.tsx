@@ -1,0 +1,70 @@
+import { useQuery } from "@tanstack/react-query";
+import { SkipForward, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { measurementHref } from "@/app/_measurements/links";
+import { Rate } from "@/app/_measurements/rate";
+import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { Badge } from "@/app/_ui/badge";
+import { Card } from "@/app/_ui/card";
+import { QueryState } from "@/app/_ui/query-state";
+import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
+import { formatFiring } from "@/server/core/cron";
+import { describeOccurrence, type OccurrenceView, type ScheduleView } from "@/server/core/schedule-view";
+
+const REFRESH_MS = 3000;
+
+export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): ReactNode {
+  const { id, workflow, timezone } = schedule;
+  const query = useQuery(
+    useTRPC().schedules.occurrences.queryOptions({ id }, { refetchInterval: REFRESH_MS }),
+  );
+  const head = (
+    <>
+      <Th>Due</Th>
+      <Th>Outcome</Th>
+      <Th className="max-sm:hidden">Success rate</Th>
+    </>
+  );
+  return (
+    <Card>
+      <QueryState query={query}>
+        {(occurrences) => (
+          <Table label={`History of ${workflow}`} head={head}>
+            {occurrences.map((occurrence) => {
+              const { dueAt, measurement } = occurrence;
+              const due = formatFiring(dueAt, timezone);
+              return (
+                <Tr key={dueAt}>
+                  <Td className="whitespace-nowrap tabular-nums">
+                    {measurement ? <RowLink href={measurementHref(measurement.id)}>{due}</RowLink> : due}
+                  </Td>
+                  <Td>
+                    <div className="flex flex-wrap items-center gap-x-2 text-fg-muted wrap-anywhere">
+                      <Outcome {...occurrence} />
+                      {describeOccurrence(occurrence)}
+                    </div>
+                  </Td>
+                  <Td className="max-sm:hidden">
+                    {measurement && measurement.runs > 0 && <Rate figures={measurement} />}
+                  </Td>
+                </Tr>
+              );
+            })}
+          </Table>
+        )}
+      </QueryState>
+    </Card>
+  );
+}
+
+function Outcome({ outcome, measurement }: OccurrenceView): ReactNode {
+  if (measurement) return <RunStatusBadge status={measurement.status} />;
+  return outcome === "failed" ? (
+    <Badge tone="danger" icon={X}>
+      Could not start
+    </Badge>
+  ) : (
+    <Badge icon={SkipForward}>Skipped</Badge>
+  );
+}

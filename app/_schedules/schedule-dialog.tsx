@@ -1,0 +1,139 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { CalendarPlus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { toast } from "sonner";
+import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { useHasRole, useProject } from "@/app/_client/workspace";
+import {
+  CostCapField,
+  MeasureFields,
+  readCostCap,
+  readMeasureFields,
+} from "@/app/_measurements/measure-fields";
+import { Button } from "@/app/_ui/button";
+import { Dialog } from "@/app/_ui/dialog";
+import { DialogForm } from "@/app/_ui/dialog-form";
+import { Field } from "@/app/_ui/field";
+import { QueryState } from "@/app/_ui/query-state";
+import { Select } from "@/app/_ui/select";
+import { Switch } from "@/app/_ui/switch";
+import type { WorkflowFile } from "@/server/core/measurement-view";
+import { TimingFields } from "./timing-fields";
+
+interface ScheduleButtonProps {
+  projectId: string;
+  /** Left out, the dialog offers the project's workflows. */
+  workflow?: string;
+  variant?: "primary";
+}
+
+export function ScheduleButton({ projectId, workflow, variant }: ScheduleButtonProps): ReactNode {
+  const [isOpen, setIsOpen] = useState(false);
+  if (!useHasRole("member")) return null;
+  return (
+    <Dialog
+      title={workflow ? `Schedule ${workflow}` : "New schedule"}
+      description="This approves the workflow as it is now, to run unwatched. Whatever it posts, sends or changes, it does in every trial."
+      className="top-[4dvh] max-h-[92dvh] max-w-lg"
+      open={isOpen}
+      onOpenChange={setIsOpen}
+      trigger={
+        <Button variant={variant} icon={CalendarPlus}>
+          {workflow ? "Schedule" : "New schedule"}
+        </Button>
+      }
+    >
+      <LoadedForm projectId={projectId} workflow={workflow} onAdded={() => setIsOpen(false)} />
+    </Dialog>
+  );
+}
+
+interface Choice {
+  name: string;
+  path: string;
+  hasAgents: boolean;
+}
+
+interface FormProps {
+  projectId: string;
+  onAdded: () => void;
+}
+
+function LoadedForm({ workflow, ...form }: FormProps & { workflow?: string }): ReactNode {
+  const trpc = useTRPC();
+  const { projectId } = form;
+  const saved = useQuery(trpc.workflows.list.queryOptions({ projectId }));
+  const files = useQuery(trpc.measurements.files.queryOptions({ projectId }));
+  const choicesOf = (scripts: ApiOutputs["workflows"]["list"], markdown: WorkflowFile[]): Choice[] =>
+    [
+      ...scripts
+        .filter(({ path, hiddenBy }) => hiddenBy === null && !markdown.some((file) => file.path === path))
+        .map((script) => ({ ...script, hasAgents: true })),
+      ...markdown.map((file) => ({ ...file, hasAgents: file.kind !== "shell" && file.kind !== "http" })),
+    ].filter(({ name, error }) => error === null && name === (workflow ?? name));
+  return (
+    <QueryState query={saved}>
+      {(scripts) => (
+        <QueryState query={files}>
+          {(markdown) => <ScheduleForm {...form} choices={choicesOf(scripts, markdown)} />}
+        </QueryState>
+      )}
+    </QueryState>
+  );
+}
+
+function ScheduleForm({ projectId, onAdded, choices }: FormProps & { choices: Choice[] }): ReactNode {
+  const { maxCostUsd, requireSecondApprover } = useProject().settings;
+  const [index, setIndex] = useState("0");
+  const add = useMutation(
+    useTRPC().schedules.add.mutationOptions({
+      meta: { showsOwnError: true },
+      onSuccess({ workflow, description }) {
+        toast.success(`${workflow} is scheduled: ${description}.`);
+        onAdded();
+      },
+    }),
+  );
+  const chosen = choices[Number(index)];
+  if (!chosen)
+    return (
+      <p>A schedule needs a workflow that is saved and loads. Save or mend one on the Workflows page.</p>
+    );
+  const submit = (fields: Partial<Record<string, string>>): void => {
+    const { options, ...trials } = readMeasureFields(fields);
+    add.mutate({
+      ...{
+        projectId,
+        workflow: { name: chosen.path },
+        ...trials,
+        cron: fields.cron ?? "",
+        timezone: fields.timezone,
+      },
+      followsLatest: fields.followsLatest !== undefined,
+      options: { ...options, maxCostUsd: readCostCap(fields) },
+    });
+  };
+  return (
+    <DialogForm mutation={add} submitLabel="Add schedule" onSubmit={submit}>
+      <Field label="Workflow">
+        <Select
+          value={index}
+          options={choices.map(({ name, path }, at) => ({ value: String(at), label: `${name} (${path})` }))}
+          onValueChange={setIndex}
+        />
+      </Field>
+      <TimingFields />
+      <MeasureFields hasAgents={chosen.hasAgents} />
+      <CostCapField defaultValue={maxCostUsd} hint="For all the trials of one firing together." />
+      {requireSecondApprover ? (
+        <p className="text-fg-muted">
+          This project needs a second approver, so a teammate approves its first measurement.
+        </p>
+      ) : (
+        <label className="flex items-center gap-2.5">
+          <Switch name="followsLatest" /> Follow the latest version, without a new approval
+        </label>
+      )}
+    </DialogForm>
+  );
+}
