@@ -16,10 +16,12 @@ import * as price from "./commands/price";
 import * as resume from "./commands/resume";
 import * as run from "./commands/run";
 import * as runs from "./commands/runs";
+import * as schedule from "./commands/schedule";
 import * as serve from "./commands/serve";
 import * as share from "./commands/share";
 import * as token from "./commands/token";
 import * as user from "./commands/user";
+import * as webhook from "./commands/webhook";
 import * as worker from "./commands/worker";
 import { EXIT, printError } from "./output";
 
@@ -40,6 +42,8 @@ const COMMANDS = [
   compare,
   leaderboard,
   share,
+  schedule,
+  webhook,
   token,
   user,
 ];

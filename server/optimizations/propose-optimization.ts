@@ -16,6 +16,7 @@ import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { addCard } from "@/server/sessions/add-card";
+import { queueOptimizationEvent } from "@/server/webhooks/status-events";
 import { checkCanOptimize, startOptimization } from "./decide-optimization";
 import type { OptimizationRow, Progress, StoredOptions } from "./find-optimization";
 import { withUsualCopies } from "./ignored-files";
@@ -57,6 +58,7 @@ export async function proposeOptimization(
     })) as OptimizationRow;
     await auditOptimization(tx, actor, proposed, "propose", "proposed");
     if (approve) await startOptimization(ctx, tx, proposed);
+    else await queueOptimizationEvent(tx, proposed);
     if (sessionId) await addCard(tx, actor, { sessionId, subjectId: id });
   });
   if (approve) await announceOptimization(ctx, id);

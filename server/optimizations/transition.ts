@@ -8,6 +8,7 @@ import { announceJob } from "@/server/jobs/wake-job";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
+import { queueOptimizationEvent } from "@/server/webhooks/status-events";
 import { findOptimization, type OptimizationRow, optimizationTopic } from "./find-optimization";
 
 export interface StatusChange {
@@ -36,6 +37,7 @@ export async function transitionOptimization(
     },
   });
   if (!updated) throw alreadyDecided(await findOptimization(tx, from.id));
+  await queueOptimizationEvent(tx, updated as OptimizationRow);
   return updated as OptimizationRow;
 }
 

@@ -3,6 +3,7 @@ import { formatDuration } from "@/server/core/format";
 import { storableText } from "@/server/core/text";
 import { newId } from "@/server/platform/ids";
 import type { Platform } from "@/server/platform/platform";
+import { queuePermissionEvent } from "@/server/webhooks/status-events";
 
 const POLL_MS = 500;
 /** A person must be able to read all that they allow. */
@@ -60,16 +61,20 @@ async function storeRequest({ db, env }: Platform, { jobId, agent, action, detai
   const job = await db.job.findUnique({ where: { id: jobId } });
   const epoch = job?.epoch ?? 0;
   await db.permissionRequest.deleteMany({ where: { jobId, epoch: { lt: epoch } } });
-  return db.permissionRequest.create({
-    data: {
-      id: newId("permission"),
-      jobId,
-      epoch,
-      agent: storableText(agent, 200),
-      action: storableText(action, 200),
-      detail: storableText(detail, MAX_DETAIL_LENGTH),
-      status: "pending",
-      deadline: new Date(Date.now() + env.permissionMs),
-    },
+  return db.$transaction(async (tx) => {
+    const request = await tx.permissionRequest.create({
+      data: {
+        id: newId("permission"),
+        jobId,
+        epoch,
+        agent: storableText(agent, 200),
+        action: storableText(action, 200),
+        detail: storableText(detail, MAX_DETAIL_LENGTH),
+        status: "pending",
+        deadline: new Date(Date.now() + env.permissionMs),
+      },
+    });
+    await queuePermissionEvent(tx, request);
+    return request;
   });
 }

@@ -1,4 +1,5 @@
 import {
+  CalendarClock,
   FolderGit2,
   Inbox,
   type LucideIcon,
@@ -31,6 +32,7 @@ export function projectPages(project: Project): NavEntry[] {
       count: project.liveRuns,
     },
     { label: "Workflows", href: `${base}/workflows`, icon: Workflow },
+    { label: "Schedules", href: `${base}/schedules`, icon: CalendarClock },
     { label: "Project settings", href: `${base}/settings`, icon: SlidersHorizontal },
   ];
 }
@@ -46,5 +48,6 @@ export const SETTINGS_PAGES = [
   { label: "Members", href: "/settings/members" },
   { label: "API tokens", href: "/settings/tokens" },
   { label: "Share links", href: "/settings/shares" },
+  { label: "Webhooks", href: "/settings/webhooks" },
   { label: "Audit trail", href: "/settings/audit" },
 ];

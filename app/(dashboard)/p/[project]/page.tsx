@@ -6,6 +6,7 @@ import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
+import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
 import { Card } from "@/app/_ui/card";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
@@ -41,6 +42,7 @@ export default function InboxPage(): ReactNode {
             )}
             <WaitingRuns title="Awaiting approval" action="Review plan" runs={inbox.plans} />
             <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
+            <ScheduleAlerts />
             <LiveRuns runs={inbox.live} />
             <LatestRuns runs={inbox.latest} />
           </>
