@@ -35,6 +35,7 @@ export function readMeasureFields(fields: Fields): MeasureChoices {
 
 interface MeasureFieldsProps {
   defaultRuns?: number;
+  defaults?: Partial<Omit<MeasureChoices, "runs" | "options">>;
   runsHint?: ReactNode;
   /** False leaves out the args, the model and the runtime, as for a shell command or an HTTP request. */
   hasAgents?: boolean;
@@ -44,7 +45,13 @@ interface MeasureFieldsProps {
 
 /** How trials run. Put it in a Form. */
 export function MeasureFields(props: MeasureFieldsProps): ReactNode {
-  const { defaultRuns = DEFAULT_RUNS, runsHint, hasAgents = true, models = <ModelFields /> } = props;
+  const {
+    defaultRuns = DEFAULT_RUNS,
+    defaults = {},
+    runsHint,
+    hasAgents = true,
+    models = <ModelFields />,
+  } = props;
   return (
     <>
       <div className="grid grid-cols-2 items-start gap-3">
@@ -52,33 +59,49 @@ export function MeasureFields(props: MeasureFieldsProps): ReactNode {
           <Input name="runs" type="number" required min={1} max={MAX_RUNS} defaultValue={defaultRuns} />
         </Field>
         <Field label="At a time">
-          <Input name="parallel" type="number" required min={1} max={MAX_PARALLEL} defaultValue={1} />
+          <Input
+            name="parallel"
+            type="number"
+            required
+            min={1}
+            max={MAX_PARALLEL}
+            defaultValue={defaults.parallel ?? 1}
+          />
         </Field>
       </div>
       {hasAgents && models}
       {hasAgents && (
         <Field label="Args" hint="Optional: plain text, or a JSON object or array.">
-          <Textarea name="argsText" className="font-mono text-xs" />
+          <Textarea name="argsText" defaultValue={defaults.argsText} className="font-mono text-xs" />
         </Field>
       )}
       {/* Unlike a Disclosure, this keeps its fields in the form while it is folded. */}
       <details className="space-y-2">
         <summary className="w-fit rounded text-fg-muted hover:text-fg">More options</summary>
         <Field label="Seconds between trials" hint="For a service that limits how often it is called.">
-          <Input name="spacing" type="number" min={0} max={86_400} step="any" placeholder="0" />
+          <Input
+            name="spacing"
+            type="number"
+            min={0}
+            max={86_400}
+            step="any"
+            defaultValue={(defaults.spacingMs ?? 0) / 1000}
+          />
         </Field>
         <label className="flex items-center gap-2.5 pt-2">
-          <Switch name="worktree" /> Give each trial a git worktree of its own
+          <Switch name="worktree" defaultChecked={defaults.worktree} /> Give each trial a git worktree of its
+          own
         </label>
         <label className="flex items-center gap-2.5">
-          <Switch name="categorizeWithModel" /> Ask a model about failures that no rule knows
+          <Switch name="categorizeWithModel" defaultChecked={defaults.categorizeWithModel} /> Ask a model
+          about failures that no rule knows
         </label>
       </details>
     </>
   );
 }
 
-export const RUNTIME_OPTIONS = [
+const RUNTIME_OPTIONS = [
   { value: "", label: "The project's runtime" },
   ...RUNTIME_NAMES.map((name) => ({ value: name, label: name })),
 ];

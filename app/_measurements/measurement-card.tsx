@@ -6,16 +6,16 @@ import { ButtonLink } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
 import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
 import { CategoryBars } from "./category-bars";
 import { measurementHref } from "./links";
 import { MeasurementControls } from "./measurement-controls";
 import { MeasurementNotice } from "./measurement-notice";
 import { MeasurementPlanCard } from "./measurement-plan";
-import { BaselineBadge, describeProgress } from "./measurement-status";
+import { BaselineBadge } from "./measurement-status";
+import { MeasurementTrials } from "./measurement-trials";
 import { IntervalBar, Rate } from "./rate";
-import { TrialStrip } from "./trial-strip";
 import { useLiveMeasurement } from "./use-live-measurement";
+import { rankVariants, VariantTable } from "./variant-table";
 
 /** A measurement's whole life in one card: its plan, then its trials at work, then its result. */
 export function MeasurementCard({ id }: { id: string }): ReactNode {
@@ -31,7 +31,7 @@ export function MeasurementCard({ id }: { id: string }): ReactNode {
 }
 
 function Progress({ measurement, isStale }: { measurement: MeasurementDetail; isStale: boolean }): ReactNode {
-  const { id, status, trials, plannedRuns, decidedBy } = measurement;
+  const { id, status } = measurement;
   return (
     <>
       <div className="space-y-3 p-4">
@@ -42,16 +42,13 @@ function Progress({ measurement, isStale }: { measurement: MeasurementDetail; is
           {measurement.baselineId === id && <BaselineBadge />}
           <RunStatusBadge status={status} />
         </header>
-        {measurement.startedAt !== null && (
-          <>
-            <TrialStrip trials={trials} planned={isLive(status) ? plannedRuns : 0} />
-            <p className="text-fg-muted tabular-nums">
-              {describeProgress(measurement)}
-              {decidedBy && ` · approved by ${decidedBy}`}
-            </p>
-          </>
+        {measurement.startedAt !== null && <MeasurementTrials measurement={measurement} />}
+        {measurement.peers.length > 0 && measurement.startedAt !== null && (
+          <div className="rounded-md border">
+            <VariantTable ranked={rankVariants(measurement.peers)} currentId={id} />
+          </div>
         )}
-        {measurement.runs > 0 && (
+        {measurement.runs > 0 && measurement.peers.length === 0 && (
           <div className="flex items-center gap-4 pr-1.5">
             <Rate figures={measurement} />
             <IntervalBar figures={measurement} className="flex-1" />

@@ -50,7 +50,7 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
               className="grid min-w-0 items-start gap-3 border-t p-4 sm:grid-cols-2"
             >
               <CostCapField defaultValue={plan.maxCostUsd} hint={describeEstimate(plan)} />
-              {plan.agents && measurement.rivalId === null && (
+              {plan.agents && measurement.rivalId === null && plan.variants.length === 0 && (
                 <Field label="Model">
                   <ModelPicker
                     value={plan.agents.model}
@@ -72,7 +72,7 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
                   pending={approve.isPending}
                   disabled={plan.blocker !== null || plan.needsSecondApprover}
                 >
-                  Run {plan.mostTrials > plan.runs && "up to "}
+                  Run {measurement.rivalId !== null && "up to "}
                   {count(plan.mostTrials, "trial")}
                 </Button>
               </CardFooter>

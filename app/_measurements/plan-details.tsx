@@ -33,6 +33,14 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
         ))}
       </Fact>
       {plan.fixtures > 0 && <Fact label="Fixtures">{plan.fixtures}, in rotation</Fact>}
+      {plan.variants.length > 0 && (
+        <Fact label="Models">
+          {plan.variants.map((variant) => (
+            <p key={variant}>{variant}</p>
+          ))}
+          <p className="text-fg-muted">{count(plan.runs, "trial")} each, in turns.</p>
+        </Fact>
+      )}
       <Fact label="Agents">
         {agents ? (
           <>

@@ -59,7 +59,7 @@ export function IntervalBar({ figures, isMuted, className }: IntervalBarProps): 
             style={{ left: `${100 * low}%`, width: `${100 * (high - low)}%` }}
           />
           <span
-            className="absolute size-3 -translate-x-1/2 rounded-full border-2 border-surface bg-current transition-all"
+            className="absolute aspect-square h-full -translate-x-1/2 rounded-full border-2 border-surface bg-current transition-all"
             style={{ left: `${100 * successRate}%` }}
           />
         </>

@@ -1,10 +1,10 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import { SearchX, Workflow } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { parseAsString, useQueryState } from "nuqs";
-import { type ReactNode, useRef } from "react";
-import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import type { ReactNode } from "react";
+import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole, useProject } from "@/app/_client/workspace";
 import { Button } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
@@ -13,25 +13,33 @@ import { EmptyState } from "@/app/_ui/empty-state";
 import { Input } from "@/app/_ui/input";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import { useHotkeys } from "@/app/_ui/use-hotkeys";
+import type { LeaderboardEntry } from "@/server/core/measurement-view";
+import { Leaderboard } from "./_components/leaderboard";
+import { joinLibrary, type Listed } from "./_components/library";
 import { NewWorkflowDialog } from "./_components/new-workflow-dialog";
 import { WorkflowTable } from "./_components/workflow-table";
 
-const REFRESH_MS = 10_000;
+const POLLED = { refetchInterval: 10_000 };
 
 export default function WorkflowsPage(): ReactNode {
-  const project = useProject();
+  const trpc = useTRPC();
+  const input = { projectId: useProject().id };
   const canSave = useHasRole("member");
-  const workflows = useQuery(
-    useTRPC().workflows.list.queryOptions({ projectId: project.id }, { refetchInterval: REFRESH_MS }),
-  );
+  const scripts = useQuery(trpc.workflows.list.queryOptions(input, POLLED));
+  // Finding these walks the project's folders, which is too much to do every few seconds.
+  const files = useQuery(trpc.measurements.files.queryOptions(input));
+  const board = useQuery(trpc.measurements.leaderboard.queryOptions(input, POLLED));
+  const all = {
+    data: scripts.data &&
+      files.data &&
+      board.data && { library: joinLibrary(scripts.data, files.data), entries: board.data },
+    error: scripts.error ?? files.error ?? board.error,
+    refetch: () => [scripts, files, board].map((query) => query.refetch()),
+  };
   const [search, setSearch] = useQueryState("q", parseAsString.withDefault(""));
-  const searchBox = useRef<HTMLInputElement>(null);
-  useHotkeys({ "/": () => searchBox.current?.focus() });
   const actions = (
     <>
       <Input
-        ref={searchBox}
         type="search"
         aria-label="Search workflows"
         placeholder="Search"
@@ -46,66 +54,73 @@ export default function WorkflowsPage(): ReactNode {
     <PageBody>
       <PageHeader
         title="Workflows"
-        description="Scripts that you or an agent can run by name."
+        description="What you or an agent can run by name, and how often it works."
         actions={actions}
       />
-      <QueryState query={workflows}>
-        {(list) =>
-          search.trim() ? (
-            <Matches workflows={list} search={search} onClear={() => void setSearch(null)} />
-          ) : (
-            <Library workflows={list} />
-          )
-        }
+      <QueryState query={all}>
+        {(loaded) => (
+          <Library {...loaded} wanted={search.trim().toLowerCase()} onClear={() => void setSearch(null)} />
+        )}
       </QueryState>
     </PageBody>
   );
 }
 
-type Workflows = ApiOutputs["workflows"]["list"];
-
-function Library({ workflows }: { workflows: Workflows }): ReactNode {
-  const saved = workflows.filter(({ origin }) => origin !== "example");
-  return (
-    <>
-      <Card>
-        {saved.length > 0 ? (
-          <WorkflowTable label="Saved workflows" workflows={saved} />
-        ) : (
-          <EmptyState icon={Workflow} title="No saved workflows yet">
-            Ask a session&apos;s agent to save one, or start from an example below. Scripts in{" "}
-            <Code>.openchamber/workflows</Code> and <Code>.claude/workflows</Code> appear here.
-          </EmptyState>
-        )}
-      </Card>
-      <Section
-        title="Examples"
-        description="These ship with Muster. Run one as it is, or save a copy to change it."
-      >
-        <Card>
-          <WorkflowTable
-            label="Examples"
-            workflows={workflows.filter(({ origin }) => origin === "example")}
-          />
-        </Card>
-      </Section>
-    </>
-  );
+interface LibraryProps {
+  library: Listed[];
+  entries: LeaderboardEntry[];
+  wanted: string;
+  onClear: () => void;
 }
 
-function Matches(props: { workflows: Workflows; search: string; onClear: () => void }): ReactNode {
-  const wanted = props.search.trim().toLowerCase();
-  const matches = props.workflows.filter(({ name, description }) =>
-    [name, description].some((text) => text?.toLowerCase().includes(wanted)),
+function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode {
+  const isWanted = (...texts: (string | null | undefined)[]): boolean =>
+    texts.some((text) => text?.toLowerCase().includes(wanted));
+  const ranked = entries.filter(({ workflow, variant }) =>
+    isWanted(workflow, variant, library.find(({ name }) => name === workflow)?.description),
   );
-  const clear = <Button onClick={props.onClear}>Clear search</Button>;
+  const measured = new Set(entries.map(({ workflow }) => workflow));
+  const others = library.filter(
+    ({ name, description, error, hiddenBy }) =>
+      (!measured.has(name) || error !== null || hiddenBy !== null) && isWanted(name, description),
+  );
+  const examples = others.filter(({ origin }) => origin === "example");
+  const unmeasured = others.filter(({ origin }) => origin !== "example");
+  if (wanted && ranked.length + others.length === 0) {
+    return (
+      <Card>
+        <EmptyState
+          icon={SearchX}
+          title="No workflow matches"
+          action={<Button onClick={onClear}>Clear search</Button>}
+        />
+      </Card>
+    );
+  }
   return (
-    <Card>
-      {matches.length > 0 ? (
-        <WorkflowTable label="Matching workflows" workflows={matches} />
-      ) : (
-        <EmptyState icon={SearchX} title="No workflow matches" action={clear} />
+    <>
+      {(!wanted || ranked.length > 0) && <Leaderboard entries={ranked} library={library} />}
+      {unmeasured.length > 0 && (
+        <Section title="Not measured yet">
+          <Card>
+            <WorkflowTable label="Unmeasured workflows" workflows={unmeasured} />
+          </Card>
+        </Section>
       )}
-    </Card>
+      {examples.length > 0 && (
+        <Section
+          title="Examples"
+          description="These ship with Muster. Run one as it is, or save a copy to change it."
+        >
+          <Card>
+            <WorkflowTable label="Examples" workflows={examples} />
+          </Card>
+        </Section>
+      )}
+      <p className="text-fg-subtle">
+        Scripts in <Code>.openchamber/workflows</Code> and <Code>.claude/workflows</Code> appear here, and so
+        does every <Code>workflow.md</Code> in the project.
+      </p>
+    </>
   );
 }

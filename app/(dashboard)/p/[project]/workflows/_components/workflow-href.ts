@@ -2,8 +2,9 @@
 export function workflowHref(
   projectSlug: string,
   { name, path, hiddenBy }: { name: string; path?: string | null; hiddenBy?: string | null },
+  view: Record<string, string> = {},
 ): string {
   const isDots = name === "." || name === "..";
-  const query = path && (hiddenBy || isDots) ? `?${new URLSearchParams({ file: path }).toString()}` : "";
-  return `/p/${projectSlug}/workflows/${isDots ? "-" : encodeURIComponent(name)}${query}`;
+  const query = new URLSearchParams(path && (hiddenBy || isDots) ? { file: path, ...view } : view).toString();
+  return `/p/${projectSlug}/workflows/${isDots ? "-" : encodeURIComponent(name)}${query && `?${query}`}`;
 }

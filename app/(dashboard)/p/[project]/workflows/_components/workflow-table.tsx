@@ -1,27 +1,26 @@
 "use client";
 
-import { Play } from "lucide-react";
+import { Gauge, Play } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { ApiOutputs } from "@/app/_client/trpc";
 import { useHasRole, useProject } from "@/app/_client/workspace";
+import { MeasureDialog } from "@/app/_measurements/measure-dialog";
 import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { StartRunDialog } from "@/app/_runs/start-run-dialog";
 import { Button } from "@/app/_ui/button";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
+import type { Listed } from "./library";
 import { OriginBadge, ProblemBadge } from "./workflow-badges";
 import { workflowHref } from "./workflow-href";
-
-type Listed = ApiOutputs["workflows"]["list"][number];
 
 export function WorkflowTable({ label, workflows }: { label: string; workflows: Listed[] }): ReactNode {
   const head = (
     <>
       <Th>Workflow</Th>
       <Th className="w-28 max-md:hidden">Origin</Th>
-      <Th className="w-56 max-sm:hidden">Last run</Th>
-      <Th className="w-24">
+      <Th className="w-52 max-lg:hidden">Last run</Th>
+      <Th className="w-48 max-sm:w-24">
         <span className="sr-only">Actions</span>
       </Th>
     </>
@@ -59,28 +58,41 @@ function WorkflowRow({ workflow }: { workflow: Listed }): ReactNode {
       <Td className="max-md:hidden">
         <OriginBadge {...workflow} />
       </Td>
-      <Td className="text-fg-subtle max-sm:hidden">
+      <Td className="text-fg-subtle max-lg:hidden">
         {lastRun ? (
           <Link href={`/runs/${lastRun.id}`} prefetch={false} className="relative flex items-center gap-2">
             <RunStatusBadge status={lastRun.status} />
             <RelativeTime time={lastRun.createdAt} />
           </Link>
         ) : (
-          !error && !hiddenBy && "Never"
+          workflow.isScript && !error && !hiddenBy && "Never"
         )}
       </Td>
-      <Td className="text-right">
-        {canRun && (
-          <StartRunDialog
-            projectId={project.id}
-            workflow={{ name }}
-            trigger={
-              <Button size="sm" icon={Play} aria-label={`Run ${name}`} className="relative">
-                Run
-              </Button>
-            }
-          />
-        )}
+      <Td>
+        <div className="flex flex-wrap justify-end gap-2">
+          {canRun && workflow.isScript && (
+            <StartRunDialog
+              projectId={project.id}
+              workflow={{ name }}
+              trigger={
+                <Button size="sm" icon={Play} aria-label={`Run ${name}`} className="relative">
+                  Run
+                </Button>
+              }
+            />
+          )}
+          {canRun && (
+            <MeasureDialog
+              projectId={project.id}
+              name={name}
+              trigger={
+                <Button size="sm" icon={Gauge} aria-label={`Measure ${name}`} className="relative">
+                  Measure
+                </Button>
+              }
+            />
+          )}
+        </div>
       </Td>
     </Tr>
   );

@@ -1,0 +1,88 @@
+import { Gauge } from "lucide-react";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { workflowHref } from "@/app/(dashboard)/p/[project]/workflows/_components/workflow-href";
+import { useHasRole, useShownProject } from "@/app/_client/workspace";
+import { MeasureDialog } from "@/app/_measurements/measure-dialog";
+import { MeasurementControls } from "@/app/_measurements/measurement-controls";
+import { BaselineBadge } from "@/app/_measurements/measurement-status";
+import { Elapsed } from "@/app/_runs/run-figures";
+import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { ShareButton } from "@/app/_shares/share-button";
+import { Button } from "@/app/_ui/button";
+import { PageHeader } from "@/app/_ui/page-frame";
+import { RelativeTime } from "@/app/_ui/relative-time";
+import { formatUsd } from "@/server/core/format";
+import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { hasEnded } from "@/server/core/run-status";
+import { subjectHref } from "@/server/core/subject-href";
+
+export function MeasurementHeader({ measurement }: { measurement: MeasurementDetail }): ReactNode {
+  const { id, workflow, projectId, status, peers } = measurement;
+  const project = useShownProject(projectId);
+  const canRepeat =
+    useHasRole("member") &&
+    hasEnded(status) &&
+    measurement.versionId !== null &&
+    measurement.parentId === null;
+  const trail = project && [
+    { href: `/p/${project.slug}/workflows`, label: "Workflows" },
+    { href: workflowHref(project.slug, { name: workflow }), label: workflow },
+  ];
+  if (status === "awaiting-approval") return <PageHeader title="Measurement plan" trail={trail} />;
+  return (
+    <PageHeader
+      title={`Measurement of ${workflow}`}
+      trail={trail}
+      status={
+        <>
+          <RunStatusBadge status={status} />
+          {measurement.baselineId === id && <BaselineBadge />}
+        </>
+      }
+      description={<Byline measurement={measurement} />}
+      actions={
+        <>
+          <ShareButton kind="measurement" subjectId={id} />
+          {canRepeat && (
+            <MeasureDialog
+              projectId={projectId}
+              name={workflow}
+              like={peers.length > 0 ? peers : [measurement]}
+              trigger={<Button icon={Gauge}>Measure again</Button>}
+            />
+          )}
+          <MeasurementControls measurement={measurement} />
+        </>
+      }
+    />
+  );
+}
+
+function Byline({ measurement }: { measurement: MeasurementDetail }): ReactNode {
+  const { decidedBy, startedAt, variant, commit, caps, parentId } = measurement;
+  const parentHref = parentId && subjectHref(parentId);
+  return (
+    <p>
+      <RelativeTime time={startedAt ?? measurement.createdAt} />
+      {startedAt && decidedBy && (
+        <>
+          {" "}
+          · <Elapsed {...measurement} /> · approved by {decidedBy}
+        </>
+      )}
+      {variant && ` · ${variant}`}
+      {commit && ` · commit ${commit.slice(0, 8)}`}
+      {caps.spentUsd > 0 && ` · spent ${formatUsd(caps.spentUsd)}`}
+      {caps.spentUsd > 0 && caps.maxCostUsd !== null && ` of ${formatUsd(caps.maxCostUsd)}`}
+      {parentHref && (
+        <>
+          {" · "}
+          <Link href={parentHref} prefetch={false} className="link">
+            part of {parentId.startsWith("measurement_") ? "a comparison" : "an optimization"}
+          </Link>
+        </>
+      )}
+    </p>
+  );
+}
