@@ -41,7 +41,7 @@ export async function mountArguments(
   return [...mounts.flatMap(({ args }) => args), "--remount-ro", home, "--remount-ro", "/run"];
 }
 
-async function grantedPaths(env: Environment, folder: string, entries: string[]): Promise<string[]> {
+export async function grantedPaths(env: Environment, folder: string, entries: string[]): Promise<string[]> {
   const userHome = env.variables.HOME ?? os.homedir();
   const expand = (entry: string): string => entry.replace(/^~(?=\/|$)/, () => userHome);
   const named = entries.map((entry) => path.resolve(folder, expand(entry)));
