@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Braces, Download, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
+import { saveFile } from "@/app/_client/save-file";
 import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
 import { BranchChanges } from "./branch-changes";
 import { ExcerptView } from "./excerpt-view";
@@ -91,9 +92,5 @@ function KeptBranches({ calls }: { calls: CallSummary[] }): ReactNode {
 }
 
 function saveAs(name: string, result: Json): void {
-  const link = document.createElement("a");
-  link.download = `${name}.${typeof result === "string" ? "txt" : "json"}`;
-  link.href = URL.createObjectURL(new Blob([jsonText(result)]));
-  link.click();
-  URL.revokeObjectURL(link.href);
+  saveFile(`${name}.${typeof result === "string" ? "txt" : "json"}`, jsonText(result));
 }

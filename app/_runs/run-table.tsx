@@ -1,16 +1,21 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { MeasurementRow } from "@/app/_measurements/measurement-row";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
 import { formatUsd } from "@/server/core/format";
+import type { MeasurementSummary } from "@/server/core/measurement-view";
 import { isLive } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 import { Elapsed, TallyBar } from "./run-figures";
 import { DryRunBadge, RunStatusBadge } from "./run-status-badge";
 
+/** A measurement stands for all its trials. */
+export type RunTableRow = RunSummary | MeasurementSummary;
+
 /** Put it in a Card. */
-export function RunTable({ label, runs }: { label: string; runs: RunSummary[] }): ReactNode {
+export function RunTable({ label, runs }: { label: string; runs: RunTableRow[] }): ReactNode {
   const head = (
     <>
       <Th>Workflow</Th>
@@ -30,9 +35,13 @@ export function RunTable({ label, runs }: { label: string; runs: RunSummary[] })
   );
   return (
     <Table label={label} head={head} className="table-fixed">
-      {runs.map((run) => (
-        <RunRow key={run.id} run={run} />
-      ))}
+      {runs.map((run) =>
+        "plannedRuns" in run ? (
+          <MeasurementRow key={run.id} measurement={run} />
+        ) : (
+          <RunRow key={run.id} run={run} />
+        ),
+      )}
     </Table>
   );
 }

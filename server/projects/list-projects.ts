@@ -1,22 +1,26 @@
+import { readOpenStatuses } from "@/server/measurements/open-measurements";
 import type { Context } from "@/server/platform/platform";
 import { type Project, toProject } from "./project";
 
+/** A measurement counts as one, and its trials do not count. */
 export interface ListedProject extends Project {
   liveRuns: number;
   waitingApprovals: number;
 }
 
 export async function listProjects({ db }: Context): Promise<ListedProject[]> {
-  const [rows, tallies] = await Promise.all([
+  const [rows, tallies, measurements] = await Promise.all([
     db.project.findMany({ orderBy: { slug: "asc" } }),
     db.run.groupBy({
       by: ["projectId", "status"],
-      where: { status: { in: ["running", "awaiting-approval"] } },
+      where: { status: { in: ["running", "awaiting-approval"] }, parentId: null },
       _count: true,
     }),
+    readOpenStatuses(db),
   ]);
   const tally = (projectId: string, status: string): number =>
-    tallies.find((row) => row.projectId === projectId && row.status === status)?._count ?? 0;
+    (tallies.find((row) => row.projectId === projectId && row.status === status)?._count ?? 0) +
+    measurements.filter((row) => row.projectId === projectId && row.status === status).length;
   return rows.map((row) => ({
     ...toProject(row),
     liveRuns: tally(row.id, "running"),

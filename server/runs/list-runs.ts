@@ -33,6 +33,8 @@ const conditionsSchema = z.object({
   deleted: z.boolean().optional(),
 });
 
+type Conditions = z.infer<typeof conditionsSchema>;
+
 export const runFilterSchema = conditionsSchema.extend({
   limit: z.int().min(1).max(MAX_PAGE_SIZE).default(50),
   /** The `nextCursor` of the page before. */
@@ -124,18 +126,32 @@ export async function findRunSummaries(
   return rows.map((run) => toRunSummary(run as RunRow, baseUrl));
 }
 
-function matching(ctx: Context, conditions: z.infer<typeof conditionsSchema>): Prisma.RunWhereInput {
-  const { projectId, status, workflow, starter, category, withinHours, search, deleted } = conditions;
+function matching(ctx: Context, conditions: Conditions): Prisma.RunWhereInput {
+  const { category, deleted } = conditions;
+  return {
+    ...matchingWork(ctx, conditions),
+    deletedAt: deleted ? { not: null } : null,
+    ...(category && { agentsFailed: { gt: 0 }, calls: { some: { category } } }),
+  };
+}
+
+type SharedColumn = "projectId" | "parentId" | "status" | "workflow" | "proposerName" | "createdAt";
+type Searched = Partial<Record<"id" | "workflow" | "proposerName" | "reason", { contains?: string }>>;
+
+/** The conditions on columns that runs and measurements both have. */
+export function matchingWork(
+  ctx: Context,
+  conditions: Conditions,
+): Pick<Prisma.RunWhereInput & Prisma.MeasurementWhereInput, SharedColumn> & { OR?: Searched[] } {
+  const { projectId, status, workflow, starter, withinHours, search } = conditions;
   // SQLite ignores letter case by itself, and its client refuses the option.
   const part = { contains: search, ...(ctx.env.databaseUrl ? { mode: "insensitive" } : {}) };
   return {
     projectId,
     parentId: null,
-    deletedAt: deleted ? { not: null } : null,
     status,
     workflow,
     proposerName: starter,
-    ...(category && { agentsFailed: { gt: 0 }, calls: { some: { category } } }),
     createdAt: withinHours ? { gte: new Date(Date.now() - withinHours * 3_600_000) } : undefined,
     OR: search ? [{ id: part }, { workflow: part }, { proposerName: part }, { reason: part }] : undefined,
   };

@@ -1,5 +1,7 @@
+import type { MeasurementSummary } from "@/server/core/measurement-view";
 import type { RunStatus } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
+import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
 import { readDailySpend } from "@/server/projects/daily-spend";
@@ -14,6 +16,7 @@ export interface Inbox {
   plans: RunSummary[];
   paused: RunSummary[];
   live: RunSummary[];
+  measurements: Record<"plans" | "live", MeasurementSummary[]>;
   /** Newest first, whatever their status. */
   latest: RunSummary[];
   spentTodayUsd: number;
@@ -29,15 +32,20 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
       orderBy: { createdAt: "asc" },
       take: LISTED_RUNS,
     });
-  const [plans, paused, live, latest, spentTodayUsd, models] = await Promise.all([
+  const [plans, paused, live, latest, spentTodayUsd, models, open] = await Promise.all([
     oldest("awaiting-approval"),
     oldest("paused"),
     oldest("running", "stopping"),
     listRuns(ctx, { projectId, limit: LATEST_RUNS }),
     readDailySpend(ctx.db, projectId),
     loadModelCatalog(ctx),
+    listOpenMeasurements(ctx, { projectId }),
   ]);
   const hasModel = (settings.model ?? models.defaultModel) !== null;
   const { dailyCostUsd } = settings;
-  return { plans, paused, live, latest: latest.runs, spentTodayUsd, dailyCostUsd, hasModel };
+  const measurements = {
+    plans: open.filter(({ status }) => status === "awaiting-approval"),
+    live: open.filter(({ status }) => status !== "awaiting-approval"),
+  };
+  return { plans, paused, live, measurements, latest: latest.runs, spentTodayUsd, dailyCostUsd, hasModel };
 }

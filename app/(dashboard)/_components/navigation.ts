@@ -1,4 +1,5 @@
 import {
+  Activity,
   CalendarClock,
   FolderGit2,
   Inbox,
@@ -31,13 +32,19 @@ export function projectPages(project: Project): NavEntry[] {
       matches: /^(\/p\/[^/]+)?\/runs/,
       count: project.liveRuns,
     },
-    { label: "Workflows", href: `${base}/workflows`, icon: Workflow },
+    {
+      label: "Workflows",
+      href: `${base}/workflows`,
+      icon: Workflow,
+      matches: /^\/(p\/[^/]+\/workflows|measurements|compare|optimizations)/,
+    },
     { label: "Schedules", href: `${base}/schedules`, icon: CalendarClock },
     { label: "Project settings", href: `${base}/settings`, icon: SlidersHorizontal },
   ];
 }
 
 export const TEAM_PAGES: NavEntry[] = [
+  { label: "Overview", href: "/team", icon: Activity },
   { label: "Projects", href: "/projects", icon: FolderGit2 },
   { label: "Settings", href: "/settings", icon: Settings },
 ];

@@ -4,6 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
+import { describeWaiting } from "@/app/_measurements/waiting-list";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
 import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
@@ -33,17 +34,22 @@ export default function InboxPage(): ReactNode {
         {(inbox) => (
           <>
             {!inbox.hasModel && <NoModelNotice />}
-            {inbox.latest.length === 0 ? (
+            {[inbox.latest, ...Object.values(inbox.measurements)].flat().length === 0 ? (
               <Card>
                 <FirstRun projectId={project.id} />
               </Card>
             ) : (
               <InboxFigures inbox={inbox} />
             )}
-            <WaitingRuns title="Awaiting approval" action="Review plan" runs={inbox.plans} />
+            <WaitingRuns
+              title="Awaiting approval"
+              action="Review plan"
+              runs={inbox.plans}
+              others={inbox.measurements.plans.map(describeWaiting)}
+            />
             <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
             <ScheduleAlerts />
-            <LiveRuns runs={inbox.live} />
+            <LiveRuns runs={[...inbox.measurements.live, ...inbox.live]} />
             <LatestRuns runs={inbox.latest} />
           </>
         )}

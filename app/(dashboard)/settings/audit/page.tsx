@@ -1,19 +1,15 @@
 "use client";
 
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { ScrollText } from "lucide-react";
-import Link from "next/link";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { AuditEntries } from "@/app/(dashboard)/_components/audit-entries";
+import { useTRPC } from "@/app/_client/trpc";
 import { useWorkspace } from "@/app/_client/workspace";
-import { Avatar } from "@/app/_ui/avatar";
 import { Button } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
-import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import { RelativeTime } from "@/app/_ui/relative-time";
 import { Select } from "@/app/_ui/select";
 
 export default function AuditPage(): ReactNode {
@@ -39,7 +35,7 @@ export default function AuditPage(): ReactNode {
     <Section title="Audit trail" description="Who did what, newest first." actions={filter}>
       <Card>
         <QueryState query={audit}>
-          {({ pages }) => <Entries entries={pages.flatMap((page) => page.entries)} />}
+          {({ pages }) => <AuditEntries entries={pages.flatMap((page) => page.entries)} />}
         </QueryState>
         {audit.hasNextPage && (
           <CardFooter className="justify-center">
@@ -50,33 +46,5 @@ export default function AuditPage(): ReactNode {
         )}
       </Card>
     </Section>
-  );
-}
-
-function Entries({ entries }: Pick<ApiOutputs["team"]["audit"], "entries">): ReactNode {
-  const { projects } = useWorkspace();
-  if (entries.length === 0) return <EmptyState icon={ScrollText} title="Nothing recorded yet" />;
-  return (
-    <ol className="divide-y">
-      {entries.map(({ id, actorName, detail, projectId, subjectId, createdAt }) => (
-        <li key={id} className="flex items-center gap-3 px-4 py-2">
-          <Avatar name={actorName} />
-          <p className="min-w-0 flex-1 text-fg-muted wrap-anywhere">
-            <span className="font-medium text-fg">{actorName}</span>{" "}
-            {subjectId?.startsWith("run_") ? (
-              <Link href={`/runs/${subjectId}`} prefetch={false} className="link">
-                {detail}
-              </Link>
-            ) : (
-              detail
-            )}
-          </p>
-          <span className="max-w-40 truncate text-fg-subtle max-sm:hidden">
-            {projects.find((project) => project.id === projectId)?.name}
-          </span>
-          <RelativeTime time={createdAt} className="w-16 text-right text-fg-subtle" />
-        </li>
-      ))}
-    </ol>
   );
 }

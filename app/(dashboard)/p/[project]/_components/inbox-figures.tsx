@@ -5,16 +5,16 @@ import { Stat, Stats } from "@/app/_ui/stat";
 import { formatUsd } from "@/server/core/format";
 
 export function InboxFigures({ inbox }: { inbox: ApiOutputs["runs"]["inbox"] }): ReactNode {
-  const { plans, paused, live, spentTodayUsd, dailyCostUsd } = inbox;
+  const { plans, paused, live, measurements, spentTodayUsd, dailyCostUsd } = inbox;
   return (
     <Stats>
-      <Stat label="Plans to decide" value={plans.length}>
+      <Stat label="Plans to decide" value={plans.length + measurements.plans.length}>
         Nothing runs until approved
       </Stat>
       <Stat label="Paused runs" value={paused.length}>
         Their answers are kept
       </Stat>
-      <Stat label="Live runs" value={live.length}>
+      <Stat label="Live runs" value={live.length + measurements.live.length}>
         They go on without this page
       </Stat>
       <Stat

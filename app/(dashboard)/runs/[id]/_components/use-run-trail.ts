@@ -4,9 +4,10 @@ import { useTRPC } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
 import type { RunSummary } from "@/server/core/run-view";
+import { subjectHref } from "@/server/core/subject-href";
 
 /** Places a run among the others: gives the pages above it, and lets [ and ] open the runs beside it. */
-export function useRunTrail({ id, projectId }: RunSummary): { href: string; label: string }[] {
+export function useRunTrail({ id, projectId, parentId }: RunSummary): { href: string; label: string }[] {
   const router = useRouter();
   const project = useShownProject(projectId);
   const { data: adjacent } = useQuery(useTRPC().runs.adjacent.queryOptions({ id }));
@@ -15,8 +16,12 @@ export function useRunTrail({ id, projectId }: RunSummary): { href: string; labe
   }
   useHotkeys({ "[": () => open(adjacent?.newerId), "]": () => open(adjacent?.olderId) });
   if (!project) return [];
+  const parentHref = parentId && subjectHref(parentId);
   return [
     { href: `/p/${project.slug}`, label: project.name },
     { href: `/p/${project.slug}/runs`, label: "Runs" },
+    ...(parentHref
+      ? [{ href: parentHref, label: parentId.startsWith("measurement_") ? "Measurement" : "Optimization" }]
+      : []),
   ];
 }
