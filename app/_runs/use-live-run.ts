@@ -1,7 +1,6 @@
 import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
-import { useEffect } from "react";
 import { useTRPCClient } from "@/app/_client/trpc";
-import { useIsTabVisible } from "@/app/_ui/use-is-tab-visible";
+import { useStream } from "@/app/_client/use-stream";
 import { hasEnded, isLive } from "@/server/core/run-status";
 import type { RunChanges } from "@/server/core/run-view";
 
@@ -15,10 +14,6 @@ export interface LiveRunQuery extends Pick<UseQueryResult<LiveRun>, "data" | "er
 /** After this long without news it asks, which also serves the runs that have no stream. */
 const QUIET_MS = 2500;
 const ENDED_QUIET_MS = 15_000;
-/** A browser allows six connections to a host, and the page needs the others. */
-const MAX_STREAMS = 2;
-
-let openStreams = 0;
 
 /** A run and its agents: a snapshot, then increments over SSE while it is live and the tab is in view. */
 export function useLiveRun(id: string, attempt?: number): LiveRunQuery {
@@ -36,21 +31,13 @@ export function useLiveRun(id: string, attempt?: number): LiveRunQuery {
     structuralSharing: false,
   });
 
-  const isVisible = useIsTabVisible();
-  const wantsStream = isVisible && data !== undefined && isLive(data.run.status);
-  useEffect(() => {
-    if (!wantsStream || openStreams >= MAX_STREAMS) return;
-    const key = keyOf(id, attempt);
-    const stream = api.runs.watch.subscribe(
+  const key = keyOf(id, attempt);
+  useStream(data && isLive(data.run.status) ? key.join(" ") : null, () =>
+    api.runs.watch.subscribe(
       { id, attempt, seen: positionOf(cache.getQueryData(key)) },
       { onData: ({ data: feed }) => cache.setQueryData<LiveRun>(key, (known) => applyFeed(known, feed)) },
-    );
-    openStreams++;
-    return () => {
-      openStreams--;
-      stream.unsubscribe();
-    };
-  }, [api, cache, id, attempt, wantsStream]);
+    ),
+  );
 
   return { data, error, refetch, isStale: data !== undefined && (failureCount > 0 || error !== null) };
 }
