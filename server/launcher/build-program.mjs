@@ -30,6 +30,8 @@ export async function buildProgram() {
     banner: {
       js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
     },
+    // They also read these two, which an ES module lacks.
+    define: { __filename: "import.meta.filename", __dirname: "import.meta.dirname" },
     logLevel: "warning",
   });
 }
