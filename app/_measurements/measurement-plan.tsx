@@ -109,7 +109,7 @@ function PlanHeader({
   );
 }
 
-function PlanNotices({ plan, canDecide }: { plan: MeasurementPlan; canDecide: boolean }): ReactNode {
+export function PlanNotices({ plan, canDecide }: { plan: MeasurementPlan; canDecide: boolean }): ReactNode {
   const settings = (
     <ButtonLink size="sm" href="/settings/models">
       Set up a model

@@ -14,21 +14,27 @@ export function BranchChanges({ callId, branch }: { callId: string; branch: stri
   return (
     <>
       <CodeBlock text={branch} />
-      <QueryState query={diff}>
-        {({ files, patch, isTruncated }) => (
-          <>
-            <p className="text-fg-muted">
-              {count(files.length, "file")} changed,{" "}
-              <span className="text-success">+{files.reduce((sum, file) => sum + (file.added ?? 0), 0)}</span>{" "}
-              <span className="text-danger">
-                −{files.reduce((sum, file) => sum + (file.removed ?? 0), 0)}
-              </span>
-              {isTruncated && ". Only the start of the diff is shown; the branch has all of it."}
-            </p>
-            <DiffView patch={patch} className="max-h-120" />
-          </>
-        )}
-      </QueryState>
+      <QueryState query={diff}>{(changes) => <BranchDiffView diff={changes} />}</QueryState>
+    </>
+  );
+}
+
+interface BranchDiff {
+  files: { added: number | null; removed: number | null }[];
+  patch: string;
+  isTruncated: boolean;
+}
+
+export function BranchDiffView({ diff: { files, patch, isTruncated } }: { diff: BranchDiff }): ReactNode {
+  return (
+    <>
+      <p className="text-fg-muted">
+        {count(files.length, "file")} changed,{" "}
+        <span className="text-success">+{files.reduce((sum, file) => sum + (file.added ?? 0), 0)}</span>{" "}
+        <span className="text-danger">−{files.reduce((sum, file) => sum + (file.removed ?? 0), 0)}</span>
+        {isTruncated && ". Only the start of the diff is shown; the branch has all of it."}
+      </p>
+      <DiffView patch={patch} className="max-h-120" />
     </>
   );
 }

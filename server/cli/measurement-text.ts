@@ -20,12 +20,12 @@ const LISTED_FILES = 10;
 const VERDICT_STYLES = { improved: "green", regressed: "red", inconclusive: "yellow" } as const;
 
 /** Rows of a name and a value, without those that have no value. */
-function facts(rows: Record<string, string | null | false>, warnings: string[] = []): string {
+export function facts(rows: Record<string, string | null | false>, warnings: string[] = []): string {
   const present = Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : []));
   return table([...present, ...warnings.map((warning) => ["Warning", warning])], "  ");
 }
 
-function paragraphs(...parts: (string | null | false)[]): string {
+export function paragraphs(...parts: (string | null | false)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
