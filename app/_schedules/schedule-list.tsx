@@ -13,11 +13,9 @@ interface ScheduleListProps {
   projectId: string;
   /** Left out, it lists the schedules of every workflow. */
   workflow?: string;
-  /** Shown while there is none. */
-  action?: ReactNode;
 }
 
-export function ScheduleList({ action, ...filter }: ScheduleListProps): ReactNode {
+export function ScheduleList(filter: ScheduleListProps): ReactNode {
   const query = useQuery(useTRPC().schedules.list.queryOptions(filter, { refetchInterval: REFRESH_MS }));
   return (
     <QueryState query={query}>
@@ -30,7 +28,7 @@ export function ScheduleList({ action, ...filter }: ScheduleListProps): ReactNod
           </div>
         ) : (
           <Card>
-            <EmptyState icon={CalendarClock} title="No schedules yet" action={action}>
+            <EmptyState icon={CalendarClock} title="No schedules yet">
               Sites, models and keys change under a workflow. A schedule measures it again and again, and
               tells you when its success rate falls.
             </EmptyState>

@@ -1,8 +1,10 @@
+import { formatUsd } from "./format";
 import { formatRate } from "./measurement-text";
 import type { OptimizationOptions } from "./optimization-options";
 import { DEFAULT_MIN_GAIN, type OptimizationOutcome } from "./optimization-rules";
-import type { OptimizationSummary, RoundView } from "./optimization-view";
+import type { OptimizationDetail, OptimizationSummary, RoundView } from "./optimization-view";
 import { describeStatus } from "./run-status";
+import { count } from "./text";
 
 /** Optimizations as people read them, the same in the terminal, the dashboard and reports. */
 
@@ -39,7 +41,26 @@ export function describeAim({ metric, targetRate, minGain, baselineOnly }: Optim
   return `Lower ${metric} by ${gain} or more, and still pass ${formatRate(targetRate)} of trials`;
 }
 
-export function roundResult({ verdict, kept, rejection, branch }: RoundView): string {
+export function describeRules({ maxIterations, stagnationLimit, runs, quick }: OptimizationOptions): string {
+  const test = quick
+    ? `Each fix gets one batch of ${count(runs, "trial")}, and is kept if its raw figure is better`
+    : `Old and new alternate, ${runs} at a time, and only a proven fix is kept`;
+  const early = stagnationLimit < maxIterations ? `, or ${stagnationLimit} in a row without improvement` : "";
+  return `At most ${maxIterations}${early}. ${test}.`;
+}
+
+/** Commands and unpriced models report no cost, so nothing known is not nothing spent. */
+export function formatKnownCost({ caps }: Pick<OptimizationDetail, "caps">): string {
+  return formatUsd(caps.spentUsd > 0 ? caps.spentUsd : null);
+}
+
+export function roundTitle({ number, category }: RoundView): string {
+  return category === null ? `Round ${number}` : `Round ${number}: ${category}`;
+}
+
+export type RoundResult = "under way" | "kept" | "no change" | "reverted" | "rejected";
+
+export function roundResult({ verdict, kept, rejection, branch }: RoundView): RoundResult {
   if (verdict === null) return "under way";
   if (kept) return "kept";
   if (branch === null) return "no change";

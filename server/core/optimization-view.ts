@@ -48,6 +48,8 @@ export interface OptimizationSummary {
   reason: string | null;
   /** What it is doing now. */
   activity: string | null;
+  /** Rises with every change but a trial's. */
+  revision: number;
   branch: string | null;
   /** With `quick`, nothing that it kept or observed has been tested for chance. */
   unproven: boolean;
@@ -81,6 +83,7 @@ export interface OptimizationDetail extends OptimizationSummary {
 export interface OptimizationPlan extends MeasurementPlan {
   /** Null when it only measures the baseline. */
   fixer: { model: string | null; access: Access } | null;
+  phaseModels: Record<string, string>;
   /** The Rebuild and recovery commands. */
   commands: { title: string; text: string }[];
   /** The files that a fix may not change. */

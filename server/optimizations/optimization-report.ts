@@ -1,8 +1,9 @@
-import { formatUsd } from "@/server/core/format";
 import { describeRate } from "@/server/core/measurement-text";
 import {
   describeAim,
   describeStanding,
+  formatKnownCost,
+  roundTitle,
   OUTCOME_CLAIMS,
   roundResult,
   UNPROVEN,
@@ -17,7 +18,8 @@ export function optimizationReport(view: OptimizationDetail): string {
   const { id, outcome, reason, baseline, latest, branch, rounds, options } = view;
   const adopt = `A person adopts them on its page, or with "muster adopt ${id}". Until then the project's files are unchanged.`;
   return [
-    `The optimization of ${JSON.stringify(view.workflow)}: ${describeStanding(view)}. Its aim: ${describeAim(options).toLowerCase()}.`,
+    `The optimization of ${JSON.stringify(view.workflow)}: ${describeStanding(view)}.\n${count(view.trials, "trial")} of at most ${view.mostTrials}. Cost: ${formatKnownCost(view)}.`,
+    `Its aim: ${describeAim(options).toLowerCase()}.`,
     reason ? `Reason: ${quote(reason, 2000)}` : view.activity,
     outcome && OUTCOME_CLAIMS[outcome],
     view.unproven && UNPROVEN,
@@ -28,7 +30,6 @@ export function optimizationReport(view: OptimizationDetail): string {
     ),
     branch &&
       `The kept fixes are on the branch ${branch}. ${view.adoptedBy === null ? adopt : "They are adopted."}`,
-    `${count(view.trials, "trial")} of at most ${view.mostTrials}, with a known cost of ${formatUsd(view.caps.spentUsd)}.`,
     `${id}: ${view.url}`,
   ]
     .filter(Boolean)
@@ -36,8 +37,8 @@ export function optimizationReport(view: OptimizationDetail): string {
 }
 
 function roundLine(round: RoundView): string {
-  const { number, category, reason, fix } = round;
-  const head = `- Round ${number}${category ? ` (${category})` : ""}: ${roundResult(round)}.`;
+  const { reason, fix } = round;
+  const head = `- ${roundTitle(round)}, ${roundResult(round)}.`;
   return [head, reason && quote(reason), fix && `The fixer said: ${quote(fix)}`].filter(Boolean).join(" ");
 }
 

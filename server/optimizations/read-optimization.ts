@@ -32,6 +32,8 @@ import {
 
 const WATCH_INTERVAL_MS = 1000;
 const CATALOG_LENGTH = 200;
+/** Fixes that were merged by hand, or are not wanted, must leave the Inbox some day. */
+const OFFERED_FOR_MS = 7 * 24 * 3_600_000;
 
 export async function readOptimization(
   platform: Platform,
@@ -91,7 +93,7 @@ export async function* watchOptimization(
 export const optimizationFilterSchema = z.object({
   projectId: z.string().max(200),
   workflow: z.string().max(500).optional(),
-  /** Only those that await approval, are under way, or hold fixes that nobody has adopted. */
+  /** Only those that await approval, are under way, or hold recent fixes that nobody has adopted. */
   isOpen: z.boolean().optional(),
   limit: z.int().min(1).max(200).default(50),
 });
@@ -103,7 +105,7 @@ export async function listOptimizations(
 ): Promise<OptimizationSummary[]> {
   const open = [
     { status: { in: ["awaiting-approval", "running", "stopping"] } },
-    { branch: { not: null }, adoptedAt: null },
+    { branch: { not: null }, adoptedAt: null, endedAt: { gt: new Date(Date.now() - OFFERED_FOR_MS) } },
   ];
   const rows = await platform.db.optimization.findMany({
     where: { ...filter, ...(isOpen && { OR: open }) },
@@ -152,6 +154,7 @@ function toSummary(row: Omit<OptimizationRow, "progressJson">, baseUrl: string):
     ...{ id, url: `${baseUrl}/optimizations/${id}`, workflow, status },
     outcome: row.outcome as OptimizationOutcome | null,
     ...{ reason, activity, branch, unproven: options.quick, options, projectId, sessionId },
+    revision: row.revision,
     proposedBy: row.proposerName,
     decidedBy: row.deciderName,
     adoptedBy: row.adoptedByName,

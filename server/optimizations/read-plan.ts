@@ -53,6 +53,7 @@ export async function readOptimizationPlan(
   ].filter((warning) => typeof warning === "string");
   return {
     ...{ ...plan, runs: options.runs, fixer, copiedFiles, protectedFiles: files.protectedFiles },
+    phaseModels: settings.run.phaseModels,
     commands: markdown ? commandsOf(markdown) : [],
     warnings: [...new Set(warnings)],
   };

@@ -1,0 +1,79 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { GitMerge, Square } from "lucide-react";
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { useTRPC } from "@/app/_client/trpc";
+import { useHasRole } from "@/app/_client/workspace";
+import { Button, type ButtonProps } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
+import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
+import { FormError } from "@/app/_ui/form";
+import { UNPROVEN } from "@/server/core/optimization-text";
+import type { OptimizationDetail } from "@/server/core/optimization-view";
+import { hasEnded } from "@/server/core/run-status";
+import { count } from "@/server/core/text";
+
+interface ControlProps {
+  optimization: OptimizationDetail;
+  size?: ButtonProps["size"];
+}
+
+/** Stop while it runs, and Adopt once it has ended with a kept fix. */
+export function OptimizationControls(props: ControlProps): ReactNode {
+  const { status, branch } = props.optimization;
+  if (!useHasRole("member")) return null;
+  if (status === "running") return <StopButton {...props} />;
+  return hasEnded(status) && branch !== null && <AdoptButton {...props} />;
+}
+
+function StopButton({ optimization: { id }, size }: ControlProps): ReactNode {
+  const stop = useMutation(useTRPC().optimizations.stop.mutationOptions());
+  return (
+    <ConfirmDialog
+      title="Stop this optimization?"
+      description="Fixes that were kept stay, and the round under way is reverted. It cannot be resumed."
+      confirmLabel="Stop optimization"
+      trigger={
+        <Button size={size} icon={Square}>
+          Stop
+        </Button>
+      }
+      onConfirm={() => stop.mutateAsync({ id })}
+    />
+  );
+}
+
+function AdoptButton({ optimization, size }: ControlProps): ReactNode {
+  const { id, rounds, unproven, adoptedAt } = optimization;
+  const adopt = useMutation(
+    useTRPC().optimizations.adopt.mutationOptions({
+      meta: { showsOwnError: true },
+      onSuccess: ({ changedFiles: { length } }) =>
+        void toast.success(
+          length > 0
+            ? `Changed ${count(length, "file")}. Review and commit.`
+            : "Your files already have these fixes.",
+        ),
+    }),
+  );
+  const fixes = count(rounds.filter(({ kept }) => kept).length, "kept fix", "kept fixes");
+  return (
+    <ConfirmDialog
+      title="Adopt this version?"
+      description={`Merges ${fixes} into the project's files, for you to commit. Your uncommitted work stays, and on a conflict nothing changes.`}
+      confirmLabel="Adopt"
+      variant="primary"
+      trigger={
+        <Button size={size} variant={adoptedAt === null ? "primary" : undefined} icon={GitMerge}>
+          {adoptedAt === null ? "Adopt this version" : "Adopt again"}
+        </Button>
+      }
+      onConfirm={() => adopt.mutateAsync({ id })}
+    >
+      {unproven && <Callout tone="warning">{UNPROVEN}</Callout>}
+      <FormError error={adopt.error} />
+    </ConfirmDialog>
+  );
+}

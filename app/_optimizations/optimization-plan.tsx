@@ -1,0 +1,163 @@
+"use client";
+
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { Wrench } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { useHasRole } from "@/app/_client/workspace";
+import { CostCapField, readCostCap } from "@/app/_measurements/measure-fields";
+import { PlanNotices } from "@/app/_measurements/measurement-plan";
+import { TrialFacts } from "@/app/_measurements/plan-details";
+import { Button } from "@/app/_ui/button";
+import { Card, CardFooter } from "@/app/_ui/card";
+import { Code } from "@/app/_ui/code-block";
+import { Fact, Facts } from "@/app/_ui/facts";
+import { Field } from "@/app/_ui/field";
+import { Form } from "@/app/_ui/form";
+import { LongText } from "@/app/_ui/long-text";
+import { ModelPicker } from "@/app/_ui/model-picker";
+import { QueryState } from "@/app/_ui/query-state";
+import { RelativeTime } from "@/app/_ui/relative-time";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
+import { formatUsd } from "@/server/core/format";
+import { FIX_PHASE } from "@/server/core/optimization-options";
+import { describeAim, describeRules } from "@/server/core/optimization-text";
+import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimization-view";
+import { count } from "@/server/core/text";
+import { OptimizationBadges } from "./optimization-status";
+
+/** An optimization that awaits approval, with the most that it may spend and the button that starts it. */
+export function OptimizationPlanCard({ optimization }: { optimization: OptimizationSummary }): ReactNode {
+  const { id } = optimization;
+  const trpc = useTRPC();
+  const [model, setModel] = useState<string>();
+  const [phaseModels, setPhaseModels] = useState<Record<string, string>>();
+  const query = useQuery(
+    trpc.optimizations.plan.queryOptions(
+      { id, options: { model, phaseModels } },
+      { placeholderData: keepPreviousData },
+    ),
+  );
+  const approve = useMutation(trpc.optimizations.approve.mutationOptions());
+  const decline = useMutation(trpc.optimizations.decline.mutationOptions());
+  const canDecide = useHasRole("member");
+  return (
+    <Card role="group" aria-label="Optimization plan">
+      <QueryState query={query}>
+        {(plan) => (
+          <Form
+            className="gap-0"
+            onSubmit={(fields) =>
+              approve.mutate({ id, options: { model, phaseModels, maxCostUsd: readCostCap(fields) } })
+            }
+          >
+            {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
+            <button type="submit" disabled hidden />
+            <PlanHeader optimization={optimization} plan={plan} />
+            {plan.fixer && (
+              <div className="border-t p-4">
+                <LoopFacts optimization={optimization} plan={plan} />
+              </div>
+            )}
+            <div className="border-t p-4">
+              <TrialFacts plan={plan} />
+            </div>
+            <fieldset
+              disabled={!canDecide}
+              className="grid min-w-0 items-start gap-3 border-t p-4 sm:grid-cols-2"
+            >
+              <CostCapField defaultValue={plan.maxCostUsd} hint={describeCap(plan)} />
+              {plan.fixer && (
+                <Field label="The fixer's model">
+                  <ModelPicker
+                    value={plan.fixer.model}
+                    onValueChange={(next) =>
+                      setPhaseModels(next ? { ...plan.phaseModels, [FIX_PHASE]: next } : undefined)
+                    }
+                  />
+                </Field>
+              )}
+              {plan.agents && (
+                <Field label="The trials' model">
+                  <ModelPicker
+                    value={plan.agents.model}
+                    onValueChange={(next) => setModel(next ?? undefined)}
+                  />
+                </Field>
+              )}
+            </fieldset>
+            <PlanNotices plan={plan} canDecide={canDecide} />
+            {canDecide && (
+              <CardFooter>
+                <Button pending={decline.isPending} onClick={() => decline.mutate({ id })}>
+                  Don&apos;t run
+                </Button>
+                <Button
+                  type="submit"
+                  variant="primary"
+                  icon={Wrench}
+                  pending={approve.isPending}
+                  disabled={plan.blocker !== null || plan.needsSecondApprover}
+                >
+                  Start optimizing
+                </Button>
+              </CardFooter>
+            )}
+          </Form>
+        )}
+      </QueryState>
+    </Card>
+  );
+}
+
+interface PlanProps {
+  optimization: OptimizationSummary;
+  plan: OptimizationPlan;
+}
+
+function PlanHeader({ optimization, plan }: PlanProps): ReactNode {
+  return (
+    <header className="space-y-1 p-4">
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <h2 className="text-base font-semibold wrap-anywhere">Optimize {optimization.workflow}</h2>
+        <OptimizationBadges optimization={optimization} />
+      </div>
+      <p>
+        {describeAim(optimization.options)}. It runs the workflow{" "}
+        <strong className="font-semibold">at most {count(plan.mostTrials, "time")}</strong>, and ends as soon
+        as it can.
+      </p>
+      <p className="text-fg-subtle">
+        Proposed by {optimization.proposedBy}, <RelativeTime time={optimization.createdAt} />
+      </p>
+    </header>
+  );
+}
+
+function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
+  const { fixer, protectedFiles, copiedFiles } = plan;
+  return (
+    <Facts>
+      <Fact label="Rounds">{describeRules(optimization.options)}</Fact>
+      {fixer && (
+        <Fact label="Fixer">
+          Works in a worktree, so your files stay as they are. <Code>{fixer.access}</Code>{" "}
+          {ACCESS_DESCRIPTIONS[fixer.access]}
+        </Fact>
+      )}
+      <Fact label="Off limits">{["Criteria, fixtures, the verifier", ...protectedFiles].join(", ")}</Fact>
+      {copiedFiles.length > 0 && <Fact label="Copied in">{copiedFiles.join(", ")}</Fact>}
+      {plan.commands.map(({ title, text }) => (
+        <Fact key={title} label={title}>
+          <LongText text={text} format="code" />
+        </Fact>
+      ))}
+    </Facts>
+  );
+}
+
+function describeCap({ estimatedCostUsd }: OptimizationPlan): string {
+  const estimate =
+    estimatedCostUsd === null ? "" : ` All of its trials would cost about ${formatUsd(estimatedCostUsd)}.`;
+  return `For trials and fixers together.${estimate}`;
+}

@@ -1,0 +1,132 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { Wrench } from "lucide-react";
+import { useRouter } from "next/navigation";
+import { type ReactNode, useState } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { useHasRole } from "@/app/_client/workspace";
+import { Button } from "@/app/_ui/button";
+import { Dialog } from "@/app/_ui/dialog";
+import { DialogForm } from "@/app/_ui/dialog-form";
+import { Field } from "@/app/_ui/field";
+import { Input, Textarea } from "@/app/_ui/input";
+import { Select } from "@/app/_ui/select";
+import { Switch } from "@/app/_ui/switch";
+import { MAX_PARALLEL } from "@/server/core/measurement-options";
+import { MAX_BATCH, MAX_ITERATIONS, type OptimizationOptions } from "@/server/core/optimization-options";
+import { DEFAULT_LOOP_OPTIONS as DEFAULTS, DEFAULT_MIN_GAIN } from "@/server/core/optimization-rules";
+
+type Metric = OptimizationOptions["metric"];
+
+const METRICS: { value: Metric; label: string }[] = [
+  { value: "success", label: "Raise the success rate" },
+  { value: "cost", label: "Lower the cost" },
+  { value: "turns", label: "Take fewer turns" },
+  { value: "duration", label: "Take less time" },
+];
+
+interface OptimizeProps {
+  projectId: string;
+  name: string;
+  /** Its workflow.md, which picks among files that share the name. */
+  path?: string | null;
+}
+
+/** Proposes an optimization of a workflow as it is now, and opens the plan. */
+export function OptimizeButton(props: OptimizeProps): ReactNode {
+  if (!useHasRole("member")) return null;
+  return (
+    <Dialog
+      title={`Optimize ${props.name}`}
+      description="An agent tries fixes in a worktree, and trials decide which are kept. You approve the plan first."
+      trigger={<Button icon={Wrench}>Optimize</Button>}
+      className="top-[6dvh] max-h-[88dvh] max-w-lg"
+    >
+      <OptimizeForm {...props} />
+    </Dialog>
+  );
+}
+
+function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
+  const router = useRouter();
+  const [metric, setMetric] = useState(DEFAULTS.metric);
+  const propose = useMutation(
+    useTRPC().optimizations.propose.mutationOptions({
+      meta: { showsOwnError: true, changesNothing: true },
+      onSuccess: ({ id }) => router.push(`/optimizations/${id}`),
+    }),
+  );
+  return (
+    <DialogForm
+      mutation={{ error: propose.error, isPending: propose.isPending || propose.isSuccess }}
+      submitLabel="Review plan"
+      onSubmit={(fields) =>
+        propose.mutate({ projectId, workflow: { name: path ?? name }, metric, ...readFields(fields) })
+      }
+    >
+      <Field label="Aim">
+        <Select value={metric} options={METRICS} onValueChange={setMetric} />
+      </Field>
+      <div className="grid grid-cols-2 items-start gap-3">
+        <Whole name="target" label="Target rate (%)" max={100} initial={100 * DEFAULTS.targetRate} />
+        {metric !== "success" && (
+          <Whole name="gain" label="Least gain (%)" max={99} initial={100 * DEFAULT_MIN_GAIN} />
+        )}
+        <Whole name="rounds" label="Most rounds" max={MAX_ITERATIONS} initial={DEFAULTS.maxIterations} />
+        <Whole name="runs" label="Trials per batch" max={MAX_BATCH} initial={DEFAULTS.runs} />
+        <Whole name="parallel" label="At a time" max={MAX_PARALLEL} initial={1} />
+      </div>
+      <label className="flex items-start gap-2.5">
+        <Switch name="quick" />
+        <span>
+          Quick: one batch per round
+          <span className="block text-xs text-fg-subtle">
+            For trials that are costly or post in public. The result is unproven.
+          </span>
+        </span>
+      </label>
+      <details className="space-y-2">
+        <summary className="w-fit rounded text-fg-muted hover:text-fg">More options</summary>
+        <div className="grid grid-cols-2 items-start gap-3">
+          <Whole
+            name="stagnation"
+            label="Rounds without gain"
+            max={MAX_ITERATIONS}
+            initial={DEFAULTS.stagnationLimit}
+          />
+          <Field label="Seconds between trials">
+            <Input name="spacing" type="number" min={0} max={86_400} step="any" defaultValue={0} />
+          </Field>
+        </div>
+        <Field label="Args" hint="Optional: plain text, or a JSON object or array.">
+          <Textarea name="argsText" className="font-mono text-xs" />
+        </Field>
+      </details>
+    </DialogForm>
+  );
+}
+
+function Whole(props: { name: string; label: string; max: number; initial: number }): ReactNode {
+  return (
+    <Field label={props.label}>
+      <Input name={props.name} type="number" required min={1} max={props.max} defaultValue={props.initial} />
+    </Field>
+  );
+}
+
+function readFields(
+  fields: Partial<Record<string, string>>,
+): Partial<OptimizationOptions> & { argsText?: string } {
+  return {
+    targetRate: Number(fields.target) / 100,
+    minGain: fields.gain === undefined ? null : Number(fields.gain) / 100,
+    maxIterations: Number(fields.rounds),
+    stagnationLimit: Number(fields.stagnation),
+    runs: Number(fields.runs),
+    parallel: Number(fields.parallel),
+    spacingMs: 1000 * Number(fields.spacing),
+    quick: fields.quick !== undefined,
+    argsText: fields.argsText,
+  };
+}

@@ -1,0 +1,65 @@
+import { describeRate } from "@/server/core/measurement-text";
+import {
+  describeAim,
+  describeRules,
+  describeStanding,
+  formatKnownCost,
+  roundTitle,
+  OUTCOME_CLAIMS,
+  roundResult,
+  UNPROVEN,
+} from "@/server/core/optimization-text";
+import type { OptimizationDetail, OptimizationPlan, RoundView } from "@/server/core/optimization-view";
+import { truncate } from "@/server/core/text";
+import { facts, measurementPlanText, paragraphs } from "./measurement-text";
+import { paint, plain } from "./output";
+
+export function optimizationText(view: OptimizationDetail): string {
+  const { id, outcome, reason, baseline, latest, branch, rounds } = view;
+  const style = view.status === "failed" ? "red" : outcome === "target-confirmed" ? "green" : "yellow";
+  const heading = `${paint("bold", plain(view.workflow))} ${paint(style, describeStanding(view))}  ${id}`;
+  const rows = facts({
+    Aim: describeAim(view.options),
+    Now: view.activity,
+    Baseline: baseline.runs > 0 && describeRate(baseline),
+    Latest: latest && describeRate(latest),
+    Trials: `${view.trials} of at most ${view.mostTrials}`,
+    Cost: formatKnownCost(view),
+    Branch: branch,
+    Adopted: view.adoptedBy && `by ${view.adoptedBy}`,
+    Waiting: view.missingWorker,
+    Page: view.url,
+  });
+  const claims = [reason && plain(reason), outcome && OUTCOME_CLAIMS[outcome], view.unproven && UNPROVEN];
+  return paragraphs(
+    [heading, ...claims, rows].filter(Boolean).join("\n"),
+    [...view.remedies.map(({ text }) => text), ...rounds.map(roundText)].join("\n"),
+    branch !== null &&
+      view.endedAt !== null &&
+      view.adoptedAt === null &&
+      `To apply the kept fixes to your files: muster adopt ${id}`,
+  );
+}
+
+export function roundText(round: RoundView): string {
+  const { reason, fix, kept, branch } = round;
+  const head = `${roundTitle(round)}, ${roundResult(round)}. ${plain(reason ?? "")}`;
+  const rows = facts({ Fix: branch !== null && fix && truncate(fix, 300), Branch: !kept && branch });
+  return [head.trim(), rows].filter(Boolean).join("\n");
+}
+
+export function optimizationPlanText(
+  { workflow, options }: OptimizationDetail,
+  plan: OptimizationPlan,
+): string {
+  const { fixer } = plan;
+  const rows = facts({
+    Aim: describeAim(options),
+    Rounds: fixer && describeRules(options),
+    Fixer: fixer && `${fixer.model ?? "no model"}, with ${fixer.access} access in a worktree`,
+    ...Object.fromEntries(plan.commands.map(({ title, text }) => [title, text])),
+    "Off limits": plan.protectedFiles.join(", "),
+    Copied: plan.copiedFiles.join(", "),
+  });
+  return `${measurementPlanText(workflow, plan)}\n${rows}\n`;
+}

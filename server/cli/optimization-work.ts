@@ -1,0 +1,56 @@
+import type { OptimizationDetail } from "@/server/core/optimization-view";
+import { isLive } from "@/server/core/run-status";
+import { followInForeground } from "./foreground";
+import { optimizationText, roundText } from "./optimization-text";
+import { EXIT, paint, plain, printAnswer } from "./output";
+import type { Session } from "./session";
+import type { WorkCommands } from "./work";
+
+const CLEAR_LINE = "\r\x1b[2K";
+
+export const optimizationWork: WorkCommands = {
+  async show(session, id) {
+    await printOptimization(session, id);
+  },
+
+  async wait(session, id, options) {
+    const { optimizations } = session.api;
+    const told = new Set<string>();
+    const look = async (): Promise<boolean> => showProgress(await optimizations.get({ id }), told);
+    if (isLive((await optimizations.get({ id })).status))
+      await followInForeground(session, { id, look, stop: () => optimizations.stop({ id }), ...options });
+    process.exitCode = exitStatusOf(await printOptimization(session, id));
+  },
+
+  change: ({ api }, verb, id) => api.optimizations[verb]({ id }),
+};
+
+async function printOptimization({ api }: Session, id: string): Promise<OptimizationDetail> {
+  const view = await api.optimizations.get({ id });
+  printAnswer(view, () => optimizationText(view));
+  return view;
+}
+
+/** Prints what is new, and says whether it is still going. In a terminal, a status line stays below. */
+function showProgress(view: OptimizationDetail, told: Set<string>): boolean {
+  const { stderr } = process;
+  const decided = view.rounds.filter(({ verdict }) => verdict !== null);
+  const news = [
+    ...view.remedies.map(({ text }) => text),
+    ...decided.map(roundText),
+    view.activity,
+    view.missingWorker,
+  ];
+  const lines = news.filter((line): line is string => line !== null && !told.has(line));
+  for (const line of lines) told.add(line);
+  const isGoing = isLive(view.status);
+  const text = lines.map((line) => `${plain(line)}\n`).join("");
+  const status = isGoing ? paint("cyan", `${view.trials} of at most ${view.mostTrials} trials`, stderr) : "";
+  stderr.write(stderr.isTTY ? CLEAR_LINE + text + status : text);
+  return isGoing;
+}
+
+export function exitStatusOf({ outcome }: Pick<OptimizationDetail, "outcome">): number {
+  if (outcome === null || outcome === "budget" || outcome === "stopped") return EXIT.notFinished;
+  return outcome === "baseline-only" || outcome.startsWith("target-") ? EXIT.success : EXIT.failed;
+}
