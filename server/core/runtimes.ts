@@ -38,3 +38,10 @@ export const PROGRAMS: Record<OutsideRuntime, Program> = {
 };
 
 export const OUTSIDE_RUNTIMES = Object.keys(PROGRAMS) as OutsideRuntime[];
+
+export function runtimeLabel(runtime: RuntimeName): string {
+  return runtime === "builtin" ? "Built-in agent" : PROGRAMS[runtime].label;
+}
+
+/** How the reason of a wait begins while a permission request is open. */
+export const PERMISSION_WAIT = "permission to use";

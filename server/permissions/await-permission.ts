@@ -1,5 +1,6 @@
 import type { Wait } from "@/server/core/agent-outcome";
 import { formatDuration } from "@/server/core/format";
+import { PERMISSION_WAIT } from "@/server/core/runtimes";
 import { storableText } from "@/server/core/text";
 import { newId } from "@/server/platform/ids";
 import type { Platform } from "@/server/platform/platform";
@@ -39,7 +40,7 @@ export async function awaitPermission(
     return { isAllowed: false, reason: "Denied, because the request is too long for a person to review." };
   const { db, env, signals } = platform;
   const { id, deadline, action } = await storeRequest(platform, question);
-  onWait({ reason: `permission to use ${action}`, until: deadline });
+  onWait({ reason: `${PERMISSION_WAIT} ${action}`, until: deadline });
 
   const pending = { id, status: "pending" };
   while (!signal.aborted && Date.now() < deadline.getTime()) {
