@@ -18,10 +18,6 @@ export class ActiveDrives {
     setMaxListeners(0, this.draining.signal, this.halting.signal);
   }
 
-  get size(): number {
-    return this.drives.size;
-  }
-
   get leaving(): AbortSignal {
     return this.draining.signal;
   }

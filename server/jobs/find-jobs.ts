@@ -1,4 +1,4 @@
-import { databaseNow, type Prisma } from "@/server/platform/database";
+import { databaseNow, type Prisma, type Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 
 /** A worker looks for work several times a second, so a job that waits this long has none. */
@@ -8,14 +8,19 @@ export function onThisHost({ env }: Platform): Prisma.JobWhereInput {
   return { OR: [{ host: null }, { host: env.host }] };
 }
 
-/** Jobs with work to do and no live lease, longest waiting first. */
+/** Has work to do, and no live lease. */
+export function orphanedAt(now: Date): Prisma.JobWhereInput {
+  return { state: { in: ["ready", "held"] }, leaseUntil: { lte: now } };
+}
+
+/** Longest waiting first. */
 export async function findOrphanedJobs(
   platform: Platform,
   where: Prisma.JobWhereInput = {},
 ): Promise<string[]> {
   const now = await databaseNow(platform.db, platform.env);
   const jobs = await platform.db.job.findMany({
-    where: { ...where, state: { in: ["ready", "held"] }, leaseUntil: { lte: now } },
+    where: { ...where, ...orphanedAt(now) },
     orderBy: { leaseUntil: "asc" },
     select: { id: true },
     take: 200,
@@ -30,6 +35,18 @@ export async function describeMissingWorker(platform: Platform, id: string): Pro
   const now = await databaseNow(platform.db, platform.env);
   const graceMs = job.state === "ready" ? PICK_UP_GRACE_MS : 0;
   if (now.getTime() < job.leaseUntil.getTime() + graceMs) return null;
+  if (
+    job.assignee !== null &&
+    (await findInngestWorkers(platform, now)).some(({ id }) => id === job.assignee)
+  )
+    return "No worker is attached. It continues as soon as Inngest calls the worker that it was given to.";
   const where = job.host === null ? "" : ` on ${job.host}, which has its files`;
   return `No worker is attached. It continues as soon as "muster serve" or "muster worker" runs${where}.`;
+}
+
+/** The workers that take work from Inngest now. */
+export function findInngestWorkers({ db }: Platform, now: Date): Promise<Rows.Worker[]> {
+  return db.worker.findMany({
+    where: { state: "working", inngestApp: { not: null }, aliveUntil: { gt: now } },
+  });
 }

@@ -27,6 +27,7 @@ export async function claimJob(platform: Platform, id: string): Promise<Lease | 
     data: {
       state: "held",
       holder: workerId,
+      assignee: workerId,
       epoch: job.epoch + 1,
       leaseUntil: new Date(now.getTime() + env.leaseMs),
     },
@@ -181,7 +182,7 @@ export async function evictLapsedHolder(platform: Platform, tx: Tx, id: string):
   const now = await databaseNow(tx, platform.env);
   const { count } = await tx.job.updateMany({
     where: { id, OR: [{ state: { not: "held" } }, { leaseUntil: { lte: now } }] },
-    data: { state: "ready", holder: null, epoch: { increment: 1 }, leaseUntil: now },
+    data: { state: "ready", holder: null, assignee: null, epoch: { increment: 1 }, leaseUntil: now },
   });
   return count === 1;
 }

@@ -33,7 +33,7 @@ export async function markJobReady(
   job: JobRef,
   claim: { holder: string | null; leaseUntil: Date } = { holder: null, leaseUntil: new Date() },
 ): Promise<void> {
-  const ready = { state: "ready", ...claim, faults: 0 };
+  const ready = { state: "ready", ...claim, assignee: null, faults: 0 };
   const { state } = await tx.job.upsert({
     where: { id: job.id },
     create: { ...job, ...ready },
@@ -47,6 +47,11 @@ export async function announceJob(platform: Platform, id: string): Promise<void>
   platform.signals.send(jobTopic(id));
   platform.signals.send(ANY_JOB_TOPIC);
   if (platform.env.engine !== "inngest") return;
-  const { sendWakeEvents } = await import("./inngest-client");
-  await sendWakeEvents(platform, [id]);
+  const { dispatchJob } = await import("./dispatch-jobs");
+  await dispatchJob(platform, id).catch((error: unknown) =>
+    platform.log.warn(
+      { err: error, job: id },
+      "Inngest did not take a wake event. A worker will send it again",
+    ),
+  );
 }

@@ -24,9 +24,10 @@ export async function listen(server: Server, { host, port }: Binding): Promise<n
   }
 }
 
-/** Also ends open event streams, which would otherwise keep the server from closing. */
-export async function closeServer(server: Server): Promise<void> {
+/** After `graceMs` it cuts what is still open, such as event streams, which would keep the server from closing. */
+export async function closeServer(server: Server, graceMs = 0): Promise<void> {
   const closed = once(server.close(), "close");
-  server.closeAllConnections();
+  const impatience = setTimeout(() => server.closeAllConnections(), graceMs);
   await closed;
+  clearTimeout(impatience);
 }

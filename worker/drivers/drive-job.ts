@@ -26,14 +26,18 @@ export async function driveJob(platform: Platform, id: string, slice: Slice): Pr
   const lease = await claimJob(platform, id);
   if (lease === "busy") return "busy";
   if (lease === "idle") return "done";
+  const log = platform.log.child({ job: id, kind: lease.kind });
+  const startedAtMs = Date.now();
+  log.info({ isTakeover: lease.isTakeover }, "A drive began");
   try {
     await endCommandsOf(platform.env, id);
     const driver = await DRIVERS[lease.kind as JobKind]();
     const result = await driver.drive(platform, lease, slice);
-    return (await lease.release({ hasMoreWork: result === "more" })) ? "more" : "done";
+    const hasMoreWork = await lease.release({ hasMoreWork: result === "more" });
+    log.info({ hasMoreWork, durationMs: Date.now() - startedAtMs }, "A drive ended");
+    return hasMoreWork ? "more" : "done";
   } catch (error) {
-    if (lease.lost.aborted || error instanceof LeaseLostError)
-      platform.log.warn({ job: id }, "A lease was lost");
+    if (lease.lost.aborted || error instanceof LeaseLostError) log.warn("A lease was lost");
     else await recordFault(platform, lease, error);
     return "busy";
   }

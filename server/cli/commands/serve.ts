@@ -48,7 +48,7 @@ async function serve(platform: Platform, flags: Flags): Promise<void> {
   let worker: Worker | undefined;
   try {
     // The worker comes first, so that an interrupted run continues while the dashboard loads.
-    if (flags.worker) worker = await (await import("@/worker/start-worker")).startWorker(platform);
+    if (flags.worker) worker = await (await import("@/worker/start-worker")).startWorker(platform, server);
     const dashboard = await loadDashboard(server);
     const inngest = worker?.inngestEndpoint;
     server.serve(async (request, response) => {

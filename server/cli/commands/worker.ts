@@ -18,7 +18,7 @@ export function register(program: Command): void {
     .description("do approved work, without the dashboard")
     .option(
       "--port <n>",
-      `serve /api/health, and under Inngest /api/inngest (default there: ${DEFAULT_INNGEST_PORT})`,
+      `serve /api/health, /api/metrics, and under Inngest /api/inngest (default there: ${DEFAULT_INNGEST_PORT})`,
       wholeNumber(0, 65_535),
     )
     .option("--host <address>", "the address to listen on", "127.0.0.1")
@@ -26,22 +26,17 @@ export function register(program: Command): void {
 }
 
 async function work(platform: Platform, flags: Flags): Promise<void> {
-  const [{ startWorker }, { openWorkerServer }] = await Promise.all([
-    import("@/worker/start-worker"),
-    import("@/worker/worker-server"),
-  ]);
+  // With no dashboard beside it, the log is where one sees what a worker does.
+  platform.log.level = platform.env.logLevel ?? "info";
   const leaving = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const port = flags.port ?? (platform.env.engine === "inngest" ? DEFAULT_INNGEST_PORT : undefined);
-  const worker = await startWorker(platform);
-  try {
-    const server =
-      port === undefined ? null : await openWorkerServer(platform, worker, { host: flags.host, port });
-    printProgress(`Worker ${platform.workerId} is ready${server ? ` at ${server.url}` : ""}`);
-    await leaving;
-    printProgress("Handing work back…");
-    await worker.drain();
-    await server?.close();
-  } finally {
-    await worker.drain();
-  }
+  const worker =
+    port === undefined
+      ? await (await import("@/worker/start-worker")).startWorker(platform)
+      : await (
+          await import("@/worker/worker-server")
+        ).startServedWorker(platform, { host: flags.host, port });
+  printProgress(`Worker ${platform.workerId} is ready${"url" in worker ? ` at ${worker.url}` : ""}`);
+  await leaving;
+  await worker.drain();
 }

@@ -1,0 +1,68 @@
+import { expect, it } from "vitest";
+import { startWorkerProcess } from "@/test/support/cli";
+import { callFunction, runFunction, signature, startInngestStandIn, urlOf } from "@/test/support/inngest";
+import { fanOut, setUpRuns } from "@/test/support/runs";
+
+/** A real `muster worker`, whose requests the test delivers by hand. */
+async function setUp(body: string, options = {}) {
+  const inngest = await startInngestStandIn("lossy");
+  const runs = await setUpRuns({
+    worker: false,
+    variables: { ...inngest.variables, MUSTER_SLICE_MS: "300" },
+  });
+  const worker = await startWorkerProcess(runs.variables, ["--port", "0"]);
+  await expect.poll(() => inngest.apps.size).toBe(1);
+  const id = await runs.start(body, options);
+  await expect.poll(() => inngest.events).not.toEqual([]);
+  const [event] = inngest.events;
+  return { ...runs, inngest, worker, id, event, drive: inngest.functionsFor(event)[0] };
+}
+
+it("drives 1,000 agents to the end in slices, and a duplicate delivery runs none twice", async () => {
+  const { id, event, drive, read, model } = await setUp(fanOut(1000), { maxAgents: 1000 });
+
+  const deliveries = await Promise.all([runFunction(drive, event), runFunction(drive, event)]);
+
+  const run = await read(id);
+  const tasks = Array.from({ length: 1000 }, (_, index) => `task ${index}`);
+  expect(run).toMatchObject({ status: "completed", result: tasks.map((task) => `re: ${task}`) });
+  expect(deliveries.flat().filter((result) => result === "more").length).toBeGreaterThan(1);
+  expect(deliveries.map((results) => results.at(-1))).toEqual(["done", "done"]);
+  expect(await runFunction(drive, event)).toEqual(["done"]);
+  expect(model.requests.map(({ prompt }) => prompt).sort()).toEqual(tasks.sort());
+}, 300_000);
+
+it("shows its functions to a server that asks, and works only for one that signs", async () => {
+  const { id, event, drive, read, model, worker, inngest } = await setUp(fanOut(1));
+  const endpoint = `${worker.url}/api/inngest`;
+  const [[app, registration]] = inngest.apps;
+  expect(event.data).toEqual({ id, app });
+  expect(registration.url).toBe(endpoint);
+
+  inngest.apps.clear();
+  expect((await fetch(endpoint, { method: "PUT" })).status).toBe(200);
+  expect(inngest.apps.get(app).functions).toEqual(registration.functions);
+  const body = JSON.stringify({ url: endpoint });
+  const headers = { "x-inngest-sync-kind": "in_band", "x-inngest-signature": signature(body) };
+  const inBand = await fetch(endpoint, { method: "PUT", headers, body });
+  expect((await inBand.json()).functions).toEqual(registration.functions);
+  const introspection = await fetch(endpoint, { headers: { "x-inngest-signature": signature("") } });
+  expect(await introspection.json()).toMatchObject({ authentication_succeeded: true, function_count: 2 });
+
+  for (const sign of [
+    () => "",
+    (text) => signature(text, { key: "0123" }),
+    (text) => signature(text, { ageSeconds: 600 }),
+    (text) => signature(`${text} `),
+  ])
+    expect((await callFunction(urlOf(drive), event, { sign })).status).toBe(401);
+  expect((await callFunction(urlOf(drive), { ...event, data: {} })).headers["x-inngest-no-retry"]).toBe(
+    "true",
+  );
+  expect((await fetch(endpoint, { method: "POST", body: "{" })).status).toBe(400);
+  expect(model.requests).toEqual([]);
+
+  const forAnotherWorker = urlOf(drive).replace(app, "muster-worker-2-4781");
+  expect((await callFunction(forAnotherWorker, event)).status).toBe(206);
+  expect(await read(id)).toMatchObject({ agents: { answered: 1 } });
+});
