@@ -2,10 +2,12 @@ import { forgetGoneWorkers } from "@/server/health/workers";
 import { onThisHost } from "@/server/jobs/find-jobs";
 import { databaseNow } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
+import { fireDueSchedules } from "@/server/schedules/fire-schedules";
 import { jobsWithWorktrees } from "./agents/worktree";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
 const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
+  fireDueSchedules,
   wakeJobsWithWorktrees,
   resendLostEvents,
   forgetGoneWorkers,
