@@ -24,6 +24,7 @@ CREATE TABLE "Job" (
     "state" TEXT NOT NULL,
     "host" TEXT,
     "holder" TEXT,
+    "assignee" TEXT,
     "epoch" INTEGER NOT NULL DEFAULT 0,
     "wakes" INTEGER NOT NULL DEFAULT 0,
     "leaseUntil" TIMESTAMP(3) NOT NULL,
@@ -590,6 +591,22 @@ CREATE TABLE "WebhookDelivery" (
     "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "WebhookDelivery_pkey" PRIMARY KEY ("id")
+);
+
+CREATE TABLE "Worker" (
+    "id" TEXT NOT NULL,
+    "host" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "startedAt" TIMESTAMP(3) NOT NULL,
+    "seenAt" TIMESTAMP(3) NOT NULL,
+    "aliveUntil" TIMESTAMP(3) NOT NULL,
+    "memoryBytes" DOUBLE PRECISION NOT NULL,
+    "inngestApp" TEXT,
+    "inngestUrl" TEXT,
+    "tickedAt" TIMESTAMP(3),
+    "problem" TEXT,
+
+    CONSTRAINT "Worker_pkey" PRIMARY KEY ("id")
 );
 
 CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");

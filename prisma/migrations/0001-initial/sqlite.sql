@@ -20,6 +20,7 @@ CREATE TABLE "Job" (
     "state" TEXT NOT NULL,
     "host" TEXT,
     "holder" TEXT,
+    "assignee" TEXT,
     "epoch" INTEGER NOT NULL DEFAULT 0,
     "wakes" INTEGER NOT NULL DEFAULT 0,
     "leaseUntil" DATETIME NOT NULL,
@@ -554,6 +555,20 @@ CREATE TABLE "WebhookDelivery" (
     "retryAt" DATETIME,
     "answer" TEXT,
     "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
+CREATE TABLE "Worker" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "host" TEXT NOT NULL,
+    "state" TEXT NOT NULL,
+    "startedAt" DATETIME NOT NULL,
+    "seenAt" DATETIME NOT NULL,
+    "aliveUntil" DATETIME NOT NULL,
+    "memoryBytes" REAL NOT NULL,
+    "inngestApp" TEXT,
+    "inngestUrl" TEXT,
+    "tickedAt" DATETIME,
+    "problem" TEXT
 );
 
 CREATE INDEX "AuditEntry_createdAt_idx" ON "AuditEntry"("createdAt");
