@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { FailureCause } from "@/server/core/agent-outcome";
 import type { Category } from "@/server/core/categories/category";
 import { fromStored } from "@/server/core/json";
@@ -11,11 +10,7 @@ import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { findRun, type RunRow } from "./find-run";
 import { callsOfAttempt, summarizeRun } from "./read-run";
-import { runTopic } from "./transition";
 
-const POLL_INTERVAL_MS = 400;
-/** However busy a run is, a watcher gets its changes in batches this far apart. */
-const MIN_INTERVAL_MS = 150;
 const LOG_PAGE_LINES = 5000;
 
 export const CALL_BODY = { requestJson: true, answerJson: true } as const;
@@ -61,26 +56,6 @@ export async function readRunFeed(ctx: Context, cursor: FeedCursor): Promise<Run
   return feedOf(ctx, run, cursor, await missingWorkerOf(ctx, run));
 }
 
-/** Yields the changes after the cursor, and then each further batch, until `signal` aborts. */
-export async function* watchRun(
-  ctx: Context,
-  cursor: FeedCursor,
-  signal?: AbortSignal,
-): AsyncGenerator<RunFeed> {
-  let { seen } = cursor;
-  let toldMissingWorker: string | null | undefined;
-  while (!signal?.aborted) {
-    const run = await findRun(ctx.db, cursor.id, { evenDeleted: true });
-    const missingWorker = await missingWorkerOf(ctx, run);
-    if (run.revision !== seen?.revision || missingWorker !== toldMissingWorker) {
-      yield await feedOf(ctx, run, { ...cursor, seen }, missingWorker);
-      seen = run;
-      toldMissingWorker = missingWorker;
-    }
-    await Promise.all([ctx.signals.wait(runTopic(run.id), POLL_INTERVAL_MS, signal), sleep(MIN_INTERVAL_MS)]);
-  }
-}
-
 /** One page of the log. An empty page means that the reader has it all. */
 export async function readLog(ctx: Context, input: { id: string; from: number }): Promise<LogEntry[]> {
   const lines = await ctx.db.logLine.findMany({
@@ -91,11 +66,11 @@ export async function readLog(ctx: Context, input: { id: string; from: number })
   return lines.map(toLogEntry);
 }
 
-async function missingWorkerOf(ctx: Context, run: RunRow): Promise<string | null> {
+export async function missingWorkerOf(ctx: Context, run: RunRow): Promise<string | null> {
   return isLive(run.status) ? describeMissingWorker(ctx, run.id) : null;
 }
 
-async function feedOf(
+export async function feedOf(
   ctx: Context,
   run: RunRow,
   { id, attempt, seen }: FeedCursor,

@@ -22,7 +22,8 @@ import { readRun, readRunWithResult } from "@/server/runs/read-run";
 import { readResultExcerpt, readRunScript } from "@/server/runs/read-run-texts";
 import { resumeRun } from "@/server/runs/resume-run";
 import { cancelAgent, stopRun } from "@/server/runs/stop-run";
-import { readLog, readRunChanges, readRunFeed, watchRun } from "@/server/runs/watch-run";
+import { streamRun } from "@/server/runs/stream-run";
+import { readLog, readRunChanges, readRunFeed } from "@/server/runs/watch-run";
 import { parseArgs } from "@/server/scripts/args";
 import { workflowSourceSchema } from "@/server/workflows/load-workflow";
 
@@ -66,7 +67,7 @@ export const runsRouter = router({
   watch: procedure
     .input(feedCursor.extend({ lastEventId: eventId.optional() }))
     .subscription(async function* ({ ctx, input, signal }) {
-      for await (const feed of watchRun(ctx, { ...input, seen: input.lastEventId ?? input.seen }, signal)) {
+      for await (const feed of streamRun(ctx, { ...input, seen: input.lastEventId ?? input.seen }, signal)) {
         yield tracked(`${feed.run.attempt}.${feed.run.revision}`, feed);
       }
     }),

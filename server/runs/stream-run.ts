@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Context } from "@/server/platform/platform";
+import { findRun, type RunRow } from "./find-run";
+import { runTopic } from "./transition";
+import { type FeedCursor, feedOf, missingWorkerOf, type RunFeed } from "./watch-run";
+
+const POLL_INTERVAL_MS = 400;
+/** However busy a run is, its changes go out in batches this far apart, and further for a large audience. */
+const MIN_INTERVAL_MS = 150;
+const INTERVAL_PER_VIEWER_MS = 15;
+const MAX_INTERVAL_MS = 2000;
+
+interface Head {
+  run: RunRow;
+  missingWorker: string | null;
+}
+
+/** One look at a run. The first viewer to need a part of it reads that part for all. */
+interface Look {
+  head?: Promise<Head>;
+  /** By what a viewer has seen. After one batch, all viewers have seen the same. */
+  feeds: Map<string, Promise<RunFeed>>;
+}
+
+interface Audience {
+  viewers: number;
+  nextLook?: Promise<Look>;
+}
+
+const audiences = new Map<string, Audience>();
+
+/** Yields the changes after the cursor, and then each further batch, until `signal` aborts. */
+export async function* streamRun(
+  ctx: Context,
+  cursor: FeedCursor,
+  signal?: AbortSignal,
+): AsyncGenerator<RunFeed> {
+  const audience = audiences.get(cursor.id) ?? { viewers: 0 };
+  audiences.set(cursor.id, audience);
+  audience.viewers++;
+  try {
+    let { seen } = cursor;
+    let toldMissingWorker: string | null | undefined;
+    let look: Look = { feeds: new Map() };
+    while (!signal?.aborted) {
+      const { run, missingWorker } = await (look.head ??= readHead(ctx, cursor.id));
+      if (run.revision !== seen?.revision || missingWorker !== toldMissingWorker) {
+        const key = [cursor.attempt, seen?.attempt, seen?.revision].join();
+        const feed = look.feeds.get(key) ?? feedOf(ctx, run, { ...cursor, seen }, missingWorker);
+        look.feeds.set(key, feed);
+        yield await feed;
+        seen = run;
+        toldMissingWorker = missingWorker;
+      }
+      look = await (audience.nextLook ??= waitForLook(ctx, run.id, audience));
+    }
+  } finally {
+    if (--audience.viewers === 0) audiences.delete(cursor.id);
+  }
+}
+
+async function readHead(ctx: Context, id: string): Promise<Head> {
+  const run = await findRun(ctx.db, id, { evenDeleted: true });
+  return { run, missingWorker: await missingWorkerOf(ctx, run) };
+}
+
+async function waitForLook({ signals }: Context, runId: string, audience: Audience): Promise<Look> {
+  const intervalMs = Math.min(MIN_INTERVAL_MS + audience.viewers * INTERVAL_PER_VIEWER_MS, MAX_INTERVAL_MS);
+  await Promise.all([signals.wait(runTopic(runId), POLL_INTERVAL_MS), sleep(intervalMs)]);
+  audience.nextLook = undefined;
+  return { feeds: new Map() };
+}
