@@ -1,10 +1,14 @@
 import { defineConfig } from "vitest/config";
 
-/** It installs three large programs and keeps a core busy, so `npm test` leaves it to `npm run test:runtimes`. */
-const RUNTIMES_SUITE = {
-  include: ["test/runtimes/**/*.test.ts"],
-  globalSetup: "test/runtimes/install-programs.ts",
-  maxWorkers: 1,
+const SUITES = {
+  test: { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**"] },
+  // It installs three large programs and keeps a core busy, so `npm test` leaves it out.
+  runtimes: {
+    include: ["test/runtimes/**/*.test.ts"],
+    globalSetup: "test/runtimes/install-programs.ts",
+    maxWorkers: 1,
+  },
+  bench: { include: ["test/bench/*.bench.ts"], maxWorkers: 1, testTimeout: 900_000 },
 };
 
 export default defineConfig(({ mode }) => ({
@@ -18,8 +22,6 @@ export default defineConfig(({ mode }) => ({
     maxWorkers: 3,
     // The program sets this for itself, to spend less on recompiling WebAssembly.
     execArgv: ["--wasm-tiering-budget=200000000"],
-    ...(mode === "runtimes"
-      ? RUNTIMES_SUITE
-      : { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**"] }),
+    ...SUITES[mode],
   },
 }));

@@ -12,6 +12,7 @@ const TASKS = {
     dashboard: false,
     command: ["node_modules/vitest/vitest.mjs", "run", "--mode=runtimes"],
   },
+  bench: { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run", "--mode=bench"] },
 };
 
 const [name = "", ...rest] = process.argv.slice(2);
