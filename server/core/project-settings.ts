@@ -37,6 +37,8 @@ export const projectSettingsSchema = z.object({
   maxCostUsd: z.number().positive().nullable().default(DEFAULT_COST_CAP_USD),
   dailyCostUsd: z.number().positive().nullable().default(null),
   requireSecondApprover: z.boolean().default(false),
+  /** Ended runs are erased after this long. Null keeps them. */
+  retentionDays: z.int("Give a whole number of days.").min(1).max(36_500).nullable().default(null),
   grants: grantsSchema.prefault({}),
   worktree: worktreeSetupSchema.prefault({}),
   /** Servers of the project's .mcp.json that agents get. Null gives them all. */

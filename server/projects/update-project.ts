@@ -42,10 +42,16 @@ export async function removeProject(ctx: Context, input: { id: string }): Promis
   requirePerson(ctx.actor, "admin", "remove a project");
   await ctx.db.$transaction(async (tx) => {
     const { id, name } = await findProject(tx, input.id);
-    const live = await tx.run.count({ where: { projectId: id, status: { in: ["running", "stopping"] } } });
+    const where = { projectId: id, status: { in: ["running", "stopping"] } };
+    const live =
+      (await tx.run.count({ where: { ...where, parentId: null } })) +
+      (await tx.measurement.count({ where: { ...where, parentId: null } })) +
+      (await tx.optimization.count({ where }));
     if (live > 0)
       throw new MusterError("conflict", `${name} has ${count(live, "live run")}. Stop them first.`);
     await tx.run.deleteMany({ where: { projectId: id } });
+    await tx.optimization.deleteMany({ where: { projectId: id } });
+    await tx.measurement.deleteMany({ where: { projectId: id } });
     await tx.session.deleteMany({ where: { projectId: id } });
     await tx.share.deleteMany({ where: { projectId: id } });
     await tx.schedule.deleteMany({ where: { projectId: id } });

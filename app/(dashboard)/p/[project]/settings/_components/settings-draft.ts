@@ -17,6 +17,7 @@ export interface Draft {
   maxCostUsd: string;
   dailyCostUsd: string;
   requireSecondApprover: boolean;
+  retentionDays: string;
   variables: string;
   writablePaths: string;
   network: boolean;
@@ -40,6 +41,7 @@ export function toDraft({ name, path, settings }: Project): Draft {
     maxCostUsd: String(settings.maxCostUsd ?? ""),
     dailyCostUsd: String(settings.dailyCostUsd ?? ""),
     requireSecondApprover,
+    retentionDays: String(settings.retentionDays ?? ""),
     variables: grants.variables.join("\n"),
     writablePaths: grants.writablePaths.join("\n"),
     network: grants.network,
@@ -76,6 +78,7 @@ function toSettings(current: ProjectSettings, draft: Draft): ProjectSettings {
     maxCostUsd: toAmount(draft.maxCostUsd),
     dailyCostUsd: toAmount(draft.dailyCostUsd),
     requireSecondApprover,
+    retentionDays: toAmount(draft.retentionDays),
     grants: {
       variables: toList(draft.variables),
       writablePaths: toList(draft.writablePaths),

@@ -56,6 +56,14 @@ export function GeneralSection({ project }: { project: Project }): ReactNode {
           <Input value={project.gitUrl} className="font-mono" readOnly />
         </Field>
       )}
+      <TextRow
+        name="retentionDays"
+        label="Keep runs for (days)"
+        hint="After that, an ended run is erased with its conversations. Measurements keep their figures."
+        type="number"
+        min={1}
+        placeholder="Forever"
+      />
     </Rows>
   );
 }

@@ -1,0 +1,61 @@
+import { hasEnded, RUN_STATUSES } from "@/server/core/run-status";
+import type { Prisma, Tx } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import { toProject } from "@/server/projects/project";
+
+const DAY_MS = 86_400_000;
+/** Small transactions, and few of them at a time, leave the database to live runs. */
+const BATCH_SIZE = 20;
+const MAX_BATCHES = 100;
+const ENDED = RUN_STATUSES.filter(hasEnded);
+
+/** Erases the runs that ended longer ago than their project keeps them. A backlog takes several calls. */
+export async function eraseExpiredRuns({ db }: Platform): Promise<void> {
+  for (const { id: projectId, settings } of (await db.project.findMany()).map(toProject)) {
+    if (settings.retentionDays === null) continue;
+    const before = { lt: new Date(Date.now() - settings.retentionDays * DAY_MS) };
+    const expired = { projectId, createdAt: before, endedAt: before, status: { in: ENDED } };
+    for (const eraseBatch of [eraseOwnRuns, eraseTrialRuns]) {
+      for (let batch = 0; batch < MAX_BATCHES; batch++) {
+        if ((await db.$transaction((tx) => eraseBatch(tx, expired))) === 0) break;
+      }
+    }
+  }
+}
+
+type Expired = Omit<Prisma.RunWhereInput, "endedAt"> & { endedAt: { lt: Date } };
+
+async function eraseOwnRuns(tx: Tx, expired: Expired): Promise<number> {
+  return eraseRuns(tx, { ...expired, parentId: null });
+}
+
+/** A measurement keeps its figures and evidence. One with unverified trials keeps its runs too, to verify them. */
+async function eraseTrialRuns(tx: Tx, expired: Expired): Promise<number> {
+  const parents = await tx.run.groupBy({ by: ["parentId"], where: { ...expired, parentId: { not: null } } });
+  const measurement = await tx.measurement.findFirst({
+    where: {
+      id: { in: parents.flatMap(({ parentId }) => parentId ?? []) },
+      endedAt: expired.endedAt,
+      trials: { none: { outcome: "unverified" } },
+    },
+    select: { id: true },
+  });
+  if (!measurement) return 0;
+  const noRuns = { runId: null, verifyRunId: null, categoryRunId: null };
+  await tx.trial.updateMany({ where: { measurementId: measurement.id }, data: noRuns });
+  await tx.measurement.update({ where: measurement, data: { setupRunId: null } });
+  return eraseRuns(tx, { ...expired, parentId: measurement.id });
+}
+
+async function eraseRuns(tx: Tx, where: Prisma.RunWhereInput): Promise<number> {
+  const ids = (await tx.run.findMany({ where, select: { id: true }, take: BATCH_SIZE })).map(({ id }) => id);
+  // The conditions are repeated, since someone may have resumed one meanwhile.
+  const { count } = await tx.run.deleteMany({ where: { ...where, id: { in: ids } } });
+  const kept = await tx.run.findMany({ where: { id: { in: ids } }, select: { id: true } });
+  const erased = { in: ids.filter((id) => !kept.some((run) => run.id === id)) };
+  await tx.share.deleteMany({ where: { subjectId: erased } });
+  await tx.taskOutput.deleteMany({ where: { runId: erased } });
+  await tx.permissionRequest.deleteMany({ where: { jobId: erased } });
+  await tx.job.deleteMany({ where: { id: erased, state: "idle" } });
+  return count;
+}
