@@ -12,6 +12,7 @@ import * as doctor from "./commands/doctor";
 import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
 import * as measure from "./commands/measure";
+import * as optimize from "./commands/optimize";
 import * as price from "./commands/price";
 import * as resume from "./commands/resume";
 import * as run from "./commands/run";
@@ -41,6 +42,7 @@ const COMMANDS = [
   baseline,
   compare,
   leaderboard,
+  optimize,
   share,
   schedule,
   webhook,

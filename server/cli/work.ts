@@ -1,5 +1,6 @@
 import type { Session } from "./session";
 import { measurementWork } from "./measurement-work";
+import { optimizationWork } from "./optimization-work";
 import { runWork } from "./run-work";
 
 /** What `show`, `wait`, `approve`, `decline` and `stop` do for one kind of work. */
@@ -13,6 +14,7 @@ export interface WorkCommands {
 const WORK_BY_PREFIX: Record<string, WorkCommands> = {
   run: runWork,
   measurement: measurementWork,
+  optimization: optimizationWork,
 };
 
 /** An id's prefix says what it names. */

@@ -26,11 +26,15 @@ export async function listOpenMeasurements(
   return summarizeMeasurements(platform, rows.filter(isLead));
 }
 
-/** The same, in all projects and only to be counted. */
+/** The same with the open optimizations, in all projects and only to be counted. */
 export async function readOpenStatuses(tx: Tx): Promise<{ projectId: string; status: string }[]> {
   const rows = await tx.measurement.findMany({
     where: { status: { in: OPEN } },
     select: { id: true, projectId: true, status: true, parentId: true, peerIds: true },
   });
-  return rows.filter(isLead);
+  const optimizations = await tx.optimization.findMany({
+    where: { status: { in: OPEN } },
+    select: { projectId: true, status: true },
+  });
+  return [...rows.filter(isLead), ...optimizations];
 }

@@ -34,7 +34,9 @@ Dozens of agents on a top model cost many times what they cost on a small one. S
 
 const RELIABILITY = `## Reliability
 
-One good run does not show that a workflow is reliable. When the user asks, look at workflow_leaderboard, and if it has no recent answer, propose trials with workflow_measure, which are approved and followed as a run is. Give every rate with its count and interval. workflow_failures says what to repair first. Before a fix, save the measurement with workflow_baseline; after it, measure again and let workflow_compare say whether it helped.`;
+One good run does not show that a workflow is reliable. When the user asks, look at workflow_leaderboard, and if it has no recent answer, propose trials with workflow_measure, which are approved and followed as a run is. Give every rate with its count and interval. workflow_failures says what to repair first. Before a fix, save the measurement with workflow_baseline; after it, measure again and let workflow_compare say whether it helped.
+
+When the user writes /optimize, or wants a workflow.md repaired or made cheaper, call workflow_optimize and change no file yourself. Only the outcome target-confirmed is proof, and only a person adopts the fixes.`;
 
 const DIALECT = `## The script
 

@@ -2,10 +2,15 @@ import { MusterError } from "@/server/core/errors";
 import type { Context } from "@/server/platform/platform";
 import type { ToolScope } from "./define-tool";
 import { measurementWork } from "./measurement-work";
+import { optimizationWork } from "./optimization-work";
 import { runWork } from "./run-work";
 import type { WorkKind } from "./work-kind";
 
-const WORK_BY_PREFIX: Record<string, WorkKind> = { run: runWork, measurement: measurementWork };
+const WORK_BY_PREFIX: Record<string, WorkKind> = {
+  run: runWork,
+  measurement: measurementWork,
+  optimization: optimizationWork,
+};
 
 /** An id's prefix says what it names. */
 export function kindOf(id: string): WorkKind {

@@ -8,6 +8,7 @@ import { failuresTool } from "./tools/failures";
 import { statusTool, stopTool, waitTool } from "./tools/follow";
 import { listTool } from "./tools/list";
 import { measureTool } from "./tools/measure";
+import { optimizeTool } from "./tools/optimize";
 import { proposeTool } from "./tools/propose";
 import { resultTool } from "./tools/result";
 import { resumeTool } from "./tools/resume";
@@ -31,6 +32,7 @@ export const WORKFLOW_TOOLS: WorkflowTool[] = [
   saveTool,
   listTool,
   measureTool,
+  optimizeTool,
   failuresTool,
   baselineTool,
   compareTool,

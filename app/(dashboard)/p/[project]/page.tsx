@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { describeWaiting } from "@/app/_measurements/waiting-list";
+import { OpenOptimizations } from "@/app/_optimizations/optimization-list";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
 import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
@@ -49,6 +50,7 @@ export default function InboxPage(): ReactNode {
             />
             <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
             <ScheduleAlerts />
+            <OpenOptimizations projectId={project.id} />
             <LiveRuns runs={[...inbox.measurements.live, ...inbox.live]} />
             <LatestRuns runs={inbox.latest} />
           </>

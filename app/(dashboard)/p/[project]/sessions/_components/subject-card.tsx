@@ -1,6 +1,7 @@
 import { FileText } from "lucide-react";
 import type { ReactNode } from "react";
 import { MeasurementCard } from "@/app/_measurements/measurement-card";
+import { OptimizationCard } from "@/app/_optimizations/optimization-card";
 import { RunCard } from "@/app/_runs/run-card";
 import { Code } from "@/app/_ui/code-block";
 import { Disclosure } from "@/app/_ui/disclosure";
@@ -12,6 +13,7 @@ import type { Entry } from "@/server/core/session-view";
 const CARDS: Partial<Record<string, (id: string) => ReactNode>> = {
   run: (id) => <RunCard runId={id} />,
   measurement: (id) => <MeasurementCard id={id} />,
+  optimization: (id) => <OptimizationCard id={id} />,
 };
 
 export function SubjectCard({ subjectId }: { subjectId: string }): ReactNode {

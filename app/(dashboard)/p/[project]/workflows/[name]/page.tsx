@@ -15,7 +15,10 @@ import { statusOf } from "@/app/_client/describe-error";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole, useProject } from "@/app/_client/workspace";
 import { MeasureDialog } from "@/app/_measurements/measure-dialog";
+import { OptimizeButton } from "@/app/_optimizations/optimize-dialog";
+import { WorkflowOptimizations } from "@/app/_optimizations/workflow-optimizations";
 import { StartRunDialog } from "@/app/_runs/start-run-dialog";
+import { WorkflowSchedules } from "@/app/_schedules/workflow-schedules";
 import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { NotFoundState } from "@/app/_ui/not-found-state";
@@ -34,6 +37,7 @@ const TABS = [
   { value: "script", label: "Script" },
   { value: "versions", label: "Versions" },
   { value: "runs", label: "Runs" },
+  { value: "schedules", label: "Schedules" },
 ] as const;
 
 /** A workflow.md is only ever run as trials. */
@@ -41,9 +45,11 @@ const MARKDOWN_TABS = [
   { value: "reliability", label: "Reliability" },
   { value: "script", label: "Definition" },
   { value: "versions", label: "Versions" },
+  { value: "optimizations", label: "Optimizations" },
+  { value: "schedules", label: "Schedules" },
 ] as const;
 
-const tabParser = parseAsStringLiteral(TABS.map(({ value }) => value));
+const tabParser = parseAsStringLiteral([...TABS, ...MARKDOWN_TABS].map(({ value }) => value));
 const REFRESH_MS = 5000;
 
 export default function WorkflowPage(): ReactNode {
@@ -131,6 +137,12 @@ function WorkflowView({ workflow, entries }: { workflow: Workflow; entries: Lead
         <TabPanel value="runs" tabIndex={-1}>
           <RecentRuns name={workflow.runName} />
         </TabPanel>
+        <TabPanel value="optimizations" tabIndex={-1}>
+          <WorkflowOptimizations projectId={project.id} workflow={workflow.runName} />
+        </TabPanel>
+        <TabPanel value="schedules" tabIndex={-1}>
+          <WorkflowSchedules projectId={project.id} workflow={workflow.runName} />
+        </TabPanel>
       </Tabs>
     </>
   );
@@ -150,6 +162,7 @@ function WorkflowActions({ workflow, hasRun }: { workflow: Workflow; hasRun: boo
           trigger={<Button icon={Play}>Run</Button>}
         />
       )}
+      {format !== "script" && <OptimizeButton projectId={projectId} name={name} path={path} />}
       <MeasureDialog
         projectId={projectId}
         name={name}
