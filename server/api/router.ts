@@ -12,6 +12,7 @@ import { sharesRouter } from "./routers/shares";
 import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
 import { webhooksRouter } from "./routers/webhooks";
+import { workersRouter } from "./routers/workers";
 import { workflowsRouter } from "./routers/workflows";
 import { router } from "./trpc";
 
@@ -29,6 +30,7 @@ export const apiRouter = router({
   team: teamRouter,
   tokens: tokensRouter,
   webhooks: webhooksRouter,
+  workers: workersRouter,
   workflows: workflowsRouter,
 });
 
