@@ -3,6 +3,7 @@ import { onThisHost } from "@/server/jobs/find-jobs";
 import { databaseNow } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { fireDueSchedules } from "@/server/schedules/fire-schedules";
+import { eraseExpiredRuns } from "@/server/runs/retention";
 import { jobsWithWorktrees } from "./agents/worktree";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
@@ -11,6 +12,7 @@ const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
   wakeJobsWithWorktrees,
   resendLostEvents,
   forgetGoneWorkers,
+  eraseExpiredRuns,
 ];
 
 /** What is due once a minute, whether a timer or Inngest's cron asks. One duty's failure stops no other. */
