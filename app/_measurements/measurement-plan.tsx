@@ -6,7 +6,8 @@ import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
 import { RunStatusBadge } from "@/app/_runs/run-status-badge";
-import { Button, ButtonLink } from "@/app/_ui/button";
+import { RuntimeSelect, SetUpLink } from "@/app/_runtimes/runtime-select";
+import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { Field } from "@/app/_ui/field";
@@ -16,6 +17,7 @@ import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { formatUsd } from "@/server/core/format";
 import type { MeasurementPlan, MeasurementSummary } from "@/server/core/measurement-view";
+import type { RuntimeName } from "@/server/core/project-settings";
 import { count } from "@/server/core/text";
 import { CostCapField, readCostCap } from "./measure-fields";
 import { TrialFacts, Warnings } from "./plan-details";
@@ -25,8 +27,12 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
   const { id } = measurement;
   const trpc = useTRPC();
   const [model, setModel] = useState<string>();
+  const [runtime, setRuntime] = useState<RuntimeName>();
   const query = useQuery(
-    trpc.measurements.plan.queryOptions({ id, options: { model } }, { placeholderData: keepPreviousData }),
+    trpc.measurements.plan.queryOptions(
+      { id, options: { model, runtime } },
+      { placeholderData: keepPreviousData },
+    ),
   );
   const approve = useMutation(trpc.measurements.approve.mutationOptions());
   const decline = useMutation(trpc.measurements.decline.mutationOptions());
@@ -37,7 +43,9 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
         {(plan) => (
           <Form
             className="gap-0"
-            onSubmit={(fields) => approve.mutate({ id, options: { model, maxCostUsd: readCostCap(fields) } })}
+            onSubmit={(fields) =>
+              approve.mutate({ id, options: { model, runtime, maxCostUsd: readCostCap(fields) } })
+            }
           >
             {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
             <button type="submit" disabled hidden />
@@ -51,12 +59,17 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
             >
               <CostCapField defaultValue={plan.maxCostUsd} hint={describeEstimate(plan)} />
               {plan.agents && measurement.rivalId === null && plan.variants.length === 0 && (
-                <Field label="Model">
-                  <ModelPicker
-                    value={plan.agents.model}
-                    onValueChange={(next) => setModel(next ?? undefined)}
-                  />
-                </Field>
+                <>
+                  <Field label="Model">
+                    <ModelPicker
+                      value={plan.agents.model}
+                      onValueChange={(next) => setModel(next ?? undefined)}
+                    />
+                  </Field>
+                  <Field label="Runtime">
+                    <RuntimeSelect value={runtime ?? plan.runtime} onValueChange={setRuntime} />
+                  </Field>
+                </>
               )}
             </fieldset>
             <PlanNotices plan={plan} canDecide={canDecide} />
@@ -110,16 +123,11 @@ function PlanHeader({
 }
 
 export function PlanNotices({ plan, canDecide }: { plan: MeasurementPlan; canDecide: boolean }): ReactNode {
-  const settings = (
-    <ButtonLink size="sm" href="/settings/models">
-      Set up a model
-    </ButtonLink>
-  );
   return (
     <div className="space-y-3 px-4 pb-4">
       <Warnings warnings={plan.warnings} />
       {plan.blocker && (
-        <Callout tone="danger" action={settings}>
+        <Callout tone="danger" action={<SetUpLink runtime={plan.runtime} />}>
           {plan.blocker}
         </Callout>
       )}

@@ -8,6 +8,7 @@ import { useHasRole } from "@/app/_client/workspace";
 import { CostCapField, readCostCap } from "@/app/_measurements/measure-fields";
 import { PlanNotices } from "@/app/_measurements/measurement-plan";
 import { TrialFacts } from "@/app/_measurements/plan-details";
+import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Button } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { Code } from "@/app/_ui/code-block";
@@ -23,6 +24,7 @@ import { formatUsd } from "@/server/core/format";
 import { FIX_PHASE } from "@/server/core/optimization-options";
 import { describeAim, describeRules } from "@/server/core/optimization-text";
 import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimization-view";
+import type { RuntimeName } from "@/server/core/project-settings";
 import { count } from "@/server/core/text";
 import { OptimizationBadges } from "./optimization-status";
 
@@ -31,10 +33,11 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
   const { id } = optimization;
   const trpc = useTRPC();
   const [model, setModel] = useState<string>();
+  const [runtime, setRuntime] = useState<RuntimeName>();
   const [phaseModels, setPhaseModels] = useState<Record<string, string>>();
   const query = useQuery(
     trpc.optimizations.plan.queryOptions(
-      { id, options: { model, phaseModels } },
+      { id, options: { model, runtime, phaseModels } },
       { placeholderData: keepPreviousData },
     ),
   );
@@ -48,7 +51,10 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
           <Form
             className="gap-0"
             onSubmit={(fields) =>
-              approve.mutate({ id, options: { model, phaseModels, maxCostUsd: readCostCap(fields) } })
+              approve.mutate({
+                id,
+                options: { model, runtime, phaseModels, maxCostUsd: readCostCap(fields) },
+              })
             }
           >
             {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
@@ -83,6 +89,11 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
                     value={plan.agents.model}
                     onValueChange={(next) => setModel(next ?? undefined)}
                   />
+                </Field>
+              )}
+              {(plan.fixer ?? plan.agents) && (
+                <Field label="Runtime">
+                  <RuntimeSelect value={runtime ?? plan.runtime} onValueChange={setRuntime} />
                 </Field>
               )}
             </fieldset>

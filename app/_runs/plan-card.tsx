@@ -6,6 +6,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
+import { SetUpLink } from "@/app/_runtimes/runtime-select";
 import { Button, ButtonLink } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { Card, CardFooter } from "@/app/_ui/card";
@@ -146,14 +147,7 @@ function PlanWarnings({ plan, canDecide }: { plan: Plan; canDecide: boolean }): 
         </Callout>
       )}
       {plan.blocker && (
-        <Callout
-          tone="danger"
-          action={
-            <ButtonLink size="sm" href="/settings/models">
-              Set up a model
-            </ButtonLink>
-          }
-        >
+        <Callout tone="danger" action={<SetUpLink runtime={plan.runtime} />}>
           {plan.blocker}
         </Callout>
       )}

@@ -35,11 +35,6 @@ export function PlanFacts({ plan }: { plan: Plan }): ReactNode {
       <Fact label="Access">
         <Code>{access}</Code> {ACCESS_DESCRIPTIONS[access]}
       </Fact>
-      {plan.runtime !== "builtin" && (
-        <Fact label="Runtime">
-          <Code>{plan.runtime}</Code>
-        </Fact>
-      )}
       {access === "shell" && (
         <Fact label="Sandbox">
           <span className={sandbox.isActive ? undefined : "text-warning"}>{sandbox.description}</span>

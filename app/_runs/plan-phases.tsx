@@ -2,13 +2,15 @@
 
 import { GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
+import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Badge } from "@/app/_ui/badge";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import type { RunOptions } from "@/server/core/run-options";
+import { runtimeLabel } from "@/server/core/runtimes";
 import { count } from "@/server/core/text";
 import type { Plan } from "./plan-facts";
 
-export type ModelChoices = Pick<RunOptions, "model" | "phaseModels">;
+export type ModelChoices = Pick<RunOptions, "model" | "phaseModels" | "runtime">;
 
 interface PlanPhasesProps {
   plan: Plan;
@@ -22,6 +24,7 @@ const PICKER = "w-full @lg:w-64";
 /** Each phase with the model that its agents would use, and the run's model for those that name none. */
 export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
   const chosen = new Map(Object.entries(choices.phaseModels ?? plan.phaseModels));
+  const noModel = plan.runtime === "builtin" ? "No model" : `${runtimeLabel(plan.runtime)}'s default`;
   function choose(title: string, model: string | null): void {
     const others = [...chosen].filter(([other]) => other !== title);
     onChange({
@@ -52,9 +55,7 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
               className={PICKER}
               value={chosen.get(title) ?? null}
               emptyLabel={
-                chosen.has(title)
-                  ? "As the script says"
-                  : models.map((model) => model ?? "No model").join(", ")
+                chosen.has(title) ? "As the script says" : models.map((model) => model ?? noModel).join(", ")
               }
               onValueChange={(model) => choose(title, model)}
             />
@@ -70,7 +71,20 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
           aria-label="Run's model"
           className={PICKER}
           value={choices.model ?? plan.model}
+          emptyLabel={plan.runtime !== "builtin" && plan.model === null ? noModel : undefined}
           onValueChange={(model) => onChange({ ...choices, model: model ?? undefined })}
+        />
+      </div>
+      <div className={ROW}>
+        <p className="min-w-0 flex-1">
+          <span className="font-medium">Runtime</span>{" "}
+          <span className="text-fg-subtle">the program that runs its agents</span>
+        </p>
+        <RuntimeSelect
+          aria-label="Runtime"
+          className={PICKER}
+          value={choices.runtime ?? plan.runtime}
+          onValueChange={(runtime) => onChange({ ...choices, runtime })}
         />
       </div>
     </div>

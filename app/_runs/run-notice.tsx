@@ -3,6 +3,7 @@
 import { Hourglass, ServerOff, WifiOff } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { PermissionRequests } from "@/app/_runtimes/permission-requests";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import type { CallSummary } from "@/server/core/run-view";
@@ -48,9 +49,12 @@ export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }
   const longest = waiting.find((call) => call.waitingUntil !== null) ?? waiting[0];
   if (longest) {
     return (
-      <Callout tone="warning" icon={Hourglass}>
-        <WaitText call={longest} agents={waiting.length} />
-      </Callout>
+      <>
+        <Callout tone="warning" icon={Hourglass}>
+          <WaitText call={longest} agents={waiting.length} />
+        </Callout>
+        <PermissionRequests subjectId={run.id} waits={waiting.map((call) => call.waitingFor)} />
+      </>
     );
   }
   if (run.reason === null) return null;

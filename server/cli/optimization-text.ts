@@ -56,7 +56,9 @@ export function optimizationPlanText(
   const rows = facts({
     Aim: describeAim(options),
     Rounds: fixer && describeRules(options),
-    Fixer: fixer && `${fixer.model ?? "no model"}, with ${fixer.access} access in a worktree`,
+    Fixer:
+      fixer &&
+      `${fixer.model ?? (plan.runtime === "builtin" ? "no model" : `${plan.runtime}'s default model`)}, with ${fixer.access} access in a worktree`,
     ...Object.fromEntries(plan.commands.map(({ title, text }) => [title, text])),
     "Off limits": plan.protectedFiles.join(", "),
     Copied: plan.copiedFiles.join(", "),

@@ -134,6 +134,7 @@ export interface MeasurementPlan extends TrialOptions {
   /** When there are several, each gets `runs` trials, in turns. Otherwise it is empty. */
   variants: string[];
   args?: Json;
+  runtime: RuntimeName;
   /** Null when nothing in it calls a model. */
   agents: { model: string | null; access: Access; perTrial: number } | null;
   timeoutMs: number;

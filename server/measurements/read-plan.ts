@@ -11,6 +11,7 @@ import type { Context } from "@/server/platform/platform";
 import { runModel } from "@/server/runs/call-model";
 import { previewRun } from "@/server/runs/preview-run";
 import { settingsOf } from "@/server/runs/run-settings";
+import { checkRuntime } from "@/server/runtimes/check-runtime";
 import type { Subject } from "@/server/workflow-md/markdown-workflow";
 import { checkModels, withChoices } from "./decide-measurement";
 import { findLead, sidesOf } from "./find-measurement";
@@ -76,6 +77,7 @@ export async function planOf(
     criteria: markdown?.criteria.map(({ text }) => text) ?? ["The run completes, with at least one agent"],
     fixtures: markdown?.fixtures.length ?? 0,
     args: draft.input.args,
+    runtime: run.runtime,
     agents: models.agents,
     timeoutMs: run.deadlineMs,
     maxCostUsd: draft.maxCostUsd,
@@ -131,9 +133,9 @@ async function planModels(
   const settings = draft.settings.run;
   const models = await loadModelCatalog(ctx);
   const { phases, warnings } = await previewRun(ctx, { ...run, settings, models });
-  const unpriced = [...new Set(phases.flatMap((phase) => phase.models))].filter(
-    (model) => model !== null && !models.isPriced(model),
-  );
+  const { runtime } = settings;
+  const used = [...new Set(phases.flatMap((phase) => phase.models))];
+  const unpriced = used.filter((model) => model !== null && !models.isPriced(model));
   return {
     agents: {
       model: runModel(models, settings).model,
@@ -142,7 +144,9 @@ async function planModels(
     },
     warnings: [
       ...warnings,
-      ...unpriced.map((model) => `${model ?? ""} has no price, so the cap cannot bind it.`),
+      ...(runtime === "builtin"
+        ? unpriced.map((model) => `${model ?? ""} has no price, so the cap cannot bind it.`)
+        : (await checkRuntime(ctx.env, models, { ...settings, runtime, models: used })).warnings),
     ],
   };
 }

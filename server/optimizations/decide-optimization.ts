@@ -16,7 +16,7 @@ import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { checkCanStart } from "@/server/runs/decide-run";
 import { findOptimization, optimizationJob, type OptimizationRow, optionsOf } from "./find-optimization";
-import { fixerModel, fixerRun } from "./fixer-run";
+import { fixerRun, hasFixer } from "./fixer-run";
 import { readOptimization } from "./read-optimization";
 import {
   alreadyDecided,
@@ -85,6 +85,6 @@ export async function checkCanOptimize(
   proposerId: string,
 ): Promise<void> {
   await checkCanMeasure(ctx, draft, proposerId);
-  if (baselineOnly || (await fixerModel(ctx, draft)) === null) return;
+  if (baselineOnly || !(await hasFixer(ctx, draft))) return;
   await checkCanStart({ ...ctx, actor: SYSTEM_ACTOR }, { ...fixerRun(draft, 1, "Fix it."), proposerId: "" });
 }

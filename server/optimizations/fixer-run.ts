@@ -24,6 +24,11 @@ export function fixerAccess({ settings }: MeasurementDraft): Access {
   return settings.run.access === "read" ? "edit" : settings.run.access;
 }
 
+/** An outside runtime has a default model of its own. */
+export async function hasFixer(platform: Platform, draft: MeasurementDraft): Promise<boolean> {
+  return draft.settings.run.runtime !== "builtin" || (await fixerModel(platform, draft)) !== null;
+}
+
 export async function fixerModel(platform: Platform, { settings }: MeasurementDraft): Promise<string | null> {
   return (
     settings.run.phaseModels[FIX_PHASE] ?? runModel(await loadModelCatalog(platform), settings.run).model

@@ -7,10 +7,11 @@ import { planOf } from "@/server/measurements/read-plan";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { checkRuntime } from "@/server/runtimes/check-runtime";
 import type { Command, MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
 import { draftWith } from "./decide-optimization";
 import { findOptimization, optionsOf } from "./find-optimization";
-import { fixerAccess, fixerModel } from "./fixer-run";
+import { fixerAccess, fixerModel, hasFixer } from "./fixer-run";
 import { listIgnored } from "./ignored-files";
 import { findYardsticks, namedBy } from "./yardstick-files";
 
@@ -42,18 +43,26 @@ export async function readOptimizationPlan(
       if (isMusterError(error)) return { protectedFiles: [], warnings: [] };
       throw error;
     });
-  const isUnpriced = fixer?.model && !(await loadModelCatalog(ctx)).isPriced(fixer.model);
+  const models = await loadModelCatalog(ctx);
+  const { runtime, grants } = settings.run;
+  const program =
+    fixer && runtime !== "builtin"
+      ? await checkRuntime(ctx.env, models, { runtime, grants, access: fixer.access, models: [fixer.model] })
+      : null;
+  const isUnpriced = !program && fixer?.model && !models.isPriced(fixer.model);
   const warnings = [
     ...plan.warnings,
-    fixer && (fixer.model === null ? NO_FIXER : RUNS_UNREAD),
+    fixer && ((await hasFixer(ctx, draft)) ? RUNS_UNREAD : NO_FIXER),
     isUnpriced && `${fixer.model ?? ""} has no price, so the cap cannot bind it.`,
     fixer && markdown && hasWeakCriteria(markdown) && WEAK_CRITERIA,
+    ...(program?.warnings ?? []),
     options.quick && UNPROVEN,
     ...files.warnings,
   ].filter((warning) => typeof warning === "string");
   return {
     ...{ ...plan, runs: options.runs, fixer, copiedFiles, protectedFiles: files.protectedFiles },
     phaseModels: settings.run.phaseModels,
+    blocker: plan.blocker ?? program?.blocker ?? null,
     commands: markdown ? commandsOf(markdown) : [],
     warnings: [...new Set(warnings)],
   };

@@ -53,6 +53,7 @@ export async function findOrCreateSession(
   const session = await tx.session.create({
     data: {
       ...destination,
+      runtime: destination.runtime ?? project.settings.runtime,
       id: newId("session"),
       projectId: project.id,
       title: titleFrom(opening),

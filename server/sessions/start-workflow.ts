@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { requirePerson } from "@/server/core/actor";
+import type { RuntimeName } from "@/server/core/project-settings";
 import { validate } from "@/server/core/validate";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Context } from "@/server/platform/platform";
@@ -24,8 +25,8 @@ export async function startSavedWorkflow(
 ): Promise<{ sessionId: string; runId: string }> {
   requirePerson(ctx.actor, "member", "start a workflow");
   const { to, name, argsText } = validate(startSchema, input);
-  const { projectId, model } = "sessionId" in to ? await findSession(ctx.db, to.sessionId) : to;
-  const options = { model: model ?? undefined };
+  const { projectId, model, runtime } = "sessionId" in to ? await findSession(ctx.db, to.sessionId) : to;
+  const options = { model: model ?? undefined, runtime: runtime as RuntimeName | undefined };
   const draft = await draftRun(ctx, { projectId, workflow: { name }, args: parseArgs(argsText), options });
   const startsNow = !draft.project.settings.requireSecondApprover;
   if (startsNow) await checkCanStart(ctx, { ...draft, proposerId: ctx.actor.id });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Actor } from "@/server/core/actor";
 import { isRecord, type Json } from "@/server/core/json";
+import type { RuntimeName } from "@/server/core/project-settings";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { parseArgs } from "@/server/scripts/args";
@@ -9,8 +10,9 @@ export interface ToolScope {
   projectId: string;
   /** The session that gets the reports of what is proposed. */
   sessionId?: string;
-  /** The session's model, which becomes the run's. */
+  /** The session's model and runtime, which become the run's. */
   model?: string;
+  runtime?: RuntimeName;
   signal: AbortSignal;
 }
 

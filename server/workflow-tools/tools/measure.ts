@@ -81,7 +81,7 @@ async function propose(
 ): Promise<MeasurementDetail> {
   if ([name, script, settle].filter((subject) => subject !== undefined).length !== 1)
     throw new MusterError("invalid-input", "Give exactly one of name, script and settle.");
-  const { projectId, sessionId, model } = scope;
+  const { projectId, sessionId, model, runtime } = scope;
   const spacingMs = spacingSeconds && spacingSeconds * 1000;
   if (settle) {
     for (const id of [settle.beforeId, settle.afterId]) await ownMeasurement(ctx, scope, id);
@@ -91,6 +91,6 @@ async function propose(
     ...{ ...options, projectId, sessionId, spacingMs },
     workflow: script === undefined ? { name: name ?? "" } : { script },
     args: readArgs(args),
-    options: { model },
+    options: { model, runtime },
   });
 }

@@ -58,7 +58,7 @@ Nothing runs until a person approves the plan, and you cannot approve it. workfl
     const { projectId, sessionId } = scope;
     const view = await proposeOptimization(ctx, {
       ...{ ...choices, projectId, sessionId, workflow: { name: workflow }, spacingMs: spacing * 1000 },
-      ...{ args: readArgs(args), options: { model } },
+      ...{ args: readArgs(args), options: { model, runtime: scope.runtime } },
     });
     const plan = await readOptimizationPlan(ctx, { id: view.id });
     const warnings = [...(plan.blocker ? [plan.blocker] : []), ...plan.warnings];

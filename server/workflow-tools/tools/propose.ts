@@ -28,9 +28,9 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
   }),
 
   async run(ctx, scope, { script, name, args, phaseModels }) {
-    const { projectId, sessionId, model } = scope;
+    const { projectId, sessionId, model, runtime } = scope;
     const workflow = sourceOf(script, name);
-    const options = { model, phaseModels };
+    const options = { model, runtime, phaseModels };
     const run = await proposeRun(ctx, { projectId, sessionId, workflow, options, args: readArgs(args) });
     const plan = await readPlan(ctx, run);
     const warnings = [...(plan.blocker ? [plan.blocker] : []), ...plan.warnings, ...unmatchedPhases(plan)];

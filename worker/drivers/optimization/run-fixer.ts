@@ -8,7 +8,7 @@ import {
 } from "@/server/measurements/pinned-subject";
 import { readObserved } from "@/server/measurements/task-output";
 import type { RoundRow } from "@/server/optimizations/find-optimization";
-import { fixerModel, fixerRun } from "@/server/optimizations/fixer-run";
+import { fixerRun, hasFixer } from "@/server/optimizations/fixer-run";
 import {
   changedYardstickFiles,
   findYardsticks,
@@ -40,7 +40,7 @@ interface Bench {
 export async function runFixer(loop: Loop, number: number, category: Category | null): Promise<void> {
   const { platform } = loop.drive;
   const current = await readPinnedSubject(platform.db, loop.progress.currentId);
-  if ((await fixerModel(platform, current)) === null)
+  if (!(await hasFixer(platform, current)))
     throw new MusterError("not-configured", `A fix is needed, and the fixer needs a model. ${NO_MODEL}`);
   await loop.say(`Round ${number}: the fixer is working on ${category ?? `a lower ${loop.options.metric}`}`);
   let round = await beginRound(loop, current, number, category);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { JsonSchema } from "@/server/core/json";
+import type { RuntimeName } from "@/server/core/project-settings";
 import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { workflowToolSetting } from "@/server/sessions/workflow-tool-setting";
@@ -14,7 +15,12 @@ export async function sessionTools(
   beforeCall: () => Promise<void>,
 ): Promise<Pick<AgentJob, "extraTools" | "instructions">> {
   if (!(await workflowToolSetting.read(ctx.db))) return { extraTools: [] };
-  const scope = { projectId: session.projectId, sessionId: session.id, model: session.model ?? undefined };
+  const scope = {
+    projectId: session.projectId,
+    sessionId: session.id,
+    model: session.model ?? undefined,
+    runtime: session.runtime as RuntimeName,
+  };
   const extraTools = WORKFLOW_TOOLS.map(({ name, description, input }): AgentTool => {
     const { $schema, ...parameters } = z.toJSONSchema(input, { io: "input" });
     return {

@@ -76,10 +76,10 @@ export class Turn {
     const recovered = recoverProposal(entries);
     if (recovered) recorder.onMessage(recovered);
     const runtime = session.runtime as RuntimeName;
-    const choice = { model: session.model ?? project.settings.model, phaseModels: {} };
+    const choice = { model: session.model ?? project.settings.model, phaseModels: {}, runtime };
     return {
       runtime,
-      model: runtime === "builtin" ? runModel(models, choice).model : session.model,
+      model: runtime !== "builtin" && session.model ? session.model : runModel(models, choice).model,
       audience: "person",
       workspace: {
         directory: await projectDirectory(platform, project),

@@ -8,6 +8,7 @@ import { describeWaiting } from "@/app/_measurements/waiting-list";
 import { OpenOptimizations } from "@/app/_optimizations/optimization-list";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
+import { ProjectPermissionRequests } from "@/app/_runtimes/permission-requests";
 import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
 import { Card } from "@/app/_ui/card";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
@@ -42,6 +43,7 @@ export default function InboxPage(): ReactNode {
             ) : (
               <InboxFigures inbox={inbox} />
             )}
+            <ProjectPermissionRequests />
             <WaitingRuns
               title="Awaiting approval"
               action="Review plan"

@@ -4,6 +4,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
+import { InstalledRuntimes } from "@/app/_runtimes/installed-runtimes";
 import { Card } from "@/app/_ui/card";
 import { Field } from "@/app/_ui/field";
 import { Section } from "@/app/_ui/page-frame";
@@ -39,6 +40,7 @@ export default function AgentsPage(): ReactNode {
           </QueryState>
         </Card>
       </Section>
+      <InstalledRuntimes />
       <McpSnippets />
     </>
   );

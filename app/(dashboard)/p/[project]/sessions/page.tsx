@@ -13,11 +13,11 @@ import { Welcome } from "./_components/welcome";
 
 /** A session that is still empty. It is stored with its first message. */
 export default function NewSessionPage(): ReactNode {
-  const { id: projectId, slug } = useProject();
+  const { id: projectId, slug, settings } = useProject();
   const trpc = useTRPC();
   const cache = useQueryClient();
   const router = useRouter();
-  const [choices, setChoices] = useState<Choices>({ model: null, access: "read" });
+  const [choices, setChoices] = useState<Choices>({ model: null, access: "read", runtime: settings.runtime });
   const [text, setText] = useUnsentText(projectId);
   const send = useMutation(
     trpc.sessions.send.mutationOptions({
@@ -32,7 +32,7 @@ export default function NewSessionPage(): ReactNode {
   return (
     <SessionFrame title="New session" choices={choices}>
       <div className="flex-1 overflow-y-auto">
-        <Welcome onSuggest={setText} />
+        <Welcome onSuggest={setText} needsModel={choices.runtime === "builtin"} />
       </div>
       <Composer
         text={text}

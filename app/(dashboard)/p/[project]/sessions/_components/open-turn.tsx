@@ -3,6 +3,7 @@ import { FileText, LoaderCircle } from "lucide-react";
 import { type ReactNode, useDeferredValue } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
+import { PermissionRequests } from "@/app/_runtimes/permission-requests";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import type { Entry, SessionChanges } from "@/server/core/session-view";
@@ -25,6 +26,7 @@ export function OpenTurn({ live }: { live: SessionChanges }): ReactNode {
           {session.waitingUntil && <RelativeTime time={session.waitingUntil} />}
         </p>
       )}
+      <PermissionRequests subjectId={session.id} waits={[session.waitingFor]} />
       {queued.map((entry) => (
         <Queued key={entry.id} sessionId={session.id} entry={entry} />
       ))}
@@ -35,7 +37,7 @@ export function OpenTurn({ live }: { live: SessionChanges }): ReactNode {
 function describeActivity({ session, entries }: SessionChanges): string {
   if (session.status === "stopping") return "Stopping…";
   if (session.waitingFor)
-    return `Waiting for ${session.waitingFor}${session.waitingUntil ? ", next try" : "…"}`;
+    return `Waiting for ${session.waitingFor}${session.waitingUntil ? ", which ends" : "…"}`;
   if (session.draft) return "Writing…";
   const last = entries.at(-1);
   const [call] = last?.type === "agent" && last.message.role === "assistant" ? last.message.toolCalls : [];

@@ -73,8 +73,8 @@ function StartControls({
     }),
   );
   const { name, argsHint } = workflow;
-  const { model, access } = choices;
-  const here = sessionId === undefined ? { projectId, model, access } : { sessionId };
+  const { model, access, runtime } = choices;
+  const here = sessionId === undefined ? { projectId, model, access, runtime } : { sessionId };
   const isBusy = start.isPending || start.isSuccess;
   return (
     <>

@@ -3,6 +3,7 @@ import { Check, ChevronDown, Eye, type LucideIcon, Pencil, SquareTerminal } from
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
+import { RuntimeMenu } from "@/app/_runtimes/runtime-menu";
 import { Button } from "@/app/_ui/button";
 import { cn } from "@/app/_ui/cn";
 import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
@@ -10,7 +11,7 @@ import { ModelPicker } from "@/app/_ui/model-picker";
 import { type Access, ACCESS_LEVELS } from "@/server/core/access";
 import type { SessionView } from "@/server/core/session-view";
 
-export type Choices = Pick<SessionView, "model" | "access">;
+export type Choices = Pick<SessionView, "model" | "access" | "runtime">;
 
 const ACCESS_LOOKS: Record<Access, { label: string; hint: string; icon: LucideIcon }> = {
   read: { label: "Read", hint: "Reads files and web pages", icon: Eye },
@@ -31,6 +32,7 @@ export function SessionChoices(props: {
   const { value, onChange } = props;
   const defaultModel = useDefaultModel();
   const { label, icon } = ACCESS_LOOKS[value.access];
+  const builtinDefault = defaultModel ? `${defaultModel} (default)` : "Choose a model";
   const accessButton = (
     <Button
       variant="ghost"
@@ -49,9 +51,10 @@ export function SessionChoices(props: {
         aria-label="Session's model"
         className="h-7! w-auto! max-w-64 gap-1.5 border-0! px-2! text-xs! font-medium text-fg-muted! shadow-none! hover:bg-muted"
         value={value.model}
-        emptyLabel={defaultModel ? `${defaultModel} (default)` : "Choose a model"}
+        emptyLabel={value.runtime === "builtin" ? builtinDefault : "Default model"}
         onValueChange={(model) => onChange({ model })}
       />
+      <RuntimeMenu value={value.runtime} onValueChange={(runtime) => onChange({ runtime })} />
       <DropdownMenu trigger={accessButton} align="start">
         {ACCESS_LEVELS.map((access) => (
           <MenuItem key={access} icon={ACCESS_LOOKS[access].icon} onSelect={() => onChange({ access })}>

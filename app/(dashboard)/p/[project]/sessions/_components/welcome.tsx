@@ -19,7 +19,13 @@ const WORKFLOW_REQUESTS = [
 ];
 
 /** What an empty session shows. */
-export function Welcome({ onSuggest }: { onSuggest: (text: string) => void }): ReactNode {
+export function Welcome({
+  onSuggest,
+  needsModel,
+}: {
+  onSuggest: (text: string) => void;
+  needsModel: boolean;
+}): ReactNode {
   const { data: isOn } = useQuery(useTRPC().sessions.workflowTool.queryOptions());
   const canWrite = useHasRole("member");
   const Icon = isOn ? Workflow : MessageSquareText;
@@ -47,7 +53,7 @@ export function Welcome({ onSuggest }: { onSuggest: (text: string) => void }): R
         </div>
       )}
       {isOn === false && <WorkflowToolOffer />}
-      {useDefaultModel() === null && (
+      {useDefaultModel() === null && needsModel && (
         <Callout
           tone="warning"
           title="No default model is set"

@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from "react";
 import type { Project } from "@/app/_client/workspace";
+import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Card } from "@/app/_ui/card";
 import { Code } from "@/app/_ui/code-block";
 import { Field } from "@/app/_ui/field";
@@ -9,15 +10,7 @@ import { Section } from "@/app/_ui/page-frame";
 import { Select } from "@/app/_ui/select";
 import { ACCESS_DESCRIPTIONS, type Access } from "@/server/core/access";
 import { MAX_NAME_LENGTH } from "@/server/core/account";
-import type { RuntimeName } from "@/server/core/project-settings";
 import { CapRow, ListRow, SwitchRow, TextRow, useDraft } from "./draft-fields";
-
-const RUNTIMES: { value: RuntimeName; label: string }[] = [
-  { value: "builtin", label: "Built-in agent" },
-  { value: "opencode", label: "OpenCode" },
-  { value: "claude", label: "Claude Code" },
-  { value: "codex", label: "Codex" },
-];
 
 const ACCESS_OPTIONS: { value: Access; label: string }[] = [
   { value: "read", label: "Read" },
@@ -84,7 +77,7 @@ export function AgentsSection(): ReactNode {
         label="Runtime"
         hint="The program that agents run on. Any but the built-in one has to be installed on the worker."
       >
-        <Select value={draft.runtime} options={RUNTIMES} onValueChange={(runtime) => edit({ runtime })} />
+        <RuntimeSelect value={draft.runtime} onValueChange={(runtime) => edit({ runtime })} />
       </Field>
       <Field layout="row" label="Access" hint={ACCESS_DESCRIPTIONS[draft.access]}>
         <Select value={draft.access} options={ACCESS_OPTIONS} onValueChange={(access) => edit({ access })} />
