@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { requireRole } from "@/server/core/actor";
+import { fromStored } from "@/server/core/json";
+import { type OutsideSession, parseOutsideSession } from "@/server/core/outside-session";
+import { validate } from "@/server/core/validate";
+import { findOrphanedJobs, onThisHost } from "@/server/jobs/find-jobs";
+import type { Tx } from "@/server/platform/database";
+import type { Context } from "@/server/platform/platform";
+import { publicUrl } from "@/server/platform/public-url";
+import { markAsData } from "./mark-as-data";
+import { MAX_UNATTENDED_TURNS } from "./turns";
+
+/** A session that was deleted, or a machine that is gone, never takes its reports. */
+const KEPT_MS = 14 * 24 * 3_600_000;
+
+export interface DueReport {
+  id: string;
+  ref: string;
+  wakes: boolean;
+}
+
+const idSchema = z.object({ id: z.string().max(300) });
+
+const keptSince = (): Date => new Date(Date.now() - KEPT_MS);
+
+export async function keepOutsideReport(
+  tx: Tx,
+  session: OutsideSession,
+  { id, attempt, text, wakes }: { id: string; attempt: number; text: string; wakes: boolean },
+): Promise<void> {
+  await tx.outsideReport.deleteMany({
+    where: { personId: session.personId, createdAt: { lt: keptSince() } },
+  });
+  // Muster does not see when the person writes there, and resuming is all that an agent can do without them.
+  const report = {
+    id,
+    ...session,
+    textJson: JSON.stringify(text),
+    wakes: wakes && attempt <= MAX_UNATTENDED_TURNS,
+  };
+  await tx.outsideReport.upsert({ where: { id }, create: report, update: {} });
+}
+
+/** The caller's own, oldest first. */
+export async function listDueReports({ db, actor }: Context): Promise<DueReport[]> {
+  requireRole(actor, "viewer", "collect reports");
+  return db.outsideReport.findMany({
+    where: { personId: actor.id, textJson: { not: null }, createdAt: { gte: keptSince() } },
+    orderBy: { createdAt: "asc" },
+    select: { id: true, ref: true, wakes: true },
+  });
+}
+
+/** As the session's model is to get it. Null once it has been posted. */
+export async function readDueReport(ctx: Context, input: z.input<typeof idSchema>): Promise<string | null> {
+  requireRole(ctx.actor, "viewer", "collect reports");
+  const where = { ...validate(idSchema, input), personId: ctx.actor.id };
+  const report = await ctx.db.outsideReport.findFirst({ where });
+  if (!report?.textJson) return null;
+  return `${markAsData(fromStored<string>(report.textJson))}\nIts links are paths on ${await publicUrl(ctx)}`;
+}
+
+export async function confirmReport({ db, actor }: Context, input: z.input<typeof idSchema>): Promise<void> {
+  requireRole(actor, "viewer", "collect reports");
+  const where = { ...validate(idSchema, input), personId: actor.id };
+  await db.outsideReport.updateMany({ where, data: { textJson: null } });
+}
+
+/** Work that nobody drives, and whose report one of the caller's outside sessions is waiting for. */
+export async function findAwaitedOrphans(ctx: Context): Promise<string[]> {
+  const ids = await findOrphanedJobs(ctx, onThisHost(ctx));
+  if (ids.length === 0) return [];
+  const query = { where: { id: { in: ids } }, select: { id: true, sessionId: true } } as const;
+  const { run, measurement, optimization } = ctx.db;
+  const work = await Promise.all([
+    run.findMany(query),
+    measurement.findMany(query),
+    optimization.findMany(query),
+  ]);
+  return work
+    .flat()
+    .filter(({ sessionId }) => parseOutsideSession(sessionId ?? "")?.personId === ctx.actor.id)
+    .map(({ id }) => id);
+}
