@@ -200,6 +200,17 @@ CREATE TABLE "Round" (
     CONSTRAINT "Round_pkey" PRIMARY KEY ("optimizationId","number")
 );
 
+CREATE TABLE "OutsideReport" (
+    "id" TEXT NOT NULL,
+    "personId" TEXT NOT NULL,
+    "ref" TEXT NOT NULL,
+    "textJson" TEXT,
+    "wakes" BOOLEAN NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "OutsideReport_pkey" PRIMARY KEY ("id")
+);
+
 CREATE TABLE "PermissionRequest" (
     "id" TEXT NOT NULL,
     "jobId" TEXT NOT NULL,
@@ -634,6 +645,8 @@ CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
 CREATE INDEX "Optimization_projectId_workflow_createdAt_idx" ON "Optimization"("projectId", "workflow", "createdAt");
 
 CREATE INDEX "Optimization_status_projectId_idx" ON "Optimization"("status", "projectId");
+
+CREATE INDEX "OutsideReport_personId_createdAt_idx" ON "OutsideReport"("personId", "createdAt");
 
 CREATE INDEX "PermissionRequest_status_deadline_idx" ON "PermissionRequest"("status", "deadline");
 

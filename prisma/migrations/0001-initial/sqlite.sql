@@ -184,6 +184,15 @@ CREATE TABLE "Round" (
     CONSTRAINT "Round_optimizationId_fkey" FOREIGN KEY ("optimizationId") REFERENCES "Optimization" ("id") ON DELETE CASCADE ON UPDATE CASCADE
 );
 
+CREATE TABLE "OutsideReport" (
+    "id" TEXT NOT NULL PRIMARY KEY,
+    "personId" TEXT NOT NULL,
+    "ref" TEXT NOT NULL,
+    "textJson" TEXT,
+    "wakes" BOOLEAN NOT NULL,
+    "createdAt" DATETIME NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+
 CREATE TABLE "PermissionRequest" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "jobId" TEXT NOT NULL,
@@ -596,6 +605,8 @@ CREATE INDEX "Measurement_settles_idx" ON "Measurement"("settles");
 CREATE INDEX "Optimization_projectId_workflow_createdAt_idx" ON "Optimization"("projectId", "workflow", "createdAt");
 
 CREATE INDEX "Optimization_status_projectId_idx" ON "Optimization"("status", "projectId");
+
+CREATE INDEX "OutsideReport_personId_createdAt_idx" ON "OutsideReport"("personId", "createdAt");
 
 CREATE INDEX "PermissionRequest_status_deadline_idx" ON "PermissionRequest"("status", "deadline");
 
