@@ -35,7 +35,8 @@ export async function proposeOptimization(
   requireRole(actor, "member", "propose an optimization");
   const { approve, sessionId } = proposal;
   const chosen = validate(optimizationOptionsSchema, proposal);
-  const draft = await atSnapshot(ctx, await draftMeasurement(ctx, { ...proposal, ...chosen }));
+  const measured = await draftMeasurement(ctx, { ...proposal, ...chosen });
+  const draft = await atSnapshot(ctx, measured, chosen.baselineOnly);
   const recoverable = CATEGORIES.filter((category) => draft.markdown?.recovery[category]);
   const options: StoredOptions = { ...chosen, recoverable };
   if (approve) await checkCanOptimize(ctx, draft, options, actor.id);
@@ -65,10 +66,17 @@ export async function proposeOptimization(
   return readOptimization(ctx, { id });
 }
 
-/** Pins the project's files as they are now, uncommitted work included. Every trial runs on a copy of them. */
-async function atSnapshot(ctx: Context, draft: MeasurementDraft): Promise<MeasurementDraft> {
+/**
+ * Pins the project's files as they are now, uncommitted work included. Every trial runs on a copy of them. A
+ * baseline alone fixes nothing, so it needs neither criteria nor git.
+ */
+async function atSnapshot(
+  ctx: Context,
+  draft: MeasurementDraft,
+  baselineOnly: boolean,
+): Promise<MeasurementDraft> {
   const { project, settings, text } = draft;
-  if (!draft.markdown) {
+  if (!draft.markdown && !baselineOnly) {
     throw new MusterError(
       "invalid-workflow",
       `${text.name} is a bare script, so a fix that deleted its work would pass. Write a workflow.md with "Script: ${text.path ?? text.name}" as its Run Command, give it Success Criteria or a Verify Command, and optimize that file.`,
@@ -76,6 +84,7 @@ async function atSnapshot(ctx: Context, draft: MeasurementDraft): Promise<Measur
   }
   const directory = await projectDirectory(ctx, project);
   const taken = await takeSnapshot(directory, null);
+  if (!taken && baselineOnly) return draft;
   if (!taken) {
     throw new MusterError(
       "invalid-input",

@@ -17,6 +17,7 @@ import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import { MEASUREMENT_BODY } from "@/server/measurements/find-measurement";
 import { summarizeMeasurements, type WorkflowKey } from "@/server/measurements/read-measurement";
 import { readSpending } from "@/server/measurements/transition";
+import type { Prisma } from "@/server/platform/database";
 import type { BranchDiff } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
@@ -107,8 +108,21 @@ export async function listOptimizations(
     { status: { in: ["awaiting-approval", "running", "stopping"] } },
     { branch: { not: null }, adoptedAt: null, endedAt: { gt: new Date(Date.now() - OFFERED_FOR_MS) } },
   ];
+  return findSummaries(platform, { ...filter, ...(isOpen && { OR: open }) }, limit);
+}
+
+/** Those of every project. */
+export function listWaitingOptimizations(platform: Platform, limit: number): Promise<OptimizationSummary[]> {
+  return findSummaries(platform, { status: "awaiting-approval" }, limit);
+}
+
+async function findSummaries(
+  platform: Platform,
+  where: Prisma.OptimizationWhereInput,
+  limit: number,
+): Promise<OptimizationSummary[]> {
   const rows = await platform.db.optimization.findMany({
-    where: { ...filter, ...(isOpen && { OR: open }) },
+    where,
     orderBy: [{ createdAt: "desc" }, { id: "desc" }],
     omit: { progressJson: true },
     take: limit,

@@ -4,7 +4,7 @@ import type { Figures } from "@/server/core/measurement-view";
 import { describeTally, isLive, type RunStatus } from "@/server/core/run-status";
 import type { WebhookTopic } from "@/server/core/webhook-view";
 import type { MeasurementRow } from "@/server/measurements/find-measurement";
-import type { OptimizationRow } from "@/server/optimizations/find-optimization";
+import { type OptimizationRow, optionsOf } from "@/server/optimizations/find-optimization";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { RunRow } from "@/server/runs/find-run";
 import { queueEvent } from "./queue-event";
@@ -47,10 +47,11 @@ export async function queueMeasurementEvent(tx: Tx, measurement: MeasurementRow)
 }
 
 export async function queueOptimizationEvent(tx: Tx, optimization: OptimizationRow): Promise<void> {
-  const { outcome } = optimization;
+  const { outcome, branch } = optimization;
+  const unproven = optionsOf(optimization).quick;
   await queueStatusEvent(tx, "optimization", optimization, {
-    summary: outcome && `Outcome: ${outcome}.`,
-    data: { outcome },
+    summary: outcome && `Outcome: ${outcome}${unproven ? ", unproven" : ""}.`,
+    data: { outcome, branch, unproven },
   });
 }
 

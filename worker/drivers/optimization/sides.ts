@@ -59,7 +59,7 @@ export async function soloSide(loop: Loop, pendingChanges = 0): Promise<string> 
 export async function prepare(loop: Loop, id: string): Promise<Side> {
   const side = await prepareSide(await loop.driveOf([id]), id);
   // A fresh worktree has no build, so the unchanged version needs one too.
-  const rebuild = side.subject.markdown?.rebuild;
+  const rebuild = side.subject.settings.atSnapshot ? side.subject.markdown?.rebuild : null;
   const failure = rebuild && (await runCommand(loop, side, "Rebuild Command", rebuild)).failure;
   if (failure) throw new MusterError("invalid-workflow", `The Rebuild Command failed. ${failure}`);
   for (const category of readHistory(loop.progress.steps).recovered) await runRecovery(loop, side, category);
