@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { ACCESS_LEVELS, type Access } from "@/server/core/access";
+import { MusterError } from "@/server/core/errors";
 import { RUNTIME_NAMES, type RuntimeName } from "@/server/core/project-settings";
 import { MAX_AGENTS, MAX_CONCURRENCY, RUN_DEFAULTS, type RunOptions } from "@/server/core/run-options";
 import type { WorkflowSource } from "@/server/workflows/load-workflow";
@@ -107,6 +108,11 @@ export async function toWorkflowSource(fileOrName: string): Promise<WorkflowSour
   const file = path.resolve(fileOrName);
   const isFile = /[\\/].*\.m?js$/i.test(fileOrName) || statSync(file, { throwIfNoEntry: false })?.isFile();
   if (!isFile) return { name: fileOrName };
+  if (/\.(md|markdown)$/i.test(file))
+    throw new MusterError(
+      "invalid-input",
+      `${fileOrName} is not a script. To run a workflow.md once: muster measure ${fileOrName} --runs 1`,
+    );
   const { readScriptFile } = await import("@/server/workflows/saved-workflows");
   return { script: (await readScriptFile(file)).source, path: file };
 }

@@ -83,7 +83,7 @@ export interface MeasurementSummary extends Figures {
   rivalId: string | null;
   /** The measurements that were proposed with it, itself included. They start, stop and spend together. */
   peerIds: string[];
-  /** Its runtime and models in a few words. This, `runtime` and `model` are null when nothing names them. */
+  /** Its runtime and models in a few words. This, `runtime` and `model` are null when its task runs no agent. */
   variant: string | null;
   runtime: RuntimeName | null;
   model: string | null;

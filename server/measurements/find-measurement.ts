@@ -38,7 +38,7 @@ export async function findMeasurement(tx: Tx, id: string): Promise<MeasurementRo
   if (measurement) return measurement as MeasurementRow;
   throw new MusterError(
     "not-found",
-    `There is no measurement "${id}". "muster leaderboard" lists the latest of each workflow.`,
+    `There is no measurement "${id}". "muster measurements" lists those of a project.`,
   );
 }
 

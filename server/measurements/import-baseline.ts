@@ -10,6 +10,7 @@ import { readFolder, unlessMissing } from "@/server/platform/paths";
 import { asSystem, type Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { decodeText } from "@/server/workflows/definition-files";
 import { workflowName } from "@/server/workflows/pin-version";
 import { findMeasurement, type MeasurementSettings } from "./find-measurement";
 import { type BaselineFile, type ImportedTrial, readBaselineFile } from "./read-baseline-file";
@@ -52,7 +53,7 @@ export async function importBaselineFiles(ctx: Context, key: WorkflowKey): Promi
     if (!stats?.isFile()) continue;
     try {
       if (stats.size > MAX_BASELINE_BYTES) throw new MusterError("too-large", "It is over 32 MB.");
-      const baseline = readBaselineFile(await fs.readFile(file, "utf8"));
+      const baseline = readBaselineFile(decodeText(await fs.readFile(file), "It"));
       await store(asSystem(ctx), key, baseline, baseline.savedAt ?? stats.mtime);
     } catch (error) {
       if (!isMusterError(error)) throw error;

@@ -39,6 +39,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
   const { sessionId, scheduleId, parentId, rivalId, maxCostUsd, spentUsd } = row;
   const figures = fromStored<Figures>(row.figuresJson);
   const { run, minRate } = measurementSettings(row);
+  const agents = row.variant === null ? null : run;
   const isMet = status === "completed" ? (rateOf(strictTally(figures)) ?? 0) >= (minRate ?? 0) : null;
   return {
     ...{ id, url: `${baseUrl}/measurements/${id}`, workflow, status, ...figures, reason },
@@ -46,8 +47,8 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
     stoppedFor: row.stoppedFor as StopCause | null,
     peerIds: peerIdsOf(row),
     variant: row.variant,
-    runtime: run?.runtime ?? null,
-    model: run?.model ?? null,
+    runtime: agents?.runtime ?? null,
+    model: agents?.model ?? null,
     commit: run?.checkout?.commit ?? null,
     gate: minRate === null ? null : { minRate, isMet },
     caps: { maxCostUsd, spentUsd },

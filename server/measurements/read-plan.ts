@@ -1,3 +1,4 @@
+import { requireRole } from "@/server/core/actor";
 import { describeProblem } from "@/server/core/describe-problem";
 import { isMusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
@@ -16,8 +17,9 @@ import type { Subject } from "@/server/workflow-md/markdown-workflow";
 import { checkModels, withChoices } from "./decide-measurement";
 import { findLead, sidesOf } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
+import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
-import { variantOf } from "./variants";
+import { draftVariants, variantOf } from "./variants";
 
 const COST_HISTORY_RUNS = 20;
 
@@ -45,6 +47,20 @@ export async function readMeasurementPlan(
   return (await Promise.all((lead.peerIds === null ? [lead.id] : sidesOf(lead)).map(planFor))).reduce(
     addPlans,
   );
+}
+
+/** The plan that a proposal would have. Nothing is stored, and only its script runs, on placeholder answers. */
+export async function previewMeasurement(
+  ctx: Context,
+  proposal: MeasurementProposal,
+): Promise<MeasurementPlan & { workflow: string }> {
+  requireRole(ctx.actor, "member", "dry-run a measurement");
+  const drafts = draftVariants(await draftMeasurement(ctx, proposal), proposal);
+  const plans = drafts.map(async (draft) => ({
+    ...(await planOf(ctx, draft, { mostTrials: draft.plannedRuns, proposerId: ctx.actor.id })),
+    variants: drafts.length > 1 ? [variantOf(draft) ?? ""] : [],
+  }));
+  return { workflow: drafts[0].text.name, ...(await Promise.all(plans)).reduce(addPlans) };
 }
 
 function addPlans(sum: MeasurementPlan, plan: MeasurementPlan): MeasurementPlan {

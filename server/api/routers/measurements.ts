@@ -26,7 +26,7 @@ import {
   readMeasurement,
   watchMeasurement,
 } from "@/server/measurements/read-measurement";
-import { readMeasurementPlan } from "@/server/measurements/read-plan";
+import { previewMeasurement, readMeasurementPlan } from "@/server/measurements/read-plan";
 import { settleComparison } from "@/server/measurements/settle-comparison";
 import { stopMeasurement } from "@/server/measurements/stop-measurement";
 import { listWorkflowFiles, measuredSourceSchema } from "@/server/measurements/workflow-files";
@@ -82,6 +82,11 @@ export const measurementsRouter = router({
     .input(proposal)
     .mutation(({ ctx, input: { argsText, ...rest } }) =>
       proposeMeasurement(ctx, { ...rest, args: parseArgs(argsText) }),
+    ),
+  preview: procedure
+    .input(proposal)
+    .mutation(({ ctx, input: { argsText, ...rest } }) =>
+      previewMeasurement(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
   approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveMeasurement(ctx, input)),
   decline: procedure.input(byId).mutation(({ ctx, input }) => declineMeasurement(ctx, input)),

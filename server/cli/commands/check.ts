@@ -6,9 +6,12 @@ import { describeProblem } from "@/server/core/describe-problem";
 export function register(program: Command): void {
   program
     .command("check")
-    .description("check a script without running it")
-    .argument("<file>", "the script")
+    .description("check a script or a workflow.md without running it")
+    .argument("<file>", "the script, or a workflow.md or its folder")
     .action(async (file: string) => {
+      const { markdownFileAt } = await import("@/server/measurements/workflow-files");
+      const markdown = await markdownFileAt(path.resolve(file));
+      if (markdown !== null) return checkMarkdown(markdown);
       const { readScriptFile } = await import("@/server/workflows/saved-workflows");
       const { meta, hash, style, warnings } = await readScriptFile(path.resolve(file));
       const phases = meta.phases.map((phase) => phase.title).join(", ");
@@ -19,4 +22,21 @@ export function register(program: Command): void {
       ];
       printAnswer({ ok: true, ...meta, hash, style, warnings }, () => plain(lines.join("\n")));
     });
+}
+
+async function checkMarkdown(file: string): Promise<void> {
+  const { readMarkdownAt } = await import("@/server/measurements/workflow-files");
+  const { readDefinitionFile } = await import("@/server/workflows/definition-files");
+  const { name, hash, subject, warnings, ...read } = readMarkdownAt(await readDefinitionFile(file), file);
+  const criteria = read.criteria.map(({ text }) => text);
+  const fixtures = read.fixtures.map(({ id }) => id);
+  const lines = [
+    `${name} is a valid workflow.md (${subject.kind}).`,
+    ...(criteria.length > 0 ? [`Criteria: ${criteria.join("; ")}`] : []),
+    ...(fixtures.length > 0 ? [`Fixtures: ${fixtures.join(", ")}`] : []),
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ];
+  printAnswer({ ok: true, name, hash, kind: subject.kind, criteria, fixtures, warnings }, () =>
+    plain(lines.join("\n")),
+  );
 }

@@ -4,19 +4,21 @@ import {
   share,
   toMeasuredSource,
   toTrialOptions,
+  toWorkflowKey,
   type TrialFlags,
   withTrialFlags,
   WORKFLOW_ARGUMENT,
 } from "@/server/cli/measure-flags";
-import { measurementText } from "@/server/cli/measurement-text";
+import { measurementPlanText, measurementText } from "@/server/cli/measurement-text";
 import { carryOut, measurementWork } from "@/server/cli/measurement-work";
 import { plain, printAnswer, table } from "@/server/cli/output";
-import { toRunOptions } from "@/server/cli/run-flags";
+import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
 import { formatDuration, formatUsd } from "@/server/core/format";
-import { formatTurns } from "@/server/core/measurement-text";
-import type { TrialView } from "@/server/core/measurement-view";
+import { describeRate, formatTurns } from "@/server/core/measurement-text";
+import type { MeasurementSummary, TrialView } from "@/server/core/measurement-view";
 import type { RuntimeName } from "@/server/core/project-settings";
+import { describeStatus } from "@/server/core/run-status";
 
 const GIVEN_MEASUREMENT = "its id or the address of its page, or a workflow for its latest";
 
@@ -24,6 +26,7 @@ interface Flags extends Omit<TrialFlags, "model" | "runtime"> {
   model?: string[];
   runtime?: RuntimeName[];
   minRate?: number;
+  dryRun?: boolean;
   yes?: boolean;
   detach?: boolean;
 }
@@ -33,6 +36,7 @@ export function register(program: Command): void {
     .description("run a workflow several times, and say how often it works and why it fails")
     .argument("<workflow>", WORKFLOW_ARGUMENT)
     .option("--min-rate <rate>", "exit with 1 unless this share of trials passes, such as 0.8", share)
+    .option("--dry-run", "show the plan, and start nothing")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")
     .action((workflow: string, flags: Flags, command: Command) =>
@@ -41,6 +45,22 @@ export function register(program: Command): void {
   measureCommand.options
     .filter(({ long }) => long === "--model" || long === "--runtime")
     .forEach(takeSeveral);
+
+  program
+    .command("measurements")
+    .description("list the project's measurements, newest first")
+    .argument("[workflow]", "list only this workflow's")
+    .option("--limit <n>", "how many to list", wholeNumber(1, 200), 50)
+    .action((given: string | undefined, { limit }: { limit: number }, command: Command) =>
+      withSession(command, {}, async (session) => {
+        const key =
+          given === undefined
+            ? { projectId: await session.projectId() }
+            : await toWorkflowKey(session, given);
+        const { measurements } = await session.api.measurements.list({ ...key, limit });
+        printAnswer(measurements, () => measurementsTable(measurements));
+      }),
+    );
 
   program
     .command("trials")
@@ -97,7 +117,7 @@ async function measure(
 ): Promise<void> {
   const { measurements } = session.api;
   const source = await toMeasuredSource(workflow);
-  const proposed = await measurements.propose({
+  const proposal = {
     projectId: await session.projectId(),
     workflow: source,
     ...toTrialOptions(flags),
@@ -107,11 +127,27 @@ async function measure(
     argsText: flags.args,
     options: toRunOptions(flags),
     approve: flags.yes,
-  });
-  const measurement = await carryOut(session, proposed, flags);
+  };
+  if (flags.dryRun) {
+    const plan = await measurements.preview(proposal);
+    return printAnswer(plan, () => measurementPlanText(plan.workflow, plan).trimEnd());
+  }
+  const measurement = await carryOut(session, await measurements.propose(proposal), flags);
   if (measurement.peerIds.length === 0) return printAnswer(measurement, () => measurementText(measurement));
   const peers = await Promise.all(measurement.peerIds.map((id) => measurements.get({ id })));
   printAnswer(peers, () => peers.map(measurementText).join("\n\n"));
+}
+
+function measurementsTable(measurements: MeasurementSummary[]): string {
+  if (measurements.length === 0) return 'No measurements yet. Start one with "muster measure".';
+  const rows = measurements.map((measurement) => [
+    measurement.id,
+    [measurement.workflow, measurement.variant && `(${measurement.variant})`].filter(Boolean).join(" "),
+    describeStatus(measurement.status),
+    measurement.runs === 0 ? "" : describeRate(measurement),
+    new Date(measurement.createdAt).toLocaleString(),
+  ]);
+  return table([["ID", "WORKFLOW", "STATUS", "SUCCESS", "PROPOSED"], ...rows]);
 }
 
 function trialsTable(trials: TrialView[]): string {

@@ -57,7 +57,7 @@ export async function readRunFailure(db: Tx, run: RunRow): Promise<RunFailure | 
     reused: 0,
   });
   // A script that throws after an agent has failed usually trips over that agent's null.
-  const message = calls.map((call) => call.error).join("\n");
+  const message = [...new Set(calls.map((call) => call.error))].join("\n");
   return { reason: run.status === "partial" ? `Partial: ${tally}` : `${reason} (${tally})`, message, cause };
 }
 
