@@ -4,11 +4,14 @@ import { databaseNow } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { fireDueSchedules } from "@/server/schedules/fire-schedules";
 import { eraseExpiredRuns } from "@/server/runs/retention";
+import { forgetOldDeliveries, retryDeliveries } from "@/server/webhooks/retries";
 import { jobsWithWorktrees } from "./agents/worktree";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
 const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
   fireDueSchedules,
+  retryDeliveries,
+  forgetOldDeliveries,
   wakeJobsWithWorktrees,
   resendLostEvents,
   forgetGoneWorkers,
