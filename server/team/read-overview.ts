@@ -3,10 +3,12 @@ import { addCategories } from "@/server/core/categories/category";
 import { fromStored } from "@/server/core/json";
 import { verifiedTally } from "@/server/core/measurement-figures";
 import type { Figures, MeasurementSummary } from "@/server/core/measurement-view";
+import type { OptimizationSummary } from "@/server/core/optimization-view";
 import type { RunSummary } from "@/server/core/run-view";
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
 import { roundUsd } from "@/server/core/usage";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
+import { listWaitingOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import { findRunSummaries } from "@/server/runs/list-runs";
 
@@ -32,7 +34,7 @@ export interface Overview {
   /** Every project, the one that spent most first. */
   projects: (Totals & { id: string; slug: string; name: string })[];
   /** Oldest first. */
-  waiting: { runs: RunSummary[]; measurements: MeasurementSummary[] };
+  waiting: { runs: RunSummary[]; measurements: MeasurementSummary[]; optimizations: OptimizationSummary[] };
 }
 
 interface Entry {
@@ -55,7 +57,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
     orderBy: { slug: "asc" },
   });
   const projectIds = new Set(projects.map(({ id }) => id));
-  const [ended, spends, runs, open] = await Promise.all([
+  const [ended, spends, runs, open, optimizations] = await Promise.all([
     db.measurement.findMany({
       where: { endedAt: { gte: new Date(firstDay) } },
       select: { projectId: true, parentId: true, versionId: true, endedAt: true, figuresJson: true },
@@ -67,6 +69,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
       take: LISTED_PLANS,
     }),
     listOpenMeasurements(ctx, {}),
+    listWaitingOptimizations(ctx, LISTED_PLANS),
   ]);
   // An import, an old version that is run again and a candidate fix say nothing about the workflows as they are.
   const measured = ended.flatMap(({ projectId, parentId, versionId, endedAt, figuresJson }) =>
@@ -82,7 +85,11 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
     projects: projects
       .map((project) => ({ ...project, ...totalsOf(byProject.get(project.id)) }))
       .sort((a, b) => b.spentUsd - a.spentUsd),
-    waiting: { runs, measurements: open.filter(({ status }) => status === "awaiting-approval") },
+    waiting: {
+      runs,
+      measurements: open.filter(({ status }) => status === "awaiting-approval"),
+      optimizations: optimizations.toReversed(),
+    },
   };
 }
 

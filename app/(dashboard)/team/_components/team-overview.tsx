@@ -116,6 +116,13 @@ function Approvals({ overview: { waiting, projects } }: { overview: Overview }):
       ...describeWaiting(measurement),
       badge: badge(measurement.projectId),
     })),
+    ...waiting.optimizations.map(({ id, workflow, projectId, proposedBy, createdAt }) => ({
+      href: `/optimizations/${id}`,
+      title: `Optimize ${workflow}`,
+      badge: badge(projectId),
+      note: `Proposed by ${proposedBy}`,
+      since: createdAt,
+    })),
   ];
   if (items.length === 0) return null;
   return (
