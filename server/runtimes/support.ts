@@ -25,6 +25,10 @@ const OWN_FETCH: Cell = {
   limit: "Its own tool, which Muster cannot keep from private addresses",
   concerns: ({ grants }) => grants.network && !grants.privateAddresses,
 };
+const OWN_EXTENSIONS: Cell = {
+  limit: "Yours and the repository's run as when you start it yourself, whatever the access",
+  concerns: () => true,
+};
 
 /** The one table of what each runtime supports. Plans warn from it, and a test holds the docs to it. */
 export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
@@ -69,6 +73,15 @@ export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
     opencode: OWN_FETCH,
     codex: "Its own web search",
   },
+  "Hooks and plugins": {
+    builtin: "None",
+    claude: OWN_EXTENSIONS,
+    opencode: OWN_EXTENSIONS,
+    codex: {
+      limit: "Your hooks run as when you start it yourself, whatever the access",
+      concerns: () => true,
+    },
+  },
   "Provider ceilings": { builtin: "Yes", claude: OWN_PACE, opencode: OWN_PACE, codex: OWN_PACE },
   "Muster's providers": {
     builtin: "All",
@@ -79,8 +92,8 @@ export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
   Processes: {
     builtin: "None",
     claude: "One per agent",
-    opencode: "One per run and model",
-    codex: "One per run",
+    opencode: "One per run, model and folder",
+    codex: "One per agent",
   },
 };
 

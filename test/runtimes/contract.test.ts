@@ -62,6 +62,7 @@ describe.each(RUNTIME_NAMES)("%s", (runtime) => {
   test("has answers validated by Muster, whether submitted or written, and gives up after three tries", async () => {
     const bench = await setUp((request) => {
       const { prompt, turn } = request;
+      if (turn > 3) return silence();
       if (prompt === "written") return turn === 1 ? "I counted three." : '{"count": 3}';
       if (prompt === "listed") return ours("submit_answer", { value: ["a", "b"] }, request);
       return ours("submit_answer", { count: prompt === "mended" && turn === 2 ? 2 : "many" }, request);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { onTestFinished } from "vitest";
 import { PROGRAMS } from "@/server/core/runtimes";
+import { MUSTER } from "@/test/support/cli";
 import { callTool, type Respond, startModelServer } from "@/test/support/model-server";
 import { setUpRuns } from "@/test/support/runs";
 import { writeFiles } from "@/test/support/scratch";
@@ -42,6 +43,8 @@ export const DIALECTS = {
     model: "anthropic/claude-sonnet-4-6",
     read: (file: string) => callTool("Read", { file_path: file }),
     write: (file: string, content: string) => callTool("Write", { file_path: file, content }),
+    writeOutside: (file: string, content: string) => callTool("Write", { file_path: file, content }),
+    ownTool: "Glob",
     shell: (command: string) => callTool("Bash", { command }),
     ours: (name: string, input: unknown) => callTool(`mcp__muster__${name}`, input),
   },
@@ -49,6 +52,8 @@ export const DIALECTS = {
     model: "local/test-model",
     read: (file: string) => callTool("read", { path: file }),
     write: (file: string, content: string) => callTool("write", { path: file, content }),
+    writeOutside: (file: string, content: string) => callTool("write", { path: file, content }),
+    ownTool: "glob",
     shell: (command: string) => callTool("shell", { command }),
     ours: (name: string, input: unknown, request) =>
       callTool(request.toolNames.find((offered) => offered.endsWith(name)) ?? name, input),
@@ -57,8 +62,14 @@ export const DIALECTS = {
     model: "openai/gpt-5.2",
     read: (file: string) => codexCommand(`cat ${file}`),
     write: (file: string, content: string) => codexCommand(`printf %s '${content}' > ${file}`),
+    writeOutside: (file: string, content: string) =>
+      codexCommand(`printf %s '${content}' > ${file}`, {
+        sandbox_permissions: "require_escalated",
+        justification: "It is outside.",
+      }),
+    ownTool: "exec_command",
     shell: codexCommand,
-    ours: (name: string, input: unknown) => ({ toolCalls: [{ name, input, namespace: "mcp__muster" }] }),
+    ours: (name: string, input: unknown) => ({ toolCalls: [{ name, input, namespace: "mcp__muster_host" }] }),
   },
 };
 
@@ -84,7 +95,7 @@ export function programVariables(homeFiles: Record<string, string> = {}) {
 export async function setUpRuntime(
   runtime: string,
   respond: Respond,
-  { variables = {}, homeFiles = {}, ...rest } = {},
+  { variables = {}, homeFiles = {}, setUp = setUpRuns, ...rest } = {},
 ) {
   const model = await startModelServer(respond);
   const providers = {
@@ -93,7 +104,7 @@ export async function setUpRuntime(
     ...model.variablesFor("google", KEY),
   };
   const local = { MUSTER_LOCAL_URL: model.url, MUSTER_LOCAL_KEY: KEY, MUSTER_MODEL: DIALECTS[runtime].model };
-  const runs = await setUpRuns({
+  const runs = await setUp({
     ...rest,
     variables: { ...programVariables(homeFiles), ...providers, ...local, ...variables },
   });
@@ -103,4 +114,32 @@ export async function setUpRuntime(
     start: (body: string, options = {}) => runs.start(body, { runtime, ...options }),
     run: (body: string, options = {}) => runs.run(body, { runtime, ...options }),
   };
+}
+
+/** Adds `muster mcp` to the person's own configuration of a program, as Settings says to. `config` is more for OpenCode. */
+export function connectToMuster(
+  runtime: string,
+  bench,
+  { args: more = [], variables = {}, config = {} } = {},
+) {
+  const { HOME, MUSTER_HOME, MUSTER_MODEL, MUSTER_LOCAL_URL } = bench.variables;
+  const env = { MUSTER_HOME, MUSTER_MODEL, MUSTER_LOCAL_URL, ...variables };
+  const [command, ...args] = [process.execPath, MUSTER, "mcp", ...more];
+  const toml = (entries: object) =>
+    Object.entries(entries)
+      .map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`)
+      .join("");
+  const files = {
+    claude: { ".claude.json": JSON.stringify({ mcpServers: { muster: { command, args, env } } }) },
+    opencode: {
+      ".config/opencode/opencode.json": JSON.stringify({
+        ...config,
+        mcp: { servers: { muster: { type: "local", command: [command, ...args], environment: env } } },
+      }),
+    },
+    codex: {
+      ".codex/config.toml": `${CODEX_OFFLINE}[mcp_servers.muster]\n${toml({ command, args, required: true, startup_timeout_sec: 60, default_tools_approval_mode: "approve" })}[mcp_servers.muster.env]\n${toml(env)}`,
+    },
+  };
+  writeFiles(HOME, files[runtime]);
 }

@@ -33,12 +33,6 @@ export async function runAgent(
 async function converse(setup: RuntimeSetup, judge: AnswerJudge): Promise<void> {
   const { host } = setup;
   const open = await loadRuntime(host.job.runtime);
-  if (!open) {
-    return host.fail(
-      "runtime",
-      `This version of Muster cannot run agents on ${host.job.runtime}. Use the builtin runtime.`,
-    );
-  }
   const agent = await open(setup);
   if (!agent) return;
   try {

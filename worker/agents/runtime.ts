@@ -27,15 +27,16 @@ export interface RuntimeAgent {
 /** Null when the agent cannot start, after telling the host why. */
 export type OpenAgent = (setup: RuntimeSetup) => Promise<RuntimeAgent | null>;
 
-const RUNTIMES: Partial<Record<RuntimeName, () => Promise<OpenAgent>>> = {
+const RUNTIMES: Record<RuntimeName, () => Promise<OpenAgent>> = {
   builtin: async () => (await import("./builtin/builtin-agent")).openBuiltinAgent,
   claude: async () => (await import("./outside/claude/claude-session")).openClaudeAgent,
+  codex: async () => (await import("./outside/codex/codex-session")).openCodexAgent,
+  opencode: async () => (await import("./outside/opencode/opencode-session")).openOpenCodeAgent,
 };
 
-const loaded = new Map<RuntimeName, Promise<OpenAgent> | undefined>();
+const loaded: Partial<Record<RuntimeName, Promise<OpenAgent>>> = {};
 
-/** Loads a runtime's code at its first use. Undefined for one that this version of Muster cannot drive. */
-export async function loadRuntime(name: RuntimeName): Promise<OpenAgent | undefined> {
-  if (!loaded.has(name)) loaded.set(name, RUNTIMES[name]?.());
-  return loaded.get(name);
+/** Loads a runtime's code at its first use. */
+export function loadRuntime(name: RuntimeName): Promise<OpenAgent> {
+  return (loaded[name] ??= RUNTIMES[name]());
 }

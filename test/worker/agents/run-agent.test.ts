@@ -149,11 +149,11 @@ test("keeps and bills what had streamed when it is stopped", async () => {
 });
 
 test("says what to do when there is no model, key or runtime, and calls nothing", async () => {
-  const bench = await agentBench(undefined, {}, { OPENAI_API_KEY: "" });
+  const bench = await agentBench(undefined, {}, { OPENAI_API_KEY: "", MUSTER_CODEX_PATH: "missing" });
 
   expect((await bench.run({ model: null })).outcome.pause.message).toContain("MUSTER_MODEL");
   expect((await bench.run({ model: "openai/gpt-5" })).outcome.pause.message).toContain("OPENAI_API_KEY");
-  expect((await bench.run({ runtime: "missing" })).outcome.cause).toBe("runtime");
+  expect((await bench.run({ runtime: "codex" })).outcome.pause.message).toContain("MUSTER_CODEX_PATH");
   expect((await bench.run({ signal: AbortSignal.abort() })).outcome.status).toBe("aborted");
   expect(bench.model.requests).toEqual([]);
 });

@@ -10,3 +10,8 @@ export function listOfKnown<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
 export function parseKnown<Shape>(shape: z.ZodType<Shape>, json: string): Shape | undefined {
   return shape.safeParse(parseJson(json)[0]).data;
 }
+
+/** The text among the parts of a tool's result. */
+export const textParts = listOfKnown(z.object({ text: z.string() })).transform((parts) =>
+  parts.map(({ text }) => text).join("\n"),
+);

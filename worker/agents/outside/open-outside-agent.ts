@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage } from "@/server/core/errors";
 import type { OutsideRuntime } from "@/server/core/runtimes";
 import { findProgram } from "@/server/runtimes/find-program";
@@ -8,6 +9,9 @@ import { nextInput } from "./briefing";
 import { defer } from "./deferred";
 import { ProgramAgent } from "./program-agent";
 import { openToolBridge, type ToolBridge } from "./tool-bridge";
+
+/** A tool can run before its reply's last event, which has the usage. An interruption would lose that. */
+const LAST_EVENT_MS = 300;
 
 /** One conversation inside a program. It reports through its `ProgramAgent`. */
 export interface ProgramSession {
@@ -42,6 +46,7 @@ class OutsideAgent implements RuntimeAgent {
   private readonly ended = defer();
   private bridge: Promise<ToolBridge> | null = null;
   private isOpen = false;
+  private withholdsResult = false;
 
   constructor(
     private readonly agent: ProgramAgent,
@@ -59,6 +64,7 @@ class OutsideAgent implements RuntimeAgent {
   }
 
   async close(): Promise<void> {
+    if (this.withholdsResult) await sleep(LAST_EVENT_MS);
     await Promise.all([this.session.close(), this.agent.withdrawQuestions()]);
     await (await this.bridge?.catch(() => null))?.close();
   }
@@ -73,11 +79,13 @@ class OutsideAgent implements RuntimeAgent {
     const { host, setup, tools } = this.agent;
     const { from } = host.job;
     this.isOpen = true;
+    this.agent.awaitStart();
     if (setup.tools.length > 0) {
       this.bridge = openToolBridge(setup.tools, async (name, input) => {
         const result = await tools.call(name, input);
         // The result of an agent's last call would set off a model call that nobody needs.
-        return host.outcome && !this.session.stopsAfterTools ? defer<never>().promise : result;
+        this.withholdsResult = host.outcome !== null && !this.session.stopsAfterTools;
+        return this.withholdsResult ? defer<never>().promise : result;
       });
     }
     const holdsHistory = await this.session.open(from, await this.bridge);

@@ -1,3 +1,5 @@
+import { type Access, allows } from "@/server/core/access";
+import { formatDuration } from "@/server/core/format";
 import type { Tokens } from "@/server/core/usage";
 import { type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
 import { describeFault, type ProviderFault } from "@/server/models/provider-fault";
@@ -8,6 +10,20 @@ import type { AgentHost } from "@/worker/agents/agent-host";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { HostTools } from "./host-tools";
 import { Transcript } from "./transcript";
+
+const NEEDS = {
+  read_file: "read",
+  list_files: "read",
+  search_files: "read",
+  web_fetch: "read",
+  write_file: "edit",
+  edit_file: "edit",
+  shell: "shell",
+} satisfies Record<string, Access>;
+
+export type BuiltinToolName = keyof typeof NEEDS;
+
+const START_TIMEOUT_MS = 120_000;
 
 const UNATTENDED: PermissionAnswer = {
   isAllowed: false,
@@ -22,6 +38,7 @@ export class ProgramAgent {
   readonly tools: HostTools;
   private readonly questions = new Set<Promise<PermissionAnswer>>();
   private waits = 0;
+  private startTimer: NodeJS.Timeout | undefined;
 
   constructor(
     readonly setup: RuntimeSetup,
@@ -37,9 +54,32 @@ export class ProgramAgent {
     this.tools = new HostTools(setup, this.transcript);
   }
 
-  /** Whether the job's profile leaves it this tool of the built-in agent. */
-  hasTool(name: string): boolean {
-    return this.host.job.toolNames?.includes(name) ?? true;
+  /** Whether the access level, the grants and the profile give it the like of this tool of the built-in agent. */
+  hasTool(name: BuiltinToolName): boolean {
+    const { workspace, toolNames } = this.host.job;
+    if (name === "web_fetch" && !workspace.grants.network) return false;
+    return allows(workspace.access, NEEDS[name]) && (toolNames?.includes(name) ?? true);
+  }
+
+  /** The time that a program takes to start is not the agent's, so it has a limit of its own. */
+  awaitStart(): void {
+    const { host } = this;
+    const reason = `${PROGRAMS[this.runtime].label} to start`;
+    this.waits++;
+    host.recordWait({ reason, until: new Date(Date.now() + START_TIMEOUT_MS) });
+    const giveUp = (): void => this.fail(`It did not start within ${formatDuration(START_TIMEOUT_MS)}.`);
+    this.startTimer = setTimeout(giveUp, START_TIMEOUT_MS);
+    host.signal.addEventListener("abort", () => clearTimeout(this.startTimer));
+  }
+
+  /** The first activity shows that the program has started. */
+  recordActivity(): void {
+    if (this.startTimer) {
+      clearTimeout(this.startTimer);
+      this.startTimer = undefined;
+      this.endWait();
+    }
+    if (!this.host.outcome) this.host.recordActivity();
   }
 
   /** One model call. `model` is as `provider/model`; the program's own figure serves where Muster has no price. */
@@ -64,6 +104,11 @@ export class ProgramAgent {
     this.waits++;
     this.host.recordWait({ reason, until: new Date(Date.now() + delayMs) });
     setTimeout(() => this.endWait(), delayMs).unref();
+  }
+
+  noteSummary(): void {
+    const text = `${PROGRAMS[this.runtime].label} summarized the conversation to make room.`;
+    if (!this.host.outcome) this.host.record({ role: "notice", text });
   }
 
   giveUp(fault: ProviderFault): void {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Tokens } from "@/server/core/usage";
 import { classifyFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
-import { listOfKnown } from "@/worker/agents/outside/known-shapes";
+import { listOfKnown, textParts } from "@/worker/agents/outside/known-shapes";
 
 const tokenCount = z.number().nullish();
 const usageSchema = z.object({
@@ -23,12 +23,7 @@ const replyBlock = z.discriminatedUnion("type", [
 const resultBlock = z.object({
   type: z.literal("tool_result"),
   tool_use_id: z.string(),
-  content: z
-    .union([
-      z.string(),
-      listOfKnown(textBlock).transform((parts) => parts.map(({ text }) => text).join("\n")),
-    ])
-    .default(""),
+  content: z.union([z.string(), textParts]).default(""),
   is_error: z.boolean().default(false),
 });
 

@@ -1,8 +1,7 @@
-import { type Access, allows } from "@/server/core/access";
 import type { Variables } from "@/server/platform/environment";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
-import type { ProgramAgent } from "@/worker/agents/outside/program-agent";
+import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { ToolBridge } from "@/worker/agents/outside/tool-bridge";
 
 export const SERVER_NAME = "muster";
@@ -12,15 +11,15 @@ const BRIDGE_TOKEN = "AGENT_TOOLS_AUTHORIZATION";
  * A list of what to give, so that Workflow, subagents, schedules and whatever a later release adds stay out.
  * Tools without `isGranted` ask before they leave the project folder.
  */
-const TOOLS: { names: string[]; like: string; needs: Access; isGranted?: true }[] = [
-  { names: ["Read"], like: "read_file", needs: "read" },
-  { names: ["Skill"], like: "read_file", needs: "read", isGranted: true },
-  { names: ["Glob"], like: "list_files", needs: "read" },
-  { names: ["Grep"], like: "search_files", needs: "read" },
-  { names: ["WebFetch", "WebSearch"], like: "web_fetch", needs: "read", isGranted: true },
-  { names: ["Write"], like: "write_file", needs: "edit" },
-  { names: ["Edit", "NotebookEdit"], like: "edit_file", needs: "edit" },
-  { names: ["Bash"], like: "shell", needs: "shell", isGranted: true },
+const TOOLS: { names: string[]; like: BuiltinToolName; isGranted?: true }[] = [
+  { names: ["Read"], like: "read_file" },
+  { names: ["Skill"], like: "read_file", isGranted: true },
+  { names: ["Glob"], like: "list_files" },
+  { names: ["Grep"], like: "search_files" },
+  { names: ["WebFetch", "WebSearch"], like: "web_fetch", isGranted: true },
+  { names: ["Write"], like: "write_file" },
+  { names: ["Edit", "NotebookEdit"], like: "edit_file" },
+  { names: ["Bash"], like: "shell", isGranted: true },
 ];
 
 /** The Agent SDK's own way to start the program: JSON lines both ways. */
@@ -35,12 +34,7 @@ export function claudeArguments(
   bridge: ToolBridge | null,
 ): string[] {
   const { workspace, effort: jobEffort } = agent.host.job;
-  const tools = TOOLS.filter(
-    ({ like, needs }) =>
-      allows(workspace.access, needs) &&
-      agent.hasTool(like) &&
-      (like !== "web_fetch" || workspace.grants.network),
-  );
+  const tools = TOOLS.filter(({ like }) => agent.hasTool(like));
   const granted = tools.filter(({ isGranted }) => isGranted).flatMap(({ names }) => names);
   const effort = [agent.model?.variant, jobEffort].find((level) =>
     /^(low|medium|x?high|max)$/.test(level ?? ""),

@@ -83,8 +83,7 @@ export class ClaudeReader {
   private readNotice(event: EventOf<"system">): void {
     const { host } = this.agent;
     if (event.subtype === "init") return host.observer.onRuntimeRef?.(event.session_id);
-    if (event.subtype === "compact_boundary")
-      return host.record({ role: "notice", text: "Claude Code summarized the conversation to make room." });
+    if (event.subtype === "compact_boundary") return this.agent.noteSummary();
     this.endCall();
     const code = event.usage_limit === undefined ? event.error : "usage_limit";
     this.agent.retrying(toFault(code, code.replaceAll("_", " "), event.error_status), event.retry_delay_ms);

@@ -91,7 +91,7 @@ class ClaudeSession implements ProgramSession {
 
   private receive(program: Program, event: ClaudeEvent | undefined): void {
     const { host } = this.agent;
-    if (!host.outcome) host.recordActivity();
+    this.agent.recordActivity();
     if (event?.type === "control_request") {
       this.answer(event.request).then(
         (answer) =>

@@ -1,0 +1,77 @@
+import type { ProviderKind } from "@/server/models/providers";
+import type { Variables } from "@/server/platform/environment";
+import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
+import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
+
+const OWN_PROVIDER = "muster";
+
+const PACKAGES: Record<ProviderKind, string> = {
+  anthropic: "anthropic",
+  openai: "openai",
+  google: "google",
+  openrouter: "openrouter",
+  compatible: "openai-compatible",
+};
+
+/** A list of what to allow, so that subagents, schedules and whatever a later release adds stay out. */
+const ACTIONS: Record<BuiltinToolName, string[]> = {
+  read_file: ["read", "skill"],
+  list_files: ["glob"],
+  search_files: ["grep"],
+  web_fetch: ["webfetch"],
+  write_file: ["edit"],
+  edit_file: ["edit"],
+  shell: ["shell"],
+};
+
+/** The last rule that matches decides, and a tool that is denied outright is not offered. */
+export function permissionRules(agent: ProgramAgent, toolPrefix: string): object[] {
+  const given = (Object.keys(ACTIONS) as BuiltinToolName[]).filter((name) => agent.hasTool(name));
+  const allowed = new Set([...given.flatMap((name) => ACTIONS[name]), `${toolPrefix}*`]);
+  return [
+    { action: "*", resource: "*", effect: "deny" },
+    { action: "external_directory", resource: "*", effect: "ask" },
+    ...[...allowed].map((action) => ({ action, resource: "*", effect: "allow" })),
+  ];
+}
+
+export function modelReference({ model }: ProgramAgent): object | undefined {
+  if (!model) return undefined;
+  return {
+    id: model.id,
+    providerID: model.provider ? OWN_PROVIDER : model.providerName,
+    variant: model.variant,
+  };
+}
+
+/** Agents whose variables are the same can share a server. */
+export async function serverVariables(agent: ProgramAgent): Promise<Variables> {
+  const config = {
+    shell: confinedShell(),
+    // Muster has its own worktrees and diffs, and a formatter would run the project's code outside the sandbox.
+    snapshots: false,
+    formatter: false,
+    lsp: false,
+    warming: false,
+    ...providerConfig(agent),
+  };
+  return {
+    ...(await confinementVariables(agent.platform.env, agent.host.job.workspace)),
+    // OpenCode fills in {env:…} and {file:…} before it parses, and a script can choose a model's name.
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(config).replace(/\{(?=env:|file:)/g, "\\u007b"),
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+  };
+}
+
+function providerConfig({ model }: ProgramAgent): object {
+  if (!model?.provider) return {};
+  const { kind, url, key } = model.provider;
+  const provider = {
+    // Lends the limits and variants that OpenCode knows for that provider's models.
+    canonical: kind === "compatible" ? undefined : kind,
+    package: `@opencode/ai/providers/${PACKAGES[kind]}`,
+    settings: { baseURL: url, apiKey: key ?? "none", transport: "http" },
+    models: { [model.id]: {} },
+  };
+  return { providers: { [OWN_PROVIDER]: provider } };
+}
