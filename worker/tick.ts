@@ -6,17 +6,27 @@ import { fireDueSchedules } from "@/server/schedules/fire-schedules";
 import { eraseExpiredRuns } from "@/server/runs/retention";
 import { forgetOldDeliveries, retryDeliveries } from "@/server/webhooks/retries";
 import { jobsWithWorktrees } from "./agents/worktree";
+import { driveJob } from "./drivers/drive-job";
+import type { Slice } from "./drivers/driver";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
 const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
   fireDueSchedules,
   retryDeliveries,
   forgetOldDeliveries,
-  wakeJobsWithWorktrees,
   resendLostEvents,
   forgetGoneWorkers,
   eraseExpiredRuns,
+  sweepLeftWorktrees,
 ];
+
+/** If the job is resumed at this very moment, its work is left to an ordinary drive. */
+const START_NOTHING: Slice = {
+  durationMs: 0,
+  drain: AbortSignal.abort(),
+  halt: AbortSignal.abort(),
+  isForeground: false,
+};
 
 /** What is due once a minute, whether a timer or Inngest's cron asks. One duty's failure stops no other. */
 export async function tick(platform: Platform): Promise<void> {
@@ -27,15 +37,18 @@ export async function tick(platform: Platform): Promise<void> {
   }
 }
 
-/** A job that was ended while its worker was dead has left them. Its driver turns them into branches. */
-async function wakeJobsWithWorktrees(platform: Platform): Promise<void> {
-  const { db, env } = platform;
-  const ids = await jobsWithWorktrees(env);
-  if (ids.length === 0) return;
-  await db.job.updateMany({
-    where: { id: { in: ids }, state: "idle", ...onThisHost(platform) },
-    data: { state: "ready", assignee: null, leaseUntil: await databaseNow(db, env) },
-  });
+/** A job that ended, or moved on, while its worker here was dead has left them. Its driver puts them away. */
+async function sweepLeftWorktrees(platform: Platform): Promise<void> {
+  const { db, env, workerId } = platform;
+  for (const id of await jobsWithWorktrees(env)) {
+    // Reserved for this worker, since one on another host would find nothing to sweep.
+    const leaseUntil = new Date((await databaseNow(db, env)).getTime() + env.leaseMs);
+    const { count } = await db.job.updateMany({
+      where: { id, state: "idle", ...onThisHost(platform) },
+      data: { state: "ready", holder: workerId, assignee: null, leaseUntil },
+    });
+    if (count === 1) await driveJob(platform, id, START_NOTHING);
+  }
 }
 
 /** The local loop needs no events. */

@@ -26,3 +26,10 @@ export type Message =
   | { role: "summary"; text: string }
   /** A remark for the reader, such as a retry. Not sent to the model. */
   | { role: "notice"; text: string };
+
+const LEAVES_FILES = /^(read_file|list_files|search_files|web_fetch|submit_answer|workflow_(?!save)\w+)$/;
+
+/** Any tool that is not known to leave files alone counts. */
+export function mayChangeFiles(message: Message): boolean {
+  return message.role === "assistant" && message.toolCalls.some(({ name }) => !LEAVES_FILES.test(name));
+}

@@ -24,6 +24,8 @@ export interface RunSummary {
   versionId: string;
   sessionId: string | null;
   parentId: string | null;
+  /** In a project that is a git URL, where the edits of its own checkout went. */
+  branch: string | null;
   phase: string | null;
   pausedFor: PauseCause | null;
   /** `spentUsd` counts priced models only, and both counts span all attempts. */

@@ -47,8 +47,10 @@ export class Lease {
   private readonly wakesAtClaim: number;
   private readonly loss = new AbortController();
   private readonly end = new AbortController();
-  private readonly wakeListeners: (() => Promise<void>)[] = [];
+  private readonly wakeListeners: { hear: () => Promise<void>; wakes: number }[] = [];
   private renewedAtMs = Date.now();
+  private host: string | null;
+  private isNewOnHost = false;
 
   constructor(
     private readonly platform: Platform,
@@ -60,6 +62,7 @@ export class Lease {
     this.faults = before.faults;
     this.held = { id: before.id, epoch: before.epoch + 1 };
     this.wakesAtClaim = before.wakes;
+    this.host = before.host;
     void this.keepAlive();
     void this.watch();
   }
@@ -69,9 +72,27 @@ export class Lease {
     return this.loss.signal;
   }
 
-  /** Called when someone wakes the held job, as Stop does. */
+  get staysOnHost(): boolean {
+    return this.host !== null;
+  }
+
+  /** Ties the job to this host with the next write, so that no record of an edit is stored without the tie. */
+  stayOnHost(): void {
+    this.isNewOnHost ||= this.host === null;
+    this.host ??= this.platform.env.host;
+  }
+
+  /** Lets any host take the job. */
+  async leaveHost(): Promise<void> {
+    if (this.host === null) return;
+    this.isNewOnHost = false;
+    await this.write((tx) => tx.job.updateMany({ where: this.held, data: { host: null } }));
+    this.host = null;
+  }
+
+  /** Called when someone wakes the held job, as Stop does, or has done so since it was claimed. */
   onWake(listener: () => Promise<void>): void {
-    this.wakeListeners.push(listener);
+    this.wakeListeners.push({ hear: listener, wakes: this.wakesAtClaim });
   }
 
   /** A transaction that commits only if this is still the holder. It may run more than once. */
@@ -81,7 +102,7 @@ export class Lease {
       try {
         const startedAtMs = Date.now();
         const result = await this.platform.db.$transaction(async (tx) => {
-          await this.extend(tx);
+          await this.extend(tx, this.isNewOnHost ? { host: this.host } : {});
           return change(tx);
         });
         this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs);
@@ -124,10 +145,10 @@ export class Lease {
     return this.renewedAtMs + this.platform.env.leaseMs - Date.now();
   }
 
-  private async extend(tx: Tx): Promise<void> {
+  private async extend(tx: Tx, place: { host?: string | null } = {}): Promise<void> {
     const now = await databaseNow(tx, this.platform.env);
     const leaseUntil = new Date(now.getTime() + this.platform.env.leaseMs);
-    const { count } = await tx.job.updateMany({ where: this.held, data: { leaseUntil } });
+    const { count } = await tx.job.updateMany({ where: this.held, data: { leaseUntil, ...place } });
     if (count === 0) throw this.lose();
   }
 
@@ -156,14 +177,14 @@ export class Lease {
   }
 
   private async watch(): Promise<void> {
-    let seenWakes = this.wakesAtClaim;
     while (await this.pause(jobTopic(this.id), WATCH_INTERVAL_MS)) {
       try {
         const job = await this.platform.db.job.findUnique({ where: { id: this.id } });
         if (job?.epoch !== this.held.epoch) throw this.lose();
-        if (job.wakes === seenWakes || this.wakeListeners.length === 0) continue;
-        for (const listener of this.wakeListeners) await listener();
-        seenWakes = job.wakes;
+        for (const listener of this.wakeListeners) {
+          if (listener.wakes !== job.wakes) await listener.hear();
+          listener.wakes = job.wakes;
+        }
       } catch (error) {
         this.platform.log.debug({ err: error, job: this.id }, "A held job could not be read");
       }

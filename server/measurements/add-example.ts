@@ -20,6 +20,12 @@ export async function addExample(
 ): Promise<{ name: string; path: string; isNew: boolean }> {
   requireRole(ctx.actor, "member", "add the example");
   const project = await findProject(ctx.db, input.projectId);
+  if (project.gitUrl !== null) {
+    throw new MusterError(
+      "conflict",
+      `Trials of ${project.name} see only what is pushed to its origin. Commit Muster's ${FOLDER} there, or add a folder as a project.`,
+    );
+  }
   const target = path.join(await projectDirectory(ctx, project), FOLDER);
   const example = { name: NAME, path: `${FOLDER}/workflow.md` };
   if (await entryAt(path.join(target, "workflow.md"))) return { ...example, isNew: false };

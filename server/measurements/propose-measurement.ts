@@ -11,7 +11,7 @@ import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { latestDirectory } from "@/server/projects/project-directory";
 import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf } from "@/server/runs/run-settings";
@@ -94,7 +94,7 @@ export async function draftMeasurement(
 ): Promise<MeasurementDraft> {
   const { runs, ...trialOptions } = validate(trialOptionsSchema, proposal);
   const project = await findProject(ctx.db, proposal.projectId);
-  const directory = revision?.directory ?? (await projectDirectory(ctx, project));
+  const directory = revision?.directory ?? (await latestDirectory(ctx, project));
   const loaded = await loadMeasured(ctx, { project, directory }, proposal.workflow);
   const { markdown = null } = loaded;
   if (markdown) checkFixtures(ctx, markdown);
@@ -114,7 +114,10 @@ export async function draftMeasurement(
       "A worktree per trial needs a git repository with a commit. Commit first, or do without worktrees.",
     );
   }
-  const atSnapshot = revision?.commit !== undefined;
+  // Workers have only what the origin has. Each trial gets a checkout of its own, unless its steps share files.
+  const pinned = project.gitUrl === null || revision ? null : (run.checkout?.commit ?? null);
+  const sharesFiles = Boolean(markdown?.setup ?? markdown?.verify);
+  const atSnapshot = revision?.commit !== undefined || (pinned !== null && sharesFiles);
   return {
     ...{ project, markdown, script, plannedRuns: runs, maxCostUsd: choices.maxCostUsd },
     text: textOf(loaded),
@@ -130,7 +133,7 @@ export async function draftMeasurement(
       maxAgents: choices.maxAgents,
       atSnapshot,
     },
-    snapshot: revision?.commit ?? null,
+    snapshot: revision?.commit ?? pinned,
   };
 }
 

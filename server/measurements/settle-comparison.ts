@@ -7,7 +7,7 @@ import { validate } from "@/server/core/validate";
 import { resolveCommit } from "@/server/platform/git";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { directoryWith } from "@/server/projects/project-directory";
 import { compareMeasurements, type Pair } from "./compare-measurements";
 import { type MeasurementDraft, type PinnedSubject, readPinnedSubject } from "./pinned-subject";
 import { createMeasurement, storeProposal } from "./propose-measurement";
@@ -48,7 +48,7 @@ async function draftAgain(ctx: Context, side: PinnedSubject, input: Settlement):
     parallel: input.parallel ?? settings.parallel,
     spacingMs: input.spacingMs ?? settings.spacingMs,
   });
-  if (snapshot !== null && !(await resolveCommit(await projectDirectory(ctx, project), snapshot))) {
+  if (snapshot !== null && !(await resolveCommit(await directoryWith(ctx, project, snapshot), snapshot))) {
     throw new MusterError(
       "not-found",
       `The files that ${side.id} was measured with are no longer in git. Measure that version again.`,

@@ -38,7 +38,14 @@ export async function adoptOptimization(
   const [from, to] = [kept[0]?.baseCommit, kept.at(-1)?.commit];
   if (!from || !to)
     throw new MusterError("conflict", "This optimization kept no fix, so there is nothing to adopt.");
-  const directory = await projectDirectory(ctx, await findProject(db, row.projectId));
+  const project = await findProject(db, row.projectId);
+  if (project.gitUrl !== null) {
+    throw new MusterError(
+      "conflict",
+      `${project.name} is a git URL, so it has no folder to change. Merge the branch ${row.branch ?? to} at its origin.`,
+    );
+  }
+  const directory = await projectDirectory(ctx, project);
   const root = await gitRoot(directory);
   if (root === null || !(await resolveCommit(root, to)))
     throw new MusterError(

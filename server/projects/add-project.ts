@@ -8,8 +8,8 @@ import { gitRoot } from "@/server/platform/git";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
+import { cloneProject } from "./clone";
 import { type Project, toProject } from "./project";
-import { cloneProject } from "./project-directory";
 
 const GIT_URL = /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)\S+$/;
 const UNIQUE_VIOLATION = "P2002";

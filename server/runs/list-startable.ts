@@ -1,6 +1,6 @@
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
-import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
+import { personalDirectory, recentDirectory } from "@/server/projects/project-directory";
 import { listSavedWorkflows, type WorkflowOrigin } from "@/server/workflows/saved-workflows";
 
 export interface StartableWorkflow {
@@ -18,7 +18,7 @@ export async function listStartable(
   ctx: Context,
   input: { projectId: string },
 ): Promise<StartableWorkflow[]> {
-  const directory = await projectDirectory(ctx, await findProject(ctx.db, input.projectId));
+  const directory = await recentDirectory(ctx, await findProject(ctx.db, input.projectId));
   const saved = await listSavedWorkflows(directory, personalDirectory(ctx));
   return saved
     .filter(({ name }, index) => saved.findIndex((other) => other.name === name) === index)

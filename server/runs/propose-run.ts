@@ -13,7 +13,7 @@ import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { readMcpServers } from "@/server/projects/mcp-config";
 import { findProject, type Project } from "@/server/projects/project";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { latestDirectory } from "@/server/projects/project-directory";
 import { checkArgs } from "@/server/scripts/args";
 import { addCard } from "@/server/sessions/add-card";
 import { queueRunEvent } from "@/server/webhooks/status-events";
@@ -71,7 +71,7 @@ export async function draftRun(ctx: Context, proposal: Proposal): Promise<RunDra
   const options = validate(runOptionsSchema, proposal.options ?? {});
   checkArgs(proposal.args);
   const project = await findProject(ctx.db, proposal.projectId);
-  const directory = await projectDirectory(ctx, project);
+  const directory = await latestDirectory(ctx, project);
   const { script, path } = await loadWorkflow(ctx, project, proposal.workflow);
   const dryRun = proposal.dryRun === true;
   if (ctx.actor.kind === "agent" && (options.maxAgents !== undefined || options.maxCostUsd !== undefined)) {

@@ -7,6 +7,7 @@ import { truncate } from "@/server/core/text";
 import type { Rows } from "@/server/platform/database";
 import { type BranchDiff, branchDiff } from "@/server/platform/git";
 import type { Context } from "@/server/platform/platform";
+import { findBranch } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "./excerpt";
@@ -56,8 +57,10 @@ export async function readAgentDiff(ctx: Context, input: { callId: string }): Pr
   const run = await findRun(ctx.db, runId, { evenDeleted: true });
   const { checkout, directory } = settingsOf(run);
   if (branch === null || checkout === null) throw new MusterError("not-found", "This agent kept no branch.");
-  const repository = directory ?? (await projectDirectory(ctx, await findProject(ctx.db, run.projectId)));
-  return branchDiff(repository, checkout.commit, branch);
+  const project = await findProject(ctx.db, run.projectId);
+  const repository = directory ?? (await projectDirectory(ctx, project));
+  const ref = project.gitUrl === null ? branch : await findBranch(ctx, repository, branch);
+  return branchDiff(repository, checkout.commit, ref);
 }
 
 async function findCall({ db }: Context, id: string): Promise<Rows.AgentCall> {

@@ -85,11 +85,16 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...preview.warnings,
       ...runtime.warnings,
       ...estimateWarnings(preview, agents, maxAgents),
-      ...isolationWarnings(preview, settings),
+      ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
+        ? [ONLY_PUSHED_FILES]
+        : isolationWarnings(preview, settings)),
       ...(hasNewerText ? [NEWER_VERSION] : []),
     ],
   };
 }
+
+const ONLY_PUSHED_FILES =
+  "Agents get the base commit only, without what was saved or edited in the server's clone and not pushed.";
 
 const NEWER_VERSION =
   "The script's file has changed since this was proposed. The proposed text is what runs.";

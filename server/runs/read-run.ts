@@ -37,6 +37,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
     versionId,
     sessionId,
     parentId,
+    branch: run.branch,
     phase,
     pausedFor: run.pausedFor as PauseCause | null,
     caps: { maxAgents, agentsStarted, maxCostUsd, spentUsd: run.pricedCostUsd },
@@ -98,7 +99,7 @@ export async function readRun(
       message: error ?? "",
     })),
     repairs,
-    branches: branches.flatMap(({ branch }) => branch ?? []),
+    branches: [run, ...branches].flatMap(({ branch }) => branch ?? []),
     history: history.map(({ attempt, status, reason, actorName, createdAt }) => ({
       attempt,
       status: status as RunStatus,

@@ -8,7 +8,7 @@ import { modelRunsOf } from "@/server/measurements/trial-runs";
 import { loadMeasured, type MeasuredSource } from "@/server/measurements/workflow-files";
 import type { Rows } from "@/server/platform/database";
 import { asSystem, type Context, type Platform } from "@/server/platform/platform";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { latestDirectory } from "@/server/projects/project-directory";
 import type { ScheduleInput, ScheduleSettings } from "./find-schedule";
 
 /** The workflow as it is now, or why it cannot be measured. */
@@ -47,7 +47,7 @@ export async function locateWorkflow(
   if (text.path === null) return null;
   const source = { scriptPath: text.path };
   try {
-    await loadMeasured(ctx, { project, directory: await projectDirectory(ctx, project) }, source);
+    await loadMeasured(ctx, { project, directory: await latestDirectory(ctx, project) }, source);
     return source;
   } catch (error) {
     if (isMusterError(error)) return null;

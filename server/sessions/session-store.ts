@@ -37,7 +37,7 @@ export async function reviseSession(
 export async function wakeSession(tx: Tx, { id, projectId }: Rows.Session): Promise<void> {
   const { host } = await findProject(tx, projectId);
   await markJobReady(tx, { id, kind: "session", host });
-  await tx.job.updateMany({ where: { id }, data: { host } });
+  if (host !== null) await tx.job.updateMany({ where: { id }, data: { host } });
 }
 
 /** Does nothing when the session is gone, or already has an entry with this id. */

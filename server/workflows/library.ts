@@ -2,7 +2,7 @@ import type { RunStatus } from "@/server/core/run-status";
 import type { ScriptProblem } from "@/server/core/script-protocol";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
-import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
+import { personalDirectory, recentDirectory } from "@/server/projects/project-directory";
 import { projectPath } from "./load-workflow";
 import { listSavedWorkflows, type SavedWorkflow, type WorkflowOrigin } from "./saved-workflows";
 
@@ -25,7 +25,7 @@ export interface ListedWorkflow extends LibraryEntry {
 /** Every workflow that the project can run by name, in order of precedence, and those that do not load. */
 export async function listWorkflows(ctx: Context, input: { projectId: string }): Promise<ListedWorkflow[]> {
   const project = await findProject(ctx.db, input.projectId);
-  const directory = await projectDirectory(ctx, project);
+  const directory = await recentDirectory(ctx, project);
   const saved = await listSavedWorkflows(directory, personalDirectory(ctx));
   return Promise.all(
     saved.map(async (workflow) => {

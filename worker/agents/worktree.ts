@@ -90,12 +90,14 @@ export async function openWorktree(
 export async function sweepWorktrees(
   { env, log }: Pick<Platform, "env" | "log">,
   jobId: string,
+  sparedName?: string,
 ): Promise<{ name: string; branch: string }[]> {
   const kept = [];
   for (const entry of await readFolder(jobFolder(env, jobId))) {
     const folder = path.join(jobFolder(env, jobId), entry);
     try {
       const record = await readRecord(folder);
+      if (record && record.name === sparedName) continue;
       const branch = await withLock(env, folder, () => closeFolder(env, folder, RECOVERED));
       if (record && branch !== null) kept.push({ name: record.name, branch });
     } catch (error) {

@@ -8,7 +8,7 @@ async function setUp(body: string, options = {}) {
   const inngest = await startInngestStandIn("lossy");
   const runs = await setUpRuns({
     worker: false,
-    variables: { ...inngest.variables, MUSTER_SLICE_MS: "300" },
+    variables: { ...inngest.variables, MUSTER_SLICE_MS: "1" },
   });
   const worker = await startWorkerProcess(runs.variables, ["--port", "0"]);
   await expect.poll(() => inngest.apps.size).toBe(1);
@@ -19,7 +19,7 @@ async function setUp(body: string, options = {}) {
 }
 
 it("drives 1,000 agents to the end in slices, and a duplicate delivery runs none twice", async () => {
-  const { id, event, drive, read, model } = await setUp(fanOut(1000), { maxAgents: 1000 });
+  const { id, event, drive, read, model } = await setUp(fanOut(1000), { maxAgents: 1000, concurrency: 64 });
 
   const deliveries = await Promise.all([runFunction(drive, event), runFunction(drive, event)]);
 

@@ -51,6 +51,7 @@ export async function startChildRun(
     host: directory !== null || setup || verify ? platform.env.host : own.host,
     sharedCap: maxCostUsd === null ? undefined : { parentIds: ids, maxCostUsd },
   };
+  if (settings.host !== null) lease.stayOnHost();
   const pinned = {
     ...draft,
     choices: { ...draft.choices, settingsJson: JSON.stringify(settings) },

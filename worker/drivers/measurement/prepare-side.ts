@@ -3,7 +3,7 @@ import { findMeasurement, type MeasurementRow } from "@/server/measurements/find
 import { type PinnedSubject, readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { takeSnapshot } from "@/server/measurements/snapshots";
 import { commandRun } from "@/server/measurements/trial-runs";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { directoryWith } from "@/server/projects/project-directory";
 import { newMarker } from "@/server/workflow-md/placeholders";
 import { finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
 import { readRunFailure } from "./task-ending";
@@ -38,7 +38,7 @@ export async function prepareSide(drive: TrialDrive, id: string): Promise<Side> 
 
 async function withSnapshot({ platform, lease }: TrialDrive, subject: PinnedSubject): Promise<PinnedSubject> {
   const { id, settings, project } = subject;
-  const directory = settings.run.directory ?? (await projectDirectory(platform, project));
+  const directory = settings.run.directory ?? (await directoryWith(platform, project, subject.snapshot));
   const taken = await takeSnapshot(directory, subject.snapshot).catch((error: unknown) => {
     // Without worktrees only a later comparison needs it, so a file that git cannot read must not stop the trials.
     if (settings.worktree || settings.atSnapshot) throw error;

@@ -1,7 +1,7 @@
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { git, tryGit } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { directoryWith, projectDirectory } from "@/server/projects/project-directory";
 import { openWorktree, sweepWorktrees, type Worktree } from "@/worker/agents/worktree";
 
 const SHARED = "shared";
@@ -25,7 +25,7 @@ export class TrialPlaces {
     if (name === null || snapshot === null) return null;
     const worktree =
       this.open.get(name) ??
-      projectDirectory(this.platform, project).then((repository) =>
+      directoryWith(this.platform, project, snapshot).then((repository) =>
         openWorktree(this.platform, {
           ...{ repository, name, baseCommit: snapshot, jobId: id, signal: this.signal },
           ...{ branch: `muster/${id}/${name}`, setup: settings.run.worktree, grants: settings.run.grants },

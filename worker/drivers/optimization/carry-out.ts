@@ -1,10 +1,11 @@
 import type { Category } from "@/server/core/categories/category";
-import { isMusterError } from "@/server/core/errors";
+import { errorMessage, isMusterError } from "@/server/core/errors";
 import { formatDuration } from "@/server/core/format";
 import type { LoopAction } from "@/server/core/optimization-rules";
 import { storableText } from "@/server/core/text";
 import { writeRoundFiles } from "@/server/optimizations/round-files";
 import { git } from "@/server/platform/git";
+import { pushBranches } from "@/server/projects/clone";
 import { projectDirectory } from "@/server/projects/project-directory";
 import type { Loop } from "./loop";
 import { runBatch } from "./run-batch";
@@ -58,6 +59,7 @@ async function decideRound(
   if (kept) {
     const directory = await projectDirectory(platform, loop.original.project);
     await git(directory, ["update-ref", `refs/heads/${branch}`, kept.commit]);
+    if (loop.original.project.gitUrl !== null) await pushFixes(loop, directory, branch);
     await retireAllBut(loop, null);
   } else await retire(loop, [loop.options.quick ? null : beforeId, afterId]);
 
@@ -75,6 +77,15 @@ async function decideRound(
   await writeRoundFiles(platform, loop.row, number).catch((error: unknown) => {
     // They are written again when the loop ends, and a failure is named then.
     if (!isMusterError(error)) throw error;
+  });
+}
+
+/** A fix that is proven is worth keeping even where it cannot be pushed. */
+async function pushFixes(loop: Loop, directory: string, branch: string): Promise<void> {
+  const { platform } = loop.drive;
+  await pushBranches(platform, directory, [branch]).catch((error: unknown) => {
+    const text = `The branch ${branch} is only in ${directory} on ${platform.env.host}. ${errorMessage(error)}`;
+    return loop.save({ remedies: [...loop.progress.remedies, { text, runId: null }] });
   });
 }
 

@@ -2,9 +2,12 @@ import type { AgentOutcome } from "@/server/core/agent-outcome";
 import { errorMessage } from "@/server/core/errors";
 import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
+import { cloneFolder, pushBranches } from "@/server/projects/clone";
+import { findProject } from "@/server/projects/project";
 import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
+import { RUN_CHECKOUT } from "./run-checkout";
 
 const NO_GIT =
   "isolation: 'worktree' needs a git repository with at least one commit, and this project has none. Run git init and commit, or drop the option.";
@@ -21,8 +24,11 @@ export async function inOwnWorktree(
   if (!settings.checkout) return refuse(NO_GIT);
   // The sweep after a crash records a branch on the call's row, so that row must exist first.
   await journal.commit();
+  // The run's own checkout is gone by the time that a later drive sweeps this worktree up.
+  const { gitUrl } = await findProject(platform.db, run.projectId);
+  const clone = gitUrl === null ? null : cloneFolder(platform.env, run.projectId);
   const worktree = await openWorktree(platform, {
-    repository: directory,
+    repository: clone ?? directory,
     baseCommit: settings.checkout.commit,
     jobId: run.id,
     name: call.id,
@@ -37,13 +43,16 @@ export async function inOwnWorktree(
   // A new holder may already be working in this worktree.
   await lease.confirm();
   const { branch } = await worktree.close(`${run.workflow}: ${call.label}`);
+  // If this fails, the end of the drive tries again and says so.
+  if (clone && branch && run.parentId === null)
+    await pushBranches(platform, clone, [branch]).catch(() => undefined);
   journal.updateCall(call, { branch });
   return outcome;
 }
 
 /** Turns the worktrees that a crash left into branches. An agent that goes on takes its branch up again. */
 export async function sweepRunWorktrees(platform: Platform, lease: Lease): Promise<void> {
-  const kept = await sweepWorktrees(platform, lease.id);
+  const kept = await sweepWorktrees(platform, lease.id, RUN_CHECKOUT);
   if (kept.length === 0) return;
   await lease.write(async (tx) => {
     const { revision } = await tx.run.update({

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Message } from "@/server/core/conversation";
+import { mayChangeFiles, type Message } from "@/server/core/conversation";
 import type { AgentRequest } from "@/server/core/script-protocol";
 import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/usage";
 import type { Lease } from "@/server/jobs/lease";
@@ -84,6 +84,7 @@ export class Journal {
   }
 
   addMessage(call: Call, position: number, message: Message): void {
+    if (mayChangeFiles(message)) this.lease.stayOnHost();
     this.open().messages.push({ callId: call.id, position, bodyJson: JSON.stringify(message) });
   }
 

@@ -11,32 +11,75 @@ import { settingsOf } from "@/server/runs/run-settings";
 import type { Driver, Slice } from "@/worker/drivers/driver";
 import { endAttempt } from "./end-attempt";
 import { sweepRunWorktrees } from "./isolation";
-import { RunDrive } from "./run-drive";
+import type { Call } from "./journal";
+import { type RunCheckout, runCheckout } from "./run-checkout";
+import { type DriveEnding, RunDrive } from "./run-drive";
 import { readStoredRun } from "./stored-run";
+
+interface Subject {
+  platform: Platform;
+  lease: Lease;
+  run: RunRow;
+  checkout: RunCheckout | null;
+}
+
+interface Played {
+  ending: DriveEnding;
+  unasked?: Call[];
+}
+
+const STOPPED: Played = { ending: { type: "stopped" } };
 
 export const runDriver: Driver = { drive: driveRun, giveUp: failRun };
 
 async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more"> {
   if ((await platform.db.run.count({ where: { id: lease.id } })) === 0) return "done";
-  await sweepRunWorktrees(platform, lease);
   if (lease.isTakeover) await recordTakeover(lease);
   const run = await findRun(platform.db, lease.id, { evenDeleted: true });
-  if (!isLive(run.status)) return "done";
-  if (run.status === "stopping") return endAttempt(platform, lease, { type: "stopped" });
+  const checkout = await runCheckout(platform, lease, run);
+  await checkout?.dropLeftovers();
+  await sweepRunWorktrees(platform, lease);
+  const { ending, unasked } =
+    run.status === "running" ? await play({ platform, lease, run, checkout }, slice) : STOPPED;
 
-  const drive = await prepareDrive(platform, lease, run, slice).catch((error: unknown) => {
-    if (isMusterError(error)) return error.message;
-    throw error;
-  });
-  if (typeof drive === "string") return endAttempt(platform, lease, failure(drive));
-  const ending = await drive.play();
-  return ending.type === "more" ? "more" : endAttempt(platform, lease, ending, drive.unaskedCalls);
+  // Between two slices, edits stay where they are. A trial's never leave its host.
+  const isBetweenSlices = ending.type === "more" && (!slice.drain.aborted || run.parentId !== null);
+  if (!isBetweenSlices || !lease.staysOnHost) await checkout?.putAway();
+  if (ending.type === "more") return "more";
+  return isLive(run.status) ? endAttempt(platform, lease, ending, unasked) : "done";
 }
 
-async function prepareDrive(platform: Platform, lease: Lease, run: RunRow, slice: Slice): Promise<RunDrive> {
+async function play(subject: Subject, slice: Slice): Promise<Played> {
+  const { platform, lease } = subject;
+  const stopping = new AbortController();
+  lease.onWake(async () => {
+    if ((await findRun(platform.db, lease.id, { evenDeleted: true })).status !== "running") stopping.abort();
+  });
+  // A checkout's set-up command may take minutes.
+  const signal = AbortSignal.any([stopping.signal, slice.halt, lease.lost]);
+  let drive: RunDrive;
+  try {
+    drive = await prepareDrive(subject, slice, signal);
+  } catch (error) {
+    lease.lost.throwIfAborted();
+    if (slice.halt.aborted) return { ending: { type: "more" } };
+    if (stopping.signal.aborted) return STOPPED;
+    if (isMusterError(error)) return { ending: failure(error.message) };
+    throw error;
+  }
+  return { ending: await drive.play(), unasked: drive.unaskedCalls };
+}
+
+async function prepareDrive(
+  { platform, lease, run, checkout }: Subject,
+  slice: Slice,
+  signal: AbortSignal,
+): Promise<RunDrive> {
   const settings = settingsOf(run);
   const [directory, models, stored] = await Promise.all([
-    settings.directory ?? projectDirectory(platform, await findProject(platform.db, run.projectId)),
+    checkout?.open(signal) ??
+      settings.directory ??
+      projectDirectory(platform, await findProject(platform.db, run.projectId)),
     loadModelCatalog(platform),
     readStoredRun(platform.db, run),
   ]);

@@ -1,5 +1,5 @@
 import type { Pause, Wait } from "@/server/core/agent-outcome";
-import type { Message } from "@/server/core/conversation";
+import { mayChangeFiles, type Message } from "@/server/core/conversation";
 import { storableText } from "@/server/core/text";
 import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/usage";
 import type { Lease } from "@/server/jobs/lease";
@@ -49,6 +49,7 @@ export class TurnRecorder implements AgentObserver {
   }
 
   onMessage(message: Message): void {
+    if (mayChangeFiles(message)) this.lease.stayOnHost();
     const isReply = message.role === "assistant";
     if (isReply) this.onDraft("");
     if (!isReply || !message.incomplete || this.hooks.keepsUnfinished()) this.open().messages.push(message);

@@ -11,7 +11,7 @@ import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { readDailySpend } from "@/server/projects/daily-spend";
 import { findProject } from "@/server/projects/project";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { recentDirectory } from "@/server/projects/project-directory";
 import { runModel } from "@/server/runs/call-model";
 import { readEntries } from "@/server/sessions/session-store";
 import { personActor } from "@/server/team/owner";
@@ -76,13 +76,15 @@ export class Turn {
     const recovered = recoverProposal(entries);
     if (recovered) recorder.onMessage(recovered);
     const runtime = session.runtime as RuntimeName;
+    // An outside program keeps its conversations on this disk.
+    if (runtime !== "builtin") this.lease.stayOnHost();
     const choice = { model: session.model ?? project.settings.model, phaseModels: {}, runtime };
     return {
       runtime,
       model: runtime !== "builtin" && session.model ? session.model : runModel(models, choice).model,
       audience: "person",
       workspace: {
-        directory: await projectDirectory(platform, project),
+        directory: await recentDirectory(platform, project),
         access: hasRole(actor, "member") ? (session.access as Access) : "read",
         grants: project.settings.grants,
         jobId: session.id,

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { errorMessage, MusterError } from "@/server/core/errors";
+import type { Environment } from "@/server/platform/environment";
+import { withLock } from "@/server/platform/file-lock";
+import { git, resolveCommit, snapshotCheckout, tryGit } from "@/server/platform/git";
+import type { Platform } from "@/server/platform/platform";
+
+const TRANSFER_LIMIT_MS = 5 * 60_000;
+
+export function cloneFolder(env: Environment, projectId: string): string {
+  return path.join(env.home, "clones", projectId);
+}
+
+/** This machine's clone of a project that is a git URL. */
+export async function cloneProject({ env }: Platform, projectId: string, gitUrl: string): Promise<string> {
+  const directory = cloneFolder(env, projectId);
+  if (existsSync(directory)) return directory;
+  await fs.mkdir(path.dirname(directory), { recursive: true });
+  return withOrigin(env, directory, async () => {
+    if (existsSync(directory)) return directory;
+    // Cloning beside the target means that a crash never leaves half a clone in its place.
+    const partial = `${directory}.partial`;
+    await fs.rm(partial, { recursive: true, force: true, maxRetries: 3 });
+    await git(path.dirname(directory), ["clone", "--quiet", "--", gitUrl, partial]).catch(
+      (error: unknown) => {
+        throw new MusterError("invalid-input", `${gitUrl} could not be cloned. ${errorMessage(error)}`);
+      },
+    );
+    await fs.rename(partial, directory);
+    return directory;
+  });
+}
+
+/** Moves the clone's files to the origin's latest commit. Where its own changes are in the way, the origin wins. */
+export function updateClone({ env, log }: Platform, directory: string): Promise<void> {
+  return withOrigin(env, directory, async () => {
+    const latest = /^(\w+)\tHEAD$/m.exec(await transfer(directory, "ls-remote", ["HEAD"]))?.[1];
+    if (latest === undefined || latest === (await resolveCommit(directory, "HEAD"))) return;
+    await transfer(directory, "fetch", []);
+    await tryGit(directory, ["merge", "--ff-only", "--quiet", latest]);
+    if ((await resolveCommit(directory, "HEAD")) === latest) return;
+    const replaced = await snapshotCheckout(directory);
+    const ref = `refs/muster/replaced/${replaced}`;
+    await git(directory, ["update-ref", ref, replaced]);
+    await git(directory, ["reset", "--hard", "--quiet", latest]);
+    log.warn({ directory, ref }, "A clone differed from its origin. What it held is kept under a ref");
+  });
+}
+
+/** Another machine pinned the commit, so this clone may be older than it. */
+export async function fetchCommit({ env }: Platform, directory: string, commit: string): Promise<void> {
+  if (await resolveCommit(directory, commit)) return;
+  await withOrigin(env, directory, async () => {
+    if (!(await resolveCommit(directory, commit))) await transfer(directory, "fetch", []);
+    // After a forced push no branch leads to it, but most servers still hand it out.
+    if (!(await resolveCommit(directory, commit))) await transfer(directory, "fetch", [commit]);
+  });
+}
+
+/** Makes the clone's branches of one job equal to the origin's. */
+export async function fetchBranchesOf({ env }: Platform, directory: string, jobId: string): Promise<void> {
+  const patterns = [`refs/heads/muster/${jobId}/*`, `refs/heads/muster-${jobId}-*`];
+  const refspecs = patterns.map((pattern) => `+${pattern}:${pattern}`);
+  await withOrigin(env, directory, () => transfer(directory, "fetch", ["--prune", ...refspecs]));
+}
+
+/** The ref under which this clone can read a branch that another machine may have made. */
+export async function findBranch({ env }: Platform, directory: string, branch: string): Promise<string> {
+  if (await resolveCommit(directory, `refs/heads/${branch}`)) return branch;
+  await withOrigin(env, directory, () => transfer(directory, "fetch", ["--prune"]));
+  return `origin/${branch}`;
+}
+
+/** Never forced: a commit that someone has added at the origin is not ours to remove. */
+export async function pushBranches({ env }: Platform, directory: string, branches: string[]): Promise<void> {
+  const refspecs = branches.map((branch) => `refs/heads/${branch}:refs/heads/${branch}`);
+  if (refspecs.length > 0) await withOrigin(env, directory, () => transfer(directory, "push", refspecs));
+}
+
+/** Two transfers at once would contend for the same refs. */
+function withOrigin<Result>(
+  env: Environment,
+  directory: string,
+  use: () => Promise<Result>,
+): Promise<Result> {
+  return withLock(env, `origin of ${directory}`, use);
+}
+
+function transfer(
+  directory: string,
+  command: "ls-remote" | "fetch" | "push",
+  args: string[],
+): Promise<string> {
+  const [options, refs] = [args.filter(isOption), args.filter((arg) => !isOption(arg))];
+  const signal = AbortSignal.timeout(TRANSFER_LIMIT_MS);
+  return git(directory, [command, "--quiet", ...options, "origin", ...refs], { signal }).catch(
+    (error: unknown) => {
+      const cause = signal.aborted ? "It took over five minutes." : errorMessage(error);
+      throw new MusterError(
+        "unavailable",
+        `Git could not ${command === "push" ? "push to" : "fetch from"} the project's origin. Check this machine's access to it. ${cause}`,
+      );
+    },
+  );
+}
+
+function isOption(arg: string): boolean {
+  return arg.startsWith("--");
+}
