@@ -266,6 +266,7 @@ CREATE TABLE "Run" (
     "dryRun" BOOLEAN NOT NULL DEFAULT false,
     "sessionId" TEXT,
     "parentId" TEXT,
+    "branch" TEXT,
     "maxAgents" INTEGER NOT NULL,
     "maxCostUsd" DOUBLE PRECISION,
     "phase" TEXT,

@@ -243,6 +243,7 @@ CREATE TABLE "Run" (
     "dryRun" BOOLEAN NOT NULL DEFAULT false,
     "sessionId" TEXT,
     "parentId" TEXT,
+    "branch" TEXT,
     "maxAgents" INTEGER NOT NULL,
     "maxCostUsd" REAL,
     "phase" TEXT,
