@@ -20,6 +20,8 @@ export default defineConfig(({ mode }) => ({
     expect: { poll: { timeout: 60_000, interval: 50 } },
     // Most tests wait on processes and timers, so more workers than cores pays off.
     maxWorkers: 3,
+    // Loading Prisma and the SDKs afresh for each file would take a third of the time.
+    isolate: false,
     // The program sets this for itself, to spend less on recompiling WebAssembly.
     execArgv: ["--wasm-tiering-budget=200000000"],
     ...SUITES[mode],

@@ -84,22 +84,15 @@ export async function startPostgres() {
   };
 }
 
-let shared: ReturnType<typeof startPostgres> | undefined;
-
-/** The server of this test file, started on first use. */
-export function sharedPostgres() {
-  return (shared ??= startPostgres());
-}
-
-afterAll(async () => (await shared)?.remove());
-
 type Suite = (databaseVariables: () => Promise<Record<string, string>>) => void;
 
 /** Each call of `databaseVariables` gives a fresh database. */
 export function describeOnPostgres(title: string, suite: Suite) {
-  describe.skipIf(!hasPostgres)(`${title} on PostgreSQL${hasPostgres ? "" : ` (${NEEDS_POSTGRES})`}`, () =>
-    suite(async () => (await sharedPostgres()).databaseVariables()),
-  );
+  describe.skipIf(!hasPostgres)(`${title} on PostgreSQL${hasPostgres ? "" : ` (${NEEDS_POSTGRES})`}`, () => {
+    let server: ReturnType<typeof startPostgres> | undefined;
+    afterAll(async () => (await server)?.remove());
+    suite(async () => (await (server ??= startPostgres())).databaseVariables());
+  });
 }
 
 /**

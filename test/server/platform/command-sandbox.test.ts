@@ -63,7 +63,7 @@ describe.skipIf(!hasSandbox)(`the sandbox (${NEEDS_SANDBOX})`, () => {
     const writablePaths = place === "in a granted path" ? [outside, platform.env.home] : [];
     const shell = shellIn(project, { platform, grants: { writablePaths } });
     const { output } = await shell(
-      `cat ${parent}/muster/muster.db; echo x > ${parent}/muster/muster.db; mv ${parent} ${parent}2; echo ran`,
+      `exec 2>&1; cat ${parent}/muster/muster.db; echo x > ${parent}/muster/muster.db; mv ${parent} ${parent}2; echo ran`,
     );
     expect(output).toMatch(/No such file[^]*ran/);
     expect(fs.readFileSync(path.join(platform.env.home, "muster.db"), "utf8")).toBe("stored-key");
