@@ -1,6 +1,6 @@
 import { initTRPC, type TRPC_ERROR_CODE_KEY, TRPCError } from "@trpc/server";
 import { z } from "zod";
-import { type ErrorCode, isMusterError, type MusterError } from "@/server/core/errors";
+import { describeFullDisk, type ErrorCode, isMusterError, type MusterError } from "@/server/core/errors";
 import { describeIssues } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 
@@ -34,7 +34,7 @@ export function toApiError(error: MusterError): TRPCError {
 
 function readableMessage({ code, cause, message }: TRPCError): string {
   if (isMusterError(cause)) return cause.message;
-  if (code === "INTERNAL_SERVER_ERROR") return UNEXPECTED;
+  if (code === "INTERNAL_SERVER_ERROR") return describeFullDisk(cause) ?? UNEXPECTED;
   return cause instanceof z.ZodError ? describeIssues(cause.issues) : message;
 }
 

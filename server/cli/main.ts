@@ -1,6 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
-import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
+import { describeFullDisk, errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { isInsideAgentCommand } from "@/server/platform/processes";
 import * as baseline from "./commands/baseline";
@@ -85,7 +85,7 @@ function report(error: unknown): number {
     printError({ code: error.code, message: error.message, line: error.line });
     return EXIT.badInput;
   }
-  printError({ code: "internal", message: errorMessage(error) });
+  printError({ code: "internal", message: describeFullDisk(error) ?? errorMessage(error) });
   return EXIT.failed;
 }
 

@@ -36,3 +36,9 @@ export function errorMessage(error: unknown): string {
 export function systemCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
+
+/** What to tell a person when `error` comes from a full disk, whether a file or either database met it. */
+export function describeFullDisk(error: unknown): string | undefined {
+  if (!/SQLITE_FULL|ENOSPC|No space left on device/.test(errorMessage(error))) return undefined;
+  return "The disk is full, so this was not saved. All that was saved before is safe. Free some space and try again.";
+}
