@@ -7,6 +7,7 @@ import { BranchChanges } from "./branch-changes";
 import { ExcerptView } from "./excerpt-view";
 import { Button } from "@/app/_ui/button";
 import { CopyButton } from "@/app/_ui/copy-button";
+import { CodeBlock } from "@/app/_ui/code-block";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { QueryState } from "@/app/_ui/query-state";
 import { jsonText } from "@/app/_ui/value-view";
@@ -67,21 +68,22 @@ export function ResultTab({ run, calls }: { run: RunSummary; calls: CallSummary[
               )
             }
           </QueryState>
-          <KeptBranches calls={calls} />
+          <KeptBranches run={run} calls={calls} />
         </div>
       </div>
     </TabCard>
   );
 }
 
-function KeptBranches({ calls }: { calls: CallSummary[] }): ReactNode {
+function KeptBranches({ run, calls }: { run: RunSummary; calls: CallSummary[] }): ReactNode {
   const kept = calls.flatMap(({ id, label, branch }) => (branch === null ? [] : { id, label, branch }));
-  if (kept.length === 0) return null;
+  if (kept.length === 0 && run.branch === null) return null;
   return (
     <section className="border-t pt-4">
       <h2 className="mb-1 flex items-center gap-1.5 font-medium">
         <GitBranch className="size-4" /> Kept branches
       </h2>
+      {run.branch !== null && <CodeBlock text={run.branch} />}
       {kept.map(({ id, label, branch }) => (
         <Disclosure key={id} summary={label}>
           <BranchChanges callId={id} branch={branch} />

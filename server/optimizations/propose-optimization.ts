@@ -83,7 +83,7 @@ async function atSnapshot(
     );
   }
   const directory = await projectDirectory(ctx, project);
-  const taken = await takeSnapshot(directory, null);
+  const taken = await takeSnapshot(directory, draft.snapshot);
   if (!taken && baselineOnly) return draft;
   if (!taken) {
     throw new MusterError(
