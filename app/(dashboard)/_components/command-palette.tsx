@@ -1,10 +1,12 @@
+import { skipToken, useQuery } from "@tanstack/react-query";
 import { Command } from "cmdk";
-import { FolderGit2, type LucideIcon, Settings } from "lucide-react";
+import { FolderGit2, type LucideIcon, MessageSquareText, Plus, Settings } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { useTheme } from "next-themes";
 import { Dialog } from "radix-ui";
 import type { ReactNode } from "react";
-import { useWorkspace } from "@/app/_client/workspace";
+import { useTRPC } from "@/app/_client/trpc";
+import { useHasRole, useWorkspace } from "@/app/_client/workspace";
 import { ChoiceGroup, ChoiceList, ChoiceSearch } from "@/app/_ui/choice-list";
 import { DialogBackdrop } from "@/app/_ui/dialog";
 import { projectPages, SETTINGS_PAGES, TEAM_PAGES } from "./navigation";
@@ -16,17 +18,36 @@ interface Choice {
   run: () => void;
 }
 
-function useChoices(): Record<string, Choice[]> {
+type Link = Omit<Choice, "run"> & { href: string };
+
+function useSessionLinks(isOpen: boolean): Link[] {
+  const { currentProject: project } = useWorkspace();
+  const canWrite = useHasRole("member");
+  const filter = isOpen && project ? { projectId: project.id, limit: 50 } : skipToken;
+  const { data } = useQuery(useTRPC().sessions.list.queryOptions(filter));
+  if (!project) return [];
+  const base = `/p/${project.slug}/sessions`;
+  const recent = (data?.sessions ?? []).map(({ id, title }) => ({
+    label: title,
+    icon: MessageSquareText,
+    href: `${base}/${id}`,
+  }));
+  return canWrite ? [{ label: "New session", icon: Plus, href: base }, ...recent] : recent;
+}
+
+function useChoices(isOpen: boolean): Record<string, Choice[]> {
   const { projects, currentProject } = useWorkspace();
   const { setTheme } = useTheme();
   const router = useRouter();
-  const link = ({ label, icon, href }: Omit<Choice, "run"> & { href: string }): Choice => ({
+  const sessions = useSessionLinks(isOpen);
+  const link = ({ label, icon, href }: Link): Choice => ({
     label,
     icon,
     run: () => router.push(href),
   });
   return {
     "Go to": [...(currentProject ? projectPages(currentProject) : []), ...TEAM_PAGES].map(link),
+    Sessions: sessions.map(link),
     Projects: projects.map(({ name, slug }) => link({ label: name, icon: FolderGit2, href: `/p/${slug}` })),
     Settings: SETTINGS_PAGES.map((page) => link({ ...page, icon: Settings })),
     Theme: THEMES.map(({ value, label, icon }) => ({ label, icon, run: () => setTheme(value) })),
@@ -34,7 +55,7 @@ function useChoices(): Record<string, Choice[]> {
 }
 
 export function CommandPalette(props: { open: boolean; onOpenChange: (open: boolean) => void }): ReactNode {
-  const groups = Object.entries(useChoices()).filter(([, choices]) => choices.length > 0);
+  const groups = Object.entries(useChoices(props.open)).filter(([, choices]) => choices.length > 0);
   return (
     <Dialog.Root {...props}>
       <Dialog.Portal>
