@@ -74,7 +74,8 @@ export class OpenCodeCourier {
       id: `msg_${id}`,
       text,
       description: "Report from Muster",
-      delivery: "queue",
+      // A queued message starts a turn of its own when the next one ends. A steering one joins that turn.
+      delivery: wakes ? "queue" : "steer",
       resume: wakes,
     };
     await callOpenCode(address, `POST /session/${ref}/synthetic`, message);

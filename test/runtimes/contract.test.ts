@@ -83,6 +83,17 @@ describe.each(RUNTIME_NAMES)("%s", (runtime) => {
     expect(bench.model.requests.filter(({ prompt }) => prompt === "listed")).toHaveLength(1);
   });
 
+  test("offers each agent its own answer tool, and no other's, from its first model call", async () => {
+    const bench = await setUp((request) => ours("submit_answer", { count: 1 }, request));
+    await bench.run(`const ask = () => agent("Count", { schema: ${COUNT_SCHEMA} });
+      return pipeline([1, 2], ask, ask, ask);`);
+
+    const offered = bench.model.requests.map(
+      ({ toolNames }) => toolNames.filter((name) => name.endsWith("submit_answer")).length,
+    );
+    expect(offered).toEqual([1, 1, 1, 1, 1, 1]);
+  });
+
   test("forks a conversation, also into a worktree, without counting the source again", async () => {
     const bench = await setUp((request) => {
       const { lastUserText, messages, toolResults } = request;

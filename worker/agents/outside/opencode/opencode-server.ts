@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { errorMessage } from "@/server/core/errors";
 import type { Variables } from "@/server/platform/environment";
@@ -15,6 +16,8 @@ import { sessionEventSchema } from "./opencode-events";
 const SHUTDOWN_MS = 2000;
 /** Long enough for a script to start its next agent. */
 const LINGER_MS = 1500;
+/** OpenCode offers new tools once its MCP servers have not changed for 100 ms, and does not say when. */
+const SETTLE_MS = 300;
 
 const readySchema = z.object({ url: z.url() });
 
@@ -38,6 +41,8 @@ export class OpenCodeServer {
   /** Resolves, with the cause, when the server or its events have ended. */
   readonly lost = defer<string>();
   private readonly program: Promise<Program>;
+  private readonly changes: (() => Promise<unknown>)[] = [];
+  private batch: Promise<PromiseSettledResult<unknown>[]> = Promise.resolve([]);
   private users = 0;
   private linger: NodeJS.Timeout | undefined;
 
@@ -64,11 +69,25 @@ export class OpenCodeServer {
     clearTimeout(this.linger);
   }
 
+  /** Adds or removes an MCP server. Changes go in batches, so that a stream of them cannot put off the settling. */
+  async changeTools(change: () => Promise<unknown>): Promise<void> {
+    const place = this.changes.push(change) - 1;
+    if (place === 0) this.batch = this.batch.then(() => this.applyChanges());
+    const result = (await this.batch)[place];
+    if (result?.status === "rejected") throw result.reason;
+  }
+
   /** The last to leave ends it: at once, unless another agent is likely to follow. */
   async leave({ expectsMore }: { expectsMore: boolean }): Promise<void> {
     if (--this.users > 0) return;
     if (expectsMore) this.linger = setTimeout(() => void this.end(), LINGER_MS);
     else await this.end();
+  }
+
+  private async applyChanges(): Promise<PromiseSettledResult<unknown>[]> {
+    const results = await Promise.allSettled(this.changes.splice(0).map((change) => change()));
+    await sleep(SETTLE_MS);
+    return results;
   }
 
   private async end(): Promise<void> {

@@ -49,7 +49,7 @@ class OpenCodeSession implements ProgramSession {
     if (bridge) {
       const options = { oauth: false, codemode: false, timeout: { execution: TOOL_TIMEOUT_MS } };
       const config = { type: "remote", url: bridge.url, headers: bridge.headers, ...options };
-      await this.call(`PUT ${this.bridgePath}`, { config });
+      await server.changeTools(() => this.call(`PUT ${this.bridgePath}`, { config }));
     }
     const earlier = from && (await this.takeOver(from).catch(() => undefined));
     this.id = earlier ?? (await this.create());
@@ -72,7 +72,9 @@ class OpenCodeSession implements ProgramSession {
     const isAnswered = this.agent.host.outcome?.status === "answered";
     if (this.turn) await atMost(SHUTDOWN_MS, Promise.race([this.interrupt(), server.lost.promise]));
     server.sessions.off(this.id, this.receive);
-    if (this.agent.setup.tools.length > 0) await atMost(SHUTDOWN_MS, this.call(`DELETE ${this.bridgePath}`));
+    // Nothing has to wait for this: no other session's rules allow these tools.
+    if (this.agent.setup.tools.length > 0)
+      server.changeTools(() => this.call(`DELETE ${this.bridgePath}`)).catch(() => undefined);
     await server.leave({ expectsMore: isAnswered });
   }
 

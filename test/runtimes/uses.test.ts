@@ -1,0 +1,77 @@
+import { describe, expect, test } from "vitest";
+import { OUTSIDE_RUNTIMES } from "@/server/core/runtimes";
+import { approveRun } from "@/server/runs/decide-run";
+import { changeSession } from "@/server/sessions/manage-session";
+import { workflowMd } from "@/test/support/measurements";
+import { isFixer, setUpOptimizing } from "@/test/support/optimizations";
+import { script } from "@/test/support/runs";
+import { git } from "@/test/support/scratch";
+import { isChat, isReport, setUpSessions } from "@/test/support/sessions";
+import { connectToMuster, DIALECTS, setUpRuntime } from "./dialects";
+
+describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
+  const { read, write, ours, ownTool } = DIALECTS[runtime];
+  const cameFromProgram = ({ toolNames }) => toolNames.includes(ownTool);
+
+  test("holds a session that the built-in agent began, proposes a workflow there, and answers its report", async () => {
+    const respond = (request) => {
+      if (!isChat(request)) return "saffron";
+      if (request.messages.at(-1).role === "tool") return "The plan is ready.";
+      if (isReport(request)) return `It found ${/saffron/.exec(request.lastUserText)}.`;
+      if (request.lastUserText === "Remember cumin") return "Noted.";
+      return ours("workflow_propose", { script: script(`return agent("Find a spice");`) }, request);
+    };
+    const bench = await setUpRuntime(runtime, respond, { setUp: setUpSessions });
+    const id = await bench.open("Remember cumin");
+    await bench.settle(id);
+    await changeSession(bench.ctx, { id, runtime });
+    await bench.send(id, "Run a workflow");
+    await bench.settle(id);
+    const [{ subjectId }] = await bench.entries(id, "card");
+    await approveRun(bench.ctx, { id: subjectId });
+    await bench.finish(subjectId);
+
+    expect(await bench.transcript(id)).toEqual([
+      ...["prompt: Remember cumin", "assistant: Noted.", "prompt: Run a workflow"],
+      ...["call: workflow_propose", "card", "result: workflow_propose", "assistant: The plan is ready."],
+      ...["report", "assistant: It found saffron."],
+    ]);
+    expect(bench.model.requests.map(cameFromProgram)).toEqual([false, true, true, true, true]);
+    // The last turn went on with the program's own conversation, which began with a retelling.
+    expect(bench.model.requests.at(-1)).toMatchObject({ turn: 3, prompt: expect.stringContaining("cumin") });
+  });
+
+  test("runs the trials and the fixer of an optimization", async () => {
+    const respond = (request) => {
+      const { turn, toolResults } = request;
+      if (!isFixer(request)) return turn === 1 ? read("state.txt") : toolResults[0].output;
+      return [read("state.txt"), write("state.txt", "posted"), "Root cause: A typo.\nFix: Spelled it."][
+        turn - 1
+      ];
+    };
+    const criteria = { "Success Criteria": '- Output contains "posted"' };
+    const files = {
+      "post/workflow.md": workflowMd("Agent prompt template:\n\n> Say the state", criteria),
+      "state.txt": "pasted",
+    };
+    const bench = await setUpRuntime(runtime, respond, { setUp: setUpOptimizing, files });
+    const done = await bench.optimize({ runs: 1, quick: true, maxIterations: 1, options: { runtime } });
+
+    expect(done).toMatchObject({ outcome: "target-observed", rounds: [{ kept: true }] });
+    expect(git(bench.directory, "show", `${done.branch}:state.txt`)).toBe("posted");
+    expect(bench.model.requests.filter(isFixer)).toHaveLength(3);
+    expect(bench.model.requests.every(cameFromProgram)).toBe(true);
+  });
+
+  test("follows the project's instructions, but gets no workflow tool from the person's own configuration", async () => {
+    const files = { "AGENTS.md": "Always add cumin.", "CLAUDE.md": "Always add cumin." };
+    const bench = await setUpRuntime(runtime, () => "Done.", { files });
+    connectToMuster(runtime, bench);
+    expect(await bench.run(`return agent("Do the task");`)).toMatchObject({ status: "completed" });
+
+    const [{ body, tools }] = bench.model.requests;
+    expect(JSON.stringify(body)).toContain("Always add cumin.");
+    expect(tools.length).toBeGreaterThan(2);
+    expect(JSON.stringify(body)).not.toContain("workflow_propose");
+  });
+});
