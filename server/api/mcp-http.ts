@@ -1,5 +1,6 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { type ErrorCode, MusterError } from "@/server/core/errors";
+import { asSessionRef, outsideSessionId, REPORTS_TO } from "@/server/core/outside-session";
 import { truncate } from "@/server/core/text";
 import type { Context, Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
@@ -32,9 +33,11 @@ export async function handleMcp(platform: Platform, request: Request): Promise<R
   const fixedProject = new URL(request.url).searchParams.get("project") || undefined;
   const server = await createMcpServer(ctx, {
     sharedArguments: fixedProject === undefined ? PROJECT_ARGUMENT : {},
-    async call(name, input) {
+    async call(name, input, _signal, meta) {
       const projectId = await chooseProject(ctx, fixedProject ?? input.project, input.id);
-      return callWorkflowTool(ctx, { projectId, signal: request.signal }, name, input);
+      const ref = asSessionRef(meta?.[REPORTS_TO]);
+      const sessionId = ref && outsideSessionId({ personId: actor.id, ref });
+      return callWorkflowTool(ctx, { projectId, sessionId, signal: request.signal }, name, input);
     },
   });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });

@@ -1,14 +1,22 @@
 import { once } from "node:events";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { ErrorCode, isJSONRPCRequest, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import {
+  ErrorCode,
+  isInitializeRequest,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+} from "@modelcontextprotocol/sdk/types.js";
 import { errorMessage } from "@/server/core/errors";
+import { REPORTS_TO } from "@/server/core/outside-session";
 import { truncate } from "@/server/core/text";
+import type { OpenCodeCourier } from "@/server/runtimes/opencode-courier";
 
 /** Passes a stdio client's messages to a server's /api/mcp, whose workers do the work, until the client leaves. */
 export async function relayStdio(
   remote: { server: string; token: string; projectId: string },
   leaving: AbortController,
+  courier: OpenCodeCourier,
 ): Promise<void> {
   const left = once(leaving.signal, "abort");
   const url = new URL(`${remote.server.replace(/\/+$/, "")}/api/mcp?project=${remote.projectId}`);
@@ -19,6 +27,9 @@ export async function relayStdio(
   /** A request that fails on the way is answered too, or its client would wait for ever. */
   async function forward(message: JSONRPCMessage): Promise<void> {
     try {
+      if (isInitializeRequest(message)) courier.greet(message.params.clientInfo.name);
+      const meta = isJSONRPCRequest(message) ? message.params?._meta : undefined;
+      if (meta) meta[REPORTS_TO] = await courier.findCaller(meta);
       await server.send(message);
     } catch (error) {
       if (!isJSONRPCRequest(message) || leaving.signal.aborted) return;

@@ -14,7 +14,12 @@ import {
 const VERSION = "1.0.0";
 
 export interface McpHost {
-  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolOutcome>;
+  call(
+    name: string,
+    input: Record<string, unknown>,
+    signal: AbortSignal,
+    meta?: Record<string, unknown>,
+  ): Promise<ToolOutcome>;
   /** Arguments that the host reads itself, and that every tool therefore takes. */
   sharedArguments?: Tool["inputSchema"]["properties"];
 }
@@ -32,7 +37,7 @@ export async function createMcpServer(platform: Platform, host: McpHost): Promis
   }));
   mcp.server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
     const { text, data, isError } = await host
-      .call(params.name, params.arguments ?? {}, signal)
+      .call(params.name, params.arguments ?? {}, signal, params._meta)
       .catch((error: unknown) => toRefusal(platform, error));
     return { content: [{ type: "text", text }], structuredContent: data && { ...data }, isError };
   });

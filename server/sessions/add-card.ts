@@ -1,4 +1,5 @@
 import type { Actor } from "@/server/core/actor";
+import { parseOutsideSession } from "@/server/core/outside-session";
 import type { Tx } from "@/server/platform/database";
 import { addEntry, reviseSession } from "./session-store";
 
@@ -11,6 +12,7 @@ export async function addCard(
   proposer: Actor,
   { sessionId, subjectId }: { sessionId: string; subjectId: string },
 ): Promise<void> {
+  if (parseOutsideSession(sessionId)) return;
   const isFromAgent = proposer.kind === "agent";
   await addEntry(tx, sessionId, { type: "card", subjectId, isFromAgent }, { id: `card-${subjectId}` });
   if (proposer.kind === "person") await reviseSession(tx, sessionId, { unattendedTurns: 0 });

@@ -1,4 +1,6 @@
+import { parseOutsideSession } from "@/server/core/outside-session";
 import type { Tx } from "@/server/platform/database";
+import { keepOutsideReport } from "./outside-reports";
 import { addEntry, wakeSession } from "./session-store";
 import { takeQueue } from "./turns";
 
@@ -19,10 +21,12 @@ export interface Report {
  * `announceJob(platform, sessionId)` gets the agent going sooner.
  */
 export async function deliverReport(tx: Tx, { sessionId, ...report }: Report): Promise<void> {
+  const id = `report-${report.subjectId}-${report.attempt}`;
+  const outside = parseOutsideSession(sessionId);
+  if (outside) return keepOutsideReport(tx, outside, { id, ...report });
   const session = await tx.session.findUnique({ where: { id: sessionId } });
   if (!session) return;
   if (report.wakes) await wakeSession(tx, session);
-  const id = `report-${report.subjectId}-${report.attempt}`;
   await addEntry(tx, sessionId, { type: "report", ...report }, { id, isQueued: true });
   await takeQueue(tx, sessionId);
 }

@@ -13,7 +13,7 @@ Propose one when the user asks for a workflow, or when the task has many similar
 
 const FOLLOWING: Record<Audience, string> = {
   session: `4. The plan appears in the chat as a card. Say in a sentence or two what it does and why you chose those models, then end your turn. Do not wait or poll: the user can go on talking to you, and the run's report arrives here by itself.`,
-  mcp: `4. Give the user the approval link, and say what the plan does and why you chose those models. Then call workflow_wait, again and again until the run has ended.`,
+  mcp: `4. Give the user the approval link, and say what the plan does and why you chose those models. Then call workflow_wait, again and again until the run has ended, unless the proposal says that its report arrives by itself.`,
 };
 
 function steps(audience: Audience): string {

@@ -1,3 +1,4 @@
+import { parseOutsideSession } from "@/server/core/outside-session";
 import { describeResume, isLive } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
@@ -45,7 +46,7 @@ export function followingStep(
     ? "End your turn without waiting: its report arrives in this session by itself."
     : "Call workflow_wait, again and again until it has ended.";
   if (work.status !== "awaiting-approval") return follow;
-  return isReportedHere
+  return isReportedHere && !parseOutsideSession(work.sessionId ?? "")
     ? `Nothing runs until a person approves the plan, which is shown in this chat. ${follow}`
     : `Nothing runs until a person approves the plan. Give the user this link: ${work.url} (or they can run "muster approve ${work.id}"). ${follow}`;
 }

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { drive } from "@/server/cli/foreground";
 import { type Session, withSession } from "@/server/cli/session";
 import { readEnvironment } from "@/server/platform/environment";
+import { OpenCodeCourier } from "@/server/runtimes/opencode-courier";
 
 const LEAVING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -20,14 +21,17 @@ export function register(program: Command): void {
 async function serve(session: Session, server = ""): Promise<void> {
   const { local } = session;
   const projectId = (): Promise<string> => session.projectId();
+  const { variables } = readEnvironment();
   if (local) {
     const { serveStdio } = await import("@/server/api/mcp-stdio");
     const leaving = watchForLeaving();
-    await serveStdio(local, { projectId, leaving, drive: (id) => drive(local, id, leaving.signal) });
+    const courier = new OpenCodeCourier(variables, session.api.runtimes, leaving.signal);
+    await serveStdio(local, { projectId, leaving, courier, drive: (id) => drive(local, id, leaving.signal) });
   } else {
     const { relayStdio } = await import("@/server/api/mcp-relay");
-    const token = readEnvironment().variables.MUSTER_TOKEN?.trim() ?? "";
-    await relayStdio({ server, token, projectId: await projectId() }, watchForLeaving());
+    const remote = { server, token: variables.MUSTER_TOKEN?.trim() ?? "", projectId: await projectId() };
+    const leaving = watchForLeaving();
+    await relayStdio(remote, leaving, new OpenCodeCourier(variables, session.api.runtimes, leaving.signal));
   }
   process.stdin.destroy();
 }

@@ -10,6 +10,7 @@ import { ButtonLink } from "@/app/_ui/button";
 import { PageHeader } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Select } from "@/app/_ui/select";
+import { parseOutsideSession } from "@/server/core/outside-session";
 import type { RunSummary } from "@/server/core/run-view";
 import { useRunParams } from "@/app/_runs/use-run-params";
 import { useRunTrail } from "./use-run-trail";
@@ -43,7 +44,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
   );
   const actions = (
     <>
-      {run.sessionId && <SessionLink run={run} />}
+      {run.sessionId && !parseOutsideSession(run.sessionId) && <SessionLink run={run} />}
       {run.attempt > 1 && <AttemptPicker attempts={run.attempt} value={attempt} />}
       {!isDeleted && <ShareButton kind="run" subjectId={run.id} />}
       <DeleteRun run={run} />

@@ -93,6 +93,7 @@ export function McpSnippets(): ReactNode {
               </Snippet>
               <Snippet title="Or on Muster's own machine" text={local}>
                 This needs no token, and works on the project that the agent is started in.
+                {value === "opencode" && " Reports then arrive in the session that proposed the work."}
               </Snippet>
             </TabPanel>
           ))}
