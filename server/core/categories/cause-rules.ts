@@ -24,7 +24,7 @@ export const CAUSE_RULES: Rule[] = [
     "BROWSER",
     "a missing or mismatched browser",
     `
-    browser ?type\\.(?:launch|connect)\\w*|session not created|no such driver|playwright install|missing x server
+    browser ?type\\.(?:launch|connect)\\w*|session not created|no such driver|playwright install|(?:missing|no|without(?: \\w+){1,2}) x ?server|not open display
     (?:${BROWSER})(?: (?:binary|executable|distribution|version|process|instance|service))?\\W{0,3}(?:\\w+ )?(?:(?:is|was|are|could|can) )?(?:not (?:be )?(?:found|installed|located|reachable)|missing|enoent)
     (?:(?:not|unable to|failed to) (?:find|locate|obtain)|no) (?:\\w+ ){0,3}(?:${BROWSER})(?! context)
     (?:${BROWSER}) ~ (?:only supports|needs to be in path|shared libraries)|executable does not exist|dependencies to run browsers
@@ -38,7 +38,8 @@ export const CAUSE_RULES: Rule[] = [
     can not (?:read|set|destructure) propert\\w+|is not (?:a function|a constructor|iterable|callable|subscriptable)
     unexpected keyword argument|positional arguments?|command not found|can not find (?:module|package)
     (?:unknown|unrecognized|invalid|illegal) option|unbound (?:variable|local)|zero division|null pointer
-    maximum (?:call stack|recursion)|nil pointer|error ts\\d+|syntax error near|invalid syntax|pathspec|remote ref|not a git repository|^curl: option`,
+    maximum (?:call stack|recursion)|nil pointer|error ts\\d+|syntax error near|invalid syntax|pathspec|remote ref|not a git repository|^curl: option
+    model not found|model(?: [^ ]+){1,4} (?:does not exist|not found)`,
   ),
   rule(
     "BROWSER",
@@ -58,7 +59,8 @@ export const CAUSE_RULES: Rule[] = [
     `
     (?:target|page|tab|window|${BROWSER}|browser context)(?: (?:process|session|window|instance|connection))? (?:(?:has|have|was|is|been|had|got|just|already|unexpectedly) ){0,3}(?:crashed|closed?(?= error|d|$)|closed|disconnected|died|exited|killed|gone|terminated|quit)
     invalid session id|no such (?:session|window)|session deleted|not connected to dev ?tools|page crash
-    browsing context has been discarded|protocol error ~ (?:closed|disconnected)|browser (?:is )?already (?:running|in use)|aw, snap`,
+    browsing context has been discarded|protocol error ~ (?:closed|disconnected)|browser (?:is )?already (?:running|in use)|aw, snap
+    (?:response|connection) ~ marionette`,
   ),
   rule(
     "UNKNOWN",

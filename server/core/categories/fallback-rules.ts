@@ -19,7 +19,11 @@ export const FALLBACK_RULES: Rule[] = [
   ),
   rule("AUTH", "a status that denies access", `forbidden|${status("403")}`),
   rule("CONTENT", "a status that rejects the content", `unprocessable|${status("413|422")}`),
-  rule("CONTENT", "a text assertion", `expected (?:sub)?string|assertion error ~ not (?:found )?in`),
+  rule(
+    "CONTENT",
+    "a text assertion",
+    `expected (?:sub)?string|assertion error ~ not (?:found )?in|assertion error: assert (?!\\d)[^=<>]{1,200} in`,
+  ),
   rule(
     "BROWSER",
     "a browser fault",

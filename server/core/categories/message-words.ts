@@ -27,6 +27,11 @@ const REPLACEMENTS: [RegExp, string][] = [
     /:(?:9222|9515|4444)\b|port=(?:9222|9515|4444)\b|\/devtools\/browser|url: \/session\b|\/json\/version|\/wd\/hub/g,
     " browser-endpoint ",
   ],
+  // Likewise the address that a page ended up at, for a sign-in that was demanded.
+  [
+    /\b(?:received(?: string)?:|unexpected value|current url:?|landed on) +["']?https?:[^\s"'?]{1,200}\/(?:log-?in|sign[-_]?in|checkpoint|authwall)\b/gi,
+    " redirected to login ",
+  ],
   [/\b[a-z]{2,10}:\/\/[^\s"'`)]*|<url>/g, " "],
   [
     /<(?!title|h1)([a-z][\w-]*)\s[^<>]{0,400}>(?:[^<>]{0,100}<\/\1>)?|<(button|a|span|label)>[^<>]{0,100}<\/\2>/g,
