@@ -1,4 +1,6 @@
-import { Inngest } from "inngest";
+import { Inngest, RetryAfterError } from "inngest";
+import type { Level, Logger } from "pino";
+import { isRecord } from "@/server/core/json";
 import type { Platform } from "@/server/platform/platform";
 
 export const WAKE_EVENT = "muster/wake";
@@ -20,11 +22,23 @@ export function inngestClient({ env, log }: Platform, app: string, deadline: () 
     eventKey: INNGEST_EVENT_KEY,
     signingKey: INNGEST_SIGNING_KEY,
     baseUrl: INNGEST_BASE_URL,
-    logger: log,
+    logger: sdkLog(log),
     fetch: (input, options) => fetch(input, { ...options, signal: deadline() }),
     // A slice is one request, so that its outcome reaches Inngest before the next one starts.
     checkpointing: false,
   });
+}
+
+/** The SDK logs every step that throws as an error, but asking for a later try is how a duplicate waits its turn. */
+function sdkLog(log: Logger) {
+  const at =
+    (level: Level) =>
+    (...args: unknown[]) => {
+      const { err } = isRecord(args[0]) ? args[0] : {};
+      const isWaiting = err instanceof RetryAfterError && err.cause === undefined;
+      Reflect.apply(log[isWaiting ? "debug" : level], log, args);
+    };
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 
 export async function sendWakeEvents(platform: Platform, wakes: Wake[]): Promise<void> {

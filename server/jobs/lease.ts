@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "@/server/core/errors";
-import { databaseNow, type Rows, type Tx } from "@/server/platform/database";
+import { databaseNow, dialectOf, type Rows, type Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { onThisHost } from "./find-jobs";
+import { heldJobs } from "./held-jobs";
 import { jobTopic } from "./wake-job";
 
 const WATCH_INTERVAL_MS = 250;
 const RENEWALS_PER_LEASE = 4;
+const TIMER_SLACK_MS = 10;
 const DEADLOCK = "P2034";
 
 export class LeaseLostError extends Error {
@@ -96,21 +98,8 @@ export class Lease {
   }
 
   /** A transaction that commits only if this is still the holder. It may run more than once. */
-  async write<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
-    while (true) {
-      this.lost.throwIfAborted();
-      try {
-        const startedAtMs = Date.now();
-        const result = await this.platform.db.$transaction(async (tx) => {
-          await this.extend(tx, this.isNewOnHost ? { host: this.host } : {});
-          return change(tx);
-        });
-        this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs);
-        return result;
-      } catch (error) {
-        if (systemCode(error) !== DEADLOCK) throw error;
-      }
-    }
+  write<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
+    return heldJobs(this.platform.db).writeInTurn(() => this.transact(change));
   }
 
   /** Call before spending: a process that was suspended may have lost the job without yet knowing. */
@@ -145,10 +134,41 @@ export class Lease {
     return this.renewedAtMs + this.platform.env.leaseMs - Date.now();
   }
 
-  private async extend(tx: Tx, place: { host?: string | null } = {}): Promise<void> {
-    const now = await databaseNow(tx, this.platform.env);
-    const leaseUntil = new Date(now.getTime() + this.platform.env.leaseMs);
-    const { count } = await tx.job.updateMany({ where: this.held, data: { leaseUntil, ...place } });
+  private async transact<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
+    while (true) {
+      this.lost.throwIfAborted();
+      try {
+        const startedAtMs = Date.now();
+        const host = this.isNewOnHost ? this.host : null;
+        const result = await this.platform.db.$transaction(async (tx) => {
+          await this.extend(tx);
+          if (host !== null) await tx.job.updateMany({ where: this.held, data: { host } });
+          return change(tx);
+        });
+        if (host !== null) this.isNewOnHost = false;
+        this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs);
+        return result;
+      } catch (error) {
+        if (systemCode(error) !== DEADLOCK) throw error;
+      }
+    }
+  }
+
+  /** One statement, by the database's clock: on a busy worker every round trip eats into the lease. */
+  private async extend(tx: Tx): Promise<void> {
+    const { env } = this.platform;
+    const count =
+      dialectOf(env) === "postgresql"
+        ? await tx.$executeRaw`
+            UPDATE "Job"
+            SET "leaseUntil" = (clock_timestamp() AT TIME ZONE 'UTC') + ${env.leaseMs}::int * interval '1 millisecond'
+            WHERE "id" = ${this.id} AND "epoch" = ${this.held.epoch}`
+        : (
+            await tx.job.updateMany({
+              where: this.held,
+              data: { leaseUntil: new Date(Date.now() + env.leaseMs) },
+            })
+          ).count;
     if (count === 0) throw this.lose();
   }
 
@@ -173,13 +193,18 @@ export class Lease {
 
   private async keepAlive(): Promise<void> {
     const intervalMs = this.platform.env.leaseMs / RENEWALS_PER_LEASE;
-    while (await this.pause("", intervalMs)) await this.renew();
+    // Every write renews it too.
+    const untilDueMs = (): number => this.renewedAtMs + intervalMs - Date.now();
+    while (await this.pause("", untilDueMs() > 0 ? untilDueMs() : intervalMs)) {
+      if (untilDueMs() < TIMER_SLACK_MS) await this.renew();
+    }
   }
 
   private async watch(): Promise<void> {
-    while (await this.pause(jobTopic(this.id), WATCH_INTERVAL_MS)) {
+    // On a common beat, so that all leases of this process look together.
+    while (await this.pause(jobTopic(this.id), WATCH_INTERVAL_MS - (Date.now() % WATCH_INTERVAL_MS))) {
       try {
-        const job = await this.platform.db.job.findUnique({ where: { id: this.id } });
+        const job = await heldJobs(this.platform.db).look(this.id);
         if (job?.epoch !== this.held.epoch) throw this.lose();
         for (const listener of this.wakeListeners) {
           if (listener.wakes !== job.wakes) await listener.hear();

@@ -28,7 +28,7 @@ export function connectDatabase(env: Environment): Promise<Database> {
   return env.databaseUrl ? connectPostgres(env.databaseUrl, env.leaseMs) : connectSqlite(sqliteFile(env));
 }
 
-async function connectSqlite(file: string): Promise<Database> {
+export async function connectSqlite(file: string): Promise<Database> {
   const [{ PrismaClient }, { DurableSqliteAdapter }] = await Promise.all([
     import("@/prisma/generated/sqlite/client"),
     import("./sqlite-adapter"),

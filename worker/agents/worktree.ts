@@ -40,6 +40,8 @@ export interface Worktree {
   directory: string;
   /** Removes the worktree. `branch` holds the work; it has another name if the one asked for was not free. */
   close(message: string): Promise<{ branch: string | null }>;
+  /** Removes the worktree without looking for work in it. */
+  discard(): Promise<void>;
 }
 
 /** Makes a worktree, or finds the one that the same call made before a crash, with its edits. */
@@ -83,6 +85,11 @@ export async function openWorktree(
     directory: path.join(await fs.realpath(checkout), subfolder),
     close: (message) =>
       withLock(env, folder, async () => (closed ??= { branch: await closeFolder(env, folder, message) })),
+    discard: () =>
+      withLock(env, folder, async () => {
+        await fs.rm(checkout, { recursive: true, force: true, maxRetries: 3 });
+        await closeFolder(env, folder, RECOVERED);
+      }),
   };
 }
 

@@ -1,13 +1,17 @@
 import { expect, it } from "vitest";
+import { handleMetrics } from "@/server/api/handle-metrics";
+import { apiRouter } from "@/server/api/router";
 import { startWorkerProcess } from "@/test/support/cli";
 import { callFunction, runFunction, signature, startInngestStandIn, urlOf } from "@/test/support/inngest";
+import { createLatch } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 
 /** A real `muster worker`, whose requests the test delivers by hand. */
-async function setUp(body: string, options = {}) {
+async function setUp(body: string, options = {}, respond = undefined) {
   const inngest = await startInngestStandIn("lossy");
   const runs = await setUpRuns({
     worker: false,
+    respond,
     variables: { ...inngest.variables, MUSTER_SLICE_MS: "1" },
   });
   const worker = await startWorkerProcess(runs.variables, ["--port", "0"]);
@@ -65,4 +69,43 @@ it("shows its functions to a server that asks, and works only for one that signs
   const forAnotherWorker = urlOf(drive).replace(app, "muster-worker-2-4781");
   expect((await callFunction(forAnotherWorker, event)).status).toBe(206);
   expect(await read(id)).toMatchObject({ agents: { answered: 1 } });
+});
+
+it("reports its work, and on SIGTERM stores the answers in flight, hands the run back and exits", async () => {
+  const latch = createLatch();
+  const { ctx, id, event, drive, read, model, worker } = await setUp(fanOut(5), { concurrency: 2 }, () =>
+    latch.opened.then(() => "ok"),
+  );
+  const api = apiRouter.createCaller(ctx);
+  const statuses = async () => (await api.workers.fleet()).workers.map(({ status }) => status);
+  const slice = callFunction(urlOf(drive), event);
+  await expect.poll(() => model.active).toBe(2);
+  expect(await (await fetch(`${worker.url}/api/metrics`)).text()).toContain("\nmuster_worker_jobs 1\n");
+
+  const exited = worker.kill("SIGTERM");
+  await expect.poll(statuses).toEqual(["draining"]);
+  latch.open();
+
+  expect((await slice).json).toMatchObject([{ data: "more" }]);
+  const { status, stderr } = await exited;
+  expect(status).toBe(0);
+  expect(await read(id)).toMatchObject({ status: "running", agents: { answered: 2 } });
+  const log = stderr
+    .trim()
+    .split("\n")
+    .filter((line) => !line.includes("is ready"));
+  expect(log.map((line) => JSON.parse(line))).toContainEqual(
+    expect.objectContaining({ msg: "A drive ended", job: id, kind: "run", hasMoreWork: true }),
+  );
+  const scrape = (headers: HeadersInit) => handleMetrics(ctx, new Request("http://localhost/", { headers }));
+  expect((await scrape({})).status).toBe(401);
+  const { token } = await api.tokens.create({ name: "Prometheus", role: "viewer" });
+  expect((await (await scrape({ authorization: `Bearer ${token}` })).text()).split("\n")).toEqual(
+    expect.arrayContaining([
+      'muster_workers{status="left"} 1',
+      'muster_runs{status="running"} 1',
+      "muster_jobs_waiting 1",
+      'muster_tokens{kind="input"} 20',
+    ]),
+  );
 });

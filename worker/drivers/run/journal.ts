@@ -9,6 +9,7 @@ import { addDailySpend } from "@/server/projects/daily-spend";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import { runTopic } from "@/server/runs/transition";
+import { updateCalls } from "./update-calls";
 
 /** What only viewers wait for is written this much later, together with whatever else has come up by then. */
 const LAZY_WRITE_MS = 250;
@@ -145,9 +146,8 @@ export class Journal {
         data: Array.from(batch.newCalls.values(), (call) => ({ ...call, revision })),
       });
     }
-    for (const [id, change] of batch.changedCalls) {
-      await tx.agentCall.updateMany({ where: { id }, data: { ...change, revision } });
-    }
+    const changes = Array.from(batch.changedCalls, ([id, change]) => ({ ...change, id, revision }));
+    await updateCalls(tx, this.platform.env, changes);
     if (batch.messages.length > 0) await tx.agentMessage.createMany({ data: batch.messages });
     if (batch.logLines.length > 0) {
       await tx.logLine.createMany({ data: batch.logLines.map((line) => ({ ...line, revision })) });

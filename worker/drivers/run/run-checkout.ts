@@ -89,6 +89,10 @@ export class RunCheckout {
     if (!(await entryAt(this.marker))) return;
     // A new holder may already be working in this checkout.
     await lease.confirm();
+    if (this.worktree && !lease.staysOnHost) {
+      await this.worktree.discard();
+      return fs.rm(this.marker, { force: true });
+    }
     const branch = await this.close();
     if (run.parentId !== null) {
       // A trial is judged by its output. Nobody wants a branch of each.
