@@ -52,6 +52,7 @@ export const TEAM_PAGES: NavEntry[] = [
 export const SETTINGS_PAGES = [
   { label: "Models", href: "/settings/models" },
   { label: "Agents", href: "/settings/agents" },
+  { label: "Workers", href: "/settings/workers" },
   { label: "Members", href: "/settings/members" },
   { label: "API tokens", href: "/settings/tokens" },
   { label: "Share links", href: "/settings/shares" },
