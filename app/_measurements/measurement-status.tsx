@@ -17,6 +17,7 @@ export function BaselineBadge(): ReactNode {
 
 /** As in "5 of 20 trials: 3 passed, 2 failed". */
 export function describeProgress({ runs, plannedRuns, passed, failed, unverified }: Progress): string {
+  if (runs === 0) return `${count(plannedRuns, "trial")} planned`;
   const trials = runs < plannedRuns ? `${runs} of ${count(plannedRuns, "trial")}` : count(runs, "trial");
   return `${trials}: ${passed} passed, ${failed} failed${unverified > 0 ? `, ${unverified} unverified` : ""}`;
 }

@@ -1,13 +1,15 @@
 import type { ReactNode } from "react";
 import { cn } from "@/app/_ui/cn";
-import { formatInterval, formatRate } from "@/server/core/measurement-text";
+import { formatInterval, formatRate, SHOWN_STREAK, streakOf } from "@/server/core/measurement-text";
 import type { Figures } from "@/server/core/measurement-view";
 
-export type RateFigures = Pick<Figures, "passed" | "failed" | "unverified" | "successRate" | "interval">;
+export type RateFigures = Pick<Figures, "passed" | "failed" | "unverified" | "successRate" | "interval"> &
+  Partial<Pick<Figures, "passK">>;
 
 /** A success rate, which never goes without its count, its interval and its unverified trials. */
 export function Rate({ figures, className }: { figures: RateFigures; className?: string }): ReactNode {
   const { passed, failed, unverified, successRate, interval } = figures;
+  const streak = streakOf(figures);
   return (
     <div className={cn("tabular-nums", className)}>
       {successRate === null ? (
@@ -22,6 +24,14 @@ export function Rate({ figures, className }: { figures: RateFigures; className?:
         {successRate !== null && (
           <span title="95% interval" className="whitespace-nowrap">
             {formatInterval(interval)}
+          </span>
+        )}
+        {streak !== null && (
+          <span
+            title={`The chance that ${SHOWN_STREAK} runs in a row all pass`}
+            className="whitespace-nowrap max-sm:block"
+          >
+            <span className="max-sm:hidden"> · </span>pass^{SHOWN_STREAK} {formatRate(streak)}
           </span>
         )}
         {unverified > 0 && <span className="block text-warning">{unverified} unverified</span>}

@@ -37,6 +37,13 @@ export function describePassK({ passK }: Figures): string {
   return passK.map(({ k, chance }) => `pass^${k} ${formatRate(chance)}`).join(", ");
 }
 
+/** The one pass^k that stands beside a rate where there is no room for all. */
+export const SHOWN_STREAK = 3;
+
+export function streakOf({ passK = [] }: Partial<Pick<Figures, "passK">>): number | null {
+  return passK.find(({ k }) => k === SHOWN_STREAK)?.chance ?? null;
+}
+
 export function describeGate({ gate, passed, runs }: MeasurementSummary): string | null {
   if (gate === null) return null;
   const needed = `${Number((gate.minRate * 100).toFixed(4))}% must pass`;
@@ -72,6 +79,7 @@ export function comparisonRows(comparison: ComparedFigures): string[][] {
   const [, , , rateChange = ""] = row("", comparison.successRate, formatRate, points);
   return [
     ["Success rate", describeRate(before), describeRate(after), rateChange],
+    row(`pass^${SHOWN_STREAK}`, changeOf(streakOf(before), streakOf(after)), formatRate, points),
     row("Turns", comparison.avgTurns, formatTurns),
     row("Cost", comparison.avgCostUsd, formatUsd),
     row("Cost per success", changeOf(before.costPerSuccessUsd, after.costPerSuccessUsd), formatUsd),

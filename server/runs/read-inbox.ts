@@ -1,6 +1,7 @@
 import type { MeasurementSummary } from "@/server/core/measurement-view";
 import type { RunStatus } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
+import { listAmongRuns } from "@/server/measurements/list-among-runs";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
@@ -18,7 +19,7 @@ export interface Inbox {
   live: RunSummary[];
   measurements: Record<"plans" | "live", MeasurementSummary[]>;
   /** Newest first, whatever their status. */
-  latest: RunSummary[];
+  latest: (RunSummary | MeasurementSummary)[];
   spentTodayUsd: number;
   dailyCostUsd: number | null;
   hasModel: boolean;
@@ -32,7 +33,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
       orderBy: { createdAt: "asc" },
       take: LISTED_RUNS,
     });
-  const [plans, paused, live, latest, spentTodayUsd, models, open] = await Promise.all([
+  const [plans, paused, live, { runs }, spentTodayUsd, models, open, measured] = await Promise.all([
     oldest("awaiting-approval"),
     oldest("paused"),
     oldest("running", "stopping"),
@@ -40,6 +41,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     readDailySpend(ctx.db, projectId),
     loadModelCatalog(ctx),
     listOpenMeasurements(ctx, { projectId }),
+    listAmongRuns(ctx, { projectId, limit: LATEST_RUNS }),
   ]);
   const hasModel = (settings.model ?? models.defaultModel) !== null;
   const { dailyCostUsd } = settings;
@@ -47,5 +49,8 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     plans: open.filter(({ status }) => status === "awaiting-approval"),
     live: open.filter(({ status }) => status !== "awaiting-approval"),
   };
-  return { plans, paused, live, measurements, latest: latest.runs, spentTodayUsd, dailyCostUsd, hasModel };
+  const latest = [...runs, ...measured.measurements]
+    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt))
+    .slice(0, LATEST_RUNS);
+  return { plans, paused, live, measurements, latest, spentTodayUsd, dailyCostUsd, hasModel };
 }

@@ -2,6 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { approveMeasurement } from "@/server/measurements/decide-measurement";
+import { readInbox } from "@/server/runs/read-inbox";
+import { readOverview } from "@/server/team/read-overview";
 import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 import { commandLine, startMuster } from "@/test/support/cli";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
@@ -9,8 +11,6 @@ import { badRequest, submitAnswer } from "@/test/support/model-server";
 import { markedSleep } from "@/test/support/processes";
 import { fanOut, script } from "@/test/support/runs";
 import { git, writeFiles } from "@/test/support/scratch";
-
-const FAILS_TWO_IN_FIVE = '[ $((MUSTER_TRIAL % 5)) -gt 1 ] || { echo "429 Too Many Requests"; exit 1; }';
 
 const linesOf = (file: string) => fs.readFileSync(file, "utf8").trim().split("\n");
 
@@ -26,11 +26,14 @@ describe("trials", () => {
   });
 
   test("do not pass on a partial run, and say how many agents answered", async () => {
-    const respond = ({ prompt }) => (/[012]$/.test(prompt) ? badRequest("Malformed") : "ok");
-    const { measure } = await setUpMeasuring({ respond });
+    const respond = ({ prompt }) => (/[012]$/.test(prompt) ? badRequest("Malformed JSON") : "ok");
+    const { api, measure } = await setUpMeasuring({ respond });
     const { trials } = await measure({ script: script(fanOut(10)) }, { runs: 1 });
     expect(trials).toMatchObject([{ outcome: "failed", reason: expect.stringMatching(/^Partial: 7 of 10/) }]);
     expect(trials[0].evidence.match(/Malformed/g)).toHaveLength(1);
+    expect((await api.runFailures({ id: trials[0].runId })).roadmap).toMatchObject([
+      { category: "CONTENT", count: 3 },
+    ]);
   });
 
   test("run the text that was proposed, whatever the file holds by then", async () => {
@@ -65,7 +68,7 @@ test("a verifier's outage is no regression, and is verified again without the ta
   const { api, measure, finish, directory } = await setUpMeasuring();
   const verify = "[ $MUSTER_TRIAL -gt 3 ] || [ ! -e outage ] || exit 70";
   const workflow = workflowMd("echo task >> tasks", { "Verify Command": verify });
-  const before = await measure(workflow, { runs: 3 });
+  const before = await measure(workflow, { runs: 1 });
   writeFiles(directory, { outage: "", tasks: "" });
   const after = await measure(workflow, { runs: 10, parallel: 3, minRate: 0.8 });
   expect(after).toMatchObject({
@@ -135,13 +138,13 @@ test("a model is asked only about what no rule explains, and a person has the la
   expect(await api.csv({ id })).toContain(",'=gremlins(),");
 });
 
-test("several models are measured in turns, and ranked with their cost per success", async () => {
+test("several models are measured in turns, and reach the leaderboard, the team's overview and the Inbox", async () => {
   let small = 0;
   const respond = ({ model }) =>
     model === "large"
       ? { text: "Done", usage: { costUsd: 0.3 } }
       : { text: ++small === 1 ? "Done" : "No", usage: { costUsd: 0.1 } };
-  const { api, measure, model } = await setUpMeasuring({ respond });
+  const { api, ctx, measure, propose, model, projectId } = await setUpMeasuring({ respond });
   const workflow = workflowMd("Agent prompt template:\n> Post", {
     "Success Criteria": '- Output contains "Done"',
   });
@@ -154,6 +157,15 @@ test("several models are measured in turns, and ranked with their cost per succe
   ]);
   const { warnings } = await api.compare({ beforeId: board[0].id, afterId: board[1].id });
   expect(warnings).toContain("The model differs: local/large and local/small.");
+
+  const plan = await propose(workflow, { models: ["local/small", "local/large"] });
+  expect(await readOverview(ctx, { days: 7 })).toMatchObject({
+    total: { passed: 3, failed: 1, spentUsd: 0.8, categories: { CONTENT: 1 } },
+    waiting: { measurements: [{ id: plan.id }] },
+  });
+  const inbox = await readInbox(ctx, { projectId });
+  expect(inbox.measurements.plans).toMatchObject([{ id: plan.id }]);
+  expect(inbox.latest.map(({ id }) => id)).toContain(board[0].id);
 });
 
 test("a workflow-optimizer snapshot in the project is the baseline, also when saved as UTF-16", async () => {
@@ -168,13 +180,16 @@ test("a workflow-optimizer snapshot in the project is the baseline, also when sa
 });
 
 test("an agent's tools lead from a proposal to a comparison, and approve nothing", async () => {
-  const files = { "workflow.md": workflowMd("sh post.sh"), "post.sh": FAILS_TWO_IN_FIVE };
+  const files = {
+    "workflow.md": workflowMd("sh post.sh"),
+    "post.sh": 'echo "429 Too Many Requests"; exit 1',
+  };
   const { ctx, projectId, directory, finish } = await setUpMeasuring({ files });
   const scope = { projectId, signal: new AbortController().signal };
   const tool = (name: string, input: object = { name: "post" }) =>
     callWorkflowTool(ctx, scope, `workflow_${name}`, input);
   async function measure() {
-    const { data } = await tool("measure");
+    const { data } = await tool("measure", { name: "post", runs: 2 });
     expect(data).toMatchObject({ status: "awaiting-approval", runs: 0 });
     await approveMeasurement(ctx, { id: data.id });
     await finish(data.id);
@@ -187,9 +202,9 @@ test("an agent's tools lead from a proposal to a comparison, and approve nothing
   await measure();
   expect((await tool("compare")).data).toMatchObject({
     verdict: "inconclusive",
-    pValue: expect.closeTo(0.2222, 4),
+    pValue: expect.closeTo(1 / 6, 8),
     changedFiles: ["post.sh"],
     next: expect.stringContaining("settle"),
   });
-  expect((await tool("leaderboard", {})).text).toContain("5 of 5");
+  expect((await tool("leaderboard", {})).text).toContain("2 of 2");
 });

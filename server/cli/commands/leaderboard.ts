@@ -4,7 +4,7 @@ import { printAnswer, table } from "@/server/cli/output";
 import { withSession } from "@/server/cli/session";
 import { MusterError } from "@/server/core/errors";
 import { formatUsd } from "@/server/core/format";
-import { describeRate } from "@/server/core/measurement-text";
+import { describeRate, formatRate, SHOWN_STREAK, streakOf } from "@/server/core/measurement-text";
 import type { LeaderboardEntry } from "@/server/core/measurement-view";
 
 const BARS = "▁▂▃▄▅▆▇█";
@@ -36,6 +36,7 @@ function leaderboardTable(entries: LeaderboardEntry[], showsProject: boolean): s
     WORKFLOW: ({ workflow }) => workflow,
     ...(entries.some(({ variant }) => variant) && { MODEL: ({ variant }) => variant ?? "" }),
     SUCCESS: describeRate,
+    [`PASS^${SHOWN_STREAK}`]: (entry) => formatRate(streakOf(entry)),
     TREND: ({ trend }) =>
       trend
         .slice(-TREND_POINTS)

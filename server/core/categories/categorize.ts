@@ -114,7 +114,9 @@ export function categorizeFailure(
   const found = categorizeMessage(text);
   // An output that shows no other cause and misses its criteria has failed a text assertion.
   const category = cause === "criteria" && found.detail === null ? "CONTENT" : found.category;
-  return { category, evidence: found.evidence, detail: ownName ?? found.detail, decidedBy: "built-in-rule" };
+  // That a command failed says less than the kind of failure that its output shows.
+  const detail = ownName === "command" ? (found.detail ?? ownName) : (ownName ?? found.detail);
+  return { category, evidence: found.evidence, detail, decidedBy: "built-in-rule" };
 }
 
 function asEvidence(text: string): string {

@@ -51,6 +51,7 @@ describe("the order of sources", () => {
     [{ cause: "provider" }, custom, ["TIMING", "custom-rule", "provider"]],
     [{ event: { category: "PAYWALL" } }, undefined, ["RATE_LIMIT", "built-in-rule", "PAYWALL"]],
     [{ cause: "criteria", message: "all good" }, undefined, ["CONTENT", "built-in-rule", "criteria"]],
+    [{ cause: "command" }, undefined, ["RATE_LIMIT", "built-in-rule", "throttling"]],
     [{ cause: "command", message: "" }, undefined, ["UNKNOWN", "built-in-rule", "command"]],
   ])("decides %j", (failure, rules, expected) => {
     const { category, decidedBy, detail } = categorizeFailure({ message, ...failure }, rules);

@@ -9,11 +9,8 @@ import { Section } from "@/app/_ui/page-frame";
 import { hasEnded } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 
-interface RunsProps {
+interface WaitingProps {
   runs: RunSummary[];
-}
-
-interface WaitingProps extends RunsProps {
   title: string;
   action: string;
   /** What waits beside them, such as measurements. */
@@ -50,7 +47,7 @@ export function LiveRuns({ runs }: { runs: RunTableRow[] }): ReactNode {
   );
 }
 
-export function LatestRuns({ runs }: RunsProps): ReactNode {
+export function LatestRuns({ runs }: { runs: RunTableRow[] }): ReactNode {
   const { slug } = useProject();
   const ended = runs.filter(({ status }) => hasEnded(status));
   if (ended.length === 0) return null;

@@ -3,7 +3,7 @@ import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { CategoryChart } from "@/app/_measurements/category-chart";
 import { measurementHref } from "@/app/_measurements/links";
-import { MeasurementStats } from "@/app/_measurements/measurement-stats";
+import { MeasurementStats, Streaks } from "@/app/_measurements/measurement-stats";
 import { SideBySide } from "@/app/_measurements/side-by-side";
 import { ChartCard } from "@/app/_ui/chart-parts";
 import { RateChart, type RatePoint } from "@/app/_ui/rate-chart";
@@ -42,6 +42,7 @@ export function Standing({ entries, measurements, baselineId }: StandingProps): 
   return (
     <>
       <MeasurementStats figures={entry} />
+      <Streaks passK={entry.passK} />
       <div className="grid gap-5 xl:grid-cols-[2fr_1fr]">
         <ChartCard
           title="Success rate"
