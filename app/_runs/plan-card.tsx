@@ -18,7 +18,7 @@ import type { RunSummary } from "@/server/core/run-view";
 import { count } from "@/server/core/text";
 import { CapFields, readCaps } from "./cap-fields";
 import { type Plan, PlanFacts, PlanScript } from "./plan-facts";
-import { type ModelChoices, PlanPhases } from "./plan-phases";
+import { type PlanChoices, PlanPhases } from "./plan-phases";
 import { RunStatusBadge } from "./run-status-badge";
 import { useLiveRun } from "./use-live-run";
 
@@ -52,7 +52,7 @@ function DecidedPlan({ run }: { run: RunSummary }): ReactNode {
 
 function OpenPlan({ run }: { run: RunSummary }): ReactNode {
   const trpc = useTRPC();
-  const [choices, setChoices] = useState<ModelChoices>({});
+  const [choices, setChoices] = useState<PlanChoices>({});
   const plan = useQuery(
     trpc.runs.plan.queryOptions({ id: run.id, options: choices }, { placeholderData: keepPreviousData }),
   );
@@ -84,7 +84,7 @@ function OpenPlan({ run }: { run: RunSummary }): ReactNode {
             </div>
           </fieldset>
           <div className="space-y-3 border-t p-4">
-            <PlanFacts plan={plan} />
+            <PlanFacts run={run} plan={plan} />
             <PlanScript runId={run.id} diff={plan.diff} />
             <PlanWarnings plan={plan} canDecide={canDecide} />
           </div>

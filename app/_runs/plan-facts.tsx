@@ -1,18 +1,22 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { measurementHref } from "@/app/_measurements/links";
+import { Rate } from "@/app/_measurements/rate";
 import { Code } from "@/app/_ui/code-block";
 import { DiffView } from "@/app/_ui/diff-view";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { LongText } from "@/app/_ui/long-text";
 import { QueryState } from "@/app/_ui/query-state";
+import { RelativeTime } from "@/app/_ui/relative-time";
 import { ScriptEditor } from "@/app/_ui/script-editor";
 import { jsonText } from "@/app/_ui/value-view";
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
 import { formatDuration, formatUsd } from "@/server/core/format";
+import type { RunSummary } from "@/server/core/run-view";
 import { count } from "@/server/core/text";
 
 export type Plan = ApiOutputs["runs"]["plan"];
@@ -20,7 +24,7 @@ export type Plan = ApiOutputs["runs"]["plan"];
 const ARGS_FOLD_CHARACTERS = 400;
 
 /** What a plan's agents are given, and what they are allowed to do. */
-export function PlanFacts({ plan }: { plan: Plan }): ReactNode {
+export function PlanFacts({ run, plan }: { run: RunSummary; plan: Plan }): ReactNode {
   const { access, sandbox, mcpServers, worktree } = plan;
   const grants = describeGrants(plan);
   return (
@@ -32,9 +36,7 @@ export function PlanFacts({ plan }: { plan: Plan }): ReactNode {
           <LongText text={jsonText(plan.args)} format="code" foldAt={ARGS_FOLD_CHARACTERS} />
         )}
       </Fact>
-      <Fact label="Access">
-        <Code>{access}</Code> {ACCESS_DESCRIPTIONS[access]}
-      </Fact>
+      <PassRate run={run} />
       {access === "shell" && (
         <Fact label="Sandbox">
           <span className={sandbox.isActive ? undefined : "text-warning"}>{sandbox.description}</span>
@@ -64,6 +66,27 @@ export function PlanFacts({ plan }: { plan: Plan }): ReactNode {
         {plan.dailyCostUsd !== null && ` The project's daily cap is ${formatUsd(plan.dailyCostUsd)}.`}
       </Fact>
     </Facts>
+  );
+}
+
+/** The latest measurement of each model, since the approver is choosing one. */
+function PassRate({ run: { projectId, workflow } }: { run: RunSummary }): ReactNode {
+  const { data: entries } = useQuery(
+    useTRPC().measurements.leaderboard.queryOptions({ projectId, workflow }),
+  );
+  return (
+    <Fact label="Pass rate">
+      {entries?.length === 0 && "Not measured yet."}
+      {entries?.map((entry) => (
+        <div key={entry.id} className="flex flex-wrap items-baseline gap-x-2">
+          <Rate figures={entry} className="flex items-baseline gap-x-2" />
+          <Link href={measurementHref(entry.id)} prefetch={false} className="link">
+            measured <RelativeTime time={entry.endedAt ?? entry.createdAt} />
+            {entry.variant && ` on ${entry.variant}`}
+          </Link>
+        </div>
+      ))}
+    </Fact>
   );
 }
 

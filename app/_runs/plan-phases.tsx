@@ -5,26 +5,29 @@ import type { ReactNode } from "react";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Badge } from "@/app/_ui/badge";
 import { ModelPicker } from "@/app/_ui/model-picker";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
 import type { RunOptions } from "@/server/core/run-options";
 import { runtimeLabel } from "@/server/core/runtimes";
 import { count } from "@/server/core/text";
+import { AccessSelect } from "./access-select";
 import type { Plan } from "./plan-facts";
 
-export type ModelChoices = Pick<RunOptions, "model" | "phaseModels" | "runtime">;
+export type PlanChoices = Pick<RunOptions, "model" | "phaseModels" | "runtime" | "access">;
 
 interface PlanPhasesProps {
   plan: Plan;
-  choices: ModelChoices;
-  onChange: (choices: ModelChoices) => void;
+  choices: PlanChoices;
+  onChange: (choices: PlanChoices) => void;
 }
 
 const ROW = "flex flex-wrap items-center gap-x-3 gap-y-1.5 px-4 py-2";
 const PICKER = "w-full @lg:w-64";
 
-/** Each phase with the model that its agents would use, and the run's model for those that name none. */
+/** Each phase with the model that its agents would use, then what holds for the whole run. */
 export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
   const chosen = new Map(Object.entries(choices.phaseModels ?? plan.phaseModels));
   const noModel = plan.runtime === "builtin" ? "No model" : `${runtimeLabel(plan.runtime)}'s default`;
+  const access = choices.access ?? plan.access;
   function choose(title: string, model: string | null): void {
     const others = [...chosen].filter(([other]) => other !== title);
     onChange({
@@ -85,6 +88,18 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
           className={PICKER}
           value={choices.runtime ?? plan.runtime}
           onValueChange={(runtime) => onChange({ ...choices, runtime })}
+        />
+      </div>
+      <div className={ROW}>
+        <p className="min-w-0 flex-1">
+          <span className="font-medium">Access</span>{" "}
+          <span className="text-fg-subtle">{ACCESS_DESCRIPTIONS[access]}</span>
+        </p>
+        <AccessSelect
+          aria-label="Access"
+          className={PICKER}
+          value={access}
+          onValueChange={(chosen) => onChange({ ...choices, access: chosen })}
         />
       </div>
     </div>

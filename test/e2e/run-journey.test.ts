@@ -52,6 +52,9 @@ describeInBrowser("a first real run", () => {
     await page.getByPlaceholder("Search, or type").fill("local/strong");
     await page.getByRole("option", { name: "Use local/strong" }).click();
     await page.getByText("local/strong has no price").waitFor();
+    await page.getByText("Not measured yet").waitFor();
+    await page.getByLabel("Access").selectOption("edit");
+    await page.getByText("Sandbox", { exact: true }).waitFor({ state: "detached" });
     await page.getByLabel("Agent cap").fill("9");
     await page.getByLabel("Agent cap").press("Enter");
     await expectAccessible(page);
@@ -77,6 +80,8 @@ describeInBrowser("a first real run", () => {
     await page.getByText("3 agents started, of at most 9").waitFor();
 
     expect(textOf("late.txt")).toBe("NOTE TWO");
+    expect(model.requests[0].toolNames).toContain("write_file");
+    expect(model.requests[0].toolNames).not.toContain("shell");
     expect(model.requests.filter(({ prompt }) => prompt === "early.txt")).toHaveLength(3);
     expect(model.requests.filter((request) => request.model === "strong")).toMatchObject([
       { prompt: "Sum up: did early.txt, did late.txt" },

@@ -3,7 +3,7 @@ import { Dialog } from "@/app/_ui/dialog";
 import { Kbd } from "@/app/_ui/kbd";
 
 const SHORTCUTS = [
-  { keys: ["⌘ K", "Ctrl K"], action: "Jump to a page or a project" },
+  { keys: ["⌘ K", "Ctrl K"], action: "Jump to a page, a session or a project" },
   { keys: ["/"], action: "Search" },
   { keys: ["j", "k"], action: "Next or previous row" },
   { keys: ["Enter"], action: "Open the row" },

@@ -1,5 +1,6 @@
 import type { ComponentProps, ReactNode } from "react";
 import type { Project } from "@/app/_client/workspace";
+import { AccessSelect } from "@/app/_runs/access-select";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Card } from "@/app/_ui/card";
 import { Code } from "@/app/_ui/code-block";
@@ -7,16 +8,9 @@ import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { Section } from "@/app/_ui/page-frame";
-import { Select } from "@/app/_ui/select";
-import { ACCESS_DESCRIPTIONS, type Access } from "@/server/core/access";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
 import { MAX_NAME_LENGTH } from "@/server/core/account";
 import { CapRow, ListRow, SwitchRow, TextRow, useDraft } from "./draft-fields";
-
-const ACCESS_OPTIONS: { value: Access; label: string }[] = [
-  { value: "read", label: "Read" },
-  { value: "edit", label: "Read and edit" },
-  { value: "shell", label: "Read, edit and run commands" },
-];
 
 function Rows({ children, ...section }: ComponentProps<typeof Section>): ReactNode {
   return (
@@ -80,7 +74,7 @@ export function AgentsSection(): ReactNode {
         <RuntimeSelect value={draft.runtime} onValueChange={(runtime) => edit({ runtime })} />
       </Field>
       <Field layout="row" label="Access" hint={ACCESS_DESCRIPTIONS[draft.access]}>
-        <Select value={draft.access} options={ACCESS_OPTIONS} onValueChange={(access) => edit({ access })} />
+        <AccessSelect value={draft.access} onValueChange={(access) => edit({ access })} />
       </Field>
     </Rows>
   );
