@@ -3,6 +3,7 @@ import { MusterError } from "@/server/core/errors";
 import type { Context } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
 import type { Pair } from "./compare-measurements";
+import { findMeasurement } from "./find-measurement";
 import { readPinnedSubject } from "./pinned-subject";
 import { diffBetween } from "./snapshots";
 
@@ -16,6 +17,7 @@ export interface FilesDiff {
 /** How the project's files differ between two measurements. It holds uncommitted work, so viewers do not get it. */
 export async function readFilesDiff(ctx: Context, { beforeId, afterId }: Pair): Promise<FilesDiff> {
   requireRole(ctx.actor, "member", "read a project's files");
+  for (const id of [beforeId, afterId]) await findMeasurement(ctx.db, id);
   const [before, after] = await Promise.all([
     readPinnedSubject(ctx.db, beforeId),
     readPinnedSubject(ctx.db, afterId),

@@ -1,0 +1,258 @@
+import path from "node:path";
+import { describe, expect, it } from "vitest";
+import { apiRouter } from "@/server/api/router";
+import { hasRole, type Role, ROLES } from "@/server/core/actor";
+import { WORKFLOW_TOOLS } from "@/server/workflow-tools/workflow-tools";
+import { commandLine } from "@/test/support/cli";
+import { postJson, startDashboard } from "@/test/support/dashboard";
+import { scrubbedVariables } from "@/test/support/platform";
+import { listRoutes } from "@/test/support/routes";
+import { script } from "@/test/support/runs";
+import { scratchFolder, scratchRepository } from "@/test/support/scratch";
+import { bearer, testApi } from "@/test/support/team";
+
+/** By the lowest role that may call them. A new procedure is one more name here. */
+const PROCEDURES = byName({
+  viewer: `
+    measurements.baseline measurements.baselines measurements.compare measurements.csv measurements.exportComparison
+    measurements.failures measurements.files measurements.get measurements.latest measurements.leaderboard
+    measurements.list measurements.nameOf measurements.plan measurements.runFailures measurements.watch
+    models.choices
+    optimizations.catalog optimizations.diff optimizations.get optimizations.list optimizations.plan optimizations.watch
+    overview.amongRuns overview.team
+    projects.list
+    runs.adjacent runs.agent runs.agentDiff runs.changes runs.detail runs.feed runs.filterChoices runs.get runs.inbox
+    runs.list runs.log runs.plan runs.refresh runs.resultExcerpt runs.script runs.startable runs.watch
+    runtimes.confirmReport runtimes.dueReport runtimes.dueReports runtimes.list runtimes.permissionRequests
+    schedules.get schedules.list schedules.occurrences
+    sessions.changes sessions.list sessions.watch sessions.workflowTool
+    shares.list shares.preview
+    team.audit team.members
+    tokens.list
+    workers.fleet
+    workflows.check workflows.diff workflows.get workflows.list workflows.versionText workflows.versions`,
+  member: `
+    measurements.addExample measurements.approve measurements.correctCategory measurements.decline
+    measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
+    measurements.stop measurements.verifyAgain
+    optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.stop
+    overview.filesDiff
+    runs.approve runs.cancelAgent runs.decline runs.delete runs.dryRun runs.propose runs.resume runs.stop
+    runtimes.decidePermission
+    schedules.add schedules.pause schedules.remove schedules.resume schedules.runNow
+    sessions.change sessions.delete sessions.retry sessions.send sessions.startWorkflow sessions.stop sessions.withdraw
+    shares.create shares.revoke
+    tokens.create tokens.revoke
+    workflows.save workflows.update`,
+  admin: `
+    models.removePrice models.removeProvider models.saveServer models.setAlias models.setCeiling models.setDefault
+    models.setKey models.setPrice models.settings models.test
+    projects.add projects.remove projects.update
+    sessions.setWorkflowTool
+    team.changeRole team.invitations team.invite team.recover team.removeMember team.revokeInvitation
+    webhooks.add webhooks.list webhooks.remove webhooks.test`,
+});
+
+const TOOLS = byName({
+  viewer: `
+    workflow_baseline workflow_check workflow_compare workflow_failures workflow_leaderboard workflow_list
+    workflow_result workflow_status workflow_wait`,
+  member: "workflow_measure workflow_optimize workflow_propose workflow_resume workflow_save workflow_stop",
+  admin: "",
+});
+
+/** The status with no credentials, then with any role. */
+const DASHBOARD_PAGE = [307, 200];
+const OTHER_ROUTES: Record<string, number[]> = {
+  "/": [307, 307],
+  "/settings": [307, 307],
+  "/sign-in": [200, 307],
+  "/join/[secret]": [200, 200],
+  "/s/[token]": [404, 404],
+  "/s/[token]/data": [404, 404],
+  "/api/auth/[...action]": [405, 405],
+  "/api/health": [200, 200],
+  "/api/mcp": [401, 405],
+  "/api/metrics": [401, 200],
+  "/api/trpc/[trpc]": [401, 404],
+};
+
+function byName(names: Record<Role, string>): Record<string, Role> {
+  return Object.fromEntries(
+    ROLES.flatMap((role) => (names[role].match(/\S+/g) ?? []).map((name) => [name, role])),
+  );
+}
+
+const SCRIPT = script("return 1;");
+
+/** One input that most procedures accept. Its ids name nothing, so a call that is let in changes next to nothing. */
+function inputFor(procedure: string, projectId: string, runId: string) {
+  const missing = "run_missing";
+  const ids = ["id", "callId", "entryId", "subjectId", "beforeId", "afterId"].map((key) => [key, missing]);
+  const takesSource = /\.(propose|preview|nameOf)$|^schedules\.add$/.test(procedure);
+  const special: Record<string, object> = {
+    "projects.add": { location: path.join(scratchFolder(), "missing") },
+    "runs.dryRun": { id: runId },
+    "runs.refresh": { ids: [runId] },
+  };
+  return {
+    ...{ ...Object.fromEntries(ids), projectId, name: "missing", path: ".openchamber/workflows/missing.js" },
+    workflow: takesSource ? { name: "missing" } : "missing",
+    ...{ script: SCRIPT, baseHash: "", before: "", after: "", text: "", format: "csv", cron: "0 0 * * *" },
+    ...{ role: "viewer", isOn: false, round: 1, indexes: [1], category: "TIMING" },
+    ...special[procedure],
+  };
+}
+
+async function setUp() {
+  const server = await startDashboard({ args: ["--no-worker"] });
+  const project = await server.call("projects.add", { location: scratchRepository(), name: "Demo" });
+  const proposal = { projectId: project.id, workflow: { script: SCRIPT } };
+  const run = await server.call("runs.propose", proposal);
+  const measurement = await server.call("measurements.propose", proposal);
+  await server.call("runs.decline", { id: run.id });
+  const callers: { role: Role | null; headers: Record<string, string> }[] = [{ role: null, headers: {} }];
+  for (const role of ROLES)
+    callers.push({ role, headers: bearer((await server.call("tokens.create", { role })).token) });
+  return { url: server.url, projectId: project.id, runId: run.id, measurementId: measurement.id, callers };
+}
+type Scene = Awaited<ReturnType<typeof setUp>>;
+
+function expected(role: Role | null, lowest: Role) {
+  if (role === null) return "unauthenticated";
+  return hasRole({ role }, lowest) ? "let in" : "forbidden";
+}
+
+/** A refused input shows nothing about a role, unless a lower role was turned away with the same input. */
+function outcomeOf(status: number, lowest: Role) {
+  if (status === 401) return "unauthenticated";
+  if (status === 403) return "forbidden";
+  return status >= 500 || (status === 400 && lowest === "viewer") ? `status ${status}` : "let in";
+}
+
+async function walkProcedures({ url, projectId, runId, callers }: Scene) {
+  for (const [name, lowest] of Object.entries(PROCEDURES)) {
+    const input = inputFor(name, projectId, runId);
+    const address = `${url}/api/trpc/${name}`;
+    const isStream = apiRouter._def.procedures[name]._def.type === "subscription";
+    for (const { role, headers } of callers) {
+      const response = isStream
+        ? await fetch(`${address}?input=${encodeURIComponent(JSON.stringify(input))}`, { headers })
+        : await postJson(address, input, headers);
+      const text = await response.text();
+      // A stream has sent its 200 by the time it fails.
+      const status = Number(/"httpStatus":(\d+)/.exec(text)?.[1] ?? response.status);
+      expect
+        .soft(outcomeOf(status, lowest), `${name} as ${role}: ${text.slice(0, 200)}`)
+        .toBe(expected(role, lowest));
+    }
+  }
+}
+
+async function walkTools({ url, runId, measurementId, callers }: Scene) {
+  const inputs: Record<string, object> = {
+    workflow_check: { script: SCRIPT },
+    workflow_save: { script: SCRIPT },
+    workflow_propose: { name: "missing" },
+    workflow_optimize: { workflow: "missing" },
+  };
+  const statuses = { forbidden: 403, "invalid-input": 400, internal: 500 };
+  const reliability = /baseline|compare|leaderboard|measure/;
+  const saveBaseline = ["workflow_baseline", "member", { action: "save", id: measurementId }] as const;
+  for (const [name, lowest, given] of [...Object.entries(TOOLS), saveBaseline]) {
+    const input = given ?? inputs[name] ?? (reliability.test(name) ? { name: "missing" } : { id: runId });
+    const message = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } };
+    for (const { role, headers } of callers) {
+      const accept = "application/json, text/event-stream";
+      const response = await postJson(`${url}/api/mcp`, message, { ...headers, accept });
+      const text = await response.text();
+      const status = statuses[JSON.parse(text).result?.structuredContent?.error?.code] ?? response.status;
+      expect
+        .soft(outcomeOf(status, lowest), `${name} as ${role}: ${text.slice(0, 200)}`)
+        .toBe(expected(role, lowest));
+    }
+  }
+}
+
+async function walkRoutes({ url, callers }: Scene) {
+  for (const { pattern, isInDashboard } of [
+    ...listRoutes(),
+    { pattern: "/api/health", isInDashboard: false },
+  ]) {
+    const statuses = OTHER_ROUTES[pattern] ?? (isInDashboard ? DASHBOARD_PAGE : undefined);
+    expect(statuses, `Add ${pattern} to OTHER_ROUTES`).toBeDefined();
+    const address = pattern.replace("[project]", "demo").replace(/\[.+\]/, "missing");
+    for (const { role, headers } of callers) {
+      const response = await fetch(url + address, { headers, redirect: "manual" });
+      const text = await response.text();
+      expect.soft(response.status, `${pattern} as ${role}`).toBe(statuses[role === null ? 0 : 1]);
+      if (role !== null) continue;
+      expect.soft(text, `${pattern} names a project to a stranger`).not.toContain("Demo");
+      if (isInDashboard) expect.soft(response.headers.get("location"), pattern).toMatch(/^\/sign-in/);
+    }
+  }
+}
+
+async function useTheCommandLine({ url, runId, callers }: Scene) {
+  const as = (wanted: Role) => {
+    const token = callers.find(({ role }) => role === wanted).headers.authorization.split(" ")[1];
+    const muster = commandLine(scratchFolder(), scrubbedVariables({ MUSTER_TOKEN: token }));
+    return async (...words: string[]) => (await muster(...words, "--server", url, "--project", "demo")).json;
+  };
+  expect(await as("viewer")("runs")).toContainEqual(expect.objectContaining({ id: runId }));
+  expect(await as("viewer")("share", runId)).toMatchObject({ error: { code: "forbidden" } });
+  expect((await fetch((await as("member")("share", runId)).url)).status).toBe(200);
+}
+
+describe("roles", () => {
+  it("are stated here for every procedure and every MCP tool", () => {
+    expect(Object.keys(PROCEDURES).sort()).toEqual(Object.keys(apiRouter._def.procedures).sort());
+    expect(Object.keys(TOOLS).sort()).toEqual(WORKFLOW_TOOLS.map(({ name }) => name).sort());
+  });
+
+  it("hold on every procedure, MCP tool and route, and a stranger has none", async () => {
+    const scene = await setUp();
+    await walkProcedures(scene);
+    await walkTools(scene);
+    await walkRoutes(scene);
+    await useTheCommandLine(scene);
+  }, 300_000);
+});
+
+describe("a plan", () => {
+  async function setUpTeam(settings: object = {}) {
+    const api = await testApi();
+    const owner = await api.createOwner();
+    const member = (await api.addMember(owner, "member")).credentials;
+    const { id: projectId } = (await api.call(owner, "projects.add", { location: scratchFolder() })).data;
+    await api.call(owner, "projects.update", { id: projectId, settings });
+    const propose = (by: Record<string, string>, proposal: object = {}) =>
+      api.call(by, "runs.propose", { projectId, workflow: { script: SCRIPT }, ...proposal });
+    return { ...api, owner, member, propose };
+  }
+
+  it("that two people decide at once has one winner, whom the other is told", async () => {
+    const { ctx, call, owner, member, propose } = await setUpTeam();
+    for (const rival of ["runs.approve", "runs.decline"]) {
+      const { id } = (await propose(owner)).data;
+      const answers = await Promise.all([call(owner, "runs.approve", { id }), call(member, rival, { id })]);
+
+      expect(answers.map(({ status }) => status).sort()).toEqual([200, 409]);
+      const winner = answers[0].status === 200 ? "Test owner" : "Test member";
+      expect(answers.find(({ error }) => error).error.message).toContain(winner);
+      const where = { subjectId: id, action: { in: ["run.approve", "run.decline"] } };
+      expect(await ctx.db.auditEntry.findMany({ where })).toMatchObject([{ actorName: winner }]);
+    }
+  });
+
+  it("that needs a second approver is refused to its proposer, by any of their credentials", async () => {
+    const { call, owner, member, propose } = await setUpTeam({ requireSecondApprover: true });
+    const token = bearer((await call(owner, "tokens.create", { role: "admin" })).data.token);
+    expect((await propose(owner, { approve: true })).status).toBe(403);
+    const { id } = (await propose(token)).data;
+
+    for (const proposer of [owner, token])
+      expect((await call(proposer, "runs.approve", { id })).status).toBe(403);
+    expect((await call(member, "runs.approve", { id })).data).toMatchObject({ decidedBy: "Test member" });
+  });
+});
