@@ -1,14 +1,16 @@
 import type { ReactNode } from "react";
 import type { ApiOutputs } from "@/app/_client/trpc";
+import { useProject } from "@/app/_client/workspace";
 import { SpendBar } from "@/app/_runs/run-figures";
 import { Stat, Stats } from "@/app/_ui/stat";
 import { formatUsd } from "@/server/core/format";
 
 export function InboxFigures({ inbox }: { inbox: ApiOutputs["runs"]["inbox"] }): ReactNode {
-  const { plans, paused, live, measurements, spentTodayUsd, dailyCostUsd } = inbox;
+  const { paused, live, measurements, spentTodayUsd, dailyCostUsd } = inbox;
+  const { waitingApprovals } = useProject();
   return (
     <Stats>
-      <Stat label="Plans to decide" value={plans.length + measurements.plans.length}>
+      <Stat label="Plans to decide" value={waitingApprovals}>
         Nothing runs until approved
       </Stat>
       <Stat label="Paused runs" value={paused.length}>
