@@ -19,7 +19,6 @@ import { LongText } from "@/app/_ui/long-text";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
 import { formatUsd } from "@/server/core/format";
 import { FIX_PHASE } from "@/server/core/optimization-options";
 import { describeAim, describeRules } from "@/server/core/optimization-text";
@@ -152,8 +151,8 @@ function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
       <Fact label="Rounds">{describeRules(optimization.options)}</Fact>
       {fixer && (
         <Fact label="Fixer">
-          Works in a worktree, so your files stay as they are. <Code>{fixer.access}</Code>{" "}
-          {ACCESS_DESCRIPTIONS[fixer.access]}
+          An agent with <Code>{fixer.access}</Code> access to a worktree. Your files change only if you adopt
+          its fixes.
         </Fact>
       )}
       <Fact label="Off limits">{["Criteria, fixtures, the verifier", ...protectedFiles].join(", ")}</Fact>

@@ -99,6 +99,9 @@ function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
             <Input name="spacing" type="number" min={0} max={86_400} step="any" defaultValue={0} />
           </Field>
         </div>
+        <label className="flex items-center gap-2.5">
+          <Switch name="worktree" /> Give each trial a git worktree of its own
+        </label>
         <Field label="Args" hint="Optional: plain text, or a JSON object or array.">
           <Textarea name="argsText" className="font-mono text-xs" />
         </Field>
@@ -126,6 +129,7 @@ function readFields(
     runs: Number(fields.runs),
     parallel: Number(fields.parallel),
     spacingMs: 1000 * Number(fields.spacing),
+    worktree: fields.worktree !== undefined,
     quick: fields.quick !== undefined,
     argsText: fields.argsText,
   };

@@ -23,7 +23,7 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
     <>
       <Th>Due</Th>
       <Th>Outcome</Th>
-      <Th className="max-sm:hidden">Success rate</Th>
+      <Th>Success rate</Th>
     </>
   );
   return (
@@ -36,7 +36,7 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
               const due = formatFiring(dueAt, timezone);
               return (
                 <Tr key={dueAt}>
-                  <Td className="whitespace-nowrap tabular-nums">
+                  <Td className="tabular-nums sm:whitespace-nowrap">
                     {measurement ? <RowLink href={measurementHref(measurement.id)}>{due}</RowLink> : due}
                   </Td>
                   <Td>
@@ -45,9 +45,7 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
                       {describeOccurrence(occurrence)}
                     </div>
                   </Td>
-                  <Td className="max-sm:hidden">
-                    {measurement && measurement.runs > 0 && <Rate figures={measurement} />}
-                  </Td>
+                  <Td>{measurement && measurement.runs > 0 && <Rate figures={measurement} />}</Td>
                 </Tr>
               );
             })}

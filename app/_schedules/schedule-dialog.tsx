@@ -51,6 +51,8 @@ export function ScheduleButton({ projectId, workflow, variant }: ScheduleButtonP
 interface Choice {
   name: string;
   path: string;
+  /** Tells apart those of one name. */
+  place: string;
   hasAgents: boolean;
 }
 
@@ -66,10 +68,18 @@ function LoadedForm({ workflow, ...form }: FormProps & { workflow?: string }): R
   const files = useQuery(trpc.measurements.files.queryOptions({ projectId }));
   const choicesOf = (scripts: ApiOutputs["workflows"]["list"], markdown: WorkflowFile[]): Choice[] =>
     [
+      ...markdown.map((file) => ({
+        ...file,
+        place: file.path,
+        hasAgents: file.kind !== "shell" && file.kind !== "http",
+      })),
       ...scripts
         .filter(({ path, hiddenBy }) => hiddenBy === null && !markdown.some((file) => file.path === path))
-        .map((script) => ({ ...script, hasAgents: true })),
-      ...markdown.map((file) => ({ ...file, hasAgents: file.kind !== "shell" && file.kind !== "http" })),
+        .map((script) => ({
+          ...script,
+          place: script.origin === "project" ? script.path : script.origin,
+          hasAgents: true,
+        })),
     ].filter(({ name, error }) => error === null && name === (workflow ?? name));
   return (
     <QueryState query={saved}>
@@ -118,7 +128,7 @@ function ScheduleForm({ projectId, onAdded, choices }: FormProps & { choices: Ch
       <Field label="Workflow">
         <Select
           value={index}
-          options={choices.map(({ name, path }, at) => ({ value: String(at), label: `${name} (${path})` }))}
+          options={choices.map(({ name, place }, at) => ({ value: String(at), label: `${name} (${place})` }))}
           onValueChange={setIndex}
         />
       </Field>

@@ -38,6 +38,13 @@ export async function proposeOptimization(
   const measured = await draftMeasurement(ctx, { ...proposal, ...chosen });
   const draft = await atSnapshot(ctx, measured, chosen.baselineOnly);
   const recoverable = CATEGORIES.filter((category) => draft.markdown?.recovery[category]);
+  const hasPreparation = draft.markdown?.setup ?? draft.markdown?.rebuild ?? recoverable[0];
+  if (chosen.worktree && hasPreparation) {
+    throw new MusterError(
+      "invalid-input",
+      "Setup, Rebuild and recovery commands run once for each version, so a trial in a worktree of its own would lack what they make. Let the trials share a worktree, or move those steps into the Run Command.",
+    );
+  }
   const options: StoredOptions = { ...chosen, recoverable };
   if (approve) await checkCanOptimize(ctx, draft, options, actor.id);
 

@@ -10,8 +10,9 @@ import type { Figures } from "@/server/core/measurement-view";
 import { describeDrift, type DriftAlert, type DriftView } from "@/server/core/schedule-view";
 import { assessDrift, DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
 import { tallyOf } from "@/server/core/statistics/rates";
-import { findBaselineRow, type WorkflowKey } from "@/server/measurements/read-measurement";
-import type { Tx } from "@/server/platform/database";
+import type { WorkflowKey } from "@/server/measurements/read-measurement";
+import { optionsOf } from "@/server/optimizations/find-optimization";
+import type { Rows, Tx } from "@/server/platform/database";
 import { queueEvent } from "@/server/webhooks/queue-event";
 import { lockSchedule, schedulePath, type ScheduleRow } from "./find-schedule";
 
@@ -62,7 +63,7 @@ async function rejudge(tx: Tx, schedule: ScheduleRow, clearedWords: string): Pro
 }
 
 async function assess(tx: Tx, schedule: ScheduleRow, standing: DriftAlert | null): Promise<DriftView> {
-  const saved = await findBaselineRow(tx, schedule);
+  const saved = await findChosenBaseline(tx, schedule);
   const figures = saved && fromStored<Figures>(saved.figuresJson);
   const savedTally = figures && verifiedTally(figures);
   const trials = await readTrials(tx, schedule.id, saved?.baselineAt ?? new Date(0));
@@ -82,6 +83,23 @@ async function assess(tx: Tx, schedule: ScheduleRow, standing: DriftAlert | null
     .sort((one, other) => other.after - other.before - (one.after - one.before));
   const raisedAt = standing?.raisedAt ?? new Date().toISOString();
   return { status, baseline, alert: { raisedAt, recent: tallyOf(passes.slice(since)), grew } };
+}
+
+/** A loop saves the broken state that it sets out to repair. That must neither end an alert nor become the standard. */
+async function findChosenBaseline(
+  tx: Tx,
+  { projectId, workflow }: WorkflowKey,
+): Promise<Pick<Rows.Measurement, "figuresJson" | "baselineAt"> | null> {
+  const loops = await tx.optimization.findMany({
+    where: { projectId, workflow },
+    select: { baselineId: true, optionsJson: true },
+  });
+  const notIn = loops.filter((loop) => !optionsOf(loop).baselineOnly).map(({ baselineId }) => baselineId);
+  return tx.measurement.findFirst({
+    where: { projectId, workflow, baselineAt: { not: null }, id: { notIn } },
+    orderBy: [{ baselineAt: "desc" }, { createdAt: "desc" }],
+    select: { figuresJson: true, baselineAt: true },
+  });
 }
 
 function sharesOf(counts: CategoryCounts, trials: number): (category: Category) => number {

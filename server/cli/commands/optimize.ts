@@ -66,8 +66,6 @@ export function register(program: Command): void {
     if (option.long === "--runs") option.description = `trials per batch (default: ${DEFAULTS.runs})`;
     if (option.long === "--max-cost")
       option.description = "stop at this cost, for trials and fixers together (default: the project's cap)";
-    // Its trials always run in worktrees.
-    if (option.long === "--worktree") option.hideHelp();
   }
 
   program
