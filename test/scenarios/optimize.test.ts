@@ -1,9 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { callTool, type Respond } from "@/test/support/model-server";
-import { setUpOptimizing } from "@/test/support/optimizations";
-import { git, writeFiles } from "@/test/support/scratch";
+import { approveOptimization } from "@/server/optimizations/decide-optimization";
+import { commandLine, startMuster } from "@/test/support/cli";
+import { callTool, type Respond, silence } from "@/test/support/model-server";
+import { fixerWriting, MENDED, postProject, setUpOptimizing } from "@/test/support/optimizations";
+import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
+import { isChat, isReport, setUpSessions } from "@/test/support/sessions";
 
 const POST = "examples/flaky-post/post.mjs";
 const WORKFLOW = "examples/flaky-post/workflow.md";
@@ -86,3 +89,66 @@ test("the loop repairs the example with proof, measures uncommitted work, and le
   expect(text(POST)).toMatch(/^import "\.\/banner\.mjs";.*state !== "ready"/s);
   expect(checkout()[0]).toBe(before[0]);
 }, 600_000);
+
+test("killed during its fixer and again among its trials, it repeats only what was in flight", async () => {
+  const outside = scratchFolder();
+  const [log, gate] = [path.join(outside, "log"), path.join(outside, "gate")];
+  const fixer = fixerWriting({
+    "task.sh": `echo new >> ${log}\nuntil test -f ${gate} -o $(grep -c new ${log}) != 2; do sleep 0.1; done\n${MENDED}`,
+  });
+  let isFixerHeld = true;
+  const { directory, variables, model, ctx, briefs } = await setUpOptimizing({
+    files: postProject(`echo old >> ${log}; exit 1`),
+    respond: (request) => (request.turn === 2 && isFixerHeld ? silence() : fixer(request)),
+    worker: false,
+  });
+  const ran = (version: string) => fs.readFileSync(log, "utf8").split(version).length - 1;
+  const crash = async ({ kill }: typeof first) => {
+    await kill();
+    await ctx.db.job.updateMany({ where: { holder: { not: null } }, data: { leaseUntil: new Date(0) } });
+  };
+
+  const flags = ["--runs", "2", "--quick", "--yes"];
+  const first = startMuster(["optimize", "post", ...flags], { cwd: directory, variables });
+  await expect.poll(() => model.requests.length).toBe(2);
+  await crash(first);
+  isFixerHeld = false;
+  const { id } = await ctx.db.optimization.findFirst();
+  const second = startMuster(["wait", id], { cwd: directory, variables });
+  await expect.poll(() => ran("new")).toBe(2);
+  await crash(second);
+  fs.writeFileSync(gate, "");
+
+  const { status, json } = await commandLine(directory, variables)("wait", id);
+  expect({ status, json }).toMatchObject({
+    status: 0,
+    json: {
+      ...{ id, outcome: "target-observed", trials: 4, branch: `muster/${id}/fixes` },
+      rounds: [{ category: "UNKNOWN", verdict: "inconclusive", kept: true }],
+    },
+  });
+  expect(briefs()).toHaveLength(1);
+  expect([ran("old"), ran("new")]).toEqual([2, 3]);
+  expect(git(directory, "worktree", "list").split("\n")).toHaveLength(1);
+}, 300_000);
+
+test("/optimize in a chat proposes a card, and its report comes back once a person has approved", async () => {
+  const fixer = fixerWriting({ "task.sh": MENDED });
+  const { ctx, open, settle, entries, chatRequests } = await setUpSessions({
+    files: postProject(),
+    respond(request) {
+      if (!isChat(request)) return fixer(request);
+      if (request.turn > 1) return isReport(request) ? "I have read the report." : "The plan is ready.";
+      return callTool("workflow_optimize", { workflow: "post", runs: 1, targetRate: 0.9, quick: true });
+    },
+  });
+  const sessionId = await open("/optimize post --runs 1 --target-rate 0.9 --quick");
+  await settle(sessionId);
+  expect(chatRequests()[0].system).toContain("When the user writes /optimize");
+  expect(chatRequests()[1].toolResults[0].output).toMatch(/awaiting approval.*90% of trials, in at most 7/s);
+  expect(await ctx.db.trial.count()).toBe(0);
+
+  await approveOptimization(ctx, { id: (await entries(sessionId, "card"))[0].subjectId });
+  await expect.poll(() => chatRequests().filter(isReport)).toHaveLength(1);
+  expect(chatRequests().at(-1).lastUserText).toMatch(/target observed.*Unproven.*muster adopt/s);
+});

@@ -1,9 +1,8 @@
 import { expect, test } from "vitest";
 import { endMeasurement } from "@/server/measurements/end-measurement";
-import { workflowMd } from "@/test/support/measurements";
+import { proposeOptimization } from "@/server/optimizations/propose-optimization";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { POST, setUpSchedules } from "@/test/support/schedules";
-import { writeFiles } from "@/test/support/scratch";
 import { listenForWebhooks } from "@/test/support/webhooks";
 
 const TRIALS = {
@@ -36,7 +35,7 @@ async function setUpWatch(variables = {}) {
       JSON.parse(row.eventJson),
     );
   const saveBaseline = async () => setUp.api.saveBaseline({ id: (await read()).lastResult.id });
-  return { read, observe, events, saveBaseline };
+  return { ...setUp, read, observe, events, saveBaseline };
 }
 
 describeOnEachDatabase("drift", (databaseVariables) => {
@@ -86,17 +85,22 @@ test("a long history keeps its first baseline, and a broken verifier is reported
   });
 });
 
-test("a total outage of real trials alerts by webhook before there is a baseline", async () => {
-  const files = { [POST]: workflowMd("test -f token || { echo '401 Unauthorized' >&2; exit 1; }") };
-  const { ctx, add, fire, finish, directory } = await setUpSchedules({ files });
-  const hook = await listenForWebhooks(ctx, { topics: ["alerts"] });
-  const { id, url } = await add({ runs: 5, parallel: 5 });
-  const measure = async () => (await finish((await fire(id)).measurement.id), hook.settled());
-  expect(await measure()).toEqual([]);
-  expect(await measure()).toMatchObject([{ type: "schedule.drifted", data: { url, category: "AUTH" } }]);
-  expect(hook.received[0].text).toContain(
-    "0 of the last 10 trials passed. The most frequent failure is AUTH.",
-  );
-  writeFiles(directory, { token: "" });
-  expect((await measure()).map(({ type }) => type)).toEqual(["schedule.drifted", "schedule.recovered"]);
+test("a total outage alerts before there is a baseline, and an optimization's own baseline does not end that", async () => {
+  const { observe, events, read, ctx, api, projectId } = await setUpWatch();
+  expect((await observe("aaaaa")).alert).toBeNull();
+  await observe("aaaaa");
+  const { baseline } = await proposeOptimization(ctx, { projectId, workflow: { name: POST }, approve: true });
+  const trial = { measurementId: baseline.id, index: 1, marker: "m", startedAt: new Date() };
+  await ctx.db.trial.create({ data: { ...trial, ...TRIALS.a } });
+  await endMeasurement(ctx, (change) => ctx.db.$transaction(change), baseline.id, { status: "completed" });
+  await api.saveBaseline({ id: baseline.id });
+  expect((await read()).drift.status).toBe("alerting");
+  await observe(".....");
+  expect(await events()).toMatchObject([
+    {
+      type: "schedule.drifted",
+      detail: "0 of the last 10 trials passed. The most frequent failure is AUTH.",
+    },
+    { type: "schedule.recovered", headline: "post has recovered" },
+  ]);
 });

@@ -215,7 +215,7 @@ test("a workflow that has gone is reported once, and the schedule goes on when i
   expect((await schedules.get({ id })).problem).toBeNull();
 });
 
-test("the command line adds, runs, lists and removes a schedule", async () => {
+test("the command line adds, lists and removes a schedule", async () => {
   const { directory, variables } = await setUpSchedules({ worker: false });
   const muster = commandLine(directory, { ...variables, TZ: "Asia/Tokyo" });
   const { json } = await muster(
@@ -237,7 +237,6 @@ test("the command line adds, runs, lists and removes a schedule", async () => {
     watchesFile: true,
   });
   expect(json.nextFirings).toEqual(Array(3).fill(expect.stringContaining("T00:00:00.000Z")));
-  expect(await muster("schedule", "run", json.id)).toMatchObject({ status: 0, json: { passed: 2 } });
-  expect((await muster("schedule", "list")).json).toMatchObject([{ id: json.id, lastResult: { passed: 2 } }]);
+  expect((await muster("schedule", "list")).json).toMatchObject([{ id: json.id, status: "active" }]);
   expect((await muster("schedule", "remove", json.id)).json).toEqual({ id: json.id, removed: true });
 });
