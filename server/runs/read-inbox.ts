@@ -23,6 +23,8 @@ export interface Inbox {
   spentTodayUsd: number;
   dailyCostUsd: number | null;
   hasModel: boolean;
+  /** Nothing was ever run, measured or optimized. */
+  isUnused: boolean;
 }
 
 export async function readInbox(ctx: Context, input: { projectId: string }): Promise<Inbox> {
@@ -52,5 +54,8 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
   const latest = [...runs, ...measured.measurements]
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt))
     .slice(0, LATEST_RUNS);
-  return { plans, paused, live, measurements, latest, spentTodayUsd, dailyCostUsd, hasModel };
+  const isUnused =
+    latest.runs.length === 0 &&
+    !(await ctx.db.measurement.findFirst({ where: { projectId }, select: { id: true } }));
+  return { isUnused, plans, paused, live, measurements, latest, spentTodayUsd, dailyCostUsd, hasModel };
 }

@@ -36,7 +36,7 @@ export default function InboxPage(): ReactNode {
         {(inbox) => (
           <>
             {!inbox.hasModel && <NoModelNotice />}
-            {[inbox.latest, ...Object.values(inbox.measurements)].flat().length === 0 ? (
+            {inbox.isUnused ? (
               <Card>
                 <FirstRun projectId={project.id} />
               </Card>
