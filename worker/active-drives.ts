@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { Platform } from "@/server/platform/platform";
+import { Admission } from "./admission";
 import { driveJob, type DriveResult } from "./drivers/drive-job";
 
 /** How long a leaving worker waits for model calls and commands. Process managers usually allow 30 seconds. */
@@ -10,12 +11,14 @@ export class ActiveDrives {
   private readonly drives = new Map<string, Promise<unknown>>();
   private readonly draining = new AbortController();
   private readonly halting = new AbortController();
+  private readonly admission: Admission;
 
   constructor(
     private readonly platform: Platform,
     private readonly sliceMs: number | null,
   ) {
     setMaxListeners(0, this.draining.signal, this.halting.signal);
+    this.admission = new Admission(platform, this.leaving);
   }
 
   get leaving(): AbortSignal {
@@ -30,7 +33,9 @@ export class ActiveDrives {
       halt: this.halting.signal,
       isForeground: false,
     };
-    const result = driveJob(this.platform, id, slice).finally(() => this.drives.delete(id));
+    const result = this.admission
+      .run(async () => (this.leaving.aborted ? "busy" : driveJob(this.platform, id, slice)))
+      .finally(() => this.drives.delete(id));
     this.drives.set(id, result);
     return result;
   }

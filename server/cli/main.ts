@@ -8,7 +8,7 @@ import * as categorize from "./commands/categorize";
 import * as check from "./commands/check";
 import * as compare from "./commands/compare";
 import * as control from "./commands/control";
-import * as database from "./commands/database";
+import * as db from "./commands/db";
 import * as doctor from "./commands/doctor";
 import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
@@ -31,7 +31,7 @@ const COMMANDS = [
   serve,
   worker,
   doctor,
-  database,
+  db,
   check,
   run,
   runs,

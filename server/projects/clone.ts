@@ -28,6 +28,9 @@ export async function cloneProject({ env }: Platform, projectId: string, gitUrl:
         throw new MusterError("invalid-input", `${gitUrl} could not be cloned. ${errorMessage(error)}`);
       },
     );
+    // Measurements write their result files here, and those are nobody's uncommitted work.
+    await fs.mkdir(path.join(partial, ".git/info"), { recursive: true });
+    await fs.appendFile(path.join(partial, ".git/info/exclude"), "\n/.workflow-optimizer/\n");
     await fs.rename(partial, directory);
     return directory;
   });

@@ -147,6 +147,19 @@ describeOnPostgres("a project that is a git URL", (databaseVariables) => {
       });
   });
 
+  it("keeps a session on the host where it has edited", async () => {
+    const { ctx, api, projectId, hostVariables, addWorker } = await setUp();
+    const first = await addWorker(hostVariables("one"));
+    const { sessionId: id } = await api.sessions.send({ to: { projectId }, text: "write" });
+    await expect.poll(() => ctx.db.job.findUnique({ where: { id } })).toMatchObject({ state: "idle" });
+    await first.drain();
+    await addWorker(hostVariables("two"));
+
+    await api.sessions.send({ to: { sessionId: id }, text: "Go on" });
+
+    await expect.poll(async () => (await api.sessions.changes({ id })).missingWorker).toContain("on one");
+  });
+
   it("gives a measurement's steps the same files, at the pinned commit, and pushes nothing", async () => {
     const { origin, projectId, hostVariables, addWorker, push, measure } = await setUp();
     await Promise.all(["one", "two"].map((host) => addWorker(hostVariables(host))));

@@ -138,13 +138,13 @@ describeOnPostgres("a SQLite installation", (databaseVariables) => {
     await expect(move(path.join(runs.directory, "README.md"))).rejects.toThrow("no Muster database");
     await worker.drain();
 
-    expect(await muster("database", "move")).toMatchObject({ status: 0 });
+    expect(await muster("db", "move")).toMatchObject({ status: 0 });
 
     const contents = await contentsOf(runs.ctx.db);
     expect(contents.LogLine.length).toBeGreaterThan(450);
     expect(await contentsOf(target.db)).toEqual(contents);
     await expect(move()).rejects.toThrow("in use already");
-    const { json: backup } = await muster("database", "backup", path.join(scratchFolder(), "backup.db"));
+    const { json: backup } = await muster("db", "backup", path.join(scratchFolder(), "backup.db"));
     const restored = await testContext(await databaseVariables());
     await moveToPostgres(restored, backup.file);
     expect(await contentsOf(restored.db)).toEqual(contents);

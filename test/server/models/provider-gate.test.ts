@@ -5,6 +5,7 @@ import { setProviderCeiling } from "@/server/models/provider-settings";
 import { openPlatform } from "@/server/platform/platform";
 import { agentBench } from "@/test/support/agent";
 import { createLatch, rateLimited } from "@/test/support/model-server";
+import { describeOnEachDatabase } from "@/test/support/postgres";
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 
@@ -28,25 +29,6 @@ test("30 agents at once all finish against a provider that allows two, in at mos
 
   expect(runs.map(({ outcome }) => outcome.answer)).toEqual(times(30, () => "Done"));
   expect(bench.model.requests.length).toBeLessThanOrEqual(60);
-});
-
-test("no call starts inside a cool-down, in any process, and the wait says for what and until when", async () => {
-  const bench = await agentBench(() => (bench.model.requests.length === 1 ? rateLimited(1.5) : "Done"));
-  const platform = await secondPlatform(bench.ctx);
-  const askedAt = [];
-  const first = bench.start({ observer: { beforeModelCall: async () => void askedAt.push(Date.now()) } });
-  await expect.poll(() => first.seen.waits.length).toBeGreaterThan(0);
-  const runs = await Promise.all([first.done, bench.run(), bench.run({ platform })]);
-
-  const [limited, ...later] = bench.model.requests;
-  const endsAt = limited.receivedAt + 1500;
-  expect(runs.map(({ outcome }) => outcome.answer)).toEqual(["Done", "Done", "Done"]);
-  expect(Math.min(...later.map(({ receivedAt }) => receivedAt), askedAt.at(-1))).toBeGreaterThanOrEqual(
-    endsAt,
-  );
-  expect(runs[0].waits[0].reason).toBe("local's rate limit");
-  expect(runs[0].waits[0].until.getTime()).toBeGreaterThanOrEqual(endsAt);
-  expect(runs[0].waits.at(-1)).toBeNull();
 });
 
 test("a waiting agent does not time out, and can be stopped", async () => {
@@ -94,22 +76,51 @@ test("the limit falls to what the provider took, and lifts again as calls succee
   expect(limit.value).toBe(2);
 });
 
-test("a ceiling is reached and never passed, by two processes together", async () => {
-  const latch = createLatch();
-  const bench = await agentBench(() => latch.opened.then(() => sleep(5, "Done")));
-  await setProviderCeiling(bench.ctx, { provider: "local", ceiling: 5 });
-  const platforms = [bench.ctx, await secondPlatform(bench.ctx)];
-  const agents = times(16, (index) => bench.start({ platform: platforms[index % 2] }));
-  await expect.poll(() => bench.model.active).toBe(5);
-  await expect
-    .poll(() => agents.filter(({ seen }) => seen.waits.at(-1)?.reason.includes("ceiling of 5")).length)
-    .toBe(11);
-  latch.open();
-  const runs = await Promise.all(agents.map(({ done }) => done));
+describeOnEachDatabase("several processes", (databaseVariables) => {
+  test("no call starts inside a cool-down, in any process, and the wait says for what and until when", async () => {
+    const bench = await agentBench(
+      () => (bench.model.requests.length === 1 ? rateLimited(1.5) : "Done"),
+      {},
+      await databaseVariables(),
+    );
+    const platform = await secondPlatform(bench.ctx);
+    const askedAt = [];
+    const first = bench.start({ observer: { beforeModelCall: async () => void askedAt.push(Date.now()) } });
+    await expect.poll(() => first.seen.waits.length).toBeGreaterThan(0);
+    const runs = await Promise.all([first.done, bench.run(), bench.run({ platform })]);
 
-  expect(runs.map(({ outcome }) => outcome.answer)).toEqual(times(16, () => "Done"));
-  expect(bench.model.peakConcurrency).toBe(5);
-  expect(await bench.ctx.db.providerTicket.count()).toBe(0);
+    const [limited, ...later] = bench.model.requests;
+    const endsAt = limited.receivedAt + 1500;
+    expect(runs.map(({ outcome }) => outcome.answer)).toEqual(["Done", "Done", "Done"]);
+    expect(Math.min(...later.map(({ receivedAt }) => receivedAt), askedAt.at(-1))).toBeGreaterThanOrEqual(
+      endsAt,
+    );
+    expect(runs[0].waits[0].reason).toBe("local's rate limit");
+    expect(runs[0].waits[0].until.getTime()).toBeGreaterThanOrEqual(endsAt);
+    expect(runs[0].waits.at(-1)).toBeNull();
+  });
+
+  test("a ceiling is reached and never passed, by two processes together", async () => {
+    const latch = createLatch();
+    const bench = await agentBench(
+      () => latch.opened.then(() => sleep(5, "Done")),
+      {},
+      await databaseVariables(),
+    );
+    await setProviderCeiling(bench.ctx, { provider: "local", ceiling: 5 });
+    const platforms = [bench.ctx, await secondPlatform(bench.ctx)];
+    const agents = times(16, (index) => bench.start({ platform: platforms[index % 2] }));
+    await expect.poll(() => bench.model.active).toBe(5);
+    await expect
+      .poll(() => agents.filter(({ seen }) => seen.waits.at(-1)?.reason.includes("ceiling of 5")).length)
+      .toBe(11);
+    latch.open();
+    const runs = await Promise.all(agents.map(({ done }) => done));
+
+    expect(runs.map(({ outcome }) => outcome.answer)).toEqual(times(16, () => "Done"));
+    expect(bench.model.peakConcurrency).toBe(5);
+    expect(await bench.ctx.db.providerTicket.count()).toBe(0);
+  });
 });
 
 test("a dead process's place under the ceiling lapses, and a live one's is renewed", async () => {

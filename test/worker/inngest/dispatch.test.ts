@@ -1,11 +1,13 @@
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { readFleet } from "@/server/health/workers";
 import { markJobReady } from "@/server/jobs/wake-job";
 import { readEnvironment } from "@/server/platform/environment";
 import { openPlatform } from "@/server/platform/platform";
+import { Signals } from "@/server/platform/signals";
 import { startInngestStandIn } from "@/test/support/inngest";
 import { createLatch } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
+import { Admission } from "@/worker/admission";
 import { startServedWorker } from "@/worker/worker-server";
 
 async function setUp(mode = "up", respond = undefined) {
@@ -90,4 +92,29 @@ it("moves a leaving worker's run to another, without waiting for the cron", asyn
 
   expect(await finish(id)).toMatchObject({ status: "completed", result: ["ok", "ok", "ok"] });
   expect(model.requests).toHaveLength(3);
+});
+
+it("holds new jobs back while a worker's event loop lags, and starts them when it has caught up", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  let nowMs = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => nowMs);
+  onTestFinished(() => void (vi.useRealTimers(), vi.restoreAllMocks()));
+  const turns = async (count: number, lagMs: number) => {
+    for (let turn = 0; turn < count; turn++) {
+      await vi.advanceTimersByTimeAsync(0);
+      nowMs += 50 + lagMs;
+      await vi.advanceTimersByTimeAsync(50);
+    }
+  };
+  const platform = { env: { leaseMs: 8000 }, signals: new Signals() };
+  const admission = new Admission(platform, new AbortController().signal);
+  let started = 0;
+  for (let job = 0; job < 6; job++) void admission.run(() => new Promise(() => started++));
+
+  await turns(20, 950);
+  expect(started).toBe(3);
+  await turns(20, 950);
+  expect(started).toBe(4);
+  await turns(20, 0);
+  expect(started).toBe(6);
 });

@@ -23,7 +23,7 @@ async function setUp(body: string, options = {}, respond = undefined) {
 }
 
 it("drives 1,000 agents to the end in slices, and a duplicate delivery runs none twice", async () => {
-  const { id, event, drive, read, model } = await setUp(fanOut(1000), { maxAgents: 1000, concurrency: 64 });
+  const { id, event, drive, read, model } = await setUp(fanOut(1000), { maxAgents: 1000, concurrency: 200 });
 
   const deliveries = await Promise.all([runFunction(drive, event), runFunction(drive, event)]);
 

@@ -8,7 +8,7 @@ import { readEnvironment } from "@/server/platform/environment";
 import { openPlatform, type Platform } from "@/server/platform/platform";
 
 export function register(program: Command): void {
-  const database = program.command("database").description("back the database up, or move it to PostgreSQL");
+  const database = program.command("db").description("back the database up, or move it to PostgreSQL");
   database
     .command("backup")
     .description("write a consistent copy of the database to a SQLite file, while work goes on")
@@ -39,7 +39,7 @@ export function register(program: Command): void {
 /** With no session, which could write to a database that has to stay empty. */
 async function withPlatform(command: Command, use: (platform: Platform) => Promise<void>): Promise<void> {
   if (command.optsWithGlobals<{ server?: string }>().server !== undefined)
-    throw new MusterError("invalid-input", '"database" works on this machine only. Leave out --server.');
+    throw new MusterError("invalid-input", '"db" works on this machine only. Leave out --server.');
   const platform = await openPlatform(readEnvironment());
   await use(platform).finally(() => platform.db.$disconnect());
 }
