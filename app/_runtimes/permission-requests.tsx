@@ -88,8 +88,8 @@ function RequestRow({ request, href }: { request: Request; href: string | undefi
       <pre className="rounded-md border bg-subtle px-3 py-2 text-xs/5 whitespace-pre-wrap wrap-anywhere">
         {detail}
       </pre>
-      <div className="flex flex-wrap items-center gap-2">
-        <p className="flex-1 basis-48 text-fg-subtle">
+      <div className="flex items-center gap-2">
+        <p className="flex-1 text-fg-subtle">
           Denied <RelativeTime time={deadline} /> unless {canDecide ? "you allow" : "a member allows"} it.
         </p>
         {canDecide && answer("Deny", false)}

@@ -25,7 +25,7 @@ const decisionSchema = z.object({ id: z.string().max(200), isAllowed: z.boolean(
 /** The requests that an agent is waiting on, oldest first. */
 export async function listPermissionRequests(ctx: Context): Promise<PermissionRequestView[]> {
   requireRole(ctx.actor, "viewer", "list permission requests");
-  return readOpen(ctx.db, {});
+  return readOpenRequests(ctx.db);
 }
 
 export async function decidePermission(ctx: Context, input: z.input<typeof decisionSchema>): Promise<void> {
@@ -33,13 +33,16 @@ export async function decidePermission(ctx: Context, input: z.input<typeof decis
   const { id, isAllowed } = validate(decisionSchema, input);
   const status = isAllowed ? "allowed" : "denied";
   await ctx.db.$transaction(async (tx) => {
-    const [request] = await readOpen(tx, { id });
+    const [request] = await readOpenRequests(tx, { id });
     const { count } = await tx.permissionRequest.updateMany({
       where: { id, status: "pending" },
       data: { status, deciderName: ctx.actor.name },
     });
     if (!request || count === 0) {
-      throw new MusterError("conflict", "This request is closed: it was answered, or its time ran out.");
+      throw new MusterError(
+        "conflict",
+        "This request is closed or unknown: it was answered, or its time ran out.",
+      );
     }
     const { subject, action, detail } = request;
     await recordAudit(tx, ctx.actor, {
@@ -52,7 +55,10 @@ export async function decidePermission(ctx: Context, input: z.input<typeof decis
   ctx.signals.send(permissionTopic(id));
 }
 
-async function readOpen(db: Tx, filter: { id?: string }): Promise<PermissionRequestView[]> {
+export async function readOpenRequests(
+  db: Tx,
+  filter: { id?: string } = {},
+): Promise<PermissionRequestView[]> {
   const requests = await db.permissionRequest.findMany({
     where: { ...filter, status: "pending", deadline: { gt: new Date() } },
     orderBy: { createdAt: "asc" },
