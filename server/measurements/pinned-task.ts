@@ -9,6 +9,8 @@ export interface ShellTask extends FilledShell {
   acceptedStatuses: number[];
   /** The run whose output the command can read from the file that MUSTER_OUTPUT names. */
   inputRunId: string | null;
+  /** What the Setup Command starts in the background goes on for the trials. */
+  isSetup?: boolean;
 }
 
 export interface HttpTask {

@@ -66,8 +66,10 @@ export function commandRun(
   marker: string,
 ): RunDraft {
   const step = commandStep(draft, command, { index: 0, fixture: null, marker });
+  const isSetup = command === draft.markdown?.setup;
   return stepRun(draft, {
     ...step,
+    task: step.task.kind === "shell" ? { ...step.task, isSetup } : step.task,
     label,
     settings: { ...AIDE_LIMITS, deadlineMs: RUN_DEFAULTS.deadlineMs },
   });

@@ -34,6 +34,15 @@ export async function endTree(tag, group) {
 }
 
 /**
+ * Whether anything is left of a tree, besides the relays of its output.
+ * @param {string} tag
+ * @param {number} [group]
+ */
+export function hasSurvivors(tag, group) {
+  return findMembers(tag, group, []).some(({ name }) => name !== "cat");
+}
+
+/**
  * Whether a process above this one was started with the variable.
  * @param {string} name
  */

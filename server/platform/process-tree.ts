@@ -3,11 +3,12 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
+import type { Socket } from "node:net";
 import path from "node:path";
 import type { Environment, Variables } from "./environment";
 import { packagePath } from "./package-root";
 import { readFolder } from "./paths";
-import { endTree, TAG_VARIABLE } from "./process-table.mjs";
+import { endTree, hasSurvivors, TAG_VARIABLE } from "./process-table.mjs";
 
 const BASH = ["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"].find((file) => existsSync(file));
 export const SHELL = BASH ?? "/bin/sh";
@@ -21,6 +22,8 @@ const GUARD = 'read group; read released || exec "$@" "$group"';
  */
 const RELAYS = "trap '' TERM; exec 1> >(exec /bin/cat) 2> >(exec /bin/cat >&2); trap - TERM";
 const LAUNCHER = `ulimit -S -x "$${TAG_VARIABLE}" 2>/dev/null; exec "$@"`;
+
+const LEFT_POLL_MS = 1000;
 
 export interface ProcessTreeOptions {
   /** The program and its arguments. */
@@ -37,6 +40,11 @@ export interface ProcessTree {
   exitCode: Promise<number | null>;
   /** Resolves when every process of the tree is gone. Must be called, even after the first one has exited. */
   end(): Promise<void>;
+  /**
+   * Stands in for `end` once the first process has exited, if it gives true: the others then go on until
+   * `endProcessTrees` or this process's exit. False means that there are no others.
+   */
+  leaveRunning(): boolean;
 }
 
 /** Starts a program that cannot outlive this process, nor can anything that it starts. */
@@ -68,7 +76,18 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
     await once(child, "spawn");
     guard.stdin.write(`${child.pid ?? ""}\n`);
     let ended: Promise<void> | undefined;
-    return { child, exitCode, end: () => (ended ??= endTree(tag, child.pid).then(release)) };
+    const leaveRunning = (): boolean => {
+      if (!hasSurvivors(tag, child.pid)) return false;
+      for (const handle of [guard, ...([guard.stdin, ...child.stdio] as Socket[])]) handle.unref();
+      // Any process may end the tree, and only this one can let its guard go.
+      const watch = setInterval(() => {
+        if (existsSync(record)) return;
+        clearInterval(watch);
+        guard.stdin.end("\n\n");
+      }, LEFT_POLL_MS).unref();
+      return true;
+    };
+    return { child, exitCode, leaveRunning, end: () => (ended ??= endTree(tag, child.pid).then(release)) };
   } catch (error) {
     await release();
     throw error;
@@ -86,6 +105,11 @@ export async function endProcessTrees(env: Environment, jobId: string): Promise<
       await fs.rm(path.join(recordFolder(env), name), { force: true });
     }),
   );
+}
+
+/** Whether the job has a tree on this machine that nobody has ended. */
+export async function hasProcessTrees(env: Environment, jobId: string): Promise<boolean> {
+  return (await readFolder(recordFolder(env))).some((name) => name.startsWith(recordPrefix(jobId)));
 }
 
 function launch(options: ProcessTreeOptions, tag: string): ChildProcessWithoutNullStreams {

@@ -17,6 +17,7 @@ const DEFAULT_OUTPUT_LENGTH = 30_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Only a process that could not be ended keeps the output open after its tree has gone. */
 const DRAIN_MS = 5000;
+const LAST_OUTPUT_MS = 300;
 
 export interface CommandOptions {
   /** Run by bash, or by sh where there is no bash. */
@@ -33,6 +34,8 @@ export interface CommandOptions {
   sandbox?: SandboxGrants;
   /** In characters, for each text of the result. */
   maxOutputLength?: number;
+  /** If it exits with 0, what it started in the background goes on until `endCommandsOf` its job. */
+  keepsBackground?: boolean;
 }
 
 export interface CommandResult {
@@ -44,6 +47,8 @@ export interface CommandResult {
   stdout: string;
   stderr: string;
   isTruncated: boolean;
+  /** Only with `keepsBackground`. */
+  hasLeftRunning?: boolean;
 }
 
 /** Runs a command without input. Resolves once it, and all that it started, is gone; also after an abort. */
@@ -73,9 +78,14 @@ export async function runCommand(
   }
 
   const ending = await firstEnding(tree, options);
-  await tree.end();
-  await Promise.all([drain(tree.child.stdout), drain(tree.child.stderr)]);
+  const mayLeave = options.keepsBackground && ending === "exited" && (await tree.exitCode) === 0;
+  const hasLeftRunning = mayLeave && (await leaveRunning(tree));
+  if (!hasLeftRunning) {
+    await tree.end();
+    await Promise.all([drain(tree.child.stdout), drain(tree.child.stderr)]);
+  }
   return {
+    ...(hasLeftRunning && { hasLeftRunning }),
     ending,
     exitCode: ending === "exited" ? await tree.exitCode : null,
     output: texts.output.toString(),
@@ -122,6 +132,16 @@ function firstEnding(
     if (signal.aborted) onAbort();
     void tree.exitCode.then(() => finish("exited"));
   });
+}
+
+async function leaveRunning(tree: ProcessTree): Promise<boolean> {
+  const streams = [tree.child.stdout, tree.child.stderr];
+  const options = { writable: false, signal: AbortSignal.timeout(LAST_OUTPUT_MS) };
+  await Promise.allSettled(streams.map((stream) => finished(stream, options)));
+  if (!tree.leaveRunning()) return false;
+  // A server whose output nobody reads would block.
+  for (const stream of streams) stream.removeAllListeners("data").resume();
+  return true;
 }
 
 async function drain(stream: Readable): Promise<void> {

@@ -10,7 +10,7 @@ import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { badRequest, submitAnswer } from "@/test/support/model-server";
 import { markedSleep } from "@/test/support/processes";
 import { fanOut, script } from "@/test/support/runs";
-import { git, writeFiles } from "@/test/support/scratch";
+import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
 
 const linesOf = (file: string) => fs.readFileSync(file, "utf8").trim().split("\n");
 
@@ -91,21 +91,47 @@ test("a verifier's outage is no regression, and is verified again without the ta
 
 test("a measurement outlives its process, and only the interrupted trial runs again", async () => {
   const sleep = markedSleep();
+  const server = markedSleep();
   const command = `echo $MUSTER_TRIAL >> tasks; [ $MUSTER_TRIAL != 3 ] || [ -e crashed ] || ${sleep.command}`;
+  const workflow = workflowMd(command, { "Setup Command": `echo setup >> tasks; ${server.command} &` });
   const { ctx, directory, variables } = await setUpMeasuring({
-    ...{ files: { "workflow.md": workflowMd(command) }, worker: false },
+    ...{ files: { "workflow.md": workflow }, worker: false },
     variables: { MUSTER_LEASE_MS: "2000" },
   });
   const terminal = startMuster(["measure", "post", "--yes"], { cwd: directory, variables });
   await expect.poll(sleep.running).toBe(1);
+  expect(server.running()).toBe(1);
   await terminal.kill();
 
   writeFiles(directory, { crashed: "" });
   const { id } = await ctx.db.measurement.findFirstOrThrow();
   const { status, json } = await commandLine(directory, variables)("wait", id);
   expect({ status, json }).toMatchObject({ status: 0, json: { status: "completed", runs: 5, passed: 5 } });
-  expect(linesOf(path.join(directory, "tasks"))).toEqual(["1", "2", "3", "3", "4", "5"]);
-  expect(sleep.running()).toBe(0);
+  expect(linesOf(path.join(directory, "tasks"))).toEqual(["setup", "1", "2", "3", "setup", "3", "4", "5"]);
+  expect(sleep.running() + server.running()).toBe(0);
+});
+
+test("each version's trials meet the server of its own Setup Command, when a comparison is settled", async () => {
+  const server = markedSleep();
+  const served = path.join(scratchFolder(), "served");
+  const workflow = workflowMd(`grep new ${served}`, {
+    "Setup Command": `cp version ${served}; ${server.command} &`,
+  });
+  const { api, measure, finish, directory } = await setUpMeasuring({ files: { version: "old" } });
+  const before = await measure(workflow, { runs: 1 });
+  writeFiles(directory, { version: "new" });
+  const after = await measure(workflow, { runs: 1 });
+  const { id, rivalId } = await api.settle({
+    beforeId: before.id,
+    afterId: after.id,
+    parallel: 2,
+    approve: true,
+  });
+  await expect.poll(async () => (await api.get({ id })).runs).toBeGreaterThan(0);
+  await api.stop({ id });
+  expect(await finish(id)).toMatchObject({ successRate: 1 });
+  expect(await api.get({ id: rivalId })).toMatchObject({ successRate: 0 });
+  expect(server.running()).toBe(0);
 });
 
 test("Stop ends the command, keeps the finished trials and stays off the leaderboard", async () => {

@@ -10,6 +10,7 @@ import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { Driver, Slice } from "@/worker/drivers/driver";
 import { finishMeasurement, runTrials } from "./run-trials";
+import { endSetups } from "./setup-command";
 
 export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
 
@@ -59,7 +60,9 @@ async function readSide(db: Tx, measurementId: string): Promise<{ figures: Figur
 }
 
 async function failMeasurement(platform: Platform, lease: Lease, message: string): Promise<void> {
-  await stopOpenRuns(platform, sidesOf(await findMeasurement(platform.db, lease.id)));
+  const ids = sidesOf(await findMeasurement(platform.db, lease.id));
+  await stopOpenRuns(platform, ids);
+  await endSetups(platform, ids);
   const reason = `Muster could not go on with this measurement. Its trials so far are kept. ${message}`;
   await endMeasurement(platform, (change) => lease.write(change), lease.id, { status: "failed", reason });
 }

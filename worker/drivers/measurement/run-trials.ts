@@ -11,6 +11,7 @@ import type { Rows } from "@/server/platform/database";
 import { newMarker } from "@/server/workflow-md/placeholders";
 import { driveChildRun, Interruption, type TrialDrive } from "./child-runs";
 import { prepareSide, type Side } from "./prepare-side";
+import { endSetups, endSetupsOfDeadHolder, hasLostSetup, runSetup } from "./setup-command";
 import { readSpentUsd } from "./shared-cap";
 import { sweepTrialPlaces } from "./trial-places";
 import { TrialSteps } from "./trial-steps";
@@ -43,6 +44,7 @@ export async function finishMeasurement(
   const { platform, lease } = drive;
   const ids = sidesOf(await findMeasurement(platform.db, id));
   if (!(await endOpenRuns(drive, ids))) return "more";
+  await endSetups(platform, ids);
   await endMeasurement(platform, (change) => lease.write(change), id, ending);
   for (const side of ids) {
     await sweepTrialPlaces(platform, await readPinnedSubject(platform.db, side)).catch((error: unknown) =>
@@ -73,6 +75,7 @@ class TrialLoop {
 
   async run(): Promise<TrialsEnding> {
     try {
+      await endSetupsOfDeadHolder(this.drive);
       const sides: Side[] = [];
       for (const id of this.drive.ids) sides.push(await prepareSide(this.drive, id));
       await this.startAll(sides);
@@ -90,6 +93,7 @@ class TrialLoop {
       while (this.working.size >= parallel) await Promise.race(this.working);
       const resumed = open.shift();
       if (resumed) {
+        await this.restoreSetup(resumed[0]);
         this.carry(...resumed);
         continue;
       }
@@ -99,8 +103,16 @@ class TrialLoop {
       await this.keepDistance(spacingMs, parallel);
       if (this.obstacles.length > 0) return;
       await this.checkMayStart();
+      await this.restoreSetup(side);
       this.carry(side, await this.addTrial(side, index));
     }
+  }
+
+  private async restoreSetup(side: Side): Promise<void> {
+    if (!(await hasLostSetup(this.drive.platform, side.subject))) return;
+    // The other version's trials may still need its processes, which this ends.
+    await Promise.all(this.working);
+    await runSetup(this.drive, side, null);
   }
 
   /** The trials that an earlier drive left, or that are to be verified again. */

@@ -8,13 +8,14 @@ import { readObserved } from "@/server/measurements/task-output";
 import { entryAt } from "@/server/platform/paths";
 import { runCommand } from "@/server/platform/processes";
 import type { DriveState } from "@/worker/drivers/run/drive-state";
+import { makeRoomForSetup, setupJobId } from "./setup-command";
 import { MAX_OUTPUT_LENGTH, type TaskResult } from "./task-result";
 
 const MAX_EVENTS_BYTES = 4 * 1024 * 1024;
 
 /** Runs one of the user's own commands: with their environment, and without a sandbox. */
 export async function runShellTask(
-  { platform, run, settings, directory }: DriveState,
+  { platform, lease, run, settings, directory }: DriveState,
   task: ShellTask,
   signal: AbortSignal,
   onOutput: () => void,
@@ -29,15 +30,29 @@ export async function runShellTask(
     await fs.writeFile(files.MUSTER_EVENTS, "");
     const input = task.inputRunId === null ? null : await readObserved(platform.db, task.inputRunId);
     await fs.writeFile(files.MUSTER_OUTPUT, input?.output ?? "");
+    const setupOf = task.isSetup ? run.parentId : null;
+    if (setupOf !== null) await makeRoomForSetup(platform, setupOf);
     const startedAtMs = performance.now();
-    const { ending, exitCode, output, stdout, stderr } = await runCommand(platform, {
+    const {
+      ending,
+      exitCode,
+      output,
+      stdout,
+      stderr,
+      hasLeftRunning = false,
+    } = await runCommand(platform, {
       ...{ directory, signal, onOutput },
       command: task.command,
       variables: { ...platform.env.variables, ...task.env, ...files },
-      jobId: run.id,
+      jobId: setupOf === null ? run.id : setupJobId(setupOf),
+      keepsBackground: setupOf !== null,
       timeoutMs: settings.deadlineMs,
       maxOutputLength: MAX_OUTPUT_LENGTH,
     });
+    if (setupOf !== null)
+      await lease.write((tx) =>
+        tx.measurement.updateMany({ where: { id: setupOf }, data: { setupLeftRunning: hasLeftRunning } }),
+      );
     return {
       ...{ output, stdout, stderr },
       durationMs: Math.round(performance.now() - startedAtMs),

@@ -1,0 +1,79 @@
+/** The Setup Command, and what it leaves running for the trials, such as a server. */
+import { MusterError } from "@/server/core/errors";
+import { findMeasurement, jobIdOf } from "@/server/measurements/find-measurement";
+import type { PinnedSubject } from "@/server/measurements/pinned-subject";
+import { commandRun } from "@/server/measurements/trial-runs";
+import type { Platform } from "@/server/platform/platform";
+import { hasProcessTrees } from "@/server/platform/process-tree";
+import { endCommandsOf } from "@/server/platform/processes";
+import { newMarker } from "@/server/workflow-md/placeholders";
+import { finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
+import { readRunFailure } from "./task-ending";
+import { excerpt } from "./task-result";
+import type { TrialPlaces } from "./trial-places";
+
+/** What the processes go by. They outlive both the command's run and any one drive of the measurement. */
+export function setupJobId(measurementId: string): string {
+  return `${measurementId}-setup`;
+}
+
+/** Starts it, or goes on with `startedRunId`. Throws when it fails. */
+export async function runSetup(
+  drive: TrialDrive,
+  { subject, places }: { subject: PinnedSubject; places: TrialPlaces },
+  startedRunId: string | null,
+): Promise<void> {
+  const { db } = drive.platform;
+  const command = subject.markdown?.setup;
+  if (!command) return;
+  const draft = commandRun(subject, "Setup Command", command, newMarker());
+  const runId =
+    startedRunId ??
+    (await startChildRun(drive, subject, { draft, directory: await places.directoryOf() }, (tx, setupRunId) =>
+      tx.measurement.updateMany({
+        where: { id: subject.id },
+        data: { setupRunId, revision: { increment: 1 } },
+      }),
+    ));
+  const failure = await readRunFailure(db, await finishChildRun(drive, runId));
+  await db.taskOutput.deleteMany({ where: { runId } });
+  if (failure)
+    throw new MusterError(
+      "invalid-workflow",
+      `The Setup Command failed, so no trial ran after it. ${excerpt(failure.message, 1500)}`,
+    );
+}
+
+/** Whether it left processes that Muster has ended since: in a crash, for a rival, or with the measurement. */
+export async function hasLostSetup({ db, env }: Platform, { id, markdown }: PinnedSubject): Promise<boolean> {
+  if (markdown?.setup?.kind !== "shell") return false;
+  return (await findMeasurement(db, id)).setupLeftRunning && !(await hasProcessTrees(env, setupJobId(id)));
+}
+
+export async function endSetups({ env }: Platform, measurementIds: string[]): Promise<void> {
+  await Promise.all(measurementIds.map((id) => endCommandsOf(env, setupJobId(id))));
+}
+
+/** A machine that went down leaves records of processes that are gone. */
+export async function endSetupsOfDeadHolder({ platform, lease, ids }: TrialDrive): Promise<void> {
+  if (!lease.isTakeover) return;
+  const where = { id: { in: ids }, setupLeftRunning: true };
+  const left = await platform.db.measurement.findMany({ where, select: { id: true } });
+  await endSetups(
+    platform,
+    left.map(({ id }) => id),
+  );
+}
+
+/** Two versions would want the same port, and one's server would answer the other's trials. Peers share a version. */
+export async function makeRoomForSetup(platform: Platform, measurementId: string): Promise<void> {
+  const measurement = await findMeasurement(platform.db, measurementId);
+  const jobId = jobIdOf(measurement);
+  const where =
+    measurement.peerIds === null ? { OR: [{ id: jobId }, { parentId: jobId }] } : { id: measurementId };
+  const versions = await platform.db.measurement.findMany({ where, select: { id: true } });
+  await endSetups(
+    platform,
+    versions.map(({ id }) => id),
+  );
+}
