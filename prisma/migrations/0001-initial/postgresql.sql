@@ -53,6 +53,7 @@ CREATE TABLE "Measurement" (
     "plannedRuns" INTEGER NOT NULL,
     "maxCostUsd" DOUBLE PRECISION,
     "setupRunId" TEXT,
+    "setupLeftRunning" BOOLEAN NOT NULL DEFAULT false,
     "snapshot" TEXT,
     "filesHash" TEXT,
     "spentUsd" DOUBLE PRECISION NOT NULL DEFAULT 0,

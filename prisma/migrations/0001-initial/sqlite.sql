@@ -47,6 +47,7 @@ CREATE TABLE "Measurement" (
     "plannedRuns" INTEGER NOT NULL,
     "maxCostUsd" REAL,
     "setupRunId" TEXT,
+    "setupLeftRunning" BOOLEAN NOT NULL DEFAULT false,
     "snapshot" TEXT,
     "filesHash" TEXT,
     "spentUsd" REAL NOT NULL DEFAULT 0,
