@@ -1,13 +1,10 @@
 import { MusterError } from "@/server/core/errors";
-import { findMeasurement, type MeasurementRow } from "@/server/measurements/find-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
 import { type PinnedSubject, readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { takeSnapshot } from "@/server/measurements/snapshots";
-import { commandRun } from "@/server/measurements/trial-runs";
 import { directoryWith } from "@/server/projects/project-directory";
-import { newMarker } from "@/server/workflow-md/placeholders";
-import { finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
-import { readRunFailure } from "./task-ending";
-import { excerpt } from "./task-result";
+import type { TrialDrive } from "./child-runs";
+import { runSetup } from "./setup-command";
 import { TrialPlaces } from "./trial-places";
 
 /** One measurement of a drive, ready for trials. */
@@ -28,7 +25,7 @@ export async function prepareSide(drive: TrialDrive, id: string): Promise<Side> 
   const isFresh = trials.length === 0 && row.setupRunId === null && row.filesHash === null;
   const subject = isFresh ? await withSnapshot(drive, pinned) : pinned;
   const places = new TrialPlaces(platform, subject, AbortSignal.any([stop, slice.halt, lease.lost]));
-  if (trials.length === 0) await runSetup(drive, row, subject, places);
+  if (trials.length === 0) await runSetup(drive, { subject, places }, row.setupRunId);
   const where = { id: { in: drive.ids }, returnsToJson: { not: null } };
   const isVerifyingAgain = (await db.measurement.count({ where })) > 0;
   const started = new Set(trials.map(({ index }) => index));
@@ -48,23 +45,4 @@ async function withSnapshot({ platform, lease }: TrialDrive, subject: PinnedSubj
     throw new MusterError("not-found", `The commit that its trials start from is no longer in ${directory}.`);
   if (taken) await lease.write((tx) => tx.measurement.updateMany({ where: { id }, data: taken }));
   return { ...subject, snapshot: taken?.snapshot ?? null };
-}
-
-async function runSetup(drive: TrialDrive, row: MeasurementRow, subject: PinnedSubject, places: TrialPlaces) {
-  const { db } = drive.platform;
-  const command = subject.markdown?.setup;
-  if (!command) return;
-  const draft = commandRun(subject, "Setup Command", command, newMarker());
-  const runId =
-    row.setupRunId ??
-    (await startChildRun(drive, subject, { draft, directory: await places.directoryOf() }, (tx, setupRunId) =>
-      tx.measurement.updateMany({ where: { id: row.id }, data: { setupRunId, revision: { increment: 1 } } }),
-    ));
-  const failure = await readRunFailure(db, await finishChildRun(drive, runId));
-  await db.taskOutput.deleteMany({ where: { runId } });
-  if (failure)
-    throw new MusterError(
-      "invalid-workflow",
-      `The Setup Command failed, so no trial ran. ${excerpt(failure.message, 1500)}`,
-    );
 }
