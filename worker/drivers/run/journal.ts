@@ -4,6 +4,7 @@ import type { AgentRequest } from "@/server/core/script-protocol";
 import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Rows, Tx } from "@/server/platform/database";
+import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
 import { addDailySpend } from "@/server/projects/daily-spend";
 import type { RunRow } from "@/server/runs/find-run";
@@ -141,17 +142,14 @@ export class Journal {
       data: { ...progress, revision: { increment: 1 } },
       select: { revision: true },
     });
-    if (batch.newCalls.size > 0) {
-      await tx.agentCall.createMany({
-        data: Array.from(batch.newCalls.values(), (call) => ({ ...call, revision })),
-      });
-    }
+    const { env } = this.platform;
+    const revised = <Row>(rows: Iterable<Row>): (Row & { revision: number })[] =>
+      Array.from(rows, (row) => ({ ...row, revision }));
+    await insertRows(tx, env, "AgentCall", revised(batch.newCalls.values()));
     const changes = Array.from(batch.changedCalls, ([id, change]) => ({ ...change, id, revision }));
-    await updateCalls(tx, this.platform.env, changes);
-    if (batch.messages.length > 0) await tx.agentMessage.createMany({ data: batch.messages });
-    if (batch.logLines.length > 0) {
-      await tx.logLine.createMany({ data: batch.logLines.map((line) => ({ ...line, revision })) });
-    }
+    await updateCalls(tx, env, changes);
+    await insertRows(tx, env, "AgentMessage", batch.messages);
+    await insertRows(tx, env, "LogLine", revised(batch.logLines));
     for (const step of batch.steps.values()) {
       const where = { runId_key: { runId, key: step.key } };
       await tx.runStep.upsert({ where, create: { runId, ...step }, update: step });
