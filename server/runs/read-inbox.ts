@@ -55,7 +55,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt))
     .slice(0, LATEST_RUNS);
   const isUnused =
-    latest.runs.length === 0 &&
+    latest.length === 0 &&
     !(await ctx.db.measurement.findFirst({ where: { projectId }, select: { id: true } }));
   return { isUnused, plans, paused, live, measurements, latest, spentTodayUsd, dailyCostUsd, hasModel };
 }
