@@ -5,6 +5,7 @@ import { BaseCommit } from "./plan-facts";
 import { CopyButton } from "@/app/_ui/copy-button";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { ScriptEditor } from "@/app/_ui/script-editor";
+import { runtimeLabel } from "@/server/core/runtimes";
 import type { ScriptProblem } from "@/server/core/script-protocol";
 import { TabCard } from "./tab-card";
 import { useRunParams } from "./use-run-params";
@@ -27,6 +28,7 @@ export function ScriptTab({
       <p className="min-w-0 flex-1 truncate pl-1.5 text-fg-muted">
         <span className="font-medium text-fg">{script.scriptPath?.split("/").at(-1) ?? "Script"}</span> ·
         version {script.hash.slice(0, 8)} · {script.access} access
+        {script.runtime !== "builtin" && ` · on ${runtimeLabel(script.runtime)}`}
         {script.checkout && (
           <>
             {" "}

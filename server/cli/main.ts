@@ -14,6 +14,7 @@ import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
 import * as measure from "./commands/measure";
 import * as optimize from "./commands/optimize";
+import * as permission from "./commands/permission";
 import * as price from "./commands/price";
 import * as resume from "./commands/resume";
 import * as run from "./commands/run";
@@ -37,6 +38,7 @@ const COMMANDS = [
   runs,
   control,
   resume,
+  permission,
   price,
   mcp,
   measure,

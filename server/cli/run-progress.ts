@@ -1,6 +1,7 @@
 import { formatUsd } from "@/server/core/format";
 import { describeTally, isLive } from "@/server/core/run-status";
 import type { CallSummary, RunChanges } from "@/server/core/run-view";
+import { PERMISSION_WAIT } from "@/server/core/runtimes";
 import { truncate } from "@/server/core/text";
 import { paint, plain } from "./output";
 import type { Api } from "./session";
@@ -52,7 +53,10 @@ export class RunProgress {
       return `${paint("red", "✗", process.stderr)} ${name}: ${plain(call.error ?? "")}`;
     if (call.waitingFor === null) return null;
     const until = call.waitingUntil ? ` until ${new Date(call.waitingUntil).toLocaleTimeString()}` : "";
-    return this.once("wait", `… Waiting for ${plain(call.waitingFor)}${until}`)[0] ?? null;
+    const how = call.waitingFor.startsWith(PERMISSION_WAIT)
+      ? '. Answer in the Inbox, or see "muster permission list"'
+      : "";
+    return this.once("wait", `… Waiting for ${plain(call.waitingFor)}${until}${how}`)[0] ?? null;
   }
 
   private statusLine({ run }: RunChanges): string {

@@ -1,4 +1,5 @@
 import { readOpenStatuses } from "@/server/measurements/open-measurements";
+import { readOpenRequests } from "@/server/permissions/permission-requests";
 import type { Context } from "@/server/platform/platform";
 import { type Project, toProject } from "./project";
 
@@ -6,10 +7,11 @@ import { type Project, toProject } from "./project";
 export interface ListedProject extends Project {
   liveRuns: number;
   waitingApprovals: number;
+  permissionRequests: number;
 }
 
 export async function listProjects({ db }: Context): Promise<ListedProject[]> {
-  const [rows, tallies, measurements] = await Promise.all([
+  const [rows, tallies, measurements, requests] = await Promise.all([
     db.project.findMany({ orderBy: { slug: "asc" } }),
     db.run.groupBy({
       by: ["projectId", "status"],
@@ -17,6 +19,7 @@ export async function listProjects({ db }: Context): Promise<ListedProject[]> {
       _count: true,
     }),
     readOpenStatuses(db),
+    readOpenRequests(db),
   ]);
   const tally = (projectId: string, status: string): number =>
     (tallies.find((row) => row.projectId === projectId && row.status === status)?._count ?? 0) +
@@ -25,5 +28,6 @@ export async function listProjects({ db }: Context): Promise<ListedProject[]> {
     ...toProject(row),
     liveRuns: tally(row.id, "running"),
     waitingApprovals: tally(row.id, "awaiting-approval"),
+    permissionRequests: requests.filter(({ subject }) => subject.projectId === row.id).length,
   }));
 }

@@ -24,7 +24,13 @@ export interface NavEntry {
 export function projectPages(project: Project): NavEntry[] {
   const base = `/p/${project.slug}`;
   return [
-    { label: "Inbox", href: base, icon: Inbox, matches: /^\/p\/[^/]+$/, count: project.waitingApprovals },
+    {
+      label: "Inbox",
+      href: base,
+      icon: Inbox,
+      matches: /^\/p\/[^/]+$/,
+      count: project.waitingApprovals + project.permissionRequests,
+    },
     {
       label: "Runs",
       href: `${base}/runs`,
