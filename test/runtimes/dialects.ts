@@ -143,3 +143,15 @@ export function connectToMuster(
   };
   writeFiles(HOME, files[runtime]);
 }
+
+/** Makes the scripted model OpenCode's own default. */
+export const openCodeConfig = ({ model }) => ({
+  model: "scripted/test-model",
+  providers: {
+    scripted: {
+      package: "@opencode/ai/providers/openai-compatible",
+      settings: { baseURL: model.url, apiKey: KEY },
+      models: { "test-model": {} },
+    },
+  },
+});

@@ -14,7 +14,7 @@ import { loopbackServer } from "@/test/support/loopback-server";
 import { callTool } from "@/test/support/model-server";
 import { script } from "@/test/support/runs";
 import { isReport } from "@/test/support/sessions";
-import { connectToMuster, DIALECTS, setUpRuntime } from "./dialects";
+import { connectToMuster, DIALECTS, openCodeConfig, setUpRuntime } from "./dialects";
 import { programFile } from "./install-programs";
 
 const ASK = "Run a workflow";
@@ -51,17 +51,6 @@ async function startAsPerson({ ctx, directory, variables, model }, runtime: stri
   tree.child.stdin.end();
   return { ...tree, output: () => output };
 }
-
-const openCodeConfig = ({ model }) => ({
-  model: "scripted/test-model",
-  providers: {
-    scripted: {
-      package: "@opencode/ai/providers/openai-compatible",
-      settings: { baseURL: model.url, apiKey: "none" },
-      models: { "test-model": {} },
-    },
-  },
-});
 
 describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
   test("proposes a workflow through muster mcp, and is told to wait for it", async () => {

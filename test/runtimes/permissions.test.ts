@@ -5,6 +5,7 @@ import { OUTSIDE_RUNTIMES } from "@/server/core/runtimes";
 import { decidePermission, listPermissionRequests } from "@/server/permissions/permission-requests";
 import { approveRun } from "@/server/runs/decide-run";
 import { stopRun } from "@/server/runs/stop-run";
+import { commandLine } from "@/test/support/cli";
 import { createLatch } from "@/test/support/model-server";
 import { cacheFolder, DIALECTS, setUpRuntime } from "./dialects";
 
@@ -48,6 +49,19 @@ describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
     expect(bench.written()).toEqual(["allowed"]);
     expect(await bench.requests()).toEqual([]);
     expect(await bench.said()).toContain("Denied, because nobody answered within");
+  });
+
+  test("tells an agent that is denied from the command line, and it goes on", async () => {
+    const bench = await setUp(["denied"], 3_600_000);
+    const muster = commandLine(bench.directory, bench.variables);
+    const id = await bench.start(bench.body);
+    await expect.poll(bench.requests).toHaveLength(1);
+    const [request] = (await muster("permission", "list")).json;
+    expect(await muster("permission", "deny", request.id)).toMatchObject({ status: 0 });
+
+    expect(await bench.finish(id)).toMatchObject({ status: "completed", result: ["Finished."] });
+    expect(bench.written()).toEqual([]);
+    expect(await bench.said()).toContain("Denied by");
   });
 
   test("denies at once in work that nobody attends", async () => {

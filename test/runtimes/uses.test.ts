@@ -1,17 +1,49 @@
 import { describe, expect, test } from "vitest";
-import { OUTSIDE_RUNTIMES } from "@/server/core/runtimes";
+import { OUTSIDE_RUNTIMES, PROGRAMS } from "@/server/core/runtimes";
 import { approveRun } from "@/server/runs/decide-run";
 import { changeSession } from "@/server/sessions/manage-session";
 import { workflowMd } from "@/test/support/measurements";
 import { isFixer, setUpOptimizing } from "@/test/support/optimizations";
-import { script } from "@/test/support/runs";
+import { startModelServer } from "@/test/support/model-server";
+import { script, setUpRuns } from "@/test/support/runs";
 import { git } from "@/test/support/scratch";
 import { isChat, isReport, setUpSessions } from "@/test/support/sessions";
-import { connectToMuster, DIALECTS, setUpRuntime } from "./dialects";
+import {
+  connectToMuster,
+  CODEX_OFFLINE,
+  DIALECTS,
+  KEY,
+  openCodeConfig,
+  programVariables,
+  setUpRuntime,
+} from "./dialects";
 
 describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
   const { read, write, ours, ownTool } = DIALECTS[runtime];
   const cameFromProgram = ({ toolNames }) => toolNames.includes(ownTool);
+
+  test("works with the person's own provider when Muster has none, and says how to sign in again", async () => {
+    let isSignedIn = false;
+    const refusal = { status: 401, body: { error: { type: "authentication_error", message: "Expired" } } };
+    const model = await startModelServer(() => (isSignedIn ? "Finished." : refusal));
+    const claude = { ANTHROPIC_BASE_URL: model.url.replace(/\/v1$/, ""), ANTHROPIC_AUTH_TOKEN: KEY };
+    const codex = `model_provider = "own"\nmodel_providers.own = { name = "own", base_url = "${model.url}" }`;
+    const home = programVariables({
+      ".claude/settings.json": JSON.stringify({ env: claude }),
+      ".codex/config.toml": CODEX_OFFLINE + codex,
+      ".config/opencode/opencode.json": JSON.stringify(openCodeConfig({ model })),
+    });
+    const bench = await setUpRuns({ variables: { ...home, MUSTER_MODEL: "", MUSTER_LOCAL_URL: "" } });
+    const paused = await bench.run(`return agent("Do the task");`, { runtime });
+    expect(paused).toMatchObject({
+      pausedFor: "auth",
+      reason: expect.stringContaining(PROGRAMS[runtime].signIn),
+    });
+
+    isSignedIn = true;
+    expect(await bench.resume(paused.id)).toMatchObject({ result: "Finished.", usage: { inputTokens: 10 } });
+    expect((await bench.calls(paused.id))[0].model).toContain(model.requests.at(-1).model);
+  });
 
   test("holds a session that the built-in agent began, proposes a workflow there, and answers its report", async () => {
     const respond = (request) => {
