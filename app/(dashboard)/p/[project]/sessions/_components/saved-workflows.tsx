@@ -106,7 +106,7 @@ function StartControls({
             size="sm"
             variant="ghost"
             disabled={isBusy}
-            onClick={() => start.mutate({ to: { projectId, model }, name, argsText })}
+            onClick={() => start.mutate({ to: { projectId, model, runtime }, name, argsText })}
           >
             Run in a new session
           </Button>
