@@ -13,7 +13,7 @@ import { readMeasurement, toMeasurementSummary } from "./read-measurement";
 import { reportMeasurement } from "./report-measurement";
 import { alreadyDecided, announceMeasurement, auditMeasurement, transitionMeasurement } from "./transition";
 import { modelRunsOf } from "./trial-runs";
-import { checkDistinct, variantOf } from "./variants";
+import { checkDistinct, variantOf, withRealModel } from "./variants";
 
 export async function approveMeasurement(
   ctx: Context,
@@ -24,7 +24,7 @@ export async function approveMeasurement(
   if (proposed.status !== "awaiting-approval") throw alreadyDecided(proposed);
   const options = validate(runOptionsSchema, input.options ?? {});
   const pinned = await Promise.all(sidesOf(proposed).map((id) => readPinnedSubject(ctx.db, id)));
-  const sides = pinned.map((side) => withChoices(side, options));
+  const sides = await Promise.all(pinned.map((side) => withRealModel(ctx, withChoices(side, options))));
   if (proposed.peerIds !== null) checkDistinct(sides);
   for (const side of sides) await checkCanMeasure(ctx, side, proposed.proposerId);
 

@@ -19,7 +19,7 @@ import { findLead, sidesOf } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
-import { draftVariants, variantOf } from "./variants";
+import { draftVariants, variantOf, withRealModel } from "./variants";
 
 const COST_HISTORY_RUNS = 20;
 
@@ -40,7 +40,8 @@ export async function readMeasurementPlan(
   const { rivalId, proposerId, plannedRuns } = lead;
   const mostTrials = rivalId ? 2 * MAX_RUNS_PER_SIDE : plannedRuns;
   const planFor = async (id: string): Promise<MeasurementPlan> => {
-    const draft = withChoices(await readPinnedSubject(ctx.db, id), input.options ?? {});
+    const pinned = await readPinnedSubject(ctx.db, id);
+    const draft = await withRealModel(ctx, withChoices(pinned, input.options ?? {}));
     const plan = await planOf(ctx, draft, { mostTrials, proposerId });
     return lead.peerIds === null ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
   };
@@ -55,12 +56,15 @@ export async function previewMeasurement(
   proposal: MeasurementProposal,
 ): Promise<MeasurementPlan & { workflow: string }> {
   requireRole(ctx.actor, "member", "dry-run a measurement");
-  const drafts = draftVariants(await draftMeasurement(ctx, proposal), proposal);
+  const proposed = await draftMeasurement(ctx, proposal);
+  const drafts = await Promise.all(
+    draftVariants(proposed, proposal).map((draft) => withRealModel(ctx, draft)),
+  );
   const plans = drafts.map(async (draft) => ({
     ...(await planOf(ctx, draft, { mostTrials: draft.plannedRuns, proposerId: ctx.actor.id })),
     variants: drafts.length > 1 ? [variantOf(draft) ?? ""] : [],
   }));
-  return { workflow: drafts[0].text.name, ...(await Promise.all(plans)).reduce(addPlans) };
+  return { workflow: proposed.text.name, ...(await Promise.all(plans)).reduce(addPlans) };
 }
 
 function addPlans(sum: MeasurementPlan, plan: MeasurementPlan): MeasurementPlan {

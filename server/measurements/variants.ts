@@ -2,6 +2,9 @@ import { MusterError } from "@/server/core/errors";
 import { MAX_VARIANTS, type VariantOptions, variantOptionsSchema } from "@/server/core/measurement-options";
 import { storableText } from "@/server/core/text";
 import { validate } from "@/server/core/validate";
+import { loadModelCatalog } from "@/server/models/catalog";
+import type { Context } from "@/server/platform/platform";
+import { runModel } from "@/server/runs/call-model";
 import type { MeasurementDraft } from "./pinned-subject";
 import { taskCallsModel } from "./trial-runs";
 
@@ -12,6 +15,17 @@ export function variantOf(draft: MeasurementDraft): string | null {
   const phases = Object.entries(phaseModels).map((entry) => entry.join("="));
   const models = [model ?? "default model", ...phases.sort()].join(", ");
   return storableText(runtime === "builtin" ? models : `${models} on ${runtime}`);
+}
+
+/** An outside program may not get Muster's default model, and its results must not go by that model's name. */
+export async function withRealModel<Draft extends MeasurementDraft>(
+  ctx: Context,
+  draft: Draft,
+): Promise<Draft> {
+  const { run } = draft.settings;
+  const models = await loadModelCatalog(ctx);
+  if (run.model !== null && (run.runtime === "builtin" || run.model !== models.defaultModel)) return draft;
+  return { ...draft, settings: { ...draft.settings, run: { ...run, model: runModel(models, run).model } } };
 }
 
 /** A draft for each model on each runtime. */

@@ -184,7 +184,8 @@ test("several models are measured in turns, and reach the leaderboard, the team'
   const { warnings } = await api.compare({ beforeId: board[0].id, afterId: board[1].id });
   expect(warnings).toContain("The model differs: local/large and local/small.");
 
-  const plan = await propose(workflow, { models: ["local/small", "local/large"] });
+  const plan = await propose(workflow, { runtimes: ["builtin", "codex"] });
+  expect((await api.plan(plan)).variants).toEqual(["local/test-model", "default model on codex"]);
   expect(await readOverview(ctx, { days: 7 })).toMatchObject({
     total: { passed: 3, failed: 1, spentUsd: 0.8, categories: { CONTENT: 1 } },
     waiting: { measurements: [{ id: plan.id }] },
