@@ -27,7 +27,7 @@ import type { MeasurementDraft } from "./pinned-subject";
 import { taskScript } from "./pinned-task";
 import { readMeasurement } from "./read-measurement";
 import { announceMeasurement, auditMeasurement } from "./transition";
-import { draftVariants, variantOf } from "./variants";
+import { draftVariants, variantOf, withRealModel } from "./variants";
 import { loadMeasured, loadScript, type MeasuredSource, type MeasuredWorkflow } from "./workflow-files";
 
 export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
@@ -59,7 +59,9 @@ export async function proposeMeasurement(
   proposal: MeasurementProposal,
 ): Promise<MeasurementDetail> {
   requireRole(ctx.actor, "member", "propose a measurement");
-  const [first, ...others] = draftVariants(await draftMeasurement(ctx, proposal), proposal);
+  const [lead, ...rest] = draftVariants(await draftMeasurement(ctx, proposal), proposal);
+  const first = await withRealModel(ctx, lead);
+  const others = await Promise.all(rest.map((draft) => withRealModel(ctx, draft)));
   const id = newId("measurement");
   const peers = others.map((draft) => ({ draft, id: newId("measurement") }));
   const peerIds = peers.length === 0 ? null : [id, ...peers.map((peer) => peer.id)].join(" ");
