@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import path from "node:path";
 import type { Environment, Variables } from "./environment";
 import { packagePath } from "./package-root";
@@ -78,7 +78,8 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
     let ended: Promise<void> | undefined;
     const leaveRunning = (): boolean => {
       if (!hasSurvivors(tag, child.pid)) return false;
-      for (const handle of [guard, ...([guard.stdin, ...child.stdio] as Socket[])]) handle.unref();
+      guard.unref();
+      for (const pipe of [guard.stdin, ...child.stdio]) if (pipe instanceof Socket) pipe.unref();
       // Any process may end the tree, and only this one can let its guard go.
       const watch = setInterval(() => {
         if (existsSync(record)) return;

@@ -104,8 +104,8 @@ export function register(program: Command): void {
 function takeSeveral(option: Option): void {
   const parseOne = option.parseArg?.bind(option);
   option.description += " (give several to measure each)";
-  option.argParser((text: string, earlier: string[] = []) => [
-    ...earlier,
+  option.argParser<string[] | undefined>((text, earlier) => [
+    ...(earlier ?? []),
     ...text.split(",").map((value) => parseOne?.(value.trim(), value) ?? value),
   ]);
 }
