@@ -74,7 +74,7 @@ test("the loop repairs the example with proof, measures uncommitted work, and le
     runs: result.baseline.runs,
   });
   expect(text(`${REPORTS}/iterations/iter-${round.number}.md`)).toMatch(
-    /^# Iteration \d — [\d-]+\n.*## Changes Made.*-  await sleep\(20\);.*## Results.*## Failure Distribution.*\| TIMING \| \d+ \| 0 \|/s,
+    /^# Iteration \d — [\d-]+\n.*## Changes Made.*- {2}await sleep\(20\);.*## Results.*## Failure Distribution.*\| TIMING \| \d+ \| 0 \|/s,
   );
   expect(
     text(`${REPORTS}/failure-catalog.md`).match(
