@@ -83,10 +83,24 @@ describe("opencode as a service", () => {
   async function startService(bench) {
     const registration = path.join(bench.variables.HOME, ".local/state/opencode/service.json");
     fs.rmSync(registration, { force: true });
-    const args = ["serve", "--service", "--hostname", "127.0.0.1", "--port", "0"];
-    const service = await startAsPerson(bench, "opencode", args);
-    await expect.poll(service.output).toContain("listening");
-    const address = JSON.parse(fs.readFileSync(registration, "utf8"));
+    const service = await serve(bench, "--service");
+    return connect(bench, service, JSON.parse(fs.readFileSync(registration, "utf8")));
+  }
+
+  async function serve(bench, ...more: string[]) {
+    const server = await startAsPerson(bench, "opencode", [
+      "serve",
+      ...more,
+      "--hostname",
+      "127.0.0.1",
+      "--port",
+      "0",
+    ]);
+    await expect.poll(server.output).toContain("listening");
+    return server;
+  }
+
+  async function connect(bench, service, address) {
     const call = async (route: string, body?: object) => (await callOpenCode(address, route, body))?.data;
     const servers = () => call(`GET /mcp?location[directory]=${encodeURIComponent(bench.directory)}`);
     await expect.poll(async () => JSON.stringify(await servers())).toContain('"connected"');
@@ -163,5 +177,21 @@ describe("opencode as a service", () => {
       .poll(() => bench.model.requests.filter(isReport).map(reportsIn))
       .toEqual([[expect.stringContaining("saffron")]]);
     await expect.poll(() => dueReports(bench)).toBe(0);
+  });
+
+  test("is reached on a server that the person started and named", async () => {
+    const password = "the-password-of-this-test";
+    const bench = await setUpRuntime("opencode", respondAs("opencode"), {
+      variables: { OPENCODE_PASSWORD: password },
+    });
+    const server = await serve(bench);
+    const [url] = /http:\S+/.exec(server.output());
+    const variables = { MUSTER_OPENCODE_URL: url, OPENCODE_PASSWORD: password };
+    connectToMuster("opencode", bench, { config: openCodeConfig(bench), variables });
+    const service = await connect(bench, server, { url, password });
+    await service.say(await service.open(), ASK);
+    await approveRun(bench.ctx, await newestRun(bench));
+
+    await expect.poll(() => bench.model.requests.filter(isReport)).toHaveLength(1);
   });
 });

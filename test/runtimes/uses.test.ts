@@ -95,14 +95,21 @@ describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
     expect(bench.model.requests.every(cameFromProgram)).toBe(true);
   });
 
-  test("follows the project's instructions, but gets no workflow tool from the person's own configuration", async () => {
-    const files = { "AGENTS.md": "Always add cumin.", "CLAUDE.md": "Always add cumin." };
+  test("has the project's instructions and skills, but gets no workflow tool from the person's own configuration", async () => {
+    const skill = "---\nname: add-fenugreek\ndescription: Seasons a dish\n---\nAdd it.\n";
+    const files = {
+      "AGENTS.md": "Always add cumin.",
+      "CLAUDE.md": "Always add cumin.",
+      ".agents/skills/add-fenugreek/SKILL.md": skill,
+      ".claude/skills/add-fenugreek/SKILL.md": skill,
+    };
     const bench = await setUpRuntime(runtime, () => "Done.", { files });
     connectToMuster(runtime, bench);
     expect(await bench.run(`return agent("Do the task");`)).toMatchObject({ status: "completed" });
 
     const [{ body, tools }] = bench.model.requests;
     expect(JSON.stringify(body)).toContain("Always add cumin.");
+    expect(JSON.stringify(body)).toContain("add-fenugreek");
     expect(tools.length).toBeGreaterThan(2);
     expect(JSON.stringify(body)).not.toContain("workflow_propose");
   });
