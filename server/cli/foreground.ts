@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Platform } from "@/server/platform/platform";
-import { EXIT, printProgress } from "./output";
+import { onFirstSignal } from "./on-signal";
+import { printProgress } from "./output";
 import type { Session } from "./session";
 
 const POLL_INTERVAL_MS = 400;
@@ -23,11 +24,9 @@ export async function followInForeground(session: Session, work: Following): Pro
   const leaving = new AbortController();
   setMaxListeners(0, leaving.signal);
   const leave = (): void => leaving.abort();
-  const interrupt = (): void => {
-    process.once("SIGINT", () => process.exit(EXIT.notFinished));
-    stopOrLeave(session, work, leave).catch(leave);
-  };
-  process.once("SIGINT", interrupt).on("SIGTERM", leave).on("SIGHUP", leave);
+  const interrupt = (): void => void stopOrLeave(session, work, leave).catch(leave);
+  const stopListening = onFirstSignal(["SIGINT"], interrupt);
+  process.on("SIGTERM", leave).on("SIGHUP", leave);
 
   const driving = session.local && drive(session.local, work.id, leaving.signal);
   const driven = new AbortController();
@@ -43,7 +42,8 @@ export async function followInForeground(session: Session, work: Following): Pro
     // Once the work has ended, a drive of this process only tidies up, and one that waits its turn can give up.
     leave();
     await driving;
-    process.off("SIGINT", interrupt).off("SIGTERM", leave).off("SIGHUP", leave);
+    stopListening();
+    process.off("SIGTERM", leave).off("SIGHUP", leave);
   }
 }
 

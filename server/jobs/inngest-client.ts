@@ -1,5 +1,6 @@
 import { Inngest, RetryAfterError } from "inngest";
 import type { Level, Logger } from "pino";
+import { errorMessage } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import type { Platform } from "@/server/platform/platform";
 
@@ -23,7 +24,11 @@ export function inngestClient({ env, log }: Platform, app: string, deadline: () 
     signingKey: INNGEST_SIGNING_KEY,
     baseUrl: INNGEST_BASE_URL,
     logger: sdkLog(log),
-    fetch: (input, options) => fetch(input, { ...options, signal: deadline() }),
+    fetch: (input, options) =>
+      fetch(input, { ...options, signal: deadline() }).catch((error: unknown) => {
+        // The SDK logs any other wording as a mistake in this function.
+        throw new Error(`fetch failed: ${errorMessage((error as Error).cause ?? error)}`);
+      }),
     // A slice is one request, so that its outcome reaches Inngest before the next one starts.
     checkpointing: false,
   });

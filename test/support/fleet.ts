@@ -149,5 +149,11 @@ export async function startFleet(inngestVariables: object) {
     ]);
   }
 
-  return { ctx, api, model, workers, survivesFaults, doesOtherWork };
+  async function drains() {
+    const exits = await Promise.all(workers.map((worker) => worker.kill("SIGTERM")));
+    expect(exits.map(({ status }) => status)).toEqual([0, 0, 0]);
+    expect(await ctx.db.worker.count({ where: { state: "left" } })).toBe(HOSTS.length);
+  }
+
+  return { ctx, survivesFaults, doesOtherWork, drains };
 }

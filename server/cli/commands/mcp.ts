@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Command } from "commander";
 import { drive } from "@/server/cli/foreground";
+import { onFirstSignal } from "@/server/cli/on-signal";
 import { type Session, withSession } from "@/server/cli/session";
 import { readEnvironment } from "@/server/platform/environment";
 import { OpenCodeCourier } from "@/server/runtimes/opencode-courier";
 
-const LEAVING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+const LEAVING_SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 export function register(program: Command): void {
   program
@@ -42,6 +43,6 @@ function watchForLeaving(): AbortController {
   setMaxListeners(0, leaving.signal);
   const leave = (): void => leaving.abort();
   process.stdin.once("end", leave).once("error", leave);
-  for (const signal of LEAVING_SIGNALS) process.once(signal, leave);
+  onFirstSignal(LEAVING_SIGNALS, leave);
   return leaving;
 }

@@ -1,5 +1,5 @@
-import { once } from "node:events";
 import { type Command, InvalidArgumentError } from "commander";
+import { untilAskedToLeave } from "@/server/cli/on-signal";
 import { paint, printAnswer, printProgress } from "@/server/cli/output";
 import { wholeNumber } from "@/server/cli/run-flags";
 import { MusterError } from "@/server/core/errors";
@@ -43,7 +43,7 @@ function hostName(text: string): string {
 }
 
 async function serve(platform: Platform, flags: Flags): Promise<void> {
-  const leaving = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  const leaving = untilAskedToLeave();
   const server = await openWebServer(platform, flags);
   let worker: Worker | undefined;
   try {

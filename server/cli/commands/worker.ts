@@ -1,5 +1,5 @@
-import { once } from "node:events";
 import type { Command } from "commander";
+import { untilAskedToLeave } from "@/server/cli/on-signal";
 import { printProgress } from "@/server/cli/output";
 import { wholeNumber } from "@/server/cli/run-flags";
 import { withLocalContext } from "@/server/cli/session";
@@ -28,7 +28,7 @@ export function register(program: Command): void {
 async function work(platform: Platform, flags: Flags): Promise<void> {
   // With no dashboard beside it, the log is where one sees what a worker does.
   platform.log.level = platform.env.logLevel ?? "info";
-  const leaving = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  const leaving = untilAskedToLeave();
   const port = flags.port ?? (platform.env.engine === "inngest" ? DEFAULT_INNGEST_PORT : undefined);
   const worker =
     port === undefined

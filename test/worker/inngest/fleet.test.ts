@@ -11,6 +11,7 @@ describe.skipIf(!hasPostgres)(`three workers${hasPostgres ? "" : ` (${NEEDS_POST
       const fleet = await startFleet(inngest.variables);
       await fleet.survivesFaults();
       await fleet.doesOtherWork(inngest.fireCrons);
+      await fleet.drains();
     },
     FLEET_LIMIT_MS,
   );

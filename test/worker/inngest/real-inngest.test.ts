@@ -20,6 +20,7 @@ describe.skipIf(!url)(`a real Inngest server${url ? "" : " (set MUSTER_TEST_INNG
 
       await fleet.survivesFaults({ kills: 6, allAtOnce: true });
       await fleet.doesOtherWork(() => expect.poll(ticked, { timeout: 300_000, interval: 1000 }).toBe(3));
+      await fleet.drains();
     },
     2 * FLEET_LIMIT_MS,
   );
