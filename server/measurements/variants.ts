@@ -24,7 +24,7 @@ export async function withRealModel<Draft extends MeasurementDraft>(
 ): Promise<Draft> {
   const { run } = draft.settings;
   const models = await loadModelCatalog(ctx);
-  if (run.model !== null && (run.runtime === "builtin" || run.model !== models.defaultModel)) return draft;
+  if (run.model !== null && (run.runtime === "builtin" || !run.isModelDefault)) return draft;
   return { ...draft, settings: { ...draft.settings, run: { ...run, model: runModel(models, run).model } } };
 }
 
@@ -35,12 +35,13 @@ export function draftVariants(
 ): [MeasurementDraft, ...MeasurementDraft[]] {
   const { models = [], runtimes = [] } = validate(variantOptionsSchema, options);
   const { settings } = draft;
+  const isModelDefault = models.length === 0 && settings.run.isModelDefault;
   const orElse = <Value>(given: Value[], own: Value): Value[] =>
     given.length > 0 ? [...new Set(given)] : [own];
   const [first = draft, ...others] = orElse(runtimes, settings.run.runtime).flatMap((runtime) =>
     orElse(models, settings.run.model).map((model) => ({
       ...draft,
-      settings: { ...settings, run: { ...settings.run, runtime, model } },
+      settings: { ...settings, run: { ...settings.run, runtime, model, isModelDefault } },
     })),
   );
   if (others.length > 0 && !taskCallsModel(draft)) {

@@ -6,7 +6,7 @@ import type { RunSettings } from "./run-settings";
 export const NO_MODEL =
   "No model is set. Add a provider and a default model in Settings, set MUSTER_MODEL, or pass --model. A dry run needs none.";
 
-type ModelChoices = Pick<RunSettings, "model" | "phaseModels"> & { runtime?: RuntimeName };
+type ModelChoices = Pick<RunSettings, "model" | "isModelDefault" | "phaseModels"> & { runtime?: RuntimeName };
 
 export interface ChosenModel {
   /** With an outside runtime, null is the program's own default. */
@@ -19,8 +19,7 @@ export function runModel(models: ModelCatalog, settings: ModelChoices): ChosenMo
   const { runtime = "builtin", model } = settings;
   if (runtime === "builtin") return resolveChoice(models, runtime, model ?? undefined, models.defaultModel);
   const fallback = defaultModelFor(models, runtime);
-  // A plan pins Muster's default as its model, and that is nobody's choice for this runtime.
-  if (model === null || model === models.defaultModel) return fallback;
+  if (model === null || (settings.isModelDefault && model === models.defaultModel)) return fallback;
   return resolveChoice(models, runtime, model, fallback.model);
 }
 

@@ -138,6 +138,7 @@ async function defaultSettings(
   return {
     ...limits,
     model: settings.model ?? models.defaultModel,
+    isModelDefault: settings.model === null,
     phaseModels: {},
     runtime: settings.runtime,
     access: settings.access,

@@ -8,6 +8,8 @@ import type { McpServerConfig } from "@/server/projects/mcp-config";
 /** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */
 export interface RunSettings {
   model: string | null;
+  /** Nobody chose `model`: it is Muster's default, which an outside runtime may replace with its own. */
+  isModelDefault?: boolean;
   phaseModels: Record<string, string>;
   runtime: RuntimeName;
   access: Access;
@@ -48,6 +50,7 @@ interface Choices {
 export function withOptions(run: Choices, options: RunOptions): Choices {
   const { maxAgents = run.maxAgents, maxCostUsd = run.maxCostUsd, ...rest } = options;
   const chosen = Object.entries<unknown>(rest).filter(([, value]) => value !== undefined);
+  if (options.model !== undefined) chosen.push(["isModelDefault", false]);
   return {
     settingsJson: JSON.stringify({ ...settingsOf(run), ...Object.fromEntries(chosen) }),
     maxAgents,

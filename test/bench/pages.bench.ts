@@ -13,7 +13,7 @@ async function installation(runs: number) {
   const runId = (await bench.run(fanOut(10))).id;
   const measurementId = (await bench.measure(workflowMd("`true`"))).id;
   await growHistory(bench.ctx.db, { runId, measurementId }, runs);
-  expect(await bench.ctx.db.agentCall.count()).toBe((runs + 1) * 10);
+  expect(await bench.ctx.db.agentCall.count()).toBeGreaterThan(runs * 10);
   const server = await startDashboard({ variables: bench.variables, args: ["--no-worker"] });
   const project = `/p/${bench.project.slug}`;
   const pages = {

@@ -49,6 +49,9 @@ test("a missing or old program is reported before approval, and a found one with
   expect((await planOn("claude")).blocker).toContain("not a program");
   await expect(api.runs.approve({ id, options: { runtime: "opencode" } })).rejects.toThrow("too old");
   expect(await planOn("codex")).toMatchObject({ blocker: null, model: null });
+  // A model that a person names is kept, also when it happens to be the default.
+  const named = await api.runs.plan({ id, options: { runtime: "codex", model: "local/test-model" } });
+  expect(named.model).toBe("local/test-model");
   expect((await planOn("codex")).warnings.join()).not.toContain("commands still run");
   expect((await planOn("codex", "read")).warnings.join()).toContain("commands still run");
 
