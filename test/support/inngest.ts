@@ -41,7 +41,9 @@ export function callFunction(
     { ...recorded.body, ctx, event: sent, events: [sent], steps, version },
     sortKeys,
   );
-  const { host, "content-length": length, ...kept } = recorded.headers;
+  const kept = Object.fromEntries(
+    Object.entries(recorded.headers).filter(([name]) => !["host", "content-length"].includes(name)),
+  );
   const signed = { "x-inngest-signature": sign(body), "x-inngest-req-version": version, "x-run-id": runId };
   return new Promise<{ status: number; headers: http.IncomingHttpHeaders; json }>((resolve, reject) => {
     const request = http.request(url, { method: "POST", headers: { ...kept, ...signed } }, (response) => {
