@@ -2,8 +2,8 @@
 
 import type { ReactNode } from "react";
 import { RunStatusBadge } from "@/app/_runs/run-status-badge";
-import { ButtonLink } from "@/app/_ui/button";
-import { Card, CardFooter } from "@/app/_ui/card";
+import { WorkCardFooter } from "@/app/_runs/work-card-footer";
+import { Card } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
 import type { MeasurementDetail } from "@/server/core/measurement-view";
 import { CategoryBars } from "./category-bars";
@@ -57,18 +57,9 @@ function Progress({ measurement, isStale }: { measurement: MeasurementDetail; is
         <CategoryBars categories={measurement.categories} />
         <MeasurementNotice measurement={measurement} isStale={isStale} />
       </div>
-      <CardFooter className="py-2">
-        <ButtonLink
-          variant="ghost"
-          size="sm"
-          className="mr-auto -ml-2"
-          href={measurementHref(id)}
-          prefetch={false}
-        >
-          Open measurement
-        </ButtonLink>
+      <WorkCardFooter href={measurementHref(id)} label="Open measurement">
         <MeasurementControls measurement={measurement} size="sm" />
-      </CardFooter>
+      </WorkCardFooter>
     </>
   );
 }

@@ -1,37 +1,12 @@
-import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
 import { useTRPCClient } from "@/app/_client/trpc";
-import { useStream } from "@/app/_client/use-stream";
+import { type LiveWork, useLiveWork } from "@/app/_client/use-live-work";
 import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { hasEnded, isLive } from "@/server/core/run-status";
 
-interface LiveMeasurementQuery extends Pick<UseQueryResult<MeasurementDetail>, "data" | "error" | "refetch"> {
-  /** The server has stopped answering, so `data` may be out of date. */
-  isStale: boolean;
-}
-
-const QUIET_MS = 2500;
-const ENDED_QUIET_MS = 30_000;
-
-/** A measurement with its trials, over SSE while it is live. */
-export function useLiveMeasurement(id: string): LiveMeasurementQuery {
-  const api = useTRPCClient();
-  const cache = useQueryClient();
-  const queryKey = ["live-measurement", id];
-  // The stream and a query can overtake each other.
-  function newest(fresh: MeasurementDetail): MeasurementDetail {
-    const known = cache.getQueryData<MeasurementDetail>(queryKey);
-    return known && known.revision > fresh.revision ? known : fresh;
-  }
-  const { data, error, refetch, failureCount } = useQuery({
-    queryKey,
-    queryFn: async ({ signal }) => newest(await api.measurements.get.query({ id }, { signal })),
-    refetchInterval: ({ state }) => (state.data && !hasEnded(state.data.status) ? QUIET_MS : ENDED_QUIET_MS),
+export function useLiveMeasurement(id: string): LiveWork<MeasurementDetail> {
+  const api = useTRPCClient().measurements;
+  return useLiveWork<MeasurementDetail>(["live-measurement", id], {
+    get: (signal) => api.get.query({ id }, { signal }),
+    watch: (onData) => api.watch.subscribe({ id }, { onData }),
+    isNewer: (known, fresh) => known.revision > fresh.revision,
   });
-  useStream(data && isLive(data.status) ? id : null, () =>
-    api.measurements.watch.subscribe(
-      { id },
-      { onData: (fresh) => cache.setQueryData(queryKey, newest(fresh)) },
-    ),
-  );
-  return { data, error, refetch, isStale: data !== undefined && (failureCount > 0 || error !== null) };
 }

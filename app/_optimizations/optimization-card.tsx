@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
-import { ButtonLink } from "@/app/_ui/button";
-import { Card, CardFooter } from "@/app/_ui/card";
+import { WorkCardFooter } from "@/app/_runs/work-card-footer";
+import { Card } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
 import { describeAim, roundTitle } from "@/server/core/optimization-text";
 import type { OptimizationDetail } from "@/server/core/optimization-view";
@@ -68,18 +68,9 @@ function Progress({
         )}
         <OptimizationNotice optimization={optimization} isStale={isStale} />
       </div>
-      <CardFooter className="py-2">
-        <ButtonLink
-          variant="ghost"
-          size="sm"
-          className="mr-auto -ml-2"
-          href={`/optimizations/${id}`}
-          prefetch={false}
-        >
-          Open optimization
-        </ButtonLink>
+      <WorkCardFooter href={`/optimizations/${id}`} label="Open optimization">
         <OptimizationControls optimization={optimization} size="sm" />
-      </CardFooter>
+      </WorkCardFooter>
     </>
   );
 }

@@ -4,21 +4,15 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Wrench } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
-import { useHasRole } from "@/app/_client/workspace";
-import { CostCapField, readCostCap } from "@/app/_measurements/measure-fields";
-import { PlanNotices } from "@/app/_measurements/measurement-plan";
-import { TrialFacts } from "@/app/_measurements/plan-details";
+import { PlanForm, PlanHeader } from "@/app/_measurements/plan-form";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
-import { Button } from "@/app/_ui/button";
-import { Card, CardFooter } from "@/app/_ui/card";
+import { Card } from "@/app/_ui/card";
 import { Code } from "@/app/_ui/code-block";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { Field } from "@/app/_ui/field";
-import { Form } from "@/app/_ui/form";
 import { LongText } from "@/app/_ui/long-text";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { QueryState } from "@/app/_ui/query-state";
-import { RelativeTime } from "@/app/_ui/relative-time";
 import { formatUsd } from "@/server/core/format";
 import { FIX_PHASE } from "@/server/core/optimization-options";
 import { describeAim, describeRules } from "@/server/core/optimization-text";
@@ -42,78 +36,47 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
   );
   const approve = useMutation(trpc.optimizations.approve.mutationOptions());
   const decline = useMutation(trpc.optimizations.decline.mutationOptions());
-  const canDecide = useHasRole("member");
   return (
     <Card role="group" aria-label="Optimization plan">
       <QueryState query={query}>
         {(plan) => (
-          <Form
-            className="gap-0"
-            onSubmit={(fields) =>
-              approve.mutate({
-                id,
-                options: { model, runtime, phaseModels, maxCostUsd: readCostCap(fields) },
-              })
-            }
+          <PlanForm
+            plan={plan}
+            head={<Head optimization={optimization} plan={plan} />}
+            capHint={describeCap(plan)}
+            approve={{
+              label: "Start optimizing",
+              icon: Wrench,
+              isPending: approve.isPending,
+              onApprove: (maxCostUsd) =>
+                approve.mutate({ id, options: { model, runtime, phaseModels, maxCostUsd } }),
+            }}
+            decline={{ isPending: decline.isPending, onDecline: () => decline.mutate({ id }) }}
           >
-            {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
-            <button type="submit" disabled hidden />
-            <PlanHeader optimization={optimization} plan={plan} />
             {plan.fixer && (
-              <div className="border-t p-4">
-                <LoopFacts optimization={optimization} plan={plan} />
-              </div>
+              <Field label="The fixer's model">
+                <ModelPicker
+                  value={plan.fixer.model}
+                  onValueChange={(next) =>
+                    setPhaseModels(next ? { ...plan.phaseModels, [FIX_PHASE]: next } : undefined)
+                  }
+                />
+              </Field>
             )}
-            <div className="border-t p-4">
-              <TrialFacts plan={plan} />
-            </div>
-            <fieldset
-              disabled={!canDecide}
-              className="grid min-w-0 items-start gap-3 border-t p-4 sm:grid-cols-2"
-            >
-              <CostCapField defaultValue={plan.maxCostUsd} hint={describeCap(plan)} />
-              {plan.fixer && (
-                <Field label="The fixer's model">
-                  <ModelPicker
-                    value={plan.fixer.model}
-                    onValueChange={(next) =>
-                      setPhaseModels(next ? { ...plan.phaseModels, [FIX_PHASE]: next } : undefined)
-                    }
-                  />
-                </Field>
-              )}
-              {plan.agents && (
-                <Field label="The trials' model">
-                  <ModelPicker
-                    value={plan.agents.model}
-                    onValueChange={(next) => setModel(next ?? undefined)}
-                  />
-                </Field>
-              )}
-              {(plan.fixer ?? plan.agents) && (
-                <Field label="Runtime">
-                  <RuntimeSelect value={runtime ?? plan.runtime} onValueChange={setRuntime} />
-                </Field>
-              )}
-            </fieldset>
-            <PlanNotices plan={plan} canDecide={canDecide} />
-            {canDecide && (
-              <CardFooter>
-                <Button pending={decline.isPending} onClick={() => decline.mutate({ id })}>
-                  Don&apos;t run
-                </Button>
-                <Button
-                  type="submit"
-                  variant="primary"
-                  icon={Wrench}
-                  pending={approve.isPending}
-                  disabled={plan.blocker !== null || plan.needsSecondApprover}
-                >
-                  Start optimizing
-                </Button>
-              </CardFooter>
+            {plan.agents && (
+              <Field label="The trials' model">
+                <ModelPicker
+                  value={plan.agents.model}
+                  onValueChange={(next) => setModel(next ?? undefined)}
+                />
+              </Field>
             )}
-          </Form>
+            {(plan.fixer ?? plan.agents) && (
+              <Field label="Runtime">
+                <RuntimeSelect value={runtime ?? plan.runtime} onValueChange={setRuntime} />
+              </Field>
+            )}
+          </PlanForm>
         )}
       </QueryState>
     </Card>
@@ -125,22 +88,24 @@ interface PlanProps {
   plan: OptimizationPlan;
 }
 
-function PlanHeader({ optimization, plan }: PlanProps): ReactNode {
+function Head({ optimization, plan }: PlanProps): ReactNode {
   return (
-    <header className="space-y-1 p-4">
-      <div className="flex flex-wrap items-center justify-between gap-2">
-        <h2 className="text-base font-semibold wrap-anywhere">Optimize {optimization.workflow}</h2>
-        <OptimizationBadges optimization={optimization} />
-      </div>
-      <p>
+    <>
+      <PlanHeader
+        title={`Optimize ${optimization.workflow}`}
+        badges={<OptimizationBadges optimization={optimization} />}
+        proposal={optimization}
+      >
         {describeAim(optimization.options)}. It runs the workflow{" "}
         <strong className="font-semibold">at most {count(plan.mostTrials, "time")}</strong>, and ends as soon
         as it can.
-      </p>
-      <p className="text-fg-subtle">
-        Proposed by {optimization.proposedBy}, <RelativeTime time={optimization.createdAt} />
-      </p>
-    </header>
+      </PlanHeader>
+      {plan.fixer && (
+        <div className="border-t p-4">
+          <LoopFacts optimization={optimization} plan={plan} />
+        </div>
+      )}
+    </>
   );
 }
 

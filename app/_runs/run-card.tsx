@@ -2,8 +2,7 @@
 
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import { ButtonLink } from "@/app/_ui/button";
-import { Card, CardFooter } from "@/app/_ui/card";
+import { Card } from "@/app/_ui/card";
 import { Dialog } from "@/app/_ui/dialog";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { QueryState } from "@/app/_ui/query-state";
@@ -19,6 +18,7 @@ import { Elapsed, TallyBar, totalTokens } from "./run-figures";
 import { RunNotice } from "./run-notice";
 import { RunStatusBadge } from "./run-status-badge";
 import { type LiveRun, useLiveRun } from "./use-live-run";
+import { WorkCardFooter } from "./work-card-footer";
 
 const AGENTS_PER_PHASE = 12;
 const LISTED_PHASES = 20;
@@ -66,18 +66,9 @@ function Progress({ live, isStale }: { live: LiveRun; isStale: boolean }): React
             ))}
         </div>
       </div>
-      <CardFooter className="py-2">
-        <ButtonLink
-          variant="ghost"
-          size="sm"
-          className="mr-auto -ml-2"
-          href={`/runs/${run.id}`}
-          prefetch={false}
-        >
-          Open run
-        </ButtonLink>
+      <WorkCardFooter href={`/runs/${run.id}`} label="Open run">
         <RunControls run={run} size="sm" />
-      </CardFooter>
+      </WorkCardFooter>
       <Dialog title="Agent" className="max-w-2xl" open={callId !== null} onOpenChange={() => setCallId(null)}>
         {callId !== null && <AgentInspector callId={callId} />}
       </Dialog>
