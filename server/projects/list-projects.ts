@@ -3,7 +3,7 @@ import { readOpenRequests } from "@/server/permissions/permission-requests";
 import type { Context } from "@/server/platform/platform";
 import { type Project, toProject } from "./project";
 
-/** A measurement counts as one, and its trials do not count. */
+/** A measurement or an optimization counts as one, and its trials do not count. */
 export interface ListedProject extends Project {
   liveRuns: number;
   waitingApprovals: number;

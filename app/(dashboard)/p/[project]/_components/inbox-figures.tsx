@@ -6,8 +6,9 @@ import { Stat, Stats } from "@/app/_ui/stat";
 import { formatUsd } from "@/server/core/format";
 
 export function InboxFigures({ inbox }: { inbox: ApiOutputs["runs"]["inbox"] }): ReactNode {
-  const { paused, live, measurements, spentTodayUsd, dailyCostUsd } = inbox;
-  const { waitingApprovals } = useProject();
+  const { paused, spentTodayUsd, dailyCostUsd } = inbox;
+  // The sidebar's counts, which span runs, measurements and optimizations.
+  const { waitingApprovals, liveRuns } = useProject();
   return (
     <Stats>
       <Stat label="Plans to decide" value={waitingApprovals}>
@@ -16,7 +17,7 @@ export function InboxFigures({ inbox }: { inbox: ApiOutputs["runs"]["inbox"] }):
       <Stat label="Paused runs" value={paused.length}>
         Their answers are kept
       </Stat>
-      <Stat label="Live runs" value={live.length + measurements.live.length}>
+      <Stat label="Live runs" value={liveRuns}>
         They go on without this page
       </Stat>
       <Stat
