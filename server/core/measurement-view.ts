@@ -153,6 +153,21 @@ export interface Change {
   delta: number | null;
 }
 
+export interface PhaseFigures {
+  /** The trials that reached the phase. */
+  trials: number;
+  /** Those of them in which one of its agents failed. */
+  failed: number;
+  /** In all of them together. */
+  agents: number;
+}
+
+export interface PhaseChange {
+  phase: string;
+  before: PhaseFigures;
+  after: PhaseFigures;
+}
+
 export interface Comparison {
   verdict: Verdict;
   /** One-sided, in the direction observed. */
@@ -173,6 +188,8 @@ export interface Comparison {
   diff: string | null;
   /** The project's files that differ between the two, as far as git can tell. */
   changedFiles: string[];
+  /** The phases that differ. Empty unless both sides ran a script. */
+  phases: PhaseChange[];
   warnings: string[];
   /** Why fresh trials of both versions cannot be run, or null when they can. */
   cannotSettle: string | null;

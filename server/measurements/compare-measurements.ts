@@ -15,6 +15,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { diffTexts } from "@/server/runs/read-plan";
 import { changedYardsticks } from "@/server/workflow-md/markdown-workflow";
 import { findLatestCompleted, loadBaseline } from "./baselines";
+import { comparePhases } from "./compare-phases";
 import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
 import { IMPORTED, type PinnedSubject, readPinnedSubject } from "./pinned-subject";
 import { toMeasurementSummary, type WorkflowKey } from "./read-measurement";
@@ -28,7 +29,7 @@ export interface Pair {
   afterId: string;
 }
 
-type Differences = Pick<Comparison, "diff" | "changedFiles" | "warnings" | "cannotSettle">;
+type Differences = Pick<Comparison, "diff" | "changedFiles" | "phases" | "warnings" | "cannotSettle">;
 
 /** Two measurements, or a workflow's baseline and its latest. */
 export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKey): Promise<Comparison> {
@@ -121,7 +122,7 @@ async function readDifferences(
 ): Promise<Differences> {
   if (old.versionId === null || fresh.versionId === null) {
     const warnings = ["One side was imported, so its version, args, model and commit are not known."];
-    return { diff: null, changedFiles: [], warnings, cannotSettle: IMPORTED };
+    return { diff: null, changedFiles: [], phases: [], warnings, cannotSettle: IMPORTED };
   }
   const [before, after] = await Promise.all([
     readPinnedSubject(ctx.db, old.id),
@@ -138,6 +139,7 @@ async function readDifferences(
   return {
     diff,
     changedFiles: changedFiles.slice(0, LISTED_FILES),
+    phases: before.script && after.script ? await comparePhases(ctx.db, old.id, fresh.id) : [],
     warnings: settings,
     cannotSettle:
       old.projectId !== fresh.projectId

@@ -64,6 +64,24 @@ describe("trials", () => {
   });
 });
 
+test("a comparison names the phases that differ, and no others", async () => {
+  let checks = 0;
+  const respond = ({ prompt }) => (prompt === "check" && ++checks <= 2 ? badRequest() : "ok");
+  const { api, measure } = await setUpMeasuring({ respond });
+  const body = `phase("Plan"); await agent("plan");
+    phase("Check"); await parallel([() => agent("check"), () => agent("check")]);`;
+  const before = await measure({ script: script(body) }, { runs: 2 });
+  const after = await measure({ script: script(`${body} phase("Sum"); await agent("sum");`) }, { runs: 1 });
+  expect((await api.compare({ beforeId: before.id, afterId: after.id })).phases).toEqual([
+    {
+      phase: "Check",
+      before: { trials: 2, failed: 1, agents: 4 },
+      after: { trials: 1, failed: 0, agents: 2 },
+    },
+    { phase: "Sum", before: { trials: 0, failed: 0, agents: 0 }, after: { trials: 1, failed: 0, agents: 1 } },
+  ]);
+});
+
 test("a verifier's outage is no regression, and is verified again without the tasks", async () => {
   const { api, measure, finish, directory } = await setUpMeasuring();
   const verify = "[ $MUSTER_TRIAL -gt 3 ] || [ ! -e outage ] || exit 70";

@@ -18,6 +18,7 @@ import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import type { Comparison } from "@/server/core/measurement-view";
 import { hasEnded } from "@/server/core/run-status";
+import { PhaseChanges } from "./phase-changes";
 
 export function ComparisonView({ comparison }: { comparison: Comparison }): ReactNode {
   const { verdict, summary, before, after, settlement, cannotSettle } = comparison;
@@ -60,6 +61,7 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
           <VersionDiff comparison={comparison} />
         </Section>
       </div>
+      <PhaseChanges phases={comparison.phases} />
       <SideBySide measurements={peers ?? variants} />
     </>
   );
