@@ -27,7 +27,7 @@ interface MeasureProps {
 }
 
 /** What names a workflow to the services that measure it. */
-export function measuredSource(workflow: Workflow): ApiInputs["measurements"]["propose"]["workflow"] {
+function measuredSource(workflow: Workflow): ApiInputs["measurements"]["propose"]["workflow"] {
   const { name, path, origin, format, hiddenBy, source } = workflow;
   if (origin !== "unsaved" && format === "script" && !hiddenBy) return { name };
   if (path !== null) return { name: path };

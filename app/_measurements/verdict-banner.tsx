@@ -1,6 +1,5 @@
 import { CircleHelp, type LucideIcon, TrendingDown, TrendingUp } from "lucide-react";
 import type { ReactNode } from "react";
-import { Badge } from "@/app/_ui/badge";
 import { cn } from "@/app/_ui/cn";
 import { type Tone, TONE_TEXT, TONE_TINT } from "@/app/_ui/tone";
 import type { Verdict } from "@/server/core/statistics/verdicts";
@@ -10,15 +9,6 @@ const LOOKS: Record<Verdict, { label: string; tone: Tone; icon: LucideIcon }> = 
   regressed: { label: "Regressed", tone: "danger", icon: TrendingDown },
   inconclusive: { label: "Inconclusive", tone: "neutral", icon: CircleHelp },
 };
-
-export function VerdictBadge({ verdict }: { verdict: Verdict }): ReactNode {
-  const { label, tone, icon } = LOOKS[verdict];
-  return (
-    <Badge tone={tone} icon={icon}>
-      {label}
-    </Badge>
-  );
-}
 
 interface VerdictBannerProps {
   verdict: Verdict;

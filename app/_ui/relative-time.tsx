@@ -1,15 +1,16 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/server/core/time";
 import { cn } from "./cn";
 import { useNow } from "./use-now";
 
 const UNITS = [
-  ["year", 365 * 86_400_000],
-  ["month", 30 * 86_400_000],
-  ["day", 86_400_000],
-  ["hour", 3_600_000],
-  ["minute", 60_000],
+  ["year", 365 * DAY_MS],
+  ["month", 30 * DAY_MS],
+  ["day", DAY_MS],
+  ["hour", HOUR_MS],
+  ["minute", MINUTE_MS],
 ] as const;
 
 const relative = new Intl.RelativeTimeFormat("en-US", { style: "narrow" });

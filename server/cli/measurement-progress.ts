@@ -2,10 +2,9 @@ import { formatDuration, formatUsd } from "@/server/core/format";
 import type { MeasurementDetail, TrialView } from "@/server/core/measurement-view";
 import { isLive } from "@/server/core/run-status";
 import { truncate } from "@/server/core/text";
-import { paint, plain } from "./output";
+import { CLEAR_LINE, paint, plain } from "./output";
 import type { Api } from "./session";
 
-const CLEAR_LINE = "\r\x1b[2K";
 const MARKS = { passed: ["green", "✓"], failed: ["red", "✗"], unverified: ["yellow", "?"] } as const;
 
 /** Prints a line for each trial that ends. In a terminal, a status line stays below them. */

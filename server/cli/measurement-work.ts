@@ -24,7 +24,7 @@ export const measurementWork: WorkCommands = {
 };
 
 /** Gives the measurement once it is no longer going. */
-export async function followMeasurement(
+async function followMeasurement(
   session: Session,
   id: string,
   options?: { isOnlooker: boolean },

@@ -2,11 +2,9 @@ import type { OptimizationDetail } from "@/server/core/optimization-view";
 import { isLive } from "@/server/core/run-status";
 import { followInForeground } from "./foreground";
 import { optimizationText, roundText } from "./optimization-text";
-import { EXIT, paint, plain, printAnswer } from "./output";
+import { CLEAR_LINE, EXIT, paint, plain, printAnswer } from "./output";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
-
-const CLEAR_LINE = "\r\x1b[2K";
 
 export const optimizationWork: WorkCommands = {
   async show(session, id) {

@@ -3,7 +3,7 @@ import { stripVTControlCharacters, styleText } from "node:util";
 export const EXIT = { success: 0, failed: 1, badInput: 2, notFinished: 3 } as const;
 
 /** Read from the raw words, because errors of parsing must be JSON too. */
-export const wantsJson = process.argv.includes("--json");
+const wantsJson = process.argv.includes("--json");
 
 /** A command's one answer: `value` with --json, and otherwise the text. */
 export function printAnswer(value: unknown, text: () => string): void {
@@ -23,6 +23,9 @@ export function printError(error: { code: string; message: string; line?: number
 export function plain(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "");
 }
+
+/** Makes room for the next status line, in a terminal. */
+export const CLEAR_LINE = "\r\x1b[2K";
 
 export type Style = "red" | "green" | "yellow" | "cyan" | "dim" | "bold";
 

@@ -3,10 +3,8 @@ import { describeTally, isLive } from "@/server/core/run-status";
 import type { CallSummary, RunChanges } from "@/server/core/run-view";
 import { PERMISSION_WAIT } from "@/server/core/runtimes";
 import { truncate } from "@/server/core/text";
-import { paint, plain } from "./output";
+import { CLEAR_LINE, paint, plain } from "./output";
 import type { Api } from "./session";
-
-const CLEAR_LINE = "\r\x1b[2K";
 
 /** Prints a line for each agent that ends and each log line. In a terminal, a status line stays below them. */
 export class RunProgress {

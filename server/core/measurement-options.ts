@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { runOptionsSchema } from "./run-options";
+import { DAY_MS } from "./time";
 
 export const DEFAULT_RUNS = 5;
 export const MAX_RUNS = 10_000;
 export const MAX_PARALLEL = 64;
-const DAY_MS = 24 * 3_600_000;
 
 /** How a measurement runs its trials. What each trial runs with is a run's options. */
 export const trialOptionsSchema = z.object({

@@ -28,7 +28,7 @@ export const worktreeSetupSchema = z.object({
 });
 export type WorktreeSetup = z.infer<typeof worktreeSetupSchema>;
 
-export const DEFAULT_COST_CAP_USD = 25;
+const DEFAULT_COST_CAP_USD = 25;
 
 export const projectSettingsSchema = z.object({
   model: shortText.nullable().default(null),

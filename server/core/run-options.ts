@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { ACCESS_LEVELS } from "./access";
 import { RUNTIME_NAMES } from "./project-settings";
+import { DAY_MS, MINUTE_MS } from "./time";
 
 export const RUN_DEFAULTS = {
   concurrency: 8,
   maxAgents: 200,
-  idleTimeoutMs: 10 * 60_000,
-  deadlineMs: 30 * 60_000,
+  idleTimeoutMs: 10 * MINUTE_MS,
+  deadlineMs: 30 * MINUTE_MS,
   maxTurns: 100,
 } as const;
 
 export const MAX_CONCURRENCY = 256;
 export const MAX_AGENTS = 10_000;
-const DAY_MS = 24 * 3_600_000;
 
 const modelName = z.string().trim().min(1).max(300);
 

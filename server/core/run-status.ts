@@ -1,3 +1,4 @@
+import { MusterError } from "./errors";
 import { count } from "./text";
 
 export const RUN_STATUSES = [
@@ -49,6 +50,16 @@ export function hasEnded(status: RunStatus): boolean {
 
 export function describeStatus(status: RunStatus): string {
   return status.replace("-", " ");
+}
+
+/** Refuses a change that someone else was quicker to make. */
+export function alreadyDecided(
+  kind: "run" | "measurement" | "optimization",
+  { status, deciderName }: { status: RunStatus; deciderName: string | null },
+): MusterError {
+  const by =
+    deciderName === null ? "" : ` ${deciderName} ${status === "declined" ? "declined" : "approved"} it.`;
+  return new MusterError("conflict", `This ${kind} is already ${describeStatus(status)}.${by}`);
 }
 
 /** "cancelled" is a call that was no longer needed. One that a person cancels has failed, with that cause. */

@@ -1,6 +1,7 @@
 import { requirePerson, SYSTEM_ACTOR } from "@/server/core/actor";
 import type { MeasurementDetail } from "@/server/core/measurement-view";
 import { type RunOptions, runOptionsSchema } from "@/server/core/run-options";
+import { alreadyDecided } from "@/server/core/run-status";
 import { validate } from "@/server/core/validate";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
@@ -11,7 +12,7 @@ import { findLead, measurementJob, type MeasurementRow, sidesOf } from "./find-m
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { readMeasurement, toMeasurementSummary } from "./read-measurement";
 import { reportMeasurement } from "./report-measurement";
-import { alreadyDecided, announceMeasurement, auditMeasurement, transitionMeasurement } from "./transition";
+import { announceMeasurement, auditMeasurement, transitionMeasurement } from "./transition";
 import { modelRunsOf } from "./trial-runs";
 import { checkDistinct, variantOf, withRealModel } from "./variants";
 
@@ -21,7 +22,7 @@ export async function approveMeasurement(
 ): Promise<MeasurementDetail> {
   requirePerson(ctx.actor, "member", "approve a measurement");
   const proposed = await findLead(ctx.db, input.id);
-  if (proposed.status !== "awaiting-approval") throw alreadyDecided(proposed);
+  if (proposed.status !== "awaiting-approval") throw alreadyDecided("measurement", proposed);
   const options = validate(runOptionsSchema, input.options ?? {});
   const pinned = await Promise.all(sidesOf(proposed).map((id) => readPinnedSubject(ctx.db, id)));
   const sides = await Promise.all(pinned.map((side) => withRealModel(ctx, withChoices(side, options))));
@@ -53,7 +54,7 @@ export async function decline(
   tx: Tx,
   measurement: MeasurementRow,
 ): Promise<MeasurementRow> {
-  if (measurement.status !== "awaiting-approval") throw alreadyDecided(measurement);
+  if (measurement.status !== "awaiting-approval") throw alreadyDecided("measurement", measurement);
   await auditMeasurement(tx, actor, measurement, "decline", "declined");
   const declined = await transitionMeasurement(tx, measurement, {
     status: "declined",

@@ -69,7 +69,7 @@ export async function summarizeMeasurements(
   return rows.map((row) => toMeasurementSummary(row as MeasurementRow, baseUrl));
 }
 
-export function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
+function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
   const { index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy } =
     trial;
   const { runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd } = trial;

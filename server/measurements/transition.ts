@@ -1,8 +1,7 @@
 import type { Actor } from "@/server/core/actor";
-import { MusterError } from "@/server/core/errors";
 import { type CountedTrial, figuresOf } from "@/server/core/measurement-figures";
 import type { MeasurementStatus, StopCause } from "@/server/core/measurement-view";
-import { describeStatus, isLive } from "@/server/core/run-status";
+import { alreadyDecided, isLive } from "@/server/core/run-status";
 import { storableText } from "@/server/core/text";
 import { roundUsd } from "@/server/core/usage";
 import { announceJob } from "@/server/jobs/wake-job";
@@ -46,7 +45,7 @@ export async function transitionMeasurement(
     data: { ...data, ...columns },
     omit: MEASUREMENT_BODY,
   });
-  if (!updated) throw alreadyDecided(await findMeasurement(tx, from.id));
+  if (!updated) throw alreadyDecided("measurement", await findMeasurement(tx, from.id));
   const others = sidesOf(from).filter((id) => id !== from.id);
   if (others.length > 0) {
     const shared = { ...data, deciderName: updated.deciderName, endedAt: updated.endedAt };
@@ -54,12 +53,6 @@ export async function transitionMeasurement(
   }
   await queueMeasurementEvent(tx, updated as MeasurementRow);
   return updated as MeasurementRow;
-}
-
-export function alreadyDecided({ status, deciderName }: MeasurementRow): MusterError {
-  const by =
-    deciderName === null ? "" : ` ${deciderName} ${status === "declined" ? "declined" : "approved"} it.`;
-  return new MusterError("conflict", `This measurement is already ${describeStatus(status)}.${by}`);
 }
 
 /** Adds a batch of trials to each measurement, for whoever drives them to run. */

@@ -11,7 +11,7 @@ import type { Provider } from "./providers";
 
 const TIMEOUT_MS = 60_000;
 
-export const connectionTestInput = z.object({
+const connectionTestInput = z.object({
   provider: providerNameSchema,
   /** A model's id at that provider. By default the default model, a cheap one, or the first that a server lists. */
   modelId: z.string().trim().min(1).max(MAX_MODEL_NAME_LENGTH).optional(),

@@ -16,8 +16,8 @@ const modelSchema = z.string().transform((text, context) => {
 });
 const usdPerMillion = z.number().min(0).max(1_000_000_000);
 
-export const defaultModelInput = z.object({ model: modelSchema.nullable() });
-export const aliasInput = z.object({
+const defaultModelInput = z.object({ model: modelSchema.nullable() });
+const aliasInput = z.object({
   name: z
     .string()
     .trim()
@@ -26,14 +26,14 @@ export const aliasInput = z.object({
     .regex(/^(?!inherit$)[^\s#[\p{C}]+$/u, "Give a name as scripts write it, such as sonnet or my-proxy/*."),
   model: modelSchema.nullable(),
 });
-export const priceInput = z.object({
+const priceInput = z.object({
   model: modelSchema,
   input: usdPerMillion,
   output: usdPerMillion,
   cacheRead: usdPerMillion.nullish(),
   cacheWrite: usdPerMillion.nullish(),
 });
-export const modelInput = z.object({ model: modelSchema });
+const modelInput = z.object({ model: modelSchema });
 
 export interface ProviderSummary extends Pick<
   Provider,

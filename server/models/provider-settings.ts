@@ -28,12 +28,12 @@ const keySchema = z
   .max(8000)
   .regex(/^[!-~]+$/, "Paste the key alone, without spaces or line breaks.");
 
-export const providerKeyInput = z.object({ provider: providerNameSchema, key: keySchema.nullable() });
-export const providerCeilingInput = z.object({
+const providerKeyInput = z.object({ provider: providerNameSchema, key: keySchema.nullable() });
+const providerCeilingInput = z.object({
   provider: providerNameSchema,
   ceiling: z.number().int().min(1).max(10_000).nullable(),
 });
-export const serverInput = z.object({
+const serverInput = z.object({
   provider: providerNameSchema,
   url: z
     .string()
@@ -42,7 +42,7 @@ export const serverInput = z.object({
     .refine(isServerUrl, "Give a base URL like http://127.0.0.1:11434/v1, with no password or query in it."),
   key: keySchema.optional(),
 });
-export const providerInput = z.object({ provider: providerNameSchema });
+const providerInput = z.object({ provider: providerNameSchema });
 
 /** Stores a key, encrypted, or removes it with null. No service ever gives it back. */
 export async function setProviderKey(ctx: Context, input: z.input<typeof providerKeyInput>): Promise<void> {

@@ -2,6 +2,7 @@ import { requirePerson, SYSTEM_ACTOR } from "@/server/core/actor";
 import type { OptimizationOptions } from "@/server/core/optimization-options";
 import type { OptimizationDetail } from "@/server/core/optimization-view";
 import { type RunOptions, runOptionsSchema } from "@/server/core/run-options";
+import { alreadyDecided } from "@/server/core/run-status";
 import { validate } from "@/server/core/validate";
 import { wakeJob } from "@/server/jobs/wake-job";
 import { checkCanMeasure, startMeasurement, withChoices } from "@/server/measurements/decide-measurement";
@@ -18,12 +19,7 @@ import { checkCanStart } from "@/server/runs/decide-run";
 import { findOptimization, optimizationJob, type OptimizationRow, optionsOf } from "./find-optimization";
 import { fixerRun, hasFixer } from "./fixer-run";
 import { readOptimization } from "./read-optimization";
-import {
-  alreadyDecided,
-  announceOptimization,
-  auditOptimization,
-  transitionOptimization,
-} from "./transition";
+import { announceOptimization, auditOptimization, transitionOptimization } from "./transition";
 
 export async function approveOptimization(
   ctx: Context,
@@ -31,7 +27,7 @@ export async function approveOptimization(
 ): Promise<OptimizationDetail> {
   requirePerson(ctx.actor, "member", "approve an optimization");
   const proposed = await findOptimization(ctx.db, input.id);
-  if (proposed.status !== "awaiting-approval") throw alreadyDecided(proposed);
+  if (proposed.status !== "awaiting-approval") throw alreadyDecided("optimization", proposed);
   const draft = await draftWith(ctx.db, proposed, validate(runOptionsSchema, input.options ?? {}));
   await checkCanOptimize(ctx, draft, optionsOf(proposed), proposed.proposerId);
 
@@ -52,7 +48,7 @@ export async function declineOptimization(ctx: Context, input: { id: string }): 
 }
 
 export async function decline({ actor }: Context, tx: Tx, proposed: OptimizationRow): Promise<void> {
-  if (proposed.status !== "awaiting-approval") throw alreadyDecided(proposed);
+  if (proposed.status !== "awaiting-approval") throw alreadyDecided("optimization", proposed);
   const reason = `Declined by ${actor.name}`;
   const change = { status: "declined", reason, columns: { deciderName: actor.name } } as const;
   await auditOptimization(tx, actor, proposed, "decline", "declined");

@@ -12,6 +12,7 @@ import type {
 } from "@/server/core/optimization-view";
 import { isLive } from "@/server/core/run-status";
 import type { Verdict } from "@/server/core/statistics/verdicts";
+import { DAY_MS } from "@/server/core/time";
 import { roundUsd } from "@/server/core/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import { MEASUREMENT_BODY } from "@/server/measurements/find-measurement";
@@ -34,7 +35,7 @@ import {
 const WATCH_INTERVAL_MS = 1000;
 const CATALOG_LENGTH = 200;
 /** Fixes that were merged by hand, or are not wanted, must leave the Inbox some day. */
-const OFFERED_FOR_MS = 7 * 24 * 3_600_000;
+const OFFERED_FOR_MS = 7 * DAY_MS;
 
 export async function readOptimization(
   platform: Platform,

@@ -1,8 +1,7 @@
 import type { Actor } from "@/server/core/actor";
-import { MusterError } from "@/server/core/errors";
 import type { OptimizationOutcome } from "@/server/core/optimization-rules";
 import type { OptimizationStatus } from "@/server/core/optimization-view";
-import { describeStatus, isLive } from "@/server/core/run-status";
+import { alreadyDecided, isLive } from "@/server/core/run-status";
 import { storableText } from "@/server/core/text";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Prisma, Tx } from "@/server/platform/database";
@@ -36,15 +35,9 @@ export async function transitionOptimization(
       endedAt: isLive(status) ? null : now,
     },
   });
-  if (!updated) throw alreadyDecided(await findOptimization(tx, from.id));
+  if (!updated) throw alreadyDecided("optimization", await findOptimization(tx, from.id));
   await queueOptimizationEvent(tx, updated as OptimizationRow);
   return updated as OptimizationRow;
-}
-
-export function alreadyDecided({ status, deciderName }: OptimizationRow): MusterError {
-  const by =
-    deciderName === null ? "" : ` ${deciderName} ${status === "declined" ? "declined" : "approved"} it.`;
-  return new MusterError("conflict", `This optimization is already ${describeStatus(status)}.${by}`);
 }
 
 /** After the commit, tells its job and its viewers. */

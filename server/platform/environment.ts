@@ -1,6 +1,7 @@
 import os from "node:os";
 import path from "node:path";
 import { z } from "zod";
+import { DAY_MS, MINUTE_MS } from "@/server/core/time";
 import { validate } from "@/server/core/validate";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
@@ -20,8 +21,8 @@ const schema = z.object({
   MUSTER_MODEL: z.string().optional(),
   MUSTER_HOST_NAME: z.string().optional(),
   MUSTER_LEASE_MS: milliseconds.min(200).default(8000),
-  MUSTER_SLICE_MS: milliseconds.default(75 * 60_000),
-  MUSTER_PERMISSION_MS: milliseconds.max(24 * 3_600_000).default(5 * 60_000),
+  MUSTER_SLICE_MS: milliseconds.default(75 * MINUTE_MS),
+  MUSTER_PERMISSION_MS: milliseconds.max(DAY_MS).default(5 * MINUTE_MS),
   MUSTER_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).optional(),
 });
 

@@ -2,6 +2,7 @@ import fs from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { MusterError } from "@/server/core/errors";
+import { MAX_TIMER_MS } from "@/server/core/time";
 import { BoundedText } from "./bounded-text";
 import { type SandboxGrants, sandboxArguments } from "./command-sandbox";
 import { AGENT_MARKER } from "./command-variables";
@@ -14,7 +15,6 @@ import { endProcessTrees, type ProcessTree, SHELL, startProcessTree } from "./pr
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 120_000;
 const DEFAULT_OUTPUT_LENGTH = 30_000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Only a process that could not be ended keeps the output open after its tree has gone. */
 const DRAIN_MS = 5000;
 const LAST_OUTPUT_MS = 300;

@@ -1,6 +1,7 @@
 import { requirePerson } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
 import { type RunOptions, runOptionsSchema } from "@/server/core/run-options";
+import { alreadyDecided } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 import { validate } from "@/server/core/validate";
 import { announceJob, wakeJob } from "@/server/jobs/wake-job";
@@ -17,7 +18,7 @@ import { previewRun } from "./preview-run";
 import type { RunDraft } from "./propose-run";
 import { summarizeRun } from "./read-run";
 import { settingsOf, withOptions } from "./run-settings";
-import { alreadyMoved, runTopic, transitionRun } from "./transition";
+import { runTopic, transitionRun } from "./transition";
 
 export async function approveRun(
   ctx: Context,
@@ -25,7 +26,7 @@ export async function approveRun(
 ): Promise<RunSummary> {
   requirePerson(ctx.actor, "member", "approve a run");
   const proposed = await findRun(ctx.db, input.id);
-  if (proposed.status !== "awaiting-approval") throw alreadyMoved(proposed);
+  if (proposed.status !== "awaiting-approval") throw alreadyDecided("run", proposed);
   const choices = withOptions(proposed, validate(runOptionsSchema, input.options ?? {}));
   const project = await findProject(ctx.db, proposed.projectId);
   const { input: pinned, children } = await readPinnedScript(ctx.db, proposed.id);

@@ -3,6 +3,7 @@ import { CATEGORIES } from "@/server/core/categories/category";
 import { RUN_STATUSES } from "@/server/core/run-status";
 import type { RunSummary } from "@/server/core/run-view";
 import { storableText } from "@/server/core/text";
+import { HOUR_MS } from "@/server/core/time";
 import type { Prisma } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
@@ -152,7 +153,7 @@ export function matchingWork(
     status,
     workflow,
     proposerName: starter,
-    createdAt: withinHours ? { gte: new Date(Date.now() - withinHours * 3_600_000) } : undefined,
+    createdAt: withinHours ? { gte: new Date(Date.now() - withinHours * HOUR_MS) } : undefined,
     OR: search ? [{ id: part }, { workflow: part }, { proposerName: part }, { reason: part }] : undefined,
   };
 }

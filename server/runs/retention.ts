@@ -1,9 +1,9 @@
 import { hasEnded, RUN_STATUSES } from "@/server/core/run-status";
+import { DAY_MS } from "@/server/core/time";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { toProject } from "@/server/projects/project";
 
-const DAY_MS = 86_400_000;
 /** Small transactions, and few of them at a time, leave the database to live runs. */
 const BATCH_SIZE = 20;
 const MAX_BATCHES = 100;

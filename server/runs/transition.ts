@@ -1,9 +1,8 @@
 import type { Actor } from "@/server/core/actor";
 import type { PauseCause } from "@/server/core/agent-outcome";
-import { MusterError } from "@/server/core/errors";
 import {
+  alreadyDecided,
   canBecome,
-  describeStatus,
   isLive,
   OPEN_CALL_STATUSES,
   type RunStatus,
@@ -34,7 +33,7 @@ export function runTopic(id: string): string {
 /** The only place where a run's status changes. It fails if the run is no longer as `from` says. */
 export async function transitionRun(tx: Tx, from: RunRow, change: Transition): Promise<RunRow> {
   const { status, actor } = change;
-  if (!canBecome(from.status, status)) throw alreadyMoved(from);
+  if (!canBecome(from.status, status)) throw alreadyDecided("run", from);
   const reason = change.reason ? storableText(change.reason) : null;
   const now = new Date();
   const [updated] = await tx.run.updateManyAndReturn({
@@ -50,7 +49,7 @@ export async function transitionRun(tx: Tx, from: RunRow, change: Transition): P
     },
     omit: RUN_BODY,
   });
-  if (!updated) throw alreadyMoved(await findRun(tx, from.id));
+  if (!updated) throw alreadyDecided("run", await findRun(tx, from.id));
   const run = updated as RunRow;
   const { id: runId, revision, attempt } = run;
   await tx.runEvent.createMany({
@@ -80,10 +79,4 @@ async function closeOpenCalls(tx: Tx, run: RunRow): Promise<void> {
     where: { runId: run.id, status: { in: OPEN_CALL_STATUSES } },
     data: { ...closed, waitingFor: null, waitingUntil: null, revision: run.revision },
   });
-}
-
-export function alreadyMoved(run: RunRow): MusterError {
-  const decision = run.status === "declined" ? "declined" : "approved";
-  const by = run.deciderName === null ? "" : ` ${run.deciderName} ${decision} it.`;
-  return new MusterError("conflict", `This run is already ${describeStatus(run.status)}.${by}`);
 }

@@ -1,9 +1,9 @@
 import type { JsonSchema } from "@/server/core/json";
+import { DAY_MS } from "@/server/core/time";
 import { samplePattern } from "./pattern-sample";
 import { asNumber, typesOf } from "./schema-shape";
 
 const MAX_TEXT_LENGTH = 20_000;
-const DAY_MS = 86_400_000;
 
 const instant = (serial: number): string =>
   new Date(Date.UTC(2000, 0, 1) + (serial % 2e6) * DAY_MS).toISOString();

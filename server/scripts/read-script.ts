@@ -39,7 +39,7 @@ export function readScript(text: string, options: { path?: string } = {}): Scrip
   };
 }
 
-export function checkScriptSize(bytes: number): void {
+function checkScriptSize(bytes: number): void {
   if (bytes <= MAX_SCRIPT_BYTES) return;
   throw new MusterError(
     "too-large",

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { requireRole } from "@/server/core/actor";
 import { fromStored } from "@/server/core/json";
 import { type OutsideSession, parseOutsideSession } from "@/server/core/outside-session";
+import { DAY_MS } from "@/server/core/time";
 import { validate } from "@/server/core/validate";
 import { findOrphanedJobs, onThisHost } from "@/server/jobs/find-jobs";
 import type { Tx } from "@/server/platform/database";
@@ -11,7 +12,7 @@ import { markAsData } from "./mark-as-data";
 import { MAX_UNATTENDED_TURNS } from "./turns";
 
 /** A session that was deleted, or a machine that is gone, never takes its reports. */
-const KEPT_MS = 14 * 24 * 3_600_000;
+const KEPT_MS = 14 * DAY_MS;
 
 export interface DueReport {
   id: string;

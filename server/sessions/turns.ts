@@ -7,7 +7,7 @@ export const MAX_UNATTENDED_TURNS = 20;
 
 const LEFT_ALONE = `Reports have woken the agent ${MAX_UNATTENDED_TURNS} times with no word from a person, so it has not answered this one.`;
 
-export const NO_PROGRESS = { draftJson: null, waitingFor: null, waitingUntil: null };
+const NO_PROGRESS = { draftJson: null, waitingFor: null, waitingUntil: null };
 
 /** Unless a turn is open, moves the queue into the conversation, and opens a turn if it asks for an answer. */
 export async function takeQueue(tx: Tx, sessionId: string): Promise<void> {

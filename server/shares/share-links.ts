@@ -8,6 +8,7 @@ import {
   type ShareLink,
 } from "@/server/core/share-view";
 import { truncate } from "@/server/core/text";
+import { DAY_MS } from "@/server/core/time";
 import type { Rows } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
@@ -18,7 +19,7 @@ import { hashBearerSecret, newBearerSecret } from "@/server/team/bearer-secret";
 import { readDurationMs } from "@/server/workflow-md/typed-text";
 import { findSubject, readContent, type SubjectRef } from "./share-subject";
 
-const MAX_LIFETIME_MS = 365.25 * 86_400_000;
+const MAX_LIFETIME_MS = 365.25 * DAY_MS;
 const MAX_LIVE_LINKS = 5000;
 
 interface ShareChoices extends SubjectRef {

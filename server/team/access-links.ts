@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { AccessLinkKind } from "@/server/core/account";
 import { requirePerson, requireRole, type Role, ROLES } from "@/server/core/actor";
 import { MusterError } from "@/server/core/errors";
+import { DAY_MS, HOUR_MS } from "@/server/core/time";
 import type { Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context, Platform } from "@/server/platform/platform";
@@ -11,10 +12,9 @@ import { recordAudit } from "./audit";
 import { hashBearerSecret, newBearerSecret } from "./bearer-secret";
 import { findOwner, FIRST_USER_ID } from "./owner";
 
-const HOUR_MS = 3_600_000;
 const LIFETIME_MS: Record<AccessLinkKind, number> = {
-  setup: 7 * 24 * HOUR_MS,
-  invitation: 7 * 24 * HOUR_MS,
+  setup: 7 * DAY_MS,
+  invitation: 7 * DAY_MS,
   recovery: HOUR_MS,
 };
 

@@ -6,13 +6,13 @@ import type { Figures, MeasurementSummary } from "@/server/core/measurement-view
 import type { OptimizationSummary } from "@/server/core/optimization-view";
 import type { RunSummary } from "@/server/core/run-view";
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
+import { DAY_MS } from "@/server/core/time";
 import { roundUsd } from "@/server/core/usage";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { listWaitingOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import { findRunSummaries } from "@/server/runs/list-runs";
 
-const DAY_MS = 24 * 3_600_000;
 const LISTED_PLANS = 50;
 
 export const overviewSchema = z.object({ days: z.int().min(1).max(90).default(30) });

@@ -1,15 +1,15 @@
 import { storableText } from "@/server/core/text";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/server/core/time";
 import { markJobReady } from "@/server/jobs/wake-job";
 import { databaseNow, type Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { deliveryJob } from "./queue-event";
 import type { Answer } from "./send-delivery";
 
-const MINUTE_MS = 60_000;
 /** The wait after each try that fails: a day in all. The first is over by the next tick. */
 const WAITS_MS = [0, 1, 5, 30, 120, 300, 960].map((minutes) => minutes * MINUTE_MS);
-const MAX_ASKED_WAIT_MS = 60 * MINUTE_MS;
-const KEPT_MS = 14 * 24 * 60 * MINUTE_MS;
+const MAX_ASKED_WAIT_MS = HOUR_MS;
+const KEPT_MS = 14 * DAY_MS;
 const ROWS_PER_TICK = 500;
 
 type Outcome = Pick<Rows.WebhookDelivery, "status" | "tries" | "retryAt" | "answer">;

@@ -1,9 +1,10 @@
 import { truncate } from "@/server/core/text";
+import { DAY_MS } from "@/server/core/time";
 import { hasText, invalid, isRule, type Line } from "./lines";
 import type { Constraints } from "./markdown-workflow";
 import { labelOf, readDurationMs, withoutBullet } from "./typed-text";
 
-const MAX_DURATION_MS = 7 * 24 * 3_600_000;
+const MAX_DURATION_MS = 7 * DAY_MS;
 
 const KINDS: { key: keyof Constraints; label: RegExp; example: string }[] = [
   {

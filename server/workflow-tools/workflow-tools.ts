@@ -53,7 +53,7 @@ export async function callWorkflowTool(
   }
 }
 
-export function findWorkflowTool(name: string): WorkflowTool {
+function findWorkflowTool(name: string): WorkflowTool {
   const tool = WORKFLOW_TOOLS.find((candidate) => candidate.name === name);
   if (tool) return tool;
   const names = WORKFLOW_TOOLS.map((candidate) => candidate.name).join(", ");

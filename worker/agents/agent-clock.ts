@@ -1,7 +1,5 @@
+import { MAX_TIMER_MS } from "@/server/core/time";
 import type { AgentLimits } from "./agent-job";
-
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export type Timeout = "idle-timeout" | "deadline";
 

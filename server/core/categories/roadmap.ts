@@ -1,4 +1,4 @@
-import { CATEGORIES, CATEGORY_GUIDES, type Category, countCategories, rankCategories } from "./category";
+import { CATEGORY_GUIDES, type Category, countCategories, rankCategories } from "./category";
 
 interface Evidenced {
   category: Category;
@@ -17,7 +17,7 @@ export interface RoadmapEntry<Failure> {
 }
 
 /** The same for failures that differ only in numbers, ids, addresses and paths. Selectors are kept apart. */
-export function failureSignature({ category, evidence }: Evidenced): string {
+function failureSignature({ category, evidence }: Evidenced): string {
   const shape = evidence
     .slice(0, 300)
     .toLowerCase()
@@ -59,17 +59,4 @@ function groupSimilar<Failure extends Evidenced>(failures: Failure[]): RoadmapEn
   return [...groups]
     .map(([signature, similar]) => ({ signature, failures: similar }))
     .sort((a, b) => b.failures.length - a.failures.length);
-}
-
-/** The category whose share of all trials grew most, for a drift alert. */
-export function grownCategory(
-  before: readonly { category: Category | null }[],
-  after: readonly { category: Category | null }[],
-): Category | null {
-  const [old, fresh] = [countCategories(before), countCategories(after)];
-  const growth = (category: Category): number =>
-    (fresh[category] ?? 0) / (after.length || 1) - (old[category] ?? 0) / (before.length || 1);
-  return (
-    CATEGORIES.filter((category) => growth(category) > 0).sort((a, b) => growth(b) - growth(a))[0] ?? null
-  );
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { categorizeFailure, categorizeMessage } from "@/server/core/categories/categorize";
-import { grownCategory, repairRoadmap } from "@/server/core/categories/roadmap";
+import { repairRoadmap } from "@/server/core/categories/roadmap";
 import { searchSafely } from "@/server/platform/safe-pattern";
 
 describe("the built-in rules", () => {
@@ -78,11 +78,5 @@ describe("the repair roadmap", () => {
       ["UI_CHANGE", 0.75, [2, 1]],
       ["AUTH", 0.25, [1]],
     ]);
-  });
-
-  it("names the category that grew, not the largest", () => {
-    const trials = (...categories) => categories.map((category) => ({ category }));
-    expect(grownCategory(trials("TIMING", "TIMING", null), trials("TIMING", "TIMING", "AUTH"))).toBe("AUTH");
-    expect(grownCategory(trials("TIMING"), trials(null))).toBeNull();
   });
 });

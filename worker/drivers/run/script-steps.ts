@@ -2,13 +2,12 @@ import { isMusterError } from "@/server/core/errors";
 import { ReplayKeys } from "@/server/core/replay-key";
 import type { Release, Script, WorkflowRef } from "@/server/core/script-protocol";
 import { storableText } from "@/server/core/text";
+import { MAX_TIMER_MS } from "@/server/core/time";
 import { findChild, type PinnedChild, readChild } from "@/server/runs/pinned-script";
 import { readStoredScript } from "@/server/workflows/load-workflow";
 import type { DriveState } from "./drive-state";
 import type { Step } from "./journal";
 
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 const DRY_RUN_TIMER_MS = 1000;
 
 /** The timers and child workflows that a script waits for. Both are journaled, like agents' answers. */

@@ -12,10 +12,9 @@ import { useRowNavigation } from "@/app/_ui/use-hotkeys";
 import { useIsHydrated } from "@/app/_ui/use-is-hydrated";
 import { useNow } from "@/app/_ui/use-now";
 import type { SharedPage } from "@/server/core/share-view";
+import { DAY_MS } from "@/server/core/time";
 import { DeadLink } from "./dead-link";
 import { isUnderWay, useSharedPage } from "./use-shared-page";
-
-const DAY_MS = 86_400_000;
 
 interface LiveShareProps {
   token: string;

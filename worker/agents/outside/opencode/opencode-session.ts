@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
+import { DAY_MS } from "@/server/core/time";
 import { callOpenCode } from "@/server/runtimes/opencode-api";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { addedInstructions } from "@/worker/agents/instructions";
@@ -15,7 +16,7 @@ import { OpenCodeReader } from "./opencode-reader";
 import { joinServer, type OpenCodeServer } from "./opencode-server";
 
 const SHUTDOWN_MS = 10_000;
-const TOOL_TIMEOUT_MS = 86_400_000;
+const TOOL_TIMEOUT_MS = DAY_MS;
 
 const sessionSchema = z.object({
   data: z.object({ id: z.string(), location: z.object({ directory: z.string() }) }),

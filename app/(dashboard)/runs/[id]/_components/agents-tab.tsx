@@ -10,12 +10,11 @@ import { useNow } from "@/app/_ui/use-now";
 import { isLive } from "@/server/core/run-status";
 import type { CallSummary, RunSummary } from "@/server/core/run-view";
 import type { ScriptPhase } from "@/server/core/script-protocol";
+import { DAY_MS } from "@/server/core/time";
 import { InspectorSplit } from "./inspector-split";
 import { TabCard, TabSearch } from "@/app/_runs/tab-card";
 import { breaksOf, type History } from "./use-history";
 import { useRunParams } from "@/app/_runs/use-run-params";
-
-const DAY_MS = 86_400_000;
 
 const KEYS = [
   { keys: ["j", "k"], action: "rows" },

@@ -12,8 +12,7 @@ import { addCategories } from "@/server/core/categories/category";
 import { formatInterval, formatRate } from "@/server/core/measurement-text";
 import type { LeaderboardEntry, MeasurementSummary, TrendPoint } from "@/server/core/measurement-view";
 import { count } from "@/server/core/text";
-
-const DAY_MS = 24 * 3_600_000;
+import { DAY_MS } from "@/server/core/time";
 
 interface StandingProps {
   /** The workflow's rows of the leaderboard, one for each model and runtime. */
