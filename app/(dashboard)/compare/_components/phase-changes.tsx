@@ -41,7 +41,7 @@ function Side({ figures: { trials, failed, agents } }: { figures: PhaseFigures }
     );
   return (
     <Td numeric>
-      {failed} of {trials} failed
+      {failed} of {count(trials, "trial")} failed
       <p className="text-xs text-fg-subtle">{count(Number((agents / trials).toFixed(1)), "agent")} a trial</p>
     </Td>
   );
