@@ -19,7 +19,7 @@ import { addCard } from "@/server/sessions/add-card";
 import { queueOptimizationEvent } from "@/server/webhooks/status-events";
 import { checkCanOptimize, startOptimization } from "./decide-optimization";
 import type { OptimizationRow, Progress, StoredOptions } from "./find-optimization";
-import { withUsualCopies } from "./ignored-files";
+import { refuseIgnoredScripts, withUsualCopies } from "./ignored-files";
 import { readOptimization } from "./read-optimization";
 import { announceOptimization, auditOptimization } from "./transition";
 
@@ -98,6 +98,8 @@ async function atSnapshot(
       `Fixes are made in git worktrees, and ${directory} is not a git repository with a commit. Run git init and commit first.`,
     );
   }
+  const scripts = [draft.input.script, ...draft.input.children].flatMap((script) => script?.path ?? []);
+  if (!baselineOnly) await refuseIgnoredScripts(directory, scripts);
   const run = { ...settings.run, worktree: await withUsualCopies(directory, settings.run.worktree) };
   return { ...draft, snapshot: taken.snapshot, settings: { ...settings, run, atSnapshot: true } };
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { projectForFolder } from "@/server/projects/add-project";
+import { workflowMd } from "@/test/support/measurements";
 import { BROKEN, fixerWriting, MENDED, postProject, setUpOptimizing } from "@/test/support/optimizations";
 import { person } from "@/test/support/platform";
 import { echo, script } from "@/test/support/runs";
@@ -57,7 +58,7 @@ test("the plan says the most that it may do, and only a member in person approve
 });
 
 test("bad input is refused, and nothing is stored", async () => {
-  const { propose, ctx } = await setUpOptimizing({ worker: false });
+  const { propose, ctx, directory } = await setUpOptimizing({ worker: false });
   for (const bad of [
     { targetRate: 80 },
     { targetRate: 0 },
@@ -70,6 +71,17 @@ test("bad input is refused, and nothing is stored", async () => {
   const withoutGit = await projectForFolder(ctx, scratchFolder(postProject()), true);
   await expect(propose({ projectId: withoutGit.id })).rejects.toThrow("Run git init");
   expect([await ctx.db.optimization.count(), await ctx.db.measurement.count()]).toEqual([0, 0]);
+
+  const scripts = [".claude/workflows/child.js", ".claude/workflows/demo.js"];
+  writeFiles(directory, {
+    ".gitignore": ".claude\n",
+    "post/workflow.md": workflowMd("Script: demo", { "Success Criteria": '- Output contains "posted"' }),
+    [scripts[0]]: script('return agent("Post")', { name: "child" }),
+    [scripts[1]]: script('return workflow("child")'),
+  });
+  await expect(propose()).rejects.toThrow(`Git ignores ${scripts.join(", ")}, so no fix`);
+  git(directory, "add", "--force", ...scripts);
+  expect((await propose()).status).toBe("awaiting-approval");
 });
 
 test("a baseline alone needs neither criteria nor git", async () => {
