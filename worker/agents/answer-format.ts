@@ -29,7 +29,9 @@ function moveReferences(node: Json): Json {
 }
 
 /** The JSON that a final message holds: all of it, else its fenced blocks, the last first, else its last lines. */
-export function jsonValuesIn(text: string): Json[] {
+export function jsonValuesIn(message: string): Json[] {
+  // Some servers leave a model's reasoning in its text, and a draft in there is no answer.
+  const text = message.replace(/^\s*<think>.*?(<\/think>|$)/s, "");
   const whole = parseJson(text);
   if (whole.length > 0) return whole;
   const blocks = text.split(/^[ \t]*```+[\w-]*[ \t]*\r?$/m).filter((_, index) => index % 2 === 1);

@@ -58,6 +58,8 @@ test.for([
   ["Draft:\n```\n[1]\n```\nFinal:\n```JSON\n[2]\n```\nThanks", [[2], [1]]],
   ['```json\n{"code": "```js\\nx\\n```"}\n```', [{ code: "```js\nx\n```" }]],
   ['My answer:\n{"a": 1}', [{ a: 1 }]],
+  ['<think>\n```json\n{"a": 0}\n```\n</think>{"a": 1}', [{ a: 1 }]],
+  ['<think>Perhaps\n{"a": 0}', []],
   ["I could not read {} or [1] in the file.", []],
   ['{"a": [1, 2', []],
 ])("finds the JSON in %j", ([text, values]) => {
