@@ -4,6 +4,7 @@ import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { Agent, request } from "undici";
 import { isRecord } from "@/server/core/json";
 import type { ModelTarget } from "./catalog";
+import { asEventStream } from "./event-stream";
 
 type StreamingModel = Pick<LanguageModelV3, "doStream">;
 
@@ -65,7 +66,8 @@ async function post(url: string | URL | Request, init: RequestInit = {}): Promis
     body: init.body as string,
     signal: init.signal,
   });
-  return new Response(ReadableStream.from(body) as BodyInit, {
+  const isUnlabelled = statusCode === 200 && !String(headers["content-type"]).includes("text/event-stream");
+  return new Response(ReadableStream.from(isUnlabelled ? await asEventStream(body) : body) as BodyInit, {
     status: statusCode,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { agentBench, MODELS } from "@/test/support/agent";
+import { loopbackServer } from "@/test/support/loopback-server";
 import { badRequest, callTool, submitAnswer } from "@/test/support/model-server";
 
 const schema = { type: "object", properties: { title: { type: "string" } }, required: ["title"] };
@@ -148,4 +149,27 @@ test("uses Chat Completions when OPENAI_BASE_URL has no Responses API", async ()
   });
   expect((await bench.run({ model: MODELS.openai })).outcome.answer).toBe("Done");
   expect(bench.model.requests.map(({ format }) => format)).toEqual(["responses", "chat", "chat"]);
+});
+
+test("reads a whole reply, an error and a mislabelled stream that come with status 200", async () => {
+  const whole = (message) => JSON.stringify({ choices: [{ message, finish_reason: "stop" }], usage });
+  const usage = { prompt_tokens: 7, completion_tokens: 2 };
+  const call = (id) => ({ id, type: "function", function: { name: "list_files", arguments: "{}" } });
+  const bodies = [
+    `\n\n${whole({ content: null, tool_calls: [call("a"), call("b")] })}`,
+    whole({ content: "Whole" }),
+    `data: ${JSON.stringify({ choices: [{ delta: { content: "Streamed" }, finish_reason: "stop" }] })}\n\n`,
+    JSON.stringify({ error: { code: 400, message: "No such model" } }),
+  ];
+  const server = await loopbackServer((_request, response) =>
+    response.setHeader("content-type", "application/json").end(bodies.shift()),
+  );
+  const bench = await agentBench(undefined, {}, { MUSTER_LOCAL_URL: server.url });
+
+  const { outcome, messages, usages } = await bench.run();
+  expect(outcome.answer).toBe("Whole");
+  expect(messages.filter(({ role }) => role === "tool").map(({ callId }) => callId)).toEqual(["a", "b"]);
+  expect(usages[0]).toMatchObject({ inputTokens: 7, outputTokens: 2 });
+  expect((await bench.run()).outcome.answer).toBe("Streamed");
+  expect((await bench.run()).outcome.message).toBe("local: No such model (HTTP 400)");
 });
