@@ -3,7 +3,8 @@ import { printProgress } from "@/server/cli/output";
 import { type ResumeFlags, toRunOptions, withResumeFlags } from "@/server/cli/run-flags";
 import { followRun, runWork } from "@/server/cli/run-work";
 import { type Session, withSession } from "@/server/cli/session";
-import { idOf } from "@/server/cli/work";
+import { commandsFor, idOf } from "@/server/cli/work";
+import { MusterError } from "@/server/core/errors";
 import { describeResume } from "@/server/core/run-status";
 
 interface Flags extends ResumeFlags {
@@ -21,6 +22,12 @@ export function register(program: Command): void {
 }
 
 async function resume(session: Session, id: string, flags: Flags): Promise<void> {
+  if (commandsFor(id) !== runWork) {
+    throw new MusterError(
+      "invalid-input",
+      `Only a run can be resumed. If the process of this work has died, "muster wait ${id}" continues it.`,
+    );
+  }
   const { api } = session;
   const run = await api.runs.detail({ id });
   if (run.status === "stopping") await followRun(session, id);

@@ -39,6 +39,7 @@ test("the commands lead from a missed gate to a comparison, with no model", asyn
 
   const unapproved = await muster("measure", "post");
   expect(unapproved).toMatchObject({ status: 3, stderr: expect.stringContaining("Side effects repeat") });
+  expect((await muster("resume", after.json.id)).json.error.message).toContain("muster wait");
   const listed = (await muster("measurements")).json;
   expect(listed.map(({ status }) => status)).toEqual(["awaiting-approval", "completed", "completed"]);
 });
