@@ -1,4 +1,15 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+
+const LONG_FILES = /(crash|fleet|loop)\.test|\/e2e\//;
+
+/** A long file that starts last would leave the other cores idle. */
+class LongFilesFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = (file) => Number(LONG_FILES.test(file.moduleId));
+    return (await super.sort(files)).toSorted((a, b) => isLong(b) - isLong(a));
+  }
+}
 
 const SUITES = {
   test: { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**"] },
@@ -22,6 +33,7 @@ export default defineConfig(({ mode }) => ({
     maxWorkers: 3,
     // Loading Prisma and the SDKs afresh for each file would take a third of the time.
     isolate: false,
+    sequence: { sequencer: LongFilesFirst },
     // The program sets this for itself, to spend less on recompiling WebAssembly.
     execArgv: ["--wasm-tiering-budget=200000000"],
     ...SUITES[mode],

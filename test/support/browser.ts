@@ -46,8 +46,15 @@ interface PageOptions extends BrowserContextOptions {
  */
 export async function openPage(server: { url: string; cookie?: string }, options: PageOptions = {}) {
   const { expectedErrors, ...contextOptions } = options;
-  launched ??= chromium.launch({ executablePath, env: { PATH: process.env.PATH } });
-  const context = await (await launched).newContext({ baseURL: server.url, ...contextOptions });
+  launched ??= chromium.launch({ executablePath, args: ["--disable-gpu"], env: { PATH: process.env.PATH } });
+  const context = await (
+    await launched
+  ).newContext({
+    // Painting animations without a GPU costs more than all else that a page does.
+    reducedMotion: "reduce",
+    baseURL: server.url,
+    ...contextOptions,
+  });
   context.setDefaultTimeout(WAIT_MS);
   if (server.cookie) {
     const [name, value] = server.cookie.split("=");
