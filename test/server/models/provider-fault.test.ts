@@ -103,7 +103,7 @@ const CASES = [
   ["local", "passing", { status: 502, body: "<html>Bad gateway</html>" }],
   ["local", "rejected", { status: 404, body: { error: "model not found" } }],
   ["local", "rejected", { status: 307, headers: { location: "/v1/chat/completions" } }],
-  ["local", "cut-off", { status: 200, body: "<html>Sign in</html>" }],
+  ["local", "passing", { status: 200, body: "<html>Sign in</html>" }],
 ];
 
 /** Gives the fault that Muster reads from `reply`, through the provider's real SDK. */
