@@ -102,10 +102,12 @@ export async function findAdjacentRuns(
   { db }: Context,
   input: { id: string },
 ): Promise<{ newerId: string | null; olderId: string | null }> {
-  const { id, projectId, parentId } = await findRun(db, input.id, { evenDeleted: true });
+  const { id, projectId, parentId, createdAt } = await findRun(db, input.id, { evenDeleted: true });
   const next = async (order: "asc" | "desc"): Promise<string | null> => {
+    // The cursor alone would have the database read the project's whole history.
+    const from = order === "asc" ? { gte: createdAt } : { lte: createdAt };
     const run = await db.run.findFirst({
-      where: { projectId, parentId, deletedAt: null, id: { not: id } },
+      where: { projectId, parentId, deletedAt: null, id: { not: id }, createdAt: from },
       orderBy: [{ createdAt: order }, { id: order }],
       cursor: { id },
       select: { id: true },
