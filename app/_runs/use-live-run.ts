@@ -1,6 +1,7 @@
 import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
-import { useTRPCClient } from "@/app/_client/trpc";
+import { type ApiOutputs, useTRPCClient } from "@/app/_client/trpc";
 import { useStream } from "@/app/_client/use-stream";
+import { unpackCall } from "@/server/core/call-packing";
 import { hasEnded, isLive } from "@/server/core/run-status";
 import type { RunChanges } from "@/server/core/run-view";
 
@@ -51,7 +52,8 @@ function positionOf(known: LiveRun | undefined): { attempt: number; revision: nu
 }
 
 /** The stream and a query can overtake each other, so an older batch is dropped. */
-function applyFeed(known: LiveRun | undefined, feed: LiveRun & { isWhole: boolean }): LiveRun {
+function applyFeed(known: LiveRun | undefined, packed: ApiOutputs["runs"]["feed"]): LiveRun {
+  const feed = { ...packed, calls: packed.calls.map(unpackCall) };
   if (known && feed.run.revision < known.run.revision) return known;
   if (!known || feed.isWhole) return feed;
   if (feed.calls.length === 0) return { ...feed, calls: known.calls };

@@ -1,4 +1,5 @@
 import type { FailureCause } from "@/server/core/agent-outcome";
+import { packCall, type PackedCall } from "@/server/core/call-packing";
 import type { Category } from "@/server/core/categories/category";
 import { fromStored } from "@/server/core/json";
 import { type CallStatus, isLive } from "@/server/core/run-status";
@@ -32,7 +33,8 @@ export interface FeedCursor {
 }
 
 /** A run and its agents, without the log, which a page reads only when it shows it. */
-export interface RunFeed extends Omit<RunChanges, "log"> {
+export interface RunFeed extends Omit<RunChanges, "log" | "calls"> {
+  calls: PackedCall[];
   /** These are all of the attempt's calls, and replace those that the reader has. */
   isWhole: boolean;
 }
@@ -82,7 +84,7 @@ export async function feedOf(
     summarizeRun(ctx, run),
     readCalls(ctx, run, { id, attempt, afterRevision: isWhole ? undefined : seen.revision }),
   ]);
-  return { run: summary, missingWorker, calls, isWhole };
+  return { run: summary, missingWorker, calls: calls.map(packCall), isWhole };
 }
 
 /** A call may be newer than `run`. It is then sent again with the next batch, which does no harm. */

@@ -1,5 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { apiRouter } from "@/server/api/router";
+import { unpackCall } from "@/server/core/call-packing";
 import { badRequest, createLatch } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { fanOut, script, setUpRuns } from "@/test/support/runs";
@@ -31,6 +32,7 @@ it("continues a stream from the last event's number, and starts over for a new a
   await resume(id);
   const next = await firstEvent(snapshot.eventId);
   expect(next).toMatchObject({ isWhole: true, calls: [{ isReused: true }, { status: "failed" }] });
+  expect(next.calls.map(unpackCall)).toEqual(await calls(id));
 });
 
 it("filters, pages and refreshes the list of runs", async () => {
