@@ -7,7 +7,7 @@ import { type FeedCursor, feedOf, missingWorkerOf, type RunFeed } from "./watch-
 const POLL_INTERVAL_MS = 400;
 /** However busy a run is, its changes go out in batches this far apart, and further for a large audience. */
 const MIN_INTERVAL_MS = 150;
-const INTERVAL_PER_VIEWER_MS = 15;
+const INTERVAL_PER_VIEWER_MS = 30;
 const MAX_INTERVAL_MS = 2000;
 
 interface Head {
