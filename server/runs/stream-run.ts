@@ -7,7 +7,7 @@ import { type FeedCursor, feedOf, missingWorkerOf, type RunFeed } from "./watch-
 const POLL_INTERVAL_MS = 400;
 /** However busy a run is, its changes go out in batches this far apart, and further for a large audience. */
 const MIN_INTERVAL_MS = 150;
-const INTERVAL_PER_VIEWER_MS = 30;
+const INTERVAL_PER_VIEWER_MS = 20;
 const MAX_INTERVAL_MS = 2000;
 
 interface Head {
@@ -46,11 +46,12 @@ export async function* streamRun(
       const { run, missingWorker } = await (look.head ??= readHead(ctx, cursor.id));
       if (run.revision !== seen?.revision || missingWorker !== toldMissingWorker) {
         const key = [cursor.attempt, seen?.attempt, seen?.revision].join();
-        const feed = look.feeds.get(key) ?? feedOf(ctx, run, { ...cursor, seen }, missingWorker);
-        look.feeds.set(key, feed);
-        yield await feed;
-        seen = run;
-        toldMissingWorker = missingWorker;
+        const reading = look.feeds.get(key) ?? feedOf(ctx, run, { ...cursor, seen }, missingWorker);
+        look.feeds.set(key, reading);
+        const feed = await reading;
+        yield feed;
+        seen = feed.run;
+        toldMissingWorker = feed.missingWorker;
       }
       look = await (audience.nextLook ??= waitForLook(ctx, run.id, audience));
     }

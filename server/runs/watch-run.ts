@@ -13,6 +13,11 @@ import { findRun, type RunRow } from "./find-run";
 import { callsOfAttempt, summarizeRun } from "./read-run";
 
 const LOG_PAGE_LINES = 5000;
+/** Reading all calls of a large live run is slow, so viewers who arrive within this time share one read. */
+const SNAPSHOT_SHARED_MS = 5000;
+const LARGE_RUN_AGENTS = 500;
+
+const recentSnapshots = new Map<string, Promise<RunFeed>>();
 
 export const CALL_BODY = { requestJson: true, answerJson: true } as const;
 
@@ -72,7 +77,25 @@ export async function missingWorkerOf(ctx: Context, run: RunRow): Promise<string
   return isLive(run.status) ? describeMissingWorker(ctx, run.id) : null;
 }
 
-export async function feedOf(
+/** It may be older than `run`. The reader goes on from the feed's own revision, and so misses nothing. */
+export function feedOf(
+  ctx: Context,
+  run: RunRow,
+  cursor: FeedCursor,
+  missingWorker: string | null,
+): Promise<RunFeed> {
+  const read = (): Promise<RunFeed> => readFeed(ctx, run, cursor, missingWorker);
+  if (cursor.seen || !isLive(run.status) || run.agentsTotal < LARGE_RUN_AGENTS) return read();
+  const key = [run.id, run.attempt, cursor.attempt].join();
+  const recent = recentSnapshots.get(key);
+  if (recent) return recent;
+  const snapshot = read();
+  recentSnapshots.set(key, snapshot);
+  setTimeout(() => recentSnapshots.delete(key), SNAPSHOT_SHARED_MS).unref();
+  return snapshot;
+}
+
+async function readFeed(
   ctx: Context,
   run: RunRow,
   { id, attempt, seen }: FeedCursor,

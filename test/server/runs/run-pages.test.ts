@@ -35,6 +35,31 @@ it("continues a stream from the last event's number, and starts over for a new a
   expect(next.calls.map(unpackCall)).toEqual(await calls(id));
 });
 
+it("gives each viewer of a large run all of its calls, whenever they arrive", async () => {
+  const latch = createLatch();
+  const { ctx, start, finish, read, calls } = await setUpRuns({
+    respond: ({ prompt }) => (prompt === "task 0" ? "done" : latch.opened.then(() => "done")),
+  });
+  const { runs } = apiRouter.createCaller(ctx);
+  const id = await start(fanOut(500), { maxAgents: 3 });
+  const view = async () => {
+    const known = new Map();
+    for await (const [, feed] of await runs.watch({ id })) {
+      for (const call of feed.calls) known.set(call.id, unpackCall(call));
+      if (feed.run.status === "paused") return [...known.values()];
+    }
+  };
+  await expect.poll(async () => (await read(id)).agents.answered).toBe(1);
+  const first = await runs.feed({ id });
+  const views = [view(), view()];
+  latch.open();
+  views.push(view());
+  await finish(id);
+
+  expect(first.calls).toHaveLength(500);
+  expect(await Promise.all(views)).toEqual(Array(3).fill(await calls(id)));
+});
+
 it("filters, pages and refreshes the list of runs", async () => {
   const { ctx, project } = await setUpRuns({ worker: false });
   const { runs } = apiRouter.createCaller(ctx);
