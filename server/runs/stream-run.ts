@@ -9,6 +9,9 @@ const POLL_INTERVAL_MS = 400;
 const MIN_INTERVAL_MS = 150;
 const INTERVAL_PER_VIEWER_MS = 20;
 const MAX_INTERVAL_MS = 2000;
+/** Viewers are served this far apart. Serving all at once would hold up a worker in the same process. */
+const TURN_MS = 15;
+const MAX_TURNS = 100;
 
 interface Head {
   run: RunRow;
@@ -20,6 +23,7 @@ interface Look {
   head?: Promise<Head>;
   /** By what a viewer has seen. After one batch, all viewers have seen the same. */
   feeds: Map<string, Promise<RunFeed>>;
+  turns: number;
 }
 
 interface Audience {
@@ -41,7 +45,7 @@ export async function* streamRun(
   try {
     let { seen } = cursor;
     let toldMissingWorker: string | null | undefined;
-    let look: Look = { feeds: new Map() };
+    let look: Look = { feeds: new Map(), turns: 0 };
     while (!signal?.aborted) {
       const { run, missingWorker } = await (look.head ??= readHead(ctx, cursor.id));
       if (run.revision !== seen?.revision || missingWorker !== toldMissingWorker) {
@@ -49,6 +53,7 @@ export async function* streamRun(
         const reading = look.feeds.get(key) ?? feedOf(ctx, run, { ...cursor, seen }, missingWorker);
         look.feeds.set(key, reading);
         const feed = await reading;
+        await sleep((look.turns++ % MAX_TURNS) * TURN_MS);
         yield feed;
         seen = feed.run;
         toldMissingWorker = feed.missingWorker;
@@ -69,5 +74,5 @@ async function waitForLook({ signals }: Context, runId: string, audience: Audien
   const intervalMs = Math.min(MIN_INTERVAL_MS + audience.viewers * INTERVAL_PER_VIEWER_MS, MAX_INTERVAL_MS);
   await Promise.all([signals.wait(runTopic(runId), POLL_INTERVAL_MS), sleep(intervalMs)]);
   audience.nextLook = undefined;
-  return { feeds: new Map() };
+  return { feeds: new Map(), turns: 0 };
 }
