@@ -1,6 +1,6 @@
 import { MutationCache, QueryCache, QueryClient } from "@tanstack/react-query";
 import { toast } from "sonner";
-import { signInPath } from "@/server/core/sign-in-path";
+import { signInPath } from "@/server/core/team/sign-in-path";
 import { describeError, statusOf } from "./describe-error";
 
 declare module "@tanstack/react-query" {

@@ -1,5 +1,5 @@
 import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
-import { hasEnded, isLive, type RunStatus } from "@/server/core/run-status";
+import { hasEnded, isLive, type RunStatus } from "@/server/core/runs/run-status";
 import { useStream } from "./use-stream";
 
 export interface LiveWork<View> extends Pick<UseQueryResult<View>, "data" | "error" | "refetch"> {

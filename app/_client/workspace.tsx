@@ -3,7 +3,7 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
-import { type Actor, hasRole, type Role } from "@/server/core/actor";
+import { type Actor, hasRole, type Role } from "@/server/core/team/actor";
 import { rememberProject } from "./last-project";
 import { type ApiOutputs, useTRPC } from "./trpc";
 

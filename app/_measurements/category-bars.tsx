@@ -7,7 +7,7 @@ import {
   type CategoryCounts,
   rankCategories,
 } from "@/server/core/categories/category";
-import { formatRate } from "@/server/core/measurement-text";
+import { formatRate } from "@/server/core/measurements/measurement-text";
 
 export function CategoryBadge({ category }: { category: Category }): ReactNode {
   return (

@@ -3,9 +3,9 @@ import { workflowHref } from "@/app/(dashboard)/p/[project]/workflows/_component
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Sparkline } from "@/app/_ui/sparkline";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatUsd } from "@/server/core/format";
-import { formatRate } from "@/server/core/measurement-text";
-import type { LeaderboardEntry } from "@/server/core/measurement-view";
+import { formatUsd } from "@/server/core/text/format";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 import { CategoryBadge } from "./category-bars";
 import { IntervalBar, Rate } from "./rate";
 

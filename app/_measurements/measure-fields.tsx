@@ -6,9 +6,14 @@ import { Input, Textarea } from "@/app/_ui/input";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
-import { DEFAULT_RUNS, MAX_PARALLEL, MAX_RUNS, type TrialOptions } from "@/server/core/measurement-options";
+import {
+  DEFAULT_RUNS,
+  MAX_PARALLEL,
+  MAX_RUNS,
+  type TrialOptions,
+} from "@/server/core/measurements/measurement-options";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
-import type { RunOptions } from "@/server/core/run-options";
+import type { RunOptions } from "@/server/core/runs/run-options";
 
 type Fields = Partial<Record<string, string>>;
 

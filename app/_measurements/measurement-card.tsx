@@ -5,7 +5,7 @@ import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { WorkCardFooter } from "@/app/_runs/work-card-footer";
 import { Card } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { CategoryBars } from "./category-bars";
 import { measurementHref } from "./links";
 import { MeasurementControls } from "./measurement-controls";

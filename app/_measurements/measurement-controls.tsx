@@ -7,8 +7,8 @@ import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
 import { Button, ButtonLink, type ButtonProps } from "@/app/_ui/button";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { hasEnded } from "@/server/core/run-status";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { compareHref } from "./links";
 
 interface ControlProps {

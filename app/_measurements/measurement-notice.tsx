@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { ButtonLink } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
-import { formatRate } from "@/server/core/measurement-text";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 
 /** Why a measurement waits or ended early, and whether it met its gate. */
 export function MeasurementNotice(props: { measurement: MeasurementDetail; isStale: boolean }): ReactNode {

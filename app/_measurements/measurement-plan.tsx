@@ -10,10 +10,10 @@ import { Card } from "@/app/_ui/card";
 import { Field } from "@/app/_ui/field";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { QueryState } from "@/app/_ui/query-state";
-import { formatUsd } from "@/server/core/format";
-import type { MeasurementPlan, MeasurementSummary } from "@/server/core/measurement-view";
+import { formatUsd } from "@/server/core/text/format";
+import type { MeasurementPlan, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import type { RuntimeName } from "@/server/core/project-settings";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { PlanForm, PlanHeader } from "./plan-form";
 
 /** A measurement that awaits approval, with its choices and the button that starts it. */

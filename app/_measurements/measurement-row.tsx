@@ -5,8 +5,8 @@ import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { Badge } from "@/app/_ui/badge";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Td, Tr } from "@/app/_ui/table";
-import { formatUsd } from "@/server/core/format";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
+import { formatUsd } from "@/server/core/text/format";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { measurementHref } from "./links";
 import { describeProgress, ProgressBar } from "./measurement-status";
 

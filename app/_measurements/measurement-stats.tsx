@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Stat, Stats } from "@/app/_ui/stat";
-import { formatDuration, formatUsd } from "@/server/core/format";
-import { formatInterval, formatRate, formatTurns } from "@/server/core/measurement-text";
-import type { Figures } from "@/server/core/measurement-view";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import { formatInterval, formatRate, formatTurns } from "@/server/core/measurements/measurement-text";
+import type { Figures } from "@/server/core/measurements/measurement-view";
 
 export function MeasurementStats({ figures }: { figures: Figures }): ReactNode {
   const { passed, failed, unverified, successRate, interval, efficiency, costPerSuccessUsd } = figures;

@@ -2,8 +2,8 @@ import { Flag } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import { Meter } from "@/app/_ui/meter";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 
 type Progress = Pick<MeasurementSummary, "runs" | "plannedRuns" | "passed" | "failed" | "unverified">;
 

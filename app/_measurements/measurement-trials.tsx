@@ -1,8 +1,8 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { describeProgress } from "./measurement-status";
 import { TrialStrip } from "./trial-strip";
 import { useLiveMeasurement } from "./use-live-measurement";

@@ -4,11 +4,11 @@ import { Code } from "@/app/_ui/code-block";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { LongText } from "@/app/_ui/long-text";
 import { jsonText } from "@/app/_ui/value-view";
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
-import { formatDuration } from "@/server/core/format";
-import { formatRate } from "@/server/core/measurement-text";
-import type { MeasurementPlan } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
+import { formatDuration } from "@/server/core/text/format";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import type { MeasurementPlan } from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 
 const ARGS_FOLD_CHARACTERS = 400;
 

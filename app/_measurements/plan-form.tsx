@@ -9,7 +9,7 @@ import { Callout } from "@/app/_ui/callout";
 import { CardFooter } from "@/app/_ui/card";
 import { Form } from "@/app/_ui/form";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { MeasurementPlan } from "@/server/core/measurement-view";
+import type { MeasurementPlan } from "@/server/core/measurements/measurement-view";
 import { CostCapField, readCostCap } from "./measure-fields";
 import { TrialFacts, Warnings } from "./plan-details";
 

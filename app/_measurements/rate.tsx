@@ -1,7 +1,12 @@
 import type { ReactNode } from "react";
 import { cn } from "@/app/_ui/cn";
-import { formatInterval, formatRate, SHOWN_STREAK, streakOf } from "@/server/core/measurement-text";
-import type { Figures } from "@/server/core/measurement-view";
+import {
+  formatInterval,
+  formatRate,
+  SHOWN_STREAK,
+  streakOf,
+} from "@/server/core/measurements/measurement-text";
+import type { Figures } from "@/server/core/measurements/measurement-view";
 
 export type RateFigures = Pick<Figures, "passed" | "failed" | "unverified" | "successRate" | "interval"> &
   Partial<Pick<Figures, "passK">>;

@@ -5,9 +5,9 @@ import { CartesianGrid, ErrorBar, LabelList, Scatter, ScatterChart, Tooltip, XAx
 import { Card } from "@/app/_ui/card";
 import { ACCENT, AXIS, ChartFrame, ChartNote, GRID, QUARTERS } from "@/app/_ui/chart-parts";
 import { Section } from "@/app/_ui/page-frame";
-import { formatUsd } from "@/server/core/format";
-import { formatRate } from "@/server/core/measurement-text";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
+import { formatUsd } from "@/server/core/text/format";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { Rate } from "./rate";
 import { rankVariants, VariantTable } from "./variant-table";
 

@@ -3,8 +3,8 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { cn } from "@/app/_ui/cn";
 import { type Tone, TONE_TEXT, TONE_TINT } from "@/app/_ui/tone";
-import type { TrialOutcome, TrialView } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import type { TrialOutcome, TrialView } from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 
 type TrialState = TrialOutcome | "running";
 

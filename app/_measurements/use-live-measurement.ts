@@ -1,6 +1,6 @@
 import { useTRPCClient } from "@/app/_client/trpc";
 import { type LiveWork, useLiveWork } from "@/app/_client/use-live-work";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 
 export function useLiveMeasurement(id: string): LiveWork<MeasurementDetail> {
   const api = useTRPCClient().measurements;

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Button } from "@/app/_ui/button";
 import { Field } from "@/app/_ui/field";
 import { ModelPicker } from "@/app/_ui/model-picker";
-import type { VariantOptions } from "@/server/core/measurement-options";
+import type { VariantOptions } from "@/server/core/measurements/measurement-options";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 
 type Variants = Required<VariantOptions>;

@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatDuration, formatUsd } from "@/server/core/format";
-import { strictTally } from "@/server/core/measurement-figures";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import { strictTally } from "@/server/core/measurements/measurement-figures";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { wilsonInterval } from "@/server/core/statistics/rates";
 import { measurementHref } from "./links";
 import { ProgressBar } from "./measurement-status";

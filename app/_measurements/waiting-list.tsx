@@ -2,8 +2,8 @@ import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink } from "@/app/_ui/table";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 import { measurementHref } from "./links";
 
 export interface WaitingItem {

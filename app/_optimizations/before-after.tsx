@@ -2,10 +2,10 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { measurementHref } from "@/app/_measurements/links";
 import { IntervalBar, Rate } from "@/app/_measurements/rate";
-import { formatDuration, formatUsd } from "@/server/core/format";
-import { formatTurns } from "@/server/core/measurement-text";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
-import type { OptimizationOptions } from "@/server/core/optimization-options";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import { formatTurns } from "@/server/core/measurements/measurement-text";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
 
 interface BeforeAfterProps {
   /** The first is gray when another is held against it. Those without trials are left out. */

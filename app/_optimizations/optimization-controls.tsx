@@ -10,10 +10,10 @@ import { Button, type ButtonProps } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { FormError } from "@/app/_ui/form";
-import { UNPROVEN } from "@/server/core/optimization-text";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
-import { hasEnded } from "@/server/core/run-status";
-import { count } from "@/server/core/text";
+import { UNPROVEN } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { hasEnded } from "@/server/core/runs/run-status";
+import { count } from "@/server/core/text/text";
 
 interface ControlProps {
   optimization: OptimizationDetail;

@@ -8,9 +8,9 @@ import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink } from "@/app/_ui/table";
-import { describeAim } from "@/server/core/optimization-text";
-import type { OptimizationSummary } from "@/server/core/optimization-view";
-import { hasEnded } from "@/server/core/run-status";
+import { describeAim } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { OptimizationBadges } from "./optimization-status";
 
 const REFRESH_MS = 3000;

@@ -13,12 +13,12 @@ import { Field } from "@/app/_ui/field";
 import { LongText } from "@/app/_ui/long-text";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { QueryState } from "@/app/_ui/query-state";
-import { formatUsd } from "@/server/core/format";
-import { FIX_PHASE } from "@/server/core/optimization-options";
-import { describeAim, describeRules } from "@/server/core/optimization-text";
-import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimization-view";
+import { formatUsd } from "@/server/core/text/format";
+import { FIX_PHASE } from "@/server/core/optimizations/optimization-options";
+import { describeAim, describeRules } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RuntimeName } from "@/server/core/project-settings";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { OptimizationBadges } from "./optimization-status";
 
 /** An optimization that awaits approval, with the most that it may spend and the button that starts it. */

@@ -19,15 +19,19 @@ import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { Badge } from "@/app/_ui/badge";
 import { Callout } from "@/app/_ui/callout";
 import type { Tone } from "@/app/_ui/tone";
-import type { OptimizationOutcome } from "@/server/core/optimization-rules";
+import type { OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
 import {
   OUTCOME_CLAIMS,
   OUTCOME_TITLES,
   roundResult,
   type RoundResult,
   UNPROVEN,
-} from "@/server/core/optimization-text";
-import type { OptimizationDetail, OptimizationSummary, RoundView } from "@/server/core/optimization-view";
+} from "@/server/core/optimizations/optimization-text";
+import type {
+  OptimizationDetail,
+  OptimizationSummary,
+  RoundView,
+} from "@/server/core/optimizations/optimization-view";
 
 interface Look {
   tone: Tone;

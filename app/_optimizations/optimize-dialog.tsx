@@ -13,9 +13,16 @@ import { Field } from "@/app/_ui/field";
 import { Input, Textarea } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
-import { MAX_PARALLEL } from "@/server/core/measurement-options";
-import { MAX_BATCH, MAX_ITERATIONS, type OptimizationOptions } from "@/server/core/optimization-options";
-import { DEFAULT_LOOP_OPTIONS as DEFAULTS, DEFAULT_MIN_GAIN } from "@/server/core/optimization-rules";
+import { MAX_PARALLEL } from "@/server/core/measurements/measurement-options";
+import {
+  MAX_BATCH,
+  MAX_ITERATIONS,
+  type OptimizationOptions,
+} from "@/server/core/optimizations/optimization-options";
+import {
+  DEFAULT_LOOP_OPTIONS as DEFAULTS,
+  DEFAULT_MIN_GAIN,
+} from "@/server/core/optimizations/optimization-rules";
 
 type Metric = OptimizationOptions["metric"];
 

@@ -1,6 +1,6 @@
 import { useTRPCClient } from "@/app/_client/trpc";
 import { type LiveWork, useLiveWork } from "@/app/_client/use-live-work";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 
 export function useLiveOptimization(id: string): LiveWork<OptimizationDetail> {
   const api = useTRPCClient().optimizations;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Select } from "@/app/_ui/select";
-import type { Access } from "@/server/core/access";
+import type { Access } from "@/server/core/agents/access";
 
 const ACCESS_OPTIONS: { value: Access; label: string }[] = [
   { value: "read", label: "Read" },

@@ -1,8 +1,8 @@
 import { ChevronRight, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { cn } from "@/app/_ui/cn";
-import { formatDuration, formatTokens, formatUsd } from "@/server/core/format";
-import type { CallSummary } from "@/server/core/run-view";
+import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
+import type { CallSummary } from "@/server/core/runs/run-view";
 import { CallStateIcon, describeRepair, stateOf } from "./call-status";
 import type { Phase } from "./phases";
 import { totalTokens } from "./run-figures";

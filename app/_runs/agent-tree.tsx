@@ -13,7 +13,7 @@ import {
 } from "react";
 import { IconButton } from "@/app/_ui/button";
 import { cn } from "@/app/_ui/cn";
-import type { CallSummary } from "@/server/core/run-view";
+import type { CallSummary } from "@/server/core/runs/run-view";
 import { CallCells, type Clock, HeadCells, PhaseCells } from "./agent-tree-rows";
 import { groupByPhase, type Phase } from "./phases";
 

@@ -6,7 +6,7 @@ import { useTRPC } from "@/app/_client/trpc";
 import { CodeBlock } from "@/app/_ui/code-block";
 import { DiffView } from "@/app/_ui/diff-view";
 import { QueryState } from "@/app/_ui/query-state";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 
 /** The branch that keeps an isolated agent's work, and its diff from the run's base commit. */
 export function BranchChanges({ callId, branch }: { callId: string; branch: string }): ReactNode {

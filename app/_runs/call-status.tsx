@@ -12,7 +12,7 @@ import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import { cn } from "@/app/_ui/cn";
 import { type Tone, TONE_TEXT } from "@/app/_ui/tone";
-import type { CallSummary } from "@/server/core/run-view";
+import type { CallSummary } from "@/server/core/runs/run-view";
 
 /** A call's status as a reader tells them apart. */
 export type CallState = "queued" | "waiting" | "working" | "answered" | "reused" | "failed" | "unfinished";

@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
-import { MAX_AGENTS } from "@/server/core/run-options";
+import { MAX_AGENTS } from "@/server/core/runs/run-options";
 
 interface Caps {
   maxAgents: number;

@@ -8,9 +8,9 @@ import { cn } from "@/app/_ui/cn";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { LongText } from "@/app/_ui/long-text";
 import { jsonText } from "@/app/_ui/value-view";
-import type { Message, ToolCall } from "@/server/core/conversation";
+import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { isRecord } from "@/server/core/json";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 
 type ToolResult = Extract<Message, { role: "tool" }>;
 

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { LongText } from "@/app/_ui/long-text";
 import { jsonText, ValueView } from "@/app/_ui/value-view";
 import type { Json } from "@/server/core/json";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 
 const RAW_FOLD_CHARACTERS = 20_000;
 

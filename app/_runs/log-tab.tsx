@@ -8,9 +8,9 @@ import { cn } from "@/app/_ui/cn";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { LongText } from "@/app/_ui/long-text";
 import { QueryState } from "@/app/_ui/query-state";
-import { isLive } from "@/server/core/run-status";
-import type { LogEntry, RunSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import { isLive } from "@/server/core/runs/run-status";
+import type { LogEntry, RunSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 import { TabCard, TabSearch } from "./tab-card";
 import { useRunParams } from "./use-run-params";
 

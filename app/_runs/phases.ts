@@ -1,5 +1,5 @@
-import type { Tally } from "@/server/core/run-status";
-import type { CallSummary } from "@/server/core/run-view";
+import type { Tally } from "@/server/core/runs/run-status";
+import type { CallSummary } from "@/server/core/runs/run-view";
 import { type CallState, stateOf } from "./call-status";
 
 export interface Phase {

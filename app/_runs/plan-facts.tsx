@@ -15,9 +15,9 @@ import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { ScriptEditor } from "@/app/_ui/script-editor";
 import { jsonText } from "@/app/_ui/value-view";
-import { formatDuration, formatUsd } from "@/server/core/format";
-import type { RunSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 
 export type Plan = ApiOutputs["runs"]["plan"];
 

@@ -5,10 +5,10 @@ import type { ReactNode } from "react";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Badge } from "@/app/_ui/badge";
 import { ModelPicker } from "@/app/_ui/model-picker";
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
-import type { RunOptions } from "@/server/core/run-options";
-import { runtimeLabel } from "@/server/core/runtimes";
-import { count } from "@/server/core/text";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
+import type { RunOptions } from "@/server/core/runs/run-options";
+import { runtimeLabel } from "@/server/core/agents/runtimes";
+import { count } from "@/server/core/text/text";
 import { AccessSelect } from "./access-select";
 import type { Plan } from "./plan-facts";
 

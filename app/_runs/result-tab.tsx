@@ -12,7 +12,7 @@ import { Disclosure } from "@/app/_ui/disclosure";
 import { QueryState } from "@/app/_ui/query-state";
 import { jsonText } from "@/app/_ui/value-view";
 import type { Json } from "@/server/core/json";
-import type { CallSummary, RunSummary } from "@/server/core/run-view";
+import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
 import { TabCard } from "./tab-card";
 import { useRunParams } from "./use-run-params";
 

@@ -9,10 +9,10 @@ import { Button, type ButtonProps } from "@/app/_ui/button";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
-import { formatUsd } from "@/server/core/format";
-import { canResume, canStop, describeResume, hasEnded } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import { formatUsd } from "@/server/core/text/format";
+import { canResume, canStop, describeResume, hasEnded } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 import { CapFields, readCaps } from "./cap-fields";
 
 interface ControlProps {

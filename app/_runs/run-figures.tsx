@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import { Meter } from "@/app/_ui/meter";
 import { Stat } from "@/app/_ui/stat";
 import { useNow } from "@/app/_ui/use-now";
-import { formatDuration, formatTokens, formatUsd } from "@/server/core/format";
-import { describeTally, type Tally } from "@/server/core/run-status";
-import type { CallSummary, RunSummary } from "@/server/core/run-view";
-import type { Tokens } from "@/server/core/usage";
+import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
+import { describeTally, type Tally } from "@/server/core/runs/run-status";
+import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
+import type { Tokens } from "@/server/core/agents/usage";
 
 export function TallyBar({ tally, className }: { tally: Tally; className?: string }): ReactNode {
   const parts = [

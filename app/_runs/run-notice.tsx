@@ -6,8 +6,8 @@ import type { ReactNode } from "react";
 import { PermissionRequests } from "@/app/_runtimes/permission-requests";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { CallSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import type { CallSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 import { RUN_LOOKS } from "./run-status-badge";
 import type { LiveRun } from "./use-live-run";
 

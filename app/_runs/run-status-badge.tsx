@@ -13,7 +13,7 @@ import {
 import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import type { Tone } from "@/app/_ui/tone";
-import { isLive, type RunStatus } from "@/server/core/run-status";
+import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 
 export const RUN_LOOKS: Record<RunStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
   "awaiting-approval": { label: "Awaiting approval", tone: "accent", icon: Hourglass },

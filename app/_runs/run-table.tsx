@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 import { MeasurementRow } from "@/app/_measurements/measurement-row";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatUsd } from "@/server/core/format";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { formatUsd } from "@/server/core/text/format";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { Elapsed, TallyBar } from "./run-figures";
 import { DryRunBadge, RunStatusBadge } from "./run-status-badge";
 

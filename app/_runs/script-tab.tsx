@@ -5,8 +5,8 @@ import { BaseCommit } from "./plan-facts";
 import { CopyButton } from "@/app/_ui/copy-button";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { ScriptEditor } from "@/app/_ui/script-editor";
-import { runtimeLabel } from "@/server/core/runtimes";
-import type { ScriptProblem } from "@/server/core/script-protocol";
+import { runtimeLabel } from "@/server/core/agents/runtimes";
+import type { ScriptProblem } from "@/server/core/runs/script-protocol";
 import { TabCard } from "./tab-card";
 import { useRunParams } from "./use-run-params";
 

@@ -1,4 +1,4 @@
-import type { CallSummary } from "@/server/core/run-view";
+import type { CallSummary } from "@/server/core/runs/run-view";
 
 export interface Span {
   fromMs: number;

@@ -1,9 +1,9 @@
 import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
 import { type ApiOutputs, useTRPCClient } from "@/app/_client/trpc";
 import { useStream } from "@/app/_client/use-stream";
-import { unpackCall } from "@/server/core/call-packing";
-import { hasEnded, isLive } from "@/server/core/run-status";
-import type { RunChanges } from "@/server/core/run-view";
+import { unpackCall } from "@/server/core/runs/call-packing";
+import { hasEnded, isLive } from "@/server/core/runs/run-status";
+import type { RunChanges } from "@/server/core/runs/run-view";
 
 export type LiveRun = Omit<RunChanges, "log">;
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { cn } from "@/app/_ui/cn";
-import { formatDuration } from "@/server/core/format";
-import type { CallSummary } from "@/server/core/run-view";
+import { formatDuration } from "@/server/core/text/format";
+import type { CallSummary } from "@/server/core/runs/run-view";
 import { type CallState, stateOf } from "./call-status";
 import { type Span, type TimeScale, workSpan } from "./time-scale";
 

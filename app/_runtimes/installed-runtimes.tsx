@@ -9,7 +9,7 @@ import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { SkeletonRows } from "@/app/_ui/skeleton";
-import { OUTSIDE_RUNTIMES, runtimeLabel } from "@/server/core/runtimes";
+import { OUTSIDE_RUNTIMES, runtimeLabel } from "@/server/core/agents/runtimes";
 import { type FoundProgram, lackOf } from "./use-runtimes";
 
 export function InstalledRuntimes(): ReactNode {

@@ -9,7 +9,7 @@ import { Button } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { PERMISSION_WAIT } from "@/server/core/runtimes";
+import { PERMISSION_WAIT } from "@/server/core/agents/runtimes";
 
 type Request = ApiOutputs["runtimes"]["permissionRequests"][number];
 

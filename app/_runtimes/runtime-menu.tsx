@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { Button } from "@/app/_ui/button";
 import { cn } from "@/app/_ui/cn";
 import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
-import { runtimeLabel } from "@/server/core/runtimes";
+import { runtimeLabel } from "@/server/core/agents/runtimes";
 import type { RuntimeProps } from "./runtime-select";
 import { useRuntimeChoices } from "./use-runtimes";
 

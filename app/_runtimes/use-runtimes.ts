@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
 import { RUNTIME_NAMES, type RuntimeName } from "@/server/core/project-settings";
-import { runtimeLabel } from "@/server/core/runtimes";
+import { runtimeLabel } from "@/server/core/agents/runtimes";
 
 export type FoundProgram = ApiOutputs["runtimes"]["list"][number];
 

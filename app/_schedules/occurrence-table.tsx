@@ -9,8 +9,12 @@ import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatFiring } from "@/server/core/cron";
-import { describeOccurrence, type OccurrenceView, type ScheduleView } from "@/server/core/schedule-view";
+import { formatFiring } from "@/server/core/schedules/cron";
+import {
+  describeOccurrence,
+  type OccurrenceView,
+  type ScheduleView,
+} from "@/server/core/schedules/schedule-view";
 
 const REFRESH_MS = 3000;
 

@@ -14,13 +14,13 @@ import { Card } from "@/app/_ui/card";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { formatFiring } from "@/server/core/cron";
+import { formatFiring } from "@/server/core/schedules/cron";
 import {
   describeDrift,
   describeTrials,
   describeVersion,
   type ScheduleView,
-} from "@/server/core/schedule-view";
+} from "@/server/core/schedules/schedule-view";
 import { OccurrenceTable } from "./occurrence-table";
 import { noticesOf } from "./schedule-notices";
 

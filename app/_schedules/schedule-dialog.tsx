@@ -17,7 +17,7 @@ import { Field } from "@/app/_ui/field";
 import { QueryState } from "@/app/_ui/query-state";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
-import type { WorkflowFile } from "@/server/core/measurement-view";
+import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 import { TimingFields } from "./timing-fields";
 
 interface ScheduleButtonProps {

@@ -1,8 +1,8 @@
 import { AlarmClock, CircleAlert, Hand, type LucideIcon, TrendingDown } from "lucide-react";
 import { measurementHref } from "@/app/_measurements/links";
 import type { Tone } from "@/app/_ui/tone";
-import { formatFiring } from "@/server/core/cron";
-import { describeDrift, NO_WORKER, type ScheduleView } from "@/server/core/schedule-view";
+import { formatFiring } from "@/server/core/schedules/cron";
+import { describeDrift, NO_WORKER, type ScheduleView } from "@/server/core/schedules/schedule-view";
 
 export interface Notice {
   title: string;

@@ -9,7 +9,7 @@ import {
   MAX_CRON_LENGTH,
   nextFirings,
   type Timing,
-} from "@/server/core/cron";
+} from "@/server/core/schedules/cron";
 import { errorMessage } from "@/server/core/errors";
 
 const DAILY = "0 9 * * *";

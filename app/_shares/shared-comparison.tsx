@@ -6,7 +6,7 @@ import { Card } from "@/app/_ui/card";
 import { DiffView } from "@/app/_ui/diff-view";
 import { Section } from "@/app/_ui/page-frame";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
-import { comparisonRows } from "@/server/core/measurement-text";
+import { comparisonRows } from "@/server/core/measurements/measurement-text";
 import type { SharedComparison } from "@/server/core/share-view";
 import { SharedHeading } from "./shared-heading";
 

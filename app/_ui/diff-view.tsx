@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useMemo, useState } from "react";
-import { count, truncate } from "@/server/core/text";
+import { count, truncate } from "@/server/core/text/text";
 import { Button } from "./button";
 import { cn } from "./cn";
 

@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import { count, truncate } from "@/server/core/text";
+import { count, truncate } from "@/server/core/text/text";
 import { cn } from "./cn";
 import { Markdown } from "./markdown";
 

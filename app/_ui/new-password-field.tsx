@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/account";
+import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/team/account";
 import { Field } from "./field";
 import { Input } from "./input";
 

@@ -12,7 +12,7 @@ import {
   XAxis,
   YAxis,
 } from "recharts";
-import { formatRate } from "@/server/core/measurement-text";
+import { formatRate } from "@/server/core/measurements/measurement-text";
 import type { Interval } from "@/server/core/statistics/rates";
 import { ACCENT, AXIS, ChartFrame, ChartNote, GRID, QUARTERS } from "./chart-parts";
 

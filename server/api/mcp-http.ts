@@ -1,7 +1,7 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { type ErrorCode, MusterError } from "@/server/core/errors";
-import { asSessionRef, outsideSessionId, REPORTS_TO } from "@/server/core/outside-session";
-import { truncate } from "@/server/core/text";
+import { asSessionRef, outsideSessionId, REPORTS_TO } from "@/server/core/sessions/outside-session";
+import { truncate } from "@/server/core/text/text";
 import type { Context, Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
 import { idInput } from "@/server/workflow-tools/define-tool";

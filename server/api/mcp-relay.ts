@@ -8,8 +8,8 @@ import {
   type JSONRPCMessage,
 } from "@modelcontextprotocol/sdk/types.js";
 import { errorMessage } from "@/server/core/errors";
-import { REPORTS_TO } from "@/server/core/outside-session";
-import { truncate } from "@/server/core/text";
+import { REPORTS_TO } from "@/server/core/sessions/outside-session";
+import { truncate } from "@/server/core/text/text";
 import type { OpenCodeCourier } from "@/server/runtimes/opencode-courier";
 
 /** Passes a stdio client's messages to a server's /api/mcp, whose workers do the work, until the client leaves. */

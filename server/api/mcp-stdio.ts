@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { outsideSessionId } from "@/server/core/outside-session";
+import { outsideSessionId } from "@/server/core/sessions/outside-session";
 import { findOrphanedJobs } from "@/server/jobs/find-jobs";
 import type { Context } from "@/server/platform/platform";
 import type { OpenCodeCourier } from "@/server/runtimes/opencode-courier";

@@ -1,10 +1,10 @@
 import { headers } from "next/headers";
 import { redirect } from "next/navigation";
 import { cache } from "react";
-import type { Actor } from "@/server/core/actor";
-import { signInPath } from "@/server/core/sign-in-path";
+import type { Actor } from "@/server/core/team/actor";
+import { signInPath } from "@/server/core/team/sign-in-path";
 import { type Context, processPlatform } from "@/server/platform/platform";
-import { type ListedProject, listProjects } from "@/server/projects/list-projects";
+import { type ListedProject, listProjects } from "@/server/views/list-projects";
 import { authenticate } from "@/server/team/authenticate";
 import { REQUESTED_PATH_HEADER } from "@/server/web/request-headers";
 

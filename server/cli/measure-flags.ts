@@ -1,9 +1,14 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import { DEFAULT_RUNS, MAX_PARALLEL, MAX_RUNS, type TrialOptions } from "@/server/core/measurement-options";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import {
+  DEFAULT_RUNS,
+  MAX_PARALLEL,
+  MAX_RUNS,
+  type TrialOptions,
+} from "@/server/core/measurements/measurement-options";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import type { WorkflowKey } from "@/server/measurements/read-measurement";
-import type { MeasuredSource } from "@/server/measurements/workflow-files";
+import type { MeasuredSource } from "@/server/definitions/workflows/workflow-files";
 import { amount, type RunFlags, toWorkflowSource, wholeNumber, withRunFlags } from "./run-flags";
 import type { Session } from "./session";
 import { idOf } from "./work";
@@ -57,10 +62,10 @@ export function toTrialOptions(flags: TrialFlags): Partial<Omit<TrialOptions, "m
 
 /** A file is read here, so that a remote server gets its text. Anything else is looked up in the project. */
 export async function toMeasuredSource(workflow: string): Promise<MeasuredSource> {
-  const { markdownFileAt } = await import("@/server/measurements/workflow-files");
+  const { markdownFileAt } = await import("@/server/definitions/workflows/workflow-files");
   const file = await markdownFileAt(path.resolve(workflow));
   if (file === null) return toWorkflowSource(workflow);
-  const { readDefinitionFile } = await import("@/server/workflows/definition-files");
+  const { readDefinitionFile } = await import("@/server/definitions/workflows/definition-files");
   return { markdown: await readDefinitionFile(file), path: file };
 }
 

@@ -1,7 +1,7 @@
-import { formatDuration, formatUsd } from "@/server/core/format";
-import type { MeasurementDetail, TrialView } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
-import { truncate } from "@/server/core/text";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import type { MeasurementDetail, TrialView } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
+import { truncate } from "@/server/core/text/text";
 import { CLEAR_LINE, paint, plain } from "./output";
 import type { Api } from "./session";
 

@@ -1,6 +1,6 @@
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
 import type { RoadmapEntry } from "@/server/core/categories/roadmap";
-import { formatDuration, formatUsd } from "@/server/core/format";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
 import {
   comparisonRows,
   describeGate,
@@ -9,10 +9,14 @@ import {
   formatRate,
   formatTurns,
   sideBySideRows,
-} from "@/server/core/measurement-text";
-import type { Comparison, MeasurementDetail, MeasurementPlan } from "@/server/core/measurement-view";
-import { describeStatus } from "@/server/core/run-status";
-import { count, truncate } from "@/server/core/text";
+} from "@/server/core/measurements/measurement-text";
+import type {
+  Comparison,
+  MeasurementDetail,
+  MeasurementPlan,
+} from "@/server/core/measurements/measurement-view";
+import { describeStatus } from "@/server/core/runs/run-status";
+import { count, truncate } from "@/server/core/text/text";
 import { paint, plain, type Style, table } from "./output";
 
 const GROUPS_PER_CATEGORY = 5;

@@ -1,5 +1,5 @@
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { confirm, hasTerminal } from "./confirm";
 import { followInForeground } from "./foreground";
 import { MeasurementProgress } from "./measurement-progress";

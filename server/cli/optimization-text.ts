@@ -1,4 +1,4 @@
-import { describeRate } from "@/server/core/measurement-text";
+import { describeRate } from "@/server/core/measurements/measurement-text";
 import {
   describeAim,
   describeRules,
@@ -8,9 +8,13 @@ import {
   OUTCOME_CLAIMS,
   roundResult,
   UNPROVEN,
-} from "@/server/core/optimization-text";
-import type { OptimizationDetail, OptimizationPlan, RoundView } from "@/server/core/optimization-view";
-import { truncate } from "@/server/core/text";
+} from "@/server/core/optimizations/optimization-text";
+import type {
+  OptimizationDetail,
+  OptimizationPlan,
+  RoundView,
+} from "@/server/core/optimizations/optimization-view";
+import { truncate } from "@/server/core/text/text";
 import { facts, measurementPlanText, paragraphs } from "./measurement-text";
 import { paint, plain } from "./output";
 

@@ -1,5 +1,5 @@
-import type { OptimizationDetail } from "@/server/core/optimization-view";
-import { isLive } from "@/server/core/run-status";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { followInForeground } from "./foreground";
 import { optimizationText, roundText } from "./optimization-text";
 import { CLEAR_LINE, EXIT, paint, plain, printAnswer } from "./output";

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import path from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { ACCESS_LEVELS, type Access } from "@/server/core/access";
+import { ACCESS_LEVELS, type Access } from "@/server/core/agents/access";
 import { MusterError } from "@/server/core/errors";
 import { RUNTIME_NAMES, type RuntimeName } from "@/server/core/project-settings";
-import { MAX_AGENTS, MAX_CONCURRENCY, RUN_DEFAULTS, type RunOptions } from "@/server/core/run-options";
-import type { WorkflowSource } from "@/server/workflows/load-workflow";
+import { MAX_AGENTS, MAX_CONCURRENCY, RUN_DEFAULTS, type RunOptions } from "@/server/core/runs/run-options";
+import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 
 export interface ResumeFlags {
   model?: string;
@@ -113,6 +113,6 @@ export async function toWorkflowSource(fileOrName: string): Promise<WorkflowSour
       "invalid-input",
       `${fileOrName} is not a script. To run a workflow.md once: muster measure ${fileOrName} --runs 1`,
     );
-  const { readScriptFile } = await import("@/server/workflows/saved-workflows");
+  const { readScriptFile } = await import("@/server/definitions/workflows/saved-workflows");
   return { script: (await readScriptFile(file)).source, path: file };
 }

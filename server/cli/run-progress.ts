@@ -1,8 +1,8 @@
-import { formatUsd } from "@/server/core/format";
-import { describeTally, isLive } from "@/server/core/run-status";
-import type { CallSummary, RunChanges } from "@/server/core/run-view";
-import { PERMISSION_WAIT } from "@/server/core/runtimes";
-import { truncate } from "@/server/core/text";
+import { formatUsd } from "@/server/core/text/format";
+import { describeTally, isLive } from "@/server/core/runs/run-status";
+import type { CallSummary, RunChanges } from "@/server/core/runs/run-view";
+import { PERMISSION_WAIT } from "@/server/core/agents/runtimes";
+import { truncate } from "@/server/core/text/text";
 import { CLEAR_LINE, paint, plain } from "./output";
 import type { Api } from "./session";
 

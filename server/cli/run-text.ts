@@ -1,8 +1,8 @@
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
-import { formatTokens, formatUsd } from "@/server/core/format";
-import { describeStatus, describeTally, type RunStatus } from "@/server/core/run-status";
-import type { RunSummary, RunWithResult } from "@/server/core/run-view";
-import { count, truncate } from "@/server/core/text";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
+import { formatTokens, formatUsd } from "@/server/core/text/format";
+import { describeStatus, describeTally, type RunStatus } from "@/server/core/runs/run-status";
+import type { RunSummary, RunWithResult } from "@/server/core/runs/run-view";
+import { count, truncate } from "@/server/core/text/text";
 import type { Plan } from "@/server/runs/read-plan";
 import { paint, plain, type Style, table } from "./output";
 

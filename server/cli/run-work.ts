@@ -1,4 +1,4 @@
-import { isLive, type RunStatus } from "@/server/core/run-status";
+import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 import { followInForeground } from "./foreground";
 import { EXIT, printAnswer } from "./output";
 import { RunProgress } from "./run-progress";

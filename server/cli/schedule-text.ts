@@ -1,5 +1,5 @@
-import { formatFiring } from "@/server/core/cron";
-import { describeRate } from "@/server/core/measurement-text";
+import { formatFiring } from "@/server/core/schedules/cron";
+import { describeRate } from "@/server/core/measurements/measurement-text";
 import {
   describeDrift,
   describeOccurrence,
@@ -8,7 +8,7 @@ import {
   NO_WORKER,
   type OccurrenceView,
   type ScheduleView,
-} from "@/server/core/schedule-view";
+} from "@/server/core/schedules/schedule-view";
 import { paint, plain, table } from "./output";
 
 export function scheduleText(schedule: ScheduleView): string {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ACCESS_LEVELS } from "./access";
+import { ACCESS_LEVELS } from "./agents/access";
 
 export const RUNTIME_NAMES = ["builtin", "opencode", "claude", "codex"] as const;
 export type RuntimeName = (typeof RUNTIME_NAMES)[number];

@@ -1,6 +1,6 @@
 import type { Json } from "./json";
-import type { Comparison, Figures, MeasurementSummary, TrialView } from "./measurement-view";
-import type { CallSummary, RunSummary } from "./run-view";
+import type { Comparison, Figures, MeasurementSummary, TrialView } from "./measurements/measurement-view";
+import type { CallSummary, RunSummary } from "./runs/run-view";
 
 // All that a share link tells whoever has it. Each field is named, so that a new one elsewhere stays private.
 

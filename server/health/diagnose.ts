@@ -1,5 +1,5 @@
-import { OUTSIDE_RUNTIMES, type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
-import { count } from "@/server/core/text";
+import { OUTSIDE_RUNTIMES, type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
+import { count } from "@/server/core/text/text";
 import { findOrphanedJobs } from "@/server/jobs/find-jobs";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { detectSandbox } from "@/server/platform/command-sandbox";

@@ -1,4 +1,4 @@
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { orphanedAt } from "@/server/jobs/find-jobs";
 import { databaseNow, type Dialect, dialectOf, type Rows } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";

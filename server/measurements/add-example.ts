@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";

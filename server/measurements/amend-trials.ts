@@ -1,8 +1,8 @@
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { hasEnded } from "@/server/core/run-status";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Context } from "@/server/platform/platform";
 import { writeResults } from "./end-measurement";

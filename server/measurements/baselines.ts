@@ -1,12 +1,12 @@
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurement-view";
-import { hasEnded } from "@/server/core/run-status";
+import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { hasEnded } from "@/server/core/runs/run-status";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
-import { restartDrift } from "@/server/schedules/judge-drift";
-import { workflowName } from "@/server/workflows/pin-version";
+import { restartDrift } from "@/server/measurements/drift/judge-drift";
+import { workflowName } from "@/server/definitions/workflows/pin-version";
 import {
   findMeasurement,
   MEASUREMENT_BODY,
@@ -24,7 +24,7 @@ import {
 import { writeResultFile } from "./result-files";
 import { keepSnapshot } from "./snapshots";
 import { auditMeasurement } from "./transition";
-import { loadMeasured, type MeasuredSource } from "./workflow-files";
+import { loadMeasured, type MeasuredSource } from "@/server/definitions/workflows/workflow-files";
 
 const LISTED_BASELINES = 200;
 

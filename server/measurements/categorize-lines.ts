@@ -3,8 +3,8 @@ import { CATEGORY_GUIDES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import { searchSafely } from "@/server/platform/safe-pattern";
-import { parseJson } from "@/server/workflow-md/json-output";
-import { decodeText } from "@/server/workflows/definition-files";
+import { parseJson } from "@/server/definitions/workflow-md/json-output";
+import { decodeText } from "@/server/definitions/workflows/definition-files";
 import { readProjectRules } from "./custom-rules";
 
 const MAX_INPUT_MB = 256;

@@ -1,4 +1,4 @@
-import type { PhaseChange, PhaseFigures } from "@/server/core/measurement-view";
+import type { PhaseChange, PhaseFigures } from "@/server/core/measurements/measurement-view";
 import type { Tx } from "@/server/platform/database";
 
 const LISTED_PHASES = 20;

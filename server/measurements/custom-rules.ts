@@ -2,8 +2,8 @@ import path from "node:path";
 import type { CustomRule } from "@/server/core/categories/category";
 import { isMusterError, MusterError } from "@/server/core/errors";
 import { entryAt } from "@/server/platform/paths";
-import { readCustomRules } from "@/server/workflow-md/read-category-notes";
-import { readDefinitionFile } from "@/server/workflows/definition-files";
+import { readCustomRules } from "@/server/definitions/workflow-md/read-category-notes";
+import { readDefinitionFile } from "@/server/definitions/workflows/definition-files";
 
 const RULES_FILE = path.join(".workflow-optimizer", "rules.md");
 

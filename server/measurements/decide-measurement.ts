@@ -1,7 +1,7 @@
-import { requirePerson, SYSTEM_ACTOR } from "@/server/core/actor";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { type RunOptions, runOptionsSchema } from "@/server/core/run-options";
-import { alreadyDecided } from "@/server/core/run-status";
+import { requirePerson, SYSTEM_ACTOR } from "@/server/core/team/actor";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { type RunOptions, runOptionsSchema } from "@/server/core/runs/run-options";
+import { alreadyDecided } from "@/server/core/runs/run-status";
 import { validate } from "@/server/core/validate";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";

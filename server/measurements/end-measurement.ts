@@ -1,12 +1,12 @@
 import { isMusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
 import { stopRun } from "@/server/runs/stop-run";
-import { judgeDrift } from "@/server/schedules/judge-drift";
+import { judgeDrift } from "@/server/measurements/drift/judge-drift";
 import { findMeasurement, type MeasurementRow, measurementTopic, sidesOf } from "./find-measurement";
 import { toMeasurementDetail } from "./read-measurement";
 import { reportMeasurement } from "./report-measurement";

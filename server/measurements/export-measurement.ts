@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
-import { comparisonRows } from "@/server/core/measurement-text";
-import type { Comparison, MeasurementDetail } from "@/server/core/measurement-view";
-import { fenced } from "@/server/core/text";
+import { comparisonRows } from "@/server/core/measurements/measurement-text";
+import type { Comparison, MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { fenced } from "@/server/core/text/text";
 
 const FIGURES = [
   "successRate",

@@ -1,8 +1,8 @@
 import type { CustomRule } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { fromStored, type Json } from "@/server/core/json";
-import type { TrialOptions } from "@/server/core/measurement-options";
-import type { MeasurementStatus } from "@/server/core/measurement-view";
+import type { TrialOptions } from "@/server/core/measurements/measurement-options";
+import type { MeasurementStatus } from "@/server/core/measurements/measurement-view";
 import type { JobRef } from "@/server/jobs/wake-job";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { PinnedChild } from "@/server/runs/pinned-script";

@@ -1,6 +1,10 @@
 import { rankCategories } from "@/server/core/categories/category";
-import { strictTally } from "@/server/core/measurement-figures";
-import type { LeaderboardEntry, MeasurementSummary, TrendPoint } from "@/server/core/measurement-view";
+import { strictTally } from "@/server/core/measurements/measurement-figures";
+import type {
+  LeaderboardEntry,
+  MeasurementSummary,
+  TrendPoint,
+} from "@/server/core/measurements/measurement-view";
 import { wilsonInterval } from "@/server/core/statistics/rates";
 import type { Context } from "@/server/platform/platform";
 import { TREND_LENGTH } from "./end-measurement";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import type { Context } from "@/server/platform/platform";
 import { matchingWork, type runFilterSchema } from "@/server/runs/list-runs";
 import { MEASUREMENT_BODY } from "./find-measurement";

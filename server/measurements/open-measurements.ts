@@ -1,4 +1,4 @@
-import type { MeasurementStatus, MeasurementSummary } from "@/server/core/measurement-view";
+import type { MeasurementStatus, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { MEASUREMENT_BODY, peerIdsOf } from "./find-measurement";

@@ -1,13 +1,13 @@
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type { Script } from "@/server/core/script-protocol";
+import type { Script } from "@/server/core/runs/script-protocol";
 import type { Tx } from "@/server/platform/database";
 import { findProject, type Project } from "@/server/projects/project";
 import type { RunSettings } from "@/server/runs/run-settings";
-import type { MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
-import { readWorkflowMd } from "@/server/workflow-md/read-workflow-md";
-import { readStoredScript } from "@/server/workflows/load-workflow";
-import type { WorkflowText } from "@/server/workflows/pin-version";
+import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
+import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
+import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
+import type { WorkflowText } from "@/server/definitions/workflows/pin-version";
 import { type MeasurementInput, type MeasurementSettings, measurementSettings } from "./find-measurement";
 
 /** Everything that a measurement pins. Many measurements can be made from one draft. */

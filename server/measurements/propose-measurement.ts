@@ -1,11 +1,11 @@
 import type { z } from "zod";
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
-import { figuresOf } from "@/server/core/measurement-figures";
-import { trialOptionsSchema, type VariantOptions } from "@/server/core/measurement-options";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import type { RunOptions } from "@/server/core/run-options";
+import { figuresOf } from "@/server/core/measurements/measurement-figures";
+import { trialOptionsSchema, type VariantOptions } from "@/server/core/measurements/measurement-options";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import type { RunOptions } from "@/server/core/runs/run-options";
 import { validate } from "@/server/core/validate";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
@@ -17,18 +17,23 @@ import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { addCard } from "@/server/sessions/add-card";
 import { queueMeasurementEvent } from "@/server/webhooks/status-events";
-import { fillCommand, fillSubject } from "@/server/workflow-md/fill-subject";
-import type { MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
-import { pinVersion, workflowName, type WorkflowText } from "@/server/workflows/pin-version";
+import { fillCommand, fillSubject } from "@/server/definitions/workflow-md/fill-subject";
+import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
+import { pinVersion, workflowName, type WorkflowText } from "@/server/definitions/workflows/pin-version";
 import { readProjectRules } from "./custom-rules";
 import { checkCanMeasure, startMeasurement } from "./decide-measurement";
 import { MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
 import type { MeasurementDraft } from "./pinned-subject";
-import { taskScript } from "./pinned-task";
+import { taskScript } from "@/server/runs/pinned-task";
 import { readMeasurement } from "./read-measurement";
 import { announceMeasurement, auditMeasurement } from "./transition";
 import { draftVariants, variantOf, withRealModel } from "./variants";
-import { loadMeasured, loadScript, type MeasuredSource, type MeasuredWorkflow } from "./workflow-files";
+import {
+  loadMeasured,
+  loadScript,
+  type MeasuredSource,
+  type MeasuredWorkflow,
+} from "@/server/definitions/workflows/workflow-files";
 
 export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
   projectId: string;

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { type CountedTrial, figuresOf } from "@/server/core/measurement-figures";
-import { MAX_RUNS } from "@/server/core/measurement-options";
-import type { Figures, TrialOutcome } from "@/server/core/measurement-view";
-import { normalizeFileText } from "@/server/core/text";
+import { type CountedTrial, figuresOf } from "@/server/core/measurements/measurement-figures";
+import { MAX_RUNS } from "@/server/core/measurements/measurement-options";
+import type { Figures, TrialOutcome } from "@/server/core/measurements/measurement-view";
+import { normalizeFileText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
-import { parseJson } from "@/server/workflow-md/json-output";
-import { readSnapshot } from "@/server/workflow-md/read-snapshot";
+import { parseJson } from "@/server/definitions/workflow-md/json-output";
+import { readSnapshot } from "@/server/definitions/workflow-md/read-snapshot";
 
 export interface ImportedTrial extends CountedTrial {
   outcome: TrialOutcome;

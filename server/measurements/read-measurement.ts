@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { repairRoadmap } from "@/server/core/categories/roadmap";
 import { fromStored } from "@/server/core/json";
-import { strictTally } from "@/server/core/measurement-figures";
+import { strictTally } from "@/server/core/measurements/measurement-figures";
 import type {
   Figures,
   MeasurementDetail,
@@ -9,8 +9,8 @@ import type {
   Roadmap,
   StopCause,
   TrialView,
-} from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+} from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { rateOf } from "@/server/core/statistics/rates";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows, Tx } from "@/server/platform/database";

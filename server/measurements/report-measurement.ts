@@ -1,9 +1,14 @@
 import type { RoadmapEntry } from "@/server/core/categories/roadmap";
-import { formatDuration, formatUsd } from "@/server/core/format";
-import { describeGate, describePassK, describeRate, formatTurns } from "@/server/core/measurement-text";
-import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurement-view";
-import { describeStatus } from "@/server/core/run-status";
-import { count } from "@/server/core/text";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import {
+  describeGate,
+  describePassK,
+  describeRate,
+  formatTurns,
+} from "@/server/core/measurements/measurement-text";
+import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { describeStatus } from "@/server/core/runs/run-status";
+import { count } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { markAsData, oneLine } from "@/server/runs/run-report";
 import { deliverReport } from "@/server/sessions/deliver-report";

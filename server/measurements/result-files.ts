@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorMessage, MusterError } from "@/server/core/errors";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { isInside } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";

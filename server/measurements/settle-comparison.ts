@@ -1,7 +1,7 @@
-import { requireRole, requirePerson } from "@/server/core/actor";
+import { requireRole, requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { trialOptionsSchema } from "@/server/core/measurement-options";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { LOOK_EVERY } from "@/server/core/statistics/verdicts";
 import { validate } from "@/server/core/validate";
 import { resolveCommit } from "@/server/platform/git";

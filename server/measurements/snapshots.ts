@@ -1,4 +1,4 @@
-import { contentHash } from "@/server/core/replay-key";
+import { contentHash } from "@/server/core/runs/replay-key";
 import {
   branchDiff,
   type BranchDiff,

@@ -1,6 +1,6 @@
-import { requireRole } from "@/server/core/actor";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+import { requireRole } from "@/server/core/team/actor";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { evictLapsedHolder } from "@/server/jobs/lease";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";

@@ -1,7 +1,7 @@
 import { fromStored, type Json } from "@/server/core/json";
-import type { Reported } from "@/server/core/measurement-events";
+import type { Reported } from "@/server/core/measurements/measurement-events";
 import type { Tx } from "@/server/platform/database";
-import type { Observed } from "@/server/workflow-md/check-criteria";
+import type { Observed } from "@/server/definitions/workflow-md/check-criteria";
 
 /** What a command or a request gave. */
 export interface TaskOutput extends Observed {

@@ -1,9 +1,9 @@
-import type { Actor } from "@/server/core/actor";
-import { type CountedTrial, figuresOf } from "@/server/core/measurement-figures";
-import type { MeasurementStatus, StopCause } from "@/server/core/measurement-view";
-import { alreadyDecided, isLive } from "@/server/core/run-status";
-import { storableText } from "@/server/core/text";
-import { roundUsd } from "@/server/core/usage";
+import type { Actor } from "@/server/core/team/actor";
+import { type CountedTrial, figuresOf } from "@/server/core/measurements/measurement-figures";
+import type { MeasurementStatus, StopCause } from "@/server/core/measurements/measurement-view";
+import { alreadyDecided, isLive } from "@/server/core/runs/run-status";
+import { storableText } from "@/server/core/text/text";
+import { roundUsd } from "@/server/core/agents/usage";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

@@ -1,16 +1,20 @@
 import { CATEGORIES, CATEGORY_GUIDES } from "@/server/core/categories/category";
 import type { JsonSchema } from "@/server/core/json";
-import { RUN_DEFAULTS } from "@/server/core/run-options";
+import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
 import type { RunDraft } from "@/server/runs/propose-run";
 import type { RunSettings } from "@/server/runs/run-settings";
-import { parseArgs } from "@/server/scripts/args";
-import { expectsStatus } from "@/server/workflow-md/check-criteria";
-import { fillCommand, fillSubject } from "@/server/workflow-md/fill-subject";
-import { type Command, fixtureForTrial, type MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
-import type { TrialValues } from "@/server/workflow-md/placeholders";
-import { DEFAULT_POLL_INTERVAL_MS } from "@/server/workflow-md/polling";
+import { parseArgs } from "@/server/definitions/scripts/args";
+import { expectsStatus } from "@/server/definitions/workflow-md/check-criteria";
+import { fillCommand, fillSubject } from "@/server/definitions/workflow-md/fill-subject";
+import {
+  type Command,
+  fixtureForTrial,
+  type MarkdownWorkflow,
+} from "@/server/definitions/workflow-md/markdown-workflow";
+import type { TrialValues } from "@/server/definitions/workflow-md/placeholders";
+import { DEFAULT_POLL_INTERVAL_MS } from "@/server/definitions/workflow-md/polling";
 import type { MeasurementDraft } from "./pinned-subject";
-import { type PinnedTask, taskScript } from "./pinned-task";
+import { type PinnedTask, taskScript } from "@/server/runs/pinned-task";
 
 // The runs that a measurement is made of.
 

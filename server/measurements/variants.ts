@@ -1,6 +1,10 @@
 import { MusterError } from "@/server/core/errors";
-import { MAX_VARIANTS, type VariantOptions, variantOptionsSchema } from "@/server/core/measurement-options";
-import { storableText } from "@/server/core/text";
+import {
+  MAX_VARIANTS,
+  type VariantOptions,
+  variantOptionsSchema,
+} from "@/server/core/measurements/measurement-options";
+import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";

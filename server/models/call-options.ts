@@ -1,5 +1,5 @@
 import type { SharedV3ProviderOptions } from "@ai-sdk/provider";
-import { type Effort, EFFORTS } from "@/server/core/script-protocol";
+import { type Effort, EFFORTS } from "@/server/core/runs/script-protocol";
 import type { ModelTarget } from "./catalog";
 
 const CACHE = { type: "ephemeral" };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import type { Platform } from "@/server/platform/platform";
 import { defineSetting } from "@/server/platform/settings";
 import { fullName, MAX_MODEL_NAME_LENGTH, type ModelName, parseModelName } from "./model-name";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { requirePerson } from "@/server/core/actor";
-import { formatDuration } from "@/server/core/format";
+import { requirePerson } from "@/server/core/team/actor";
+import { formatDuration } from "@/server/core/text/format";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { loadModelCatalog } from "./catalog";

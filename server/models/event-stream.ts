@@ -1,6 +1,6 @@
 /** Some servers answer a request for a stream with one document. The SDKs would read it as an empty stream. */
 import { isRecord } from "@/server/core/json";
-import { parseJson } from "@/server/workflow-md/json-output";
+import { parseJson } from "@/server/definitions/workflow-md/json-output";
 
 type Chunks = AsyncIterable<Uint8Array>;
 

@@ -7,7 +7,7 @@ import type {
   SharedV3ProviderMetadata,
 } from "@ai-sdk/provider";
 import { isRecord } from "@/server/core/json";
-import type { Tokens } from "@/server/core/usage";
+import type { Tokens } from "@/server/core/agents/usage";
 import type { ModelTarget } from "./catalog";
 import { languageModel } from "./language-model";
 import { classifyFault, type ProviderFault } from "./provider-fault";

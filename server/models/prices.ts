@@ -1,4 +1,4 @@
-import { roundUsd, type Tokens } from "@/server/core/usage";
+import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import type { Rows } from "@/server/platform/database";
 import { baseName, type ModelName, parseModelName } from "./model-name";
 import type { Provider } from "./providers";

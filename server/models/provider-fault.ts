@@ -1,6 +1,6 @@
 import { errorMessage, systemCode } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import type { Provider } from "./providers";
 
 export type FaultKind =

@@ -1,5 +1,5 @@
-import type { Wait } from "@/server/core/agent-outcome";
-import { count } from "@/server/core/text";
+import type { Wait } from "@/server/core/agents/agent-outcome";
+import { count } from "@/server/core/text/text";
 import type { Platform } from "@/server/platform/platform";
 import { AdaptiveLimit } from "./adaptive-limit";
 import { SharedLimits } from "./shared-limits";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { installationSecret, seal } from "@/server/platform/secrets";

@@ -1,8 +1,8 @@
 import path from "node:path";
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
-import { isLive } from "@/server/core/run-status";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { withLock } from "@/server/platform/file-lock";
 import {
   git,

@@ -1,8 +1,8 @@
-import { requirePerson, SYSTEM_ACTOR } from "@/server/core/actor";
-import type { OptimizationOptions } from "@/server/core/optimization-options";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
-import { type RunOptions, runOptionsSchema } from "@/server/core/run-options";
-import { alreadyDecided } from "@/server/core/run-status";
+import { requirePerson, SYSTEM_ACTOR } from "@/server/core/team/actor";
+import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { type RunOptions, runOptionsSchema } from "@/server/core/runs/run-options";
+import { alreadyDecided } from "@/server/core/runs/run-status";
 import { validate } from "@/server/core/validate";
 import { wakeJob } from "@/server/jobs/wake-job";
 import { checkCanMeasure, startMeasurement, withChoices } from "@/server/measurements/decide-measurement";

@@ -1,6 +1,6 @@
 import { isMusterError } from "@/server/core/errors";
-import { isLive } from "@/server/core/run-status";
-import { storableText } from "@/server/core/text";
+import { isLive } from "@/server/core/runs/run-status";
+import { storableText } from "@/server/core/text/text";
 import { announceJob } from "@/server/jobs/wake-job";
 import { endMeasurement, type Write, writeResults } from "@/server/measurements/end-measurement";
 import { readMeasurement } from "@/server/measurements/read-measurement";

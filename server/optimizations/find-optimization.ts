@@ -1,9 +1,9 @@
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type { LoopStep } from "@/server/core/optimization-history";
-import type { OptimizationOptions } from "@/server/core/optimization-options";
-import type { OptimizationStatus, Remedy } from "@/server/core/optimization-view";
+import type { LoopStep } from "@/server/core/optimizations/optimization-history";
+import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
+import type { OptimizationStatus, Remedy } from "@/server/core/optimizations/optimization-view";
 import type { JobRef } from "@/server/jobs/wake-job";
 import type { Rows, Tx } from "@/server/platform/database";
 

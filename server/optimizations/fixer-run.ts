@@ -1,5 +1,5 @@
-import type { Access } from "@/server/core/access";
-import { FIX_PHASE } from "@/server/core/optimization-options";
+import type { Access } from "@/server/core/agents/access";
+import { FIX_PHASE } from "@/server/core/optimizations/optimization-options";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { commandRun } from "@/server/measurements/trial-runs";
 import { loadModelCatalog } from "@/server/models/catalog";

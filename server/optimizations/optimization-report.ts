@@ -1,4 +1,4 @@
-import { describeRate } from "@/server/core/measurement-text";
+import { describeRate } from "@/server/core/measurements/measurement-text";
 import {
   describeAim,
   describeStanding,
@@ -7,9 +7,9 @@ import {
   OUTCOME_CLAIMS,
   roundResult,
   UNPROVEN,
-} from "@/server/core/optimization-text";
-import type { OptimizationDetail, RoundView } from "@/server/core/optimization-view";
-import { count, truncate } from "@/server/core/text";
+} from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail, RoundView } from "@/server/core/optimizations/optimization-view";
+import { count, truncate } from "@/server/core/text/text";
 
 const LISTED_ROUNDS = 10;
 

@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { optimizationOptionsSchema } from "@/server/core/optimization-options";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
+import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { validate } from "@/server/core/validate";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import {

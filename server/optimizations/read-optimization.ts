@@ -2,18 +2,18 @@ import { z } from "zod";
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
-import { mostTrials, type OptimizationOutcome } from "@/server/core/optimization-rules";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { mostTrials, type OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
 import type {
   CatalogEntry,
   OptimizationDetail,
   OptimizationSummary,
   RoundView,
-} from "@/server/core/optimization-view";
-import { isLive } from "@/server/core/run-status";
+} from "@/server/core/optimizations/optimization-view";
+import { isLive } from "@/server/core/runs/run-status";
 import type { Verdict } from "@/server/core/statistics/verdicts";
 import { DAY_MS } from "@/server/core/time";
-import { roundUsd } from "@/server/core/usage";
+import { roundUsd } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import { MEASUREMENT_BODY } from "@/server/measurements/find-measurement";
 import { summarizeMeasurements, type WorkflowKey } from "@/server/measurements/read-measurement";

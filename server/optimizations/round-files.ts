@@ -1,9 +1,9 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { comparisonRows, formatPValue } from "@/server/core/measurement-text";
-import { roundResult, UNPROVEN } from "@/server/core/optimization-text";
-import type { OptimizationDetail, RoundView } from "@/server/core/optimization-view";
-import { fenced } from "@/server/core/text";
+import { comparisonRows, formatPValue } from "@/server/core/measurements/measurement-text";
+import { roundResult, UNPROVEN } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail, RoundView } from "@/server/core/optimizations/optimization-view";
+import { fenced } from "@/server/core/text/text";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
 import { asText } from "@/server/measurements/export-measurement";
 import { resultsFolder, writeWorkflowFile } from "@/server/measurements/result-files";

@@ -1,6 +1,6 @@
-import { requireRole } from "@/server/core/actor";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
-import { isLive } from "@/server/core/run-status";
+import { requireRole } from "@/server/core/team/actor";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { evictLapsedHolder } from "@/server/jobs/lease";
 import { wakeJob } from "@/server/jobs/wake-job";
 import { stopOpenRuns } from "@/server/measurements/end-measurement";

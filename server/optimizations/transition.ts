@@ -1,8 +1,8 @@
-import type { Actor } from "@/server/core/actor";
-import type { OptimizationOutcome } from "@/server/core/optimization-rules";
-import type { OptimizationStatus } from "@/server/core/optimization-view";
-import { alreadyDecided, isLive } from "@/server/core/run-status";
-import { storableText } from "@/server/core/text";
+import type { Actor } from "@/server/core/team/actor";
+import type { OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
+import type { OptimizationStatus } from "@/server/core/optimizations/optimization-view";
+import { alreadyDecided, isLive } from "@/server/core/runs/run-status";
+import { storableText } from "@/server/core/text/text";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

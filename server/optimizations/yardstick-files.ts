@@ -2,9 +2,9 @@
 import path from "node:path";
 import { isRecord } from "@/server/core/json";
 import { git, splitEntries, tryGit } from "@/server/platform/git";
-import { parseJson } from "@/server/workflow-md/json-output";
-import type { Command, MarkdownWorkflow } from "@/server/workflow-md/markdown-workflow";
-import { escapeRegex } from "@/server/workflow-md/typed-text";
+import { parseJson } from "@/server/definitions/workflow-md/json-output";
+import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
+import { escapeRegex } from "@/server/definitions/workflow-md/typed-text";
 
 export interface Yardsticks {
   /** Those of the commit, from the project's folder. */

@@ -1,7 +1,7 @@
-import type { Wait } from "@/server/core/agent-outcome";
-import { formatDuration } from "@/server/core/format";
-import { PERMISSION_WAIT } from "@/server/core/runtimes";
-import { storableText } from "@/server/core/text";
+import type { Wait } from "@/server/core/agents/agent-outcome";
+import { formatDuration } from "@/server/core/text/format";
+import { PERMISSION_WAIT } from "@/server/core/agents/runtimes";
+import { storableText } from "@/server/core/text/text";
 import { newId } from "@/server/platform/ids";
 import type { Platform } from "@/server/platform/platform";
 import { queuePermissionEvent } from "@/server/webhooks/status-events";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { requirePerson, requireRole } from "@/server/core/actor";
+import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";

@@ -1,4 +1,4 @@
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 
 /** Keeps the start and the end of a text of any length: a command's first error, and its summary. */
 export class BoundedText {

@@ -3,7 +3,7 @@ import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { isMusterError, MusterError, systemCode } from "@/server/core/errors";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import { readEnvironment, type Variables } from "./environment";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import pino, { type Logger } from "pino";
-import { type Actor, SYSTEM_ACTOR } from "@/server/core/actor";
+import { type Actor, SYSTEM_ACTOR } from "@/server/core/team/actor";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { connectDatabase, type Database, dialectOf } from "./database";
 import { type Environment, readEnvironment } from "./environment";

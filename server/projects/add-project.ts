@@ -1,9 +1,9 @@
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError, systemCode } from "@/server/core/errors";
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import { gitRoot } from "@/server/platform/git";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";

@@ -1,4 +1,4 @@
-import { roundUsd } from "@/server/core/usage";
+import { roundUsd } from "@/server/core/agents/usage";
 import type { Tx } from "@/server/platform/database";
 
 /** Days are UTC, so that workers in different time zones count the same day. */

@@ -3,7 +3,7 @@ import path from "node:path";
 import { z } from "zod";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
-import { normalizeFileText, truncate } from "@/server/core/text";
+import { normalizeFileText, truncate } from "@/server/core/text/text";
 import { describeIssues } from "@/server/core/validate";
 import { unlessMissing } from "@/server/platform/paths";
 

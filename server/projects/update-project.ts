@@ -1,7 +1,7 @@
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { type ProjectSettings, projectSettingsSchema } from "@/server/core/project-settings";
-import { count, storableText } from "@/server/core/text";
+import { count, storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";

@@ -1,4 +1,4 @@
-import type { Actor } from "@/server/core/actor";
+import type { Actor } from "@/server/core/team/actor";
 import type { Tx } from "@/server/platform/database";
 import { recordAudit } from "@/server/team/audit";
 import type { RunRow } from "./find-run";

@@ -1,8 +1,8 @@
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { type RunOptions, runOptionsSchema } from "@/server/core/run-options";
-import { alreadyDecided } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { type RunOptions, runOptionsSchema } from "@/server/core/runs/run-options";
+import { alreadyDecided } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { validate } from "@/server/core/validate";
 import { announceJob, wakeJob } from "@/server/jobs/wake-job";
 import { loadModelCatalog } from "@/server/models/catalog";

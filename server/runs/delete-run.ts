@@ -1,7 +1,7 @@
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { describeStatus, hasEnded } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { describeStatus, hasEnded } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Context } from "@/server/platform/platform";
 import { auditRun } from "./audit-run";
 import { findRun } from "./find-run";

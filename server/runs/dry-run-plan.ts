@@ -1,4 +1,4 @@
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Context } from "@/server/platform/platform";
 import { findRun } from "./find-run";
 import { readPinnedScript } from "./pinned-script";

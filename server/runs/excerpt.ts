@@ -1,5 +1,5 @@
 import { fromStored, type Json } from "@/server/core/json";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 
 /** More than anyone reads on a page, and little enough for a browser to lay out at once. */
 export const EXCERPT_CHARACTERS = 200_000;

@@ -1,5 +1,5 @@
 import { MusterError } from "@/server/core/errors";
-import type { RunStatus } from "@/server/core/run-status";
+import type { RunStatus } from "@/server/core/runs/run-status";
 import type { JobRef } from "@/server/jobs/wake-job";
 import type { Rows, Tx } from "@/server/platform/database";
 import { settingsOf } from "./run-settings";

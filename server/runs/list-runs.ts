@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { CATEGORIES } from "@/server/core/categories/category";
-import { RUN_STATUSES } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
-import { storableText } from "@/server/core/text";
+import { RUN_STATUSES } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { storableText } from "@/server/core/text/text";
 import { HOUR_MS } from "@/server/core/time";
 import type { Prisma } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";

@@ -1,7 +1,7 @@
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { personalDirectory, recentDirectory } from "@/server/projects/project-directory";
-import { listSavedWorkflows, type WorkflowOrigin } from "@/server/workflows/saved-workflows";
+import { listSavedWorkflows, type WorkflowOrigin } from "@/server/definitions/workflows/saved-workflows";
 
 export interface StartableWorkflow {
   name: string;

@@ -1,12 +1,12 @@
 import { isMusterError } from "@/server/core/errors";
 import { fromStored, type Json } from "@/server/core/json";
-import type { Script, ScriptInput, WorkflowRef } from "@/server/core/script-protocol";
-import { taskScript } from "@/server/measurements/pinned-task";
+import type { Script, ScriptInput, WorkflowRef } from "@/server/core/runs/script-protocol";
+import { taskScript } from "./pinned-task";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { personalDirectory } from "@/server/projects/project-directory";
-import { readStoredScript } from "@/server/workflows/load-workflow";
-import { findWorkflow } from "@/server/workflows/saved-workflows";
+import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
+import { findWorkflow } from "@/server/definitions/workflows/saved-workflows";
 import { settingsOf } from "./run-settings";
 
 export type PinnedChild = Omit<Rows.RunChild, "runId">;

@@ -1,12 +1,12 @@
 import type { Json } from "@/server/core/json";
-import type { Script, ScriptProblem, WorkflowRef } from "@/server/core/script-protocol";
+import type { Script, ScriptProblem, WorkflowRef } from "@/server/core/runs/script-protocol";
 import type { ModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
 import type { Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
-import { previewScript } from "@/server/scripts/preview";
-import { readStoredScript } from "@/server/workflows/load-workflow";
-import { findProfile } from "@/server/workflows/profiles";
+import { previewScript } from "@/server/definitions/scripts/preview";
+import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
+import { findProfile } from "@/server/definitions/workflows/profiles";
 import { callModel } from "./call-model";
 import { findChild, type PinnedChild, readChild } from "./pinned-script";
 import type { RunSettings } from "./run-settings";

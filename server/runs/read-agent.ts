@@ -1,9 +1,9 @@
-import type { Message } from "@/server/core/conversation";
+import type { Message } from "@/server/core/agents/conversation";
 import { MusterError } from "@/server/core/errors";
 import { fromStored, type JsonSchema } from "@/server/core/json";
-import type { CallSummary } from "@/server/core/run-view";
-import type { AgentRequest } from "@/server/core/script-protocol";
-import { truncate } from "@/server/core/text";
+import type { CallSummary } from "@/server/core/runs/run-view";
+import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import { truncate } from "@/server/core/text/text";
 import type { Rows } from "@/server/platform/database";
 import { type BranchDiff, branchDiff } from "@/server/platform/git";
 import type { Context } from "@/server/platform/platform";

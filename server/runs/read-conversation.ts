@@ -1,4 +1,4 @@
-import type { Message } from "@/server/core/conversation";
+import type { Message } from "@/server/core/agents/conversation";
 import { fromStored } from "@/server/core/json";
 import type { Tx } from "@/server/platform/database";
 

@@ -1,4 +1,4 @@
-import type { ScriptPhase } from "@/server/core/script-protocol";
+import type { ScriptPhase } from "@/server/core/runs/script-protocol";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { type Excerpt, excerptOfJson } from "./excerpt";

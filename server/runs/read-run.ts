@@ -1,9 +1,9 @@
-import type { FailureCause, PauseCause } from "@/server/core/agent-outcome";
+import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
 import { fromStored, type Json } from "@/server/core/json";
-import { isLive, type RunStatus } from "@/server/core/run-status";
-import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/run-view";
-import type { ScriptProblem } from "@/server/core/script-protocol";
-import { toUsage } from "@/server/core/usage";
+import { isLive, type RunStatus } from "@/server/core/runs/run-status";
+import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/runs/run-view";
+import type { ScriptProblem } from "@/server/core/runs/script-protocol";
+import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Prisma } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";

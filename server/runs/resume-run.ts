@@ -1,8 +1,8 @@
-import { requirePerson, requireRole } from "@/server/core/actor";
+import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/run-options";
-import { canResume, describeStatus, OPEN_CALL_STATUSES } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/runs/run-options";
+import { canResume, describeStatus, OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { validate } from "@/server/core/validate";
 import { announceJob, wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";

@@ -1,4 +1,4 @@
-import { hasEnded, RUN_STATUSES } from "@/server/core/run-status";
+import { hasEnded, RUN_STATUSES } from "@/server/core/runs/run-status";
 import { DAY_MS } from "@/server/core/time";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

@@ -1,7 +1,7 @@
-import { formatTokens, formatUsd } from "@/server/core/format";
-import { describeStatus, describeTally } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
-import { count, fenced, truncate } from "@/server/core/text";
+import { formatTokens, formatUsd } from "@/server/core/text/format";
+import { describeStatus, describeTally } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { count, fenced, truncate } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import type { RunRow } from "./find-run";
 import { callsOfAttempt, toRunSummary } from "./read-run";

@@ -1,8 +1,8 @@
-import type { Access } from "@/server/core/access";
+import type { Access } from "@/server/core/agents/access";
 import { fromStored } from "@/server/core/json";
 import type { Grants, RuntimeName, WorktreeSetup } from "@/server/core/project-settings";
-import type { RunOptions } from "@/server/core/run-options";
-import type { PinnedTask } from "@/server/measurements/pinned-task";
+import type { RunOptions } from "@/server/core/runs/run-options";
+import type { PinnedTask } from "./pinned-task";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 
 /** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */

@@ -1,7 +1,7 @@
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { canStop, OPEN_CALL_STATUSES } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { canStop, OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { evictLapsedHolder } from "@/server/jobs/lease";
 import { announceJob, wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";

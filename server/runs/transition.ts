@@ -1,13 +1,13 @@
-import type { Actor } from "@/server/core/actor";
-import type { PauseCause } from "@/server/core/agent-outcome";
+import type { Actor } from "@/server/core/team/actor";
+import type { PauseCause } from "@/server/core/agents/agent-outcome";
 import {
   alreadyDecided,
   canBecome,
   isLive,
   OPEN_CALL_STATUSES,
   type RunStatus,
-} from "@/server/core/run-status";
-import { storableText } from "@/server/core/text";
+} from "@/server/core/runs/run-status";
+import { storableText } from "@/server/core/text/text";
 import type { Prisma, Tx } from "@/server/platform/database";
 import { deliverReport } from "@/server/sessions/deliver-report";
 import { queueRunEvent } from "@/server/webhooks/status-events";

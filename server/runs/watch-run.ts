@@ -1,11 +1,11 @@
-import type { FailureCause } from "@/server/core/agent-outcome";
-import { packCall, type PackedCall } from "@/server/core/call-packing";
+import type { FailureCause } from "@/server/core/agents/agent-outcome";
+import { packCall, type PackedCall } from "@/server/core/runs/call-packing";
 import type { Category } from "@/server/core/categories/category";
 import { fromStored } from "@/server/core/json";
-import { type CallStatus, isLive } from "@/server/core/run-status";
-import type { CallSummary, LogEntry, RunChanges } from "@/server/core/run-view";
-import type { LogLevel } from "@/server/core/script-protocol";
-import { toUsage } from "@/server/core/usage";
+import { type CallStatus, isLive } from "@/server/core/runs/run-status";
+import type { CallSummary, LogEntry, RunChanges } from "@/server/core/runs/run-view";
+import type { LogLevel } from "@/server/core/runs/script-protocol";
+import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";

@@ -1,4 +1,4 @@
-import { type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
+import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
 import type { ModelCatalog } from "@/server/models/catalog";
 import type { Environment } from "@/server/platform/environment";
 import { findProgram } from "./find-program";

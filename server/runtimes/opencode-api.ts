@@ -1,4 +1,4 @@
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 
 const TIMEOUT_MS = 120_000;
 

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { asSessionRef } from "@/server/core/outside-session";
+import { asSessionRef } from "@/server/core/sessions/outside-session";
 import type { Variables } from "@/server/platform/environment";
 import type { DueReport } from "@/server/sessions/outside-reports";
 import { callOpenCode, type OpenCodeAddress } from "./opencode-api";

@@ -1,5 +1,5 @@
-import { type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
-import { truncate } from "@/server/core/text";
+import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
+import { truncate } from "@/server/core/text/text";
 import { MODEL_TIERS, type ModelCatalog, type ResolvedModel } from "@/server/models/catalog";
 import { MAX_MODEL_NAME_LENGTH, parseModelName } from "@/server/models/model-name";
 import type { Provider } from "@/server/models/providers";

@@ -1,6 +1,6 @@
-import type { Access } from "@/server/core/access";
+import type { Access } from "@/server/core/agents/access";
 import type { Grants, RuntimeName } from "@/server/core/project-settings";
-import { type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
+import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
 
 /** What a plan asks of its runtime. */
 export interface Demands {

@@ -1,8 +1,8 @@
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
-import type { TrialOptions } from "@/server/core/measurement-options";
-import type { RunOptions } from "@/server/core/run-options";
-import type { MeasuredSource } from "@/server/measurements/workflow-files";
+import type { TrialOptions } from "@/server/core/measurements/measurement-options";
+import type { RunOptions } from "@/server/core/runs/run-options";
+import type { MeasuredSource } from "@/server/definitions/workflows/workflow-files";
 import type { Rows, Tx } from "@/server/platform/database";
 
 export type ScheduleRow = Omit<Rows.Schedule, "inputJson">;

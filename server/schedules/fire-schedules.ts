@@ -1,7 +1,7 @@
-import { requirePerson } from "@/server/core/actor";
-import { nextFirings } from "@/server/core/cron";
+import { requirePerson } from "@/server/core/team/actor";
+import { nextFirings } from "@/server/core/schedules/cron";
 import { MusterError } from "@/server/core/errors";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { readMeasurement } from "@/server/measurements/read-measurement";
 import { announceMeasurement } from "@/server/measurements/transition";
 import { databaseNow } from "@/server/platform/database";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { requirePerson, requireRole } from "@/server/core/actor";
-import { checkTiming, MAX_CRON_LENGTH, nextFirings } from "@/server/core/cron";
+import { requirePerson, requireRole } from "@/server/core/team/actor";
+import { checkTiming, MAX_CRON_LENGTH, nextFirings } from "@/server/core/schedules/cron";
 import { MusterError } from "@/server/core/errors";
-import { trialOptionsSchema } from "@/server/core/measurement-options";
-import type { ScheduleView } from "@/server/core/schedule-view";
+import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
+import type { ScheduleView } from "@/server/core/schedules/schedule-view";
 import { validate } from "@/server/core/validate";
 import { findBaseline } from "@/server/measurements/baselines";
 import { checkModels } from "@/server/measurements/decide-measurement";
@@ -13,7 +13,7 @@ import { databaseNow, type Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
-import { workflowName } from "@/server/workflows/pin-version";
+import { workflowName } from "@/server/definitions/workflows/pin-version";
 import {
   findSchedule,
   lockSchedule,

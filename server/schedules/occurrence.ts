@@ -1,7 +1,7 @@
-import { SYSTEM_ACTOR } from "@/server/core/actor";
-import { describeCron } from "@/server/core/cron";
-import type { OccurrenceOutcome } from "@/server/core/schedule-view";
-import { storableText } from "@/server/core/text";
+import { SYSTEM_ACTOR } from "@/server/core/team/actor";
+import { describeCron } from "@/server/core/schedules/cron";
+import type { OccurrenceOutcome } from "@/server/core/schedules/schedule-view";
+import { storableText } from "@/server/core/text/text";
 import { startMeasurement } from "@/server/measurements/decide-measurement";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";

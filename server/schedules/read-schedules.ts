@@ -1,6 +1,6 @@
-import { describeCron, nextFirings } from "@/server/core/cron";
+import { describeCron, nextFirings } from "@/server/core/schedules/cron";
 import { fromStored } from "@/server/core/json";
-import type { OccurrenceOutcome, OccurrenceView, ScheduleView } from "@/server/core/schedule-view";
+import type { OccurrenceOutcome, OccurrenceView, ScheduleView } from "@/server/core/schedules/schedule-view";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { summarizeMeasurements, toMeasurementSummary } from "@/server/measurements/read-measurement";
 import { databaseNow } from "@/server/platform/database";
@@ -14,7 +14,7 @@ import {
   type ScheduleRow,
   type ScheduleSettings,
 } from "./find-schedule";
-import { readDrift } from "./judge-drift";
+import { readDrift } from "@/server/measurements/drift/judge-drift";
 import { DECLINED, findAsking } from "./occurrence";
 
 /** Workers tick once a minute, so a firing that waits this long has none. */

@@ -1,5 +1,5 @@
-import type { Actor } from "@/server/core/actor";
-import { parseOutsideSession } from "@/server/core/outside-session";
+import type { Actor } from "@/server/core/team/actor";
+import { parseOutsideSession } from "@/server/core/sessions/outside-session";
 import type { Tx } from "@/server/platform/database";
 import { addEntry, reviseSession } from "./session-store";
 

@@ -1,4 +1,4 @@
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
 import { evictLapsedHolder } from "@/server/jobs/lease";

@@ -1,4 +1,4 @@
-import { parseOutsideSession } from "@/server/core/outside-session";
+import { parseOutsideSession } from "@/server/core/sessions/outside-session";
 import type { Tx } from "@/server/platform/database";
 import { keepOutsideReport } from "./outside-reports";
 import { addEntry, wakeSession } from "./session-store";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { ACCESS_LEVELS } from "@/server/core/access";
-import { type Actor, requirePerson } from "@/server/core/actor";
+import { ACCESS_LEVELS } from "@/server/core/agents/access";
+import { type Actor, requirePerson } from "@/server/core/team/actor";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
-import { MAX_TITLE_LENGTH } from "@/server/core/session-view";
-import { storableText } from "@/server/core/text";
+import { MAX_TITLE_LENGTH } from "@/server/core/sessions/session-view";
+import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import { announceJob } from "@/server/jobs/wake-job";
 import { parseModelName } from "@/server/models/model-name";

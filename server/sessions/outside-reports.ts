@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { requireRole } from "@/server/core/actor";
+import { requireRole } from "@/server/core/team/actor";
 import { fromStored } from "@/server/core/json";
-import { type OutsideSession, parseOutsideSession } from "@/server/core/outside-session";
+import { type OutsideSession, parseOutsideSession } from "@/server/core/sessions/outside-session";
 import { DAY_MS } from "@/server/core/time";
 import { validate } from "@/server/core/validate";
 import { findOrphanedJobs, onThisHost } from "@/server/jobs/find-jobs";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { MAX_MESSAGE_LENGTH } from "@/server/core/session-view";
-import { count } from "@/server/core/text";
+import { MAX_MESSAGE_LENGTH } from "@/server/core/sessions/session-view";
+import { count } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { announceSession, destinationSchema, findOrCreateSession } from "./manage-session";

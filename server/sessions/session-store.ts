@@ -1,6 +1,6 @@
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type { Entry, EntryBody } from "@/server/core/session-view";
+import type { Entry, EntryBody } from "@/server/core/sessions/session-view";
 import { markJobReady } from "@/server/jobs/wake-job";
 import type { Prisma, Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";

@@ -1,4 +1,4 @@
-import type { EntryBody } from "@/server/core/session-view";
+import type { EntryBody } from "@/server/core/sessions/session-view";
 import type { Prisma, Tx } from "@/server/platform/database";
 import { addEntry, readEntries, reviseSession } from "./session-store";
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Access } from "@/server/core/access";
+import type { Access } from "@/server/core/agents/access";
 import { fromStored } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
-import type { Entry, SessionChanges, SessionStatus, SessionView } from "@/server/core/session-view";
-import { truncate } from "@/server/core/text";
-import { toUsage } from "@/server/core/usage";
+import type { Entry, SessionChanges, SessionStatus, SessionView } from "@/server/core/sessions/session-view";
+import { truncate } from "@/server/core/text/text";
+import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { requirePerson } from "@/server/core/actor";
+import { requirePerson } from "@/server/core/team/actor";
 import type { Context } from "@/server/platform/platform";
 import { defineSetting } from "@/server/platform/settings";
 import { recordAudit } from "@/server/team/audit";

@@ -7,7 +7,7 @@ import { installationSecret } from "@/server/platform/secrets";
 import { findProject } from "@/server/projects/project";
 import { personalDirectory } from "@/server/projects/project-directory";
 import type { RunSettings } from "@/server/runs/run-settings";
-import { readDefinitionFile } from "@/server/workflows/definition-files";
+import { readDefinitionFile } from "@/server/definitions/workflows/definition-files";
 import { Masker } from "./mask";
 import { findNamedSecrets, isSecretName } from "./secret-shapes";
 

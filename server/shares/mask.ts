@@ -1,7 +1,7 @@
 import type { Json } from "@/server/core/json";
 import type { SharedText } from "@/server/core/share-view";
 import type { Excerpt } from "@/server/runs/excerpt";
-import { escapeRegex } from "@/server/workflow-md/typed-text";
+import { escapeRegex } from "@/server/definitions/workflow-md/typed-text";
 import { isSecretName, MASK, maskSecretShapes } from "./secret-shapes";
 
 /** A shorter value, such as the key "none" of a local server, would be masked in every sentence. */

@@ -1,4 +1,4 @@
-import { hasRole, requirePerson } from "@/server/core/actor";
+import { hasRole, requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import {
   DEFAULT_SHARE_LIFETIME,
@@ -7,7 +7,7 @@ import {
   type ShareKind,
   type ShareLink,
 } from "@/server/core/share-view";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import { DAY_MS } from "@/server/core/time";
 import type { Rows } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
@@ -16,7 +16,7 @@ import { publicUrl } from "@/server/platform/public-url";
 import { installationSecret, seal, unseal } from "@/server/platform/secrets";
 import { recordAudit } from "@/server/team/audit";
 import { hashBearerSecret, newBearerSecret } from "@/server/team/bearer-secret";
-import { readDurationMs } from "@/server/workflow-md/typed-text";
+import { readDurationMs } from "@/server/definitions/workflow-md/typed-text";
 import { findSubject, readContent, type SubjectRef } from "./share-subject";
 
 const MAX_LIFETIME_MS = 365.25 * DAY_MS;

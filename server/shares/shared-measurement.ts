@@ -1,5 +1,5 @@
 import { fromStored } from "@/server/core/json";
-import type { MeasurementSummary, StopCause } from "@/server/core/measurement-view";
+import type { MeasurementSummary, StopCause } from "@/server/core/measurements/measurement-view";
 import {
   DETAILS_PER_PAGE,
   type SharedComparison,

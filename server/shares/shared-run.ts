@@ -1,8 +1,8 @@
-import type { FailureCause, PauseCause } from "@/server/core/agent-outcome";
+import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
 import { fromStored } from "@/server/core/json";
-import { judgeReturn } from "@/server/core/run-status";
-import type { CallSummary } from "@/server/core/run-view";
-import type { AgentRequest } from "@/server/core/script-protocol";
+import { judgeReturn } from "@/server/core/runs/run-status";
+import type { CallSummary } from "@/server/core/runs/run-view";
+import type { AgentRequest } from "@/server/core/runs/script-protocol";
 import { DETAILS_PER_PAGE, type SharedDetail, type SharedRun } from "@/server/core/share-view";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

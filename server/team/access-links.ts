@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { AccessLinkKind } from "@/server/core/account";
-import { requirePerson, requireRole, type Role, ROLES } from "@/server/core/actor";
+import type { AccessLinkKind } from "@/server/core/team/account";
+import { requirePerson, requireRole, type Role, ROLES } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { DAY_MS, HOUR_MS } from "@/server/core/time";
 import type { Rows, Tx } from "@/server/platform/database";

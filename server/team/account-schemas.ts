@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MAX_NAME_LENGTH, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/account";
+import { MAX_NAME_LENGTH, MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/team/account";
 
 export const nameSchema = z.string().trim().min(1, "Give a name.").max(MAX_NAME_LENGTH);
 export const emailSchema = z.string().trim().toLowerCase().max(254).pipe(z.email("Give an email address."));

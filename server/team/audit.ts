@@ -1,5 +1,5 @@
-import type { Actor } from "@/server/core/actor";
-import { storableText } from "@/server/core/text";
+import type { Actor } from "@/server/core/team/actor";
+import { storableText } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 

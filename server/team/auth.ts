@@ -1,7 +1,7 @@
 import type { Auth, BetterAuthOptions } from "better-auth";
 import { betterAuth } from "better-auth/minimal";
 import { prismaAdapter } from "better-auth/adapters/prisma";
-import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/account";
+import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from "@/server/core/team/account";
 import { dialectOf } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";

@@ -1,4 +1,4 @@
-import type { Actor } from "@/server/core/actor";
+import type { Actor } from "@/server/core/team/actor";
 import type { Platform } from "@/server/platform/platform";
 import { personActor } from "./owner";
 import { actorForToken } from "./tokens";

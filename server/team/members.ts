@@ -1,4 +1,4 @@
-import { requirePerson, type Role } from "@/server/core/actor";
+import { requirePerson, type Role } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";

@@ -1,4 +1,4 @@
-import type { Actor, Role } from "@/server/core/actor";
+import type { Actor, Role } from "@/server/core/team/actor";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 

@@ -1,7 +1,7 @@
 import { hashPassword } from "better-auth/crypto";
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";

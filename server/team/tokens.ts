@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type Actor, hasRole, requirePerson, requireRole, type Role, ROLES } from "@/server/core/actor";
+import { type Actor, hasRole, requirePerson, requireRole, type Role, ROLES } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context, Platform } from "@/server/platform/platform";

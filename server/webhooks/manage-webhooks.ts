@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { requirePerson, requireRole } from "@/server/core/actor";
+import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
 import { validate } from "@/server/core/validate";

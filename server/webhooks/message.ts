@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from "node:crypto";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import type { WebhookEvent } from "./queue-event";
 
 const SECRET_PREFIX = "whsec_";

@@ -1,4 +1,4 @@
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "@/server/core/time";
 import { markJobReady } from "@/server/jobs/wake-job";
 import { databaseNow, type Rows } from "@/server/platform/database";

@@ -1,7 +1,7 @@
 import { fromStored, type Json } from "@/server/core/json";
-import { describeRate } from "@/server/core/measurement-text";
-import type { Figures } from "@/server/core/measurement-view";
-import { describeTally, isLive, type RunStatus } from "@/server/core/run-status";
+import { describeRate } from "@/server/core/measurements/measurement-text";
+import type { Figures } from "@/server/core/measurements/measurement-view";
+import { describeTally, isLive, type RunStatus } from "@/server/core/runs/run-status";
 import type { WebhookTopic } from "@/server/core/webhook-view";
 import type { MeasurementRow } from "@/server/measurements/find-measurement";
 import { type OptimizationRow, optionsOf } from "@/server/optimizations/find-optimization";

@@ -1,5 +1,5 @@
-import { formatUsd } from "@/server/core/format";
-import { NO_USAGE } from "@/server/core/usage";
+import { formatUsd } from "@/server/core/text/format";
+import { NO_USAGE } from "@/server/core/agents/usage";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Actor } from "@/server/core/actor";
+import type { Actor } from "@/server/core/team/actor";
 import { isRecord, type Json } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
-import { parseArgs } from "@/server/scripts/args";
+import { parseArgs } from "@/server/definitions/scripts/args";
 
 export interface ToolScope {
   projectId: string;

@@ -1,4 +1,4 @@
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import type { PlannedPhase } from "@/server/runs/preview-run";
 import { oneLine } from "@/server/runs/run-report";
 

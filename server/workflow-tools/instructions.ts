@@ -1,4 +1,4 @@
-import { RUN_DEFAULTS } from "@/server/core/run-options";
+import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
 import type { Platform } from "@/server/platform/platform";
 import { describeModels } from "./available-models";
 import { PATTERNS } from "./examples";

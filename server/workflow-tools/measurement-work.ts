@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { isLive } from "@/server/core/run-status";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { findLatestCompleted, nameOfWorkflow } from "@/server/measurements/baselines";
 import { findMeasurement, measurementTopic } from "@/server/measurements/find-measurement";
 import { readMeasurement, type WorkflowKey } from "@/server/measurements/read-measurement";

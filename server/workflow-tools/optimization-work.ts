@@ -1,5 +1,5 @@
-import type { OptimizationDetail } from "@/server/core/optimization-view";
-import { isLive } from "@/server/core/run-status";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { isLive } from "@/server/core/runs/run-status";
 import { findOptimization, optimizationTopic } from "@/server/optimizations/find-optimization";
 import { optimizationReport } from "@/server/optimizations/optimization-report";
 import { readOptimization } from "@/server/optimizations/read-optimization";

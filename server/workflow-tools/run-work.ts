@@ -1,6 +1,6 @@
-import { parseOutsideSession } from "@/server/core/outside-session";
-import { describeResume, isLive } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { parseOutsideSession } from "@/server/core/sessions/outside-session";
+import { describeResume, isLive } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import { publicUrl } from "@/server/platform/public-url";
 import { findRun } from "@/server/runs/find-run";

@@ -1,5 +1,5 @@
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import type { Context, Platform } from "@/server/platform/platform";
 import type { ToolAnswer, ToolScope, WorkflowTool } from "./define-tool";
 import { checkTool } from "./tools/check";

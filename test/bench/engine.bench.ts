@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { DIALECTS, programVariables } from "@/test/runtimes/dialects";
 import installPrograms from "@/test/runtimes/install-programs";
-import { play } from "@/test/scripts/play-script";
+import { play } from "@/test/server/definitions/scripts/play-script";
 import { startWorkerProcess } from "@/test/support/cli";
 import { badRequest } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";

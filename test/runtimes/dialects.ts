@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { onTestFinished } from "vitest";
-import { PROGRAMS } from "@/server/core/runtimes";
+import { PROGRAMS } from "@/server/core/agents/runtimes";
 import { MUSTER } from "@/test/support/cli";
 import { callTool, type Respond, startModelServer } from "@/test/support/model-server";
 import { setUpRuns } from "@/test/support/runs";

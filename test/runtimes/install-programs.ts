@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { PROGRAMS } from "@/server/core/runtimes";
+import { PROGRAMS } from "@/server/core/agents/runtimes";
 
 export const CACHE = path.resolve(
   process.env.MUSTER_RUNTIMES_CACHE || path.join(os.homedir(), ".cache", "muster", "runtimes"),

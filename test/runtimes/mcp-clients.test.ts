@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { handleTrpc } from "@/server/api/handle-trpc";
 import { handleMcp } from "@/server/api/mcp-http";
-import { OUTSIDE_RUNTIMES } from "@/server/core/runtimes";
+import { OUTSIDE_RUNTIMES } from "@/server/core/agents/runtimes";
 import { startProcessTree } from "@/server/platform/process-tree";
 import { approveRun, declineRun } from "@/server/runs/decide-run";
 import { callOpenCode } from "@/server/runtimes/opencode-api";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { OUTSIDE_RUNTIMES } from "@/server/core/runtimes";
+import { OUTSIDE_RUNTIMES } from "@/server/core/agents/runtimes";
 import { decidePermission, listPermissionRequests } from "@/server/permissions/permission-requests";
 import { approveRun } from "@/server/runs/decide-run";
 import { stopRun } from "@/server/runs/stop-run";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { OUTSIDE_RUNTIMES, PROGRAMS } from "@/server/core/runtimes";
+import { OUTSIDE_RUNTIMES, PROGRAMS } from "@/server/core/agents/runtimes";
 import { approveRun } from "@/server/runs/decide-run";
 import { changeSession } from "@/server/sessions/manage-session";
 import { workflowMd } from "@/test/support/measurements";

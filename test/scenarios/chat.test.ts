@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { describeResume } from "@/server/core/run-status";
+import { describeResume } from "@/server/core/runs/run-status";
 import { approveRun } from "@/server/runs/decide-run";
 import { deleteSession } from "@/server/sessions/manage-session";
 import { startWorkerProcess } from "@/test/support/cli";

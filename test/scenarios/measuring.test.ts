@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { approveMeasurement } from "@/server/measurements/decide-measurement";
-import { readInbox } from "@/server/runs/read-inbox";
-import { readOverview } from "@/server/team/read-overview";
+import { readInbox } from "@/server/views/read-inbox";
+import { readOverview } from "@/server/views/read-overview";
 import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 import { commandLine, startMuster } from "@/test/support/cli";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
@@ -215,7 +215,7 @@ test("several models are measured in turns, and reach the leaderboard, the team'
 
 test("a workflow-optimizer snapshot in the project is the baseline, also when saved as UTF-16", async () => {
   const { api, projectId, directory } = await setUpMeasuring({ worker: false });
-  const snapshot = fs.readFileSync("test/workflow-md/fixtures/snapshot.md", "utf8");
+  const snapshot = fs.readFileSync("test/server/definitions/workflow-md/fixtures/snapshot.md", "utf8");
   const folder = path.join(directory, ".workflow-optimizer/publish-note/snapshots");
   fs.mkdirSync(folder, { recursive: true });
   fs.writeFileSync(path.join(folder, "2026-03-02.md"), `\ufeff${snapshot}`, "utf16le");

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { PROGRAMS } from "@/server/core/runtimes";
+import { PROGRAMS } from "@/server/core/agents/runtimes";
 import { scratchFolder } from "./scratch";
 
 /** Settings that name programs which only tell a version. A runtime that is left out is missing. */

@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
-import type { AgentOutcome, FailureCause, Wait } from "@/server/core/agent-outcome";
-import type { Message } from "@/server/core/conversation";
-import { formatDuration } from "@/server/core/format";
-import { count } from "@/server/core/text";
-import type { Usage } from "@/server/core/usage";
+import type { AgentOutcome, FailureCause, Wait } from "@/server/core/agents/agent-outcome";
+import type { Message } from "@/server/core/agents/conversation";
+import { formatDuration } from "@/server/core/text/format";
+import { count } from "@/server/core/text/text";
+import type { Usage } from "@/server/core/agents/usage";
 import type { FaultKind } from "@/server/models/provider-fault";
 import { AgentClock, type Timeout } from "./agent-clock";
 import type { AgentJob, AgentObserver } from "./agent-job";

@@ -1,10 +1,10 @@
-import type { Access } from "@/server/core/access";
-import type { Pause, Wait } from "@/server/core/agent-outcome";
-import type { Message } from "@/server/core/conversation";
+import type { Access } from "@/server/core/agents/access";
+import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
+import type { Message } from "@/server/core/agents/conversation";
 import type { Json, JsonSchema } from "@/server/core/json";
 import type { Grants, RuntimeName } from "@/server/core/project-settings";
-import type { Effort } from "@/server/core/script-protocol";
-import type { Usage } from "@/server/core/usage";
+import type { Effort } from "@/server/core/runs/script-protocol";
+import type { Usage } from "@/server/core/agents/usage";
 
 export interface ToolResult {
   output: string;

@@ -1,6 +1,6 @@
-import type { Message, ToolCall } from "@/server/core/conversation";
+import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
-import { compileAnswerSchema } from "@/server/scripts/answer-schema";
+import { compileAnswerSchema } from "@/server/definitions/scripts/answer-schema";
 import { jsonValuesIn, submitParameters, wrapsAnswer } from "./answer-format";
 import type { AgentHost } from "./agent-host";
 import type { AgentTool, ToolResult } from "./agent-job";

@@ -1,4 +1,4 @@
-import type { Message } from "@/server/core/conversation";
+import type { Message } from "@/server/core/agents/conversation";
 
 /** Opens every request to correct an answer, which is how it is told from a new prompt. */
 export const CORRECTION_OPENING = "Your answer was not accepted.";

@@ -1,4 +1,4 @@
-import type { AgentOutcome } from "@/server/core/agent-outcome";
+import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import type { ModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
 import { AgentHost } from "./agent-host";

@@ -1,4 +1,4 @@
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import type { Lease } from "@/server/jobs/lease";
 import { databaseNow } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

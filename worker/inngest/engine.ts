@@ -3,7 +3,7 @@ import type { ServeHandlerOptions } from "inngest";
 import { serve as serveFetch } from "inngest/edge";
 import { serve } from "inngest/node";
 import { MusterError } from "@/server/core/errors";
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import { dispatchJobs } from "@/server/jobs/dispatch-jobs";
 import { inngestClient } from "@/server/jobs/inngest-client";
 import { ANY_JOB_TOPIC } from "@/server/jobs/wake-job";

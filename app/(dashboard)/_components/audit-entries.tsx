@@ -6,7 +6,7 @@ import { useWorkspace } from "@/app/_client/workspace";
 import { Avatar } from "@/app/_ui/avatar";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { subjectHref } from "@/server/core/subject-href";
+import { subjectHref } from "@/server/core/work/subject-href";
 
 export function AuditEntries({ entries }: Pick<ApiOutputs["team"]["audit"], "entries">): ReactNode {
   const { projects } = useWorkspace();

@@ -9,7 +9,7 @@ import { RUN_LOOKS } from "@/app/_runs/run-status-badge";
 import { cn } from "@/app/_ui/cn";
 import { Skeleton } from "@/app/_ui/skeleton";
 import { TONE_TEXT } from "@/app/_ui/tone";
-import { describeStatus, isLive } from "@/server/core/run-status";
+import { describeStatus, isLive } from "@/server/core/runs/run-status";
 
 type Session = ApiOutputs["sessions"]["list"]["sessions"][number];
 

@@ -13,7 +13,7 @@ import { Card } from "@/app/_ui/card";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import { hasEnded } from "@/server/core/run-status";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { ComparisonView } from "./_components/comparison-view";
 import { ExportMenu } from "./_components/export-menu";
 import { SidePickers } from "./_components/side-pickers";

@@ -6,7 +6,7 @@ import { Code } from "@/app/_ui/code-block";
 import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
 import { loadSignInState } from "@/server/api/entry-pages";
-import { pathAfterSignIn } from "@/server/core/sign-in-path";
+import { pathAfterSignIn } from "@/server/core/team/sign-in-path";
 
 interface SignInPageProps {
   searchParams: Promise<{ next?: string | string[] }>;

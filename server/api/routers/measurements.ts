@@ -1,8 +1,12 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
 import { CATEGORIES } from "@/server/core/categories/category";
-import { MAX_RUNS, trialOptionsSchema, variantOptionsSchema } from "@/server/core/measurement-options";
-import { runOptionsSchema } from "@/server/core/run-options";
+import {
+  MAX_RUNS,
+  trialOptionsSchema,
+  variantOptionsSchema,
+} from "@/server/core/measurements/measurement-options";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { addExample } from "@/server/measurements/add-example";
 import { correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
 import {
@@ -29,8 +33,8 @@ import {
 import { previewMeasurement, readMeasurementPlan } from "@/server/measurements/read-plan";
 import { settleComparison } from "@/server/measurements/settle-comparison";
 import { stopMeasurement } from "@/server/measurements/stop-measurement";
-import { listWorkflowFiles, measuredSourceSchema } from "@/server/measurements/workflow-files";
-import { parseArgs } from "@/server/scripts/args";
+import { listWorkflowFiles, measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
+import { parseArgs } from "@/server/definitions/scripts/args";
 
 const inProject = z.object({ projectId: idSchema });
 const workflowKey = inProject.extend({

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
-import { MAX_ITERATIONS, optimizationOptionsSchema } from "@/server/core/optimization-options";
-import { runOptionsSchema } from "@/server/core/run-options";
-import { measuredSourceSchema } from "@/server/measurements/workflow-files";
+import { MAX_ITERATIONS, optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
+import { measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import { adoptOptimization } from "@/server/optimizations/adopt-optimization";
 import { approveOptimization, declineOptimization } from "@/server/optimizations/decide-optimization";
 import { proposeOptimization } from "@/server/optimizations/propose-optimization";
@@ -16,7 +16,7 @@ import {
 } from "@/server/optimizations/read-optimization";
 import { readOptimizationPlan } from "@/server/optimizations/read-plan";
 import { stopOptimization } from "@/server/optimizations/stop-optimization";
-import { parseArgs } from "@/server/scripts/args";
+import { parseArgs } from "@/server/definitions/scripts/args";
 
 const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { byId, procedure, router } from "@/server/api/trpc";
-import { MAX_NAME_LENGTH } from "@/server/core/account";
+import { MAX_NAME_LENGTH } from "@/server/core/team/account";
 import { projectSettingsSchema } from "@/server/core/project-settings";
 import { addProject } from "@/server/projects/add-project";
-import { listProjects } from "@/server/projects/list-projects";
+import { listProjects } from "@/server/views/list-projects";
 import { type ProjectChange, removeProject, updateProject } from "@/server/projects/update-project";
 
 const name = z.string().max(MAX_NAME_LENGTH).optional();

@@ -1,7 +1,7 @@
 import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
-import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/run-options";
+import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/runs/run-options";
 import { approveRun, declineRun } from "@/server/runs/decide-run";
 import { deleteRun } from "@/server/runs/delete-run";
 import { dryRunPlan } from "@/server/runs/dry-run-plan";
@@ -16,7 +16,7 @@ import {
 import { listStartable } from "@/server/runs/list-startable";
 import { proposeRun } from "@/server/runs/propose-run";
 import { readAgent, readAgentDiff } from "@/server/runs/read-agent";
-import { readInbox } from "@/server/runs/read-inbox";
+import { readInbox } from "@/server/views/read-inbox";
 import { readPlan } from "@/server/runs/read-plan";
 import { readRun, readRunWithResult } from "@/server/runs/read-run";
 import { readResultExcerpt, readRunScript } from "@/server/runs/read-run-texts";
@@ -24,8 +24,8 @@ import { resumeRun } from "@/server/runs/resume-run";
 import { cancelAgent, stopRun } from "@/server/runs/stop-run";
 import { streamRun } from "@/server/runs/stream-run";
 import { readLog, readRunChanges, readRunFeed } from "@/server/runs/watch-run";
-import { parseArgs } from "@/server/scripts/args";
-import { workflowSourceSchema } from "@/server/workflows/load-workflow";
+import { parseArgs } from "@/server/definitions/scripts/args";
+import { workflowSourceSchema } from "@/server/definitions/workflows/load-workflow";
 
 const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 const cursor = byId.extend({ afterRevision: z.int().optional(), attempt: z.int().positive().optional() });

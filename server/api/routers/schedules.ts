@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
-import { trialOptionsSchema } from "@/server/core/measurement-options";
-import { runOptionsSchema } from "@/server/core/run-options";
-import { measuredSourceSchema } from "@/server/measurements/workflow-files";
+import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
+import { measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import { runScheduleNow } from "@/server/schedules/fire-schedules";
 import {
   addSchedule,
@@ -12,7 +12,7 @@ import {
   scheduleOptionsSchema,
 } from "@/server/schedules/manage-schedules";
 import { listOccurrences, listSchedules, readSchedule } from "@/server/schedules/read-schedules";
-import { parseArgs } from "@/server/scripts/args";
+import { parseArgs } from "@/server/definitions/scripts/args";
 
 const filter = z.object({
   projectId: idSchema,

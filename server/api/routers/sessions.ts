@@ -2,10 +2,10 @@ import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, mutationOf, procedure, router } from "@/server/api/trpc";
 import { retryTurn, stopTurn } from "@/server/sessions/control-turn";
-import { listSessions, sessionFilterSchema } from "@/server/sessions/list-sessions";
+import { listSessions, sessionFilterSchema } from "@/server/views/list-sessions";
 import { changeSession, deleteSession } from "@/server/sessions/manage-session";
 import { sendMessage, withdrawMessage } from "@/server/sessions/send-message";
-import { startSavedWorkflow } from "@/server/sessions/start-workflow";
+import { startSavedWorkflow } from "@/server/runs/start-workflow";
 import { readSessionChanges, watchSession } from "@/server/sessions/watch-session";
 import { setWorkflowTool, workflowToolSetting } from "@/server/sessions/workflow-tool-setting";
 

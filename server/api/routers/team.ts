@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
-import { ROLES } from "@/server/core/actor";
+import { ROLES } from "@/server/core/team/actor";
 import {
   createRecoveryLink,
   invitationSchema,

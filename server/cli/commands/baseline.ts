@@ -4,8 +4,8 @@ import { findGiven, toWorkflowKey, WORKFLOW_ARGUMENT } from "@/server/cli/measur
 import { measurementText } from "@/server/cli/measurement-text";
 import { plain, printAnswer, table } from "@/server/cli/output";
 import { type Session, withSession } from "@/server/cli/session";
-import { describeRate } from "@/server/core/measurement-text";
-import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurement-view";
+import { describeRate } from "@/server/core/measurements/measurement-text";
+import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 
 export function register(program: Command): void {
   const baseline = program.command("baseline").description("keep a measurement to compare later ones with");
@@ -43,7 +43,7 @@ async function save(session: Session, given: string): Promise<void> {
 }
 
 async function importFile(session: Session, file: string, given: string | undefined): Promise<void> {
-  const { readDefinitionFile } = await import("@/server/workflows/definition-files");
+  const { readDefinitionFile } = await import("@/server/definitions/workflows/definition-files");
   const text = await readDefinitionFile(path.resolve(file));
   const key =
     given === undefined ? { projectId: await session.projectId() } : await toWorkflowKey(session, given);

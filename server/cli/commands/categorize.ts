@@ -8,7 +8,7 @@ import { type Session, withSession } from "@/server/cli/session";
 import { idOf } from "@/server/cli/work";
 import { CATEGORIES, type Category, parseCategory } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { MAX_RUNS } from "@/server/core/measurement-options";
+import { MAX_RUNS } from "@/server/core/measurements/measurement-options";
 import { gitRoot } from "@/server/platform/git";
 
 interface Flags {

@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { Command } from "commander";
 import { plain, printAnswer } from "@/server/cli/output";
-import { describeProblem } from "@/server/core/describe-problem";
+import { describeProblem } from "@/server/core/text/describe-problem";
 
 export function register(program: Command): void {
   program
@@ -9,10 +9,10 @@ export function register(program: Command): void {
     .description("check a script or a workflow.md without running it")
     .argument("<file>", "the script, or a workflow.md or its folder")
     .action(async (file: string) => {
-      const { markdownFileAt } = await import("@/server/measurements/workflow-files");
+      const { markdownFileAt } = await import("@/server/definitions/workflows/workflow-files");
       const markdown = await markdownFileAt(path.resolve(file));
       if (markdown !== null) return checkMarkdown(markdown);
-      const { readScriptFile } = await import("@/server/workflows/saved-workflows");
+      const { readScriptFile } = await import("@/server/definitions/workflows/saved-workflows");
       const { meta, hash, style, warnings } = await readScriptFile(path.resolve(file));
       const phases = meta.phases.map((phase) => phase.title).join(", ");
       const lines = [
@@ -25,8 +25,8 @@ export function register(program: Command): void {
 }
 
 async function checkMarkdown(file: string): Promise<void> {
-  const { readMarkdownAt } = await import("@/server/measurements/workflow-files");
-  const { readDefinitionFile } = await import("@/server/workflows/definition-files");
+  const { readMarkdownAt } = await import("@/server/definitions/workflows/workflow-files");
+  const { readDefinitionFile } = await import("@/server/definitions/workflows/definition-files");
   const { name, hash, subject, warnings, ...read } = readMarkdownAt(await readDefinitionFile(file), file);
   const criteria = read.criteria.map(({ text }) => text);
   const fixtures = read.fixtures.map(({ id }) => id);

@@ -13,7 +13,7 @@ import { plain, printAnswer } from "@/server/cli/output";
 import { amount } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
 import { MusterError } from "@/server/core/errors";
-import type { Comparison } from "@/server/core/measurement-view";
+import type { Comparison } from "@/server/core/measurements/measurement-view";
 
 interface Flags extends PaceFlags {
   format?: "markdown" | "csv";

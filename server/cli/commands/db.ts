@@ -2,7 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import { plain, printAnswer } from "@/server/cli/output";
 import { MusterError } from "@/server/core/errors";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { sqliteFile } from "@/server/platform/database";
 import { readEnvironment } from "@/server/platform/environment";
 import { openPlatform, type Platform } from "@/server/platform/platform";

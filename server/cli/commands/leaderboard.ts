@@ -3,9 +3,14 @@ import { toWorkflowKey } from "@/server/cli/measure-flags";
 import { printAnswer, table } from "@/server/cli/output";
 import { withSession } from "@/server/cli/session";
 import { MusterError } from "@/server/core/errors";
-import { formatUsd } from "@/server/core/format";
-import { describeRate, formatRate, SHOWN_STREAK, streakOf } from "@/server/core/measurement-text";
-import type { LeaderboardEntry } from "@/server/core/measurement-view";
+import { formatUsd } from "@/server/core/text/format";
+import {
+  describeRate,
+  formatRate,
+  SHOWN_STREAK,
+  streakOf,
+} from "@/server/core/measurements/measurement-text";
+import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 
 const BARS = "▁▂▃▄▅▆▇█";
 const TREND_POINTS = 10;

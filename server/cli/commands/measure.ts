@@ -14,11 +14,11 @@ import { carryOut, measurementWork } from "@/server/cli/measurement-work";
 import { plain, printAnswer, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
-import { formatDuration, formatUsd } from "@/server/core/format";
-import { describeRate, formatTurns } from "@/server/core/measurement-text";
-import type { MeasurementSummary, TrialView } from "@/server/core/measurement-view";
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import { describeRate, formatTurns } from "@/server/core/measurements/measurement-text";
+import type { MeasurementSummary, TrialView } from "@/server/core/measurements/measurement-view";
 import type { RuntimeName } from "@/server/core/project-settings";
-import { describeStatus } from "@/server/core/run-status";
+import { describeStatus } from "@/server/core/runs/run-status";
 
 const GIVEN_MEASUREMENT = "its id or the address of its page, or a workflow for its latest";
 

@@ -14,14 +14,14 @@ import { plain, printAnswer, printProgress, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
 import { idOf } from "@/server/cli/work";
-import { MAX_ITERATIONS, type OptimizationOptions } from "@/server/core/optimization-options";
+import { MAX_ITERATIONS, type OptimizationOptions } from "@/server/core/optimizations/optimization-options";
 import {
   DEFAULT_LOOP_OPTIONS as DEFAULTS,
   DEFAULT_MIN_GAIN,
   LOOP_METRICS,
-} from "@/server/core/optimization-rules";
-import { describeStanding } from "@/server/core/optimization-text";
-import type { OptimizationDetail, OptimizationSummary } from "@/server/core/optimization-view";
+} from "@/server/core/optimizations/optimization-rules";
+import { describeStanding } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail, OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import { packagePath } from "@/server/platform/package-root";
 
 const LISTED = 200;

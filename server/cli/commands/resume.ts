@@ -5,7 +5,7 @@ import { followRun, runWork } from "@/server/cli/run-work";
 import { type Session, withSession } from "@/server/cli/session";
 import { commandsFor, idOf } from "@/server/cli/work";
 import { MusterError } from "@/server/core/errors";
-import { describeResume } from "@/server/core/run-status";
+import { describeResume } from "@/server/core/runs/run-status";
 
 interface Flags extends ResumeFlags {
   detach?: boolean;

@@ -5,7 +5,7 @@ import { type RunFlags, toRunOptions, toWorkflowSource, withRunFlags } from "@/s
 import { planText } from "@/server/cli/run-text";
 import { runWork } from "@/server/cli/run-work";
 import { type Session, withSession } from "@/server/cli/session";
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 
 interface Flags extends RunFlags {
   dryRun?: boolean;

@@ -3,8 +3,8 @@ import { printAnswer, table } from "@/server/cli/output";
 import { wholeNumber } from "@/server/cli/run-flags";
 import { statusText } from "@/server/cli/run-text";
 import { withSession } from "@/server/cli/session";
-import { formatUsd } from "@/server/core/format";
-import type { RunSummary } from "@/server/core/run-view";
+import { formatUsd } from "@/server/core/text/format";
+import type { RunSummary } from "@/server/core/runs/run-view";
 
 const PAGE_SIZE = 200;
 

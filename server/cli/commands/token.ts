@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { printAnswer, printProgress, table } from "@/server/cli/output";
 import { withSession } from "@/server/cli/session";
-import { type Role, ROLES } from "@/server/core/actor";
+import { type Role, ROLES } from "@/server/core/team/actor";
 import type { ListedToken } from "@/server/team/tokens";
 
 export function register(program: Command): void {

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { plain, printAnswer, table } from "@/server/cli/output";
 import { withSession } from "@/server/cli/session";
-import { type Role, ROLES } from "@/server/core/actor";
+import { type Role, ROLES } from "@/server/core/team/actor";
 import type { IssuedLink } from "@/server/team/access-links";
 import type { Member } from "@/server/team/members";
 

@@ -1,5 +1,5 @@
-import type { FailureCause, PauseCause } from "@/server/core/agent-outcome";
-import { truncate } from "@/server/core/text";
+import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
+import { truncate } from "@/server/core/text/text";
 import { type Category, type CustomRule, parseCategory } from "./category";
 import { CAUSE_RULES } from "./cause-rules";
 import { FALLBACK_RULES } from "./fallback-rules";

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { describeProblem } from "@/server/core/describe-problem";
-import { RUN_DEFAULTS } from "@/server/core/run-options";
-import { count } from "@/server/core/text";
+import { describeProblem } from "@/server/core/text/describe-problem";
+import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
+import { count } from "@/server/core/text/text";
 import { oneLine } from "@/server/runs/run-report";
 import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
 import { describePhases, listOf } from "@/server/workflow-tools/describe-plan";
 import { MINIMAL_EXAMPLE } from "@/server/workflow-tools/examples";
-import { checkWorkflow, type WorkflowCheck } from "@/server/workflows/check-workflow";
+import { checkWorkflow, type WorkflowCheck } from "@/server/runs/check-workflow";
 
 export const checkTool = defineTool({
   name: "workflow_check",

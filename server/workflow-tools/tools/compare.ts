@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { comparisonRows } from "@/server/core/measurement-text";
-import type { Comparison, LeaderboardEntry } from "@/server/core/measurement-view";
-import { truncate } from "@/server/core/text";
+import { comparisonRows } from "@/server/core/measurements/measurement-text";
+import type { Comparison, LeaderboardEntry } from "@/server/core/measurements/measurement-view";
+import { truncate } from "@/server/core/text/text";
 import { listBaselines, loadBaseline, saveBaseline } from "@/server/measurements/baselines";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
 import { readLeaderboard } from "@/server/measurements/leaderboard";
 import { describeStanding } from "@/server/measurements/report-measurement";
-import { listWorkflowFiles } from "@/server/measurements/workflow-files";
+import { listWorkflowFiles } from "@/server/definitions/workflows/workflow-files";
 import { markAsData, oneLine } from "@/server/runs/run-report";
 import { defineTool, idInput } from "@/server/workflow-tools/define-tool";
 import { listOf } from "@/server/workflow-tools/describe-plan";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { describeStatus } from "@/server/core/run-status";
+import { describeStatus } from "@/server/core/runs/run-status";
 import { listRuns } from "@/server/runs/list-runs";
 import { markAsData, oneLine } from "@/server/runs/run-report";
 import { describeModels } from "@/server/workflow-tools/available-models";
 import { defineTool } from "@/server/workflow-tools/define-tool";
-import { type LibraryEntry, listWorkflows } from "@/server/workflows/library";
+import { type LibraryEntry, listWorkflows } from "@/server/definitions/workflows/library";
 
 const RECENT_RUNS = 10;
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { formatUsd } from "@/server/core/format";
-import { MAX_PARALLEL, MAX_RUNS, variantOptionsSchema } from "@/server/core/measurement-options";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import { formatUsd } from "@/server/core/text/format";
+import { MAX_PARALLEL, MAX_RUNS, variantOptionsSchema } from "@/server/core/measurements/measurement-options";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 import { proposeMeasurement } from "@/server/measurements/propose-measurement";
 import { readMeasurementPlan } from "@/server/measurements/read-plan";
 import { settleComparison } from "@/server/measurements/settle-comparison";

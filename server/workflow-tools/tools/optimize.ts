@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { MAX_BATCH, MAX_ITERATIONS } from "@/server/core/optimization-options";
-import { LOOP_METRICS } from "@/server/core/optimization-rules";
-import { describeAim } from "@/server/core/optimization-text";
-import { MAX_PARALLEL } from "@/server/core/measurement-options";
-import { runOptionsSchema } from "@/server/core/run-options";
-import { count } from "@/server/core/text";
+import { MAX_BATCH, MAX_ITERATIONS } from "@/server/core/optimizations/optimization-options";
+import { LOOP_METRICS } from "@/server/core/optimizations/optimization-rules";
+import { describeAim } from "@/server/core/optimizations/optimization-text";
+import { MAX_PARALLEL } from "@/server/core/measurements/measurement-options";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
+import { count } from "@/server/core/text/text";
 import { proposeOptimization } from "@/server/optimizations/propose-optimization";
 import { readOptimizationPlan } from "@/server/optimizations/read-plan";
 import { oneLine } from "@/server/runs/run-report";

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { runOptionsSchema } from "@/server/core/run-options";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { proposeRun } from "@/server/runs/propose-run";
 import { type Plan, readPlan } from "@/server/runs/read-plan";
 import { oneLine } from "@/server/runs/run-report";
 import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
 import { describePhases, listOf } from "@/server/workflow-tools/describe-plan";
 import { nextStep } from "@/server/workflow-tools/run-work";
-import type { WorkflowSource } from "@/server/workflows/load-workflow";
+import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 
 export const proposeTool = defineTool({
   name: "workflow_propose",

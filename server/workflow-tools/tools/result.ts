@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { describeStatus } from "@/server/core/run-status";
+import { describeStatus } from "@/server/core/runs/run-status";
 import { findRun } from "@/server/runs/find-run";
 import { readResultPage } from "@/server/runs/result-page";
 import { describePaging, describeResultPage } from "@/server/runs/run-report";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { requireRole } from "@/server/core/actor";
-import { checkAgentCap, checkCostCap } from "@/server/core/caps";
+import { requireRole } from "@/server/core/team/actor";
+import { checkAgentCap, checkCostCap } from "@/server/core/work/caps";
 import { MusterError } from "@/server/core/errors";
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { readRun } from "@/server/runs/read-run";
 import { resumeRun } from "@/server/runs/resume-run";
 import { defineTool, idInput } from "@/server/workflow-tools/define-tool";

@@ -6,7 +6,7 @@ import { readPinnedScript } from "@/server/runs/pinned-script";
 import { settingsOf } from "@/server/runs/run-settings";
 import { defineTool, idInput, type ToolScope } from "@/server/workflow-tools/define-tool";
 import { findWork } from "@/server/workflow-tools/work";
-import { saveWorkflow } from "@/server/workflows/save-workflow";
+import { saveWorkflow } from "@/server/definitions/workflows/save-workflow";
 
 const OUTCOMES = { created: "Saved", replaced: "Replaced", unchanged: "Nothing had to change in" } as const;
 

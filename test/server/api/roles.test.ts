@@ -1,7 +1,7 @@
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { apiRouter } from "@/server/api/router";
-import { hasRole, type Role, ROLES } from "@/server/core/actor";
+import { hasRole, type Role, ROLES } from "@/server/core/team/actor";
 import { WORKFLOW_TOOLS } from "@/server/workflow-tools/workflow-tools";
 import { commandLine } from "@/test/support/cli";
 import { postJson, startDashboard } from "@/test/support/dashboard";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { changedYardstickFiles, findYardsticks } from "@/server/optimizations/yardstick-files";
-import { readWorkflowMd } from "@/server/workflow-md/read-workflow-md";
+import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
 import { workflowMd } from "@/test/support/measurements";
 import { git, scratchRepository, writeFiles } from "@/test/support/scratch";
 

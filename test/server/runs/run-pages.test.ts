@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { apiRouter } from "@/server/api/router";
-import { unpackCall } from "@/server/core/call-packing";
+import { unpackCall } from "@/server/core/runs/call-packing";
 import { badRequest, createLatch } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { fanOut, script, setUpRuns } from "@/test/support/runs";

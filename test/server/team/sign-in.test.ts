@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { pathAfterSignIn } from "@/server/core/sign-in-path";
+import { pathAfterSignIn } from "@/server/core/team/sign-in-path";
 import { createRecoveryLink, createSetupLink } from "@/server/team/access-links";
 import { ownerActor } from "@/server/team/owner";
 import { linkSecret, OWNER, sessionCookie } from "@/test/support/dashboard";

@@ -1,4 +1,4 @@
-import type { Message } from "@/server/core/conversation";
+import type { Message } from "@/server/core/agents/conversation";
 import type { ModelTarget } from "@/server/models/catalog";
 import { languageModel } from "@/server/models/language-model";
 import type { ModelReply } from "@/server/models/model-request";

@@ -1,5 +1,5 @@
-import type { Message } from "@/server/core/conversation";
-import type { Tokens } from "@/server/core/usage";
+import type { Message } from "@/server/core/agents/conversation";
+import type { Tokens } from "@/server/core/agents/usage";
 import { textOf } from "@/server/models/model-request";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import { currentExchange } from "@/worker/agents/exchange";

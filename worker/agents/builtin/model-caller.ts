@@ -4,8 +4,8 @@ import type {
   LanguageModelV3FunctionTool,
   LanguageModelV3Message,
 } from "@ai-sdk/provider";
-import type { Effort } from "@/server/core/script-protocol";
-import { roundUsd, type Tokens } from "@/server/core/usage";
+import type { Effort } from "@/server/core/runs/script-protocol";
+import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import { providerOptions, systemPromptOptions } from "@/server/models/call-options";
 import type { ModelTarget } from "@/server/models/catalog";
 import { type ModelReply, requestReply, textOf } from "@/server/models/model-request";

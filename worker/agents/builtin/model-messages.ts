@@ -1,5 +1,5 @@
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
-import type { Message, ToolCall } from "@/server/core/conversation";
+import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { isRecord, type Json } from "@/server/core/json";
 import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "@/server/models/model-request";
 import { parseJson } from "@/worker/agents/answer-format";

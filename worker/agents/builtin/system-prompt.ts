@@ -1,8 +1,8 @@
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
-import { normalizeFileText, truncate } from "@/server/core/text";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
+import { normalizeFileText, truncate } from "@/server/core/text/text";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { SUBMIT_ANSWER } from "@/worker/agents/answer-judge";
 import { answerInstruction, AUDIENCES } from "@/worker/agents/instructions";

@@ -1,5 +1,5 @@
 import type { LanguageModelV3FunctionTool } from "@ai-sdk/provider";
-import type { ToolCall } from "@/server/core/conversation";
+import type { ToolCall } from "@/server/core/agents/conversation";
 import { errorMessage } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import type { AgentHost } from "@/worker/agents/agent-host";

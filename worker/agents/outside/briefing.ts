@@ -1,4 +1,4 @@
-import type { Message } from "@/server/core/conversation";
+import type { Message } from "@/server/core/agents/conversation";
 import { BoundedText } from "@/server/platform/bounded-text";
 
 const RETELLING_LENGTH = 200_000;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ToolCall } from "@/server/core/conversation";
+import type { ToolCall } from "@/server/core/agents/conversation";
 import type { Json } from "@/server/core/json";
 import type { ToolResult } from "@/worker/agents/agent-job";
 import { SUBMIT_ANSWER } from "@/worker/agents/answer-judge";

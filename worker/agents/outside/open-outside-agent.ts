@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage } from "@/server/core/errors";
-import type { OutsideRuntime } from "@/server/core/runtimes";
+import type { OutsideRuntime } from "@/server/core/agents/runtimes";
 import { findProgram } from "@/server/runtimes/find-program";
 import { handModel } from "@/server/runtimes/runtime-model";
 import type { AgentJob } from "@/worker/agents/agent-job";

@@ -1,7 +1,7 @@
-import { type Access, allows } from "@/server/core/access";
-import { formatDuration } from "@/server/core/format";
-import type { Tokens } from "@/server/core/usage";
-import { type OutsideRuntime, PROGRAMS } from "@/server/core/runtimes";
+import { type Access, allows } from "@/server/core/agents/access";
+import { formatDuration } from "@/server/core/text/format";
+import type { Tokens } from "@/server/core/agents/usage";
+import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
 import { describeFault, type ProviderFault } from "@/server/models/provider-fault";
 import { awaitPermission, type PermissionAnswer } from "@/server/permissions/await-permission";
 import type { Platform } from "@/server/platform/platform";

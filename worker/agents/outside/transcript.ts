@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import type { ToolCall } from "@/server/core/conversation";
+import type { ToolCall } from "@/server/core/agents/conversation";
 import { BoundedText } from "@/server/platform/bounded-text";
 import { type AgentHost, FLAWS } from "@/worker/agents/agent-host";
 import type { ToolResult } from "@/worker/agents/agent-job";

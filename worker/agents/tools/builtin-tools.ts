@@ -1,4 +1,4 @@
-import { type Access, ACCESS_DESCRIPTIONS, allows } from "@/server/core/access";
+import { type Access, ACCESS_DESCRIPTIONS, allows } from "@/server/core/agents/access";
 import type { Platform } from "@/server/platform/platform";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
 import { listFilesTool, searchFilesTool } from "./find-files";

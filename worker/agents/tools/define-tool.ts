@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Access } from "@/server/core/access";
+import type { Access } from "@/server/core/agents/access";
 import { errorMessage } from "@/server/core/errors";
 import { isRecord, type JsonSchema } from "@/server/core/json";
 import { validate } from "@/server/core/validate";

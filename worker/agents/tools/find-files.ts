@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { z } from "zod";
 import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";
 import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";

@@ -4,7 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord, type JsonSchema } from "@/server/core/json";
-import { truncate } from "@/server/core/text";
+import { truncate } from "@/server/core/text/text";
 import { BoundedText } from "@/server/platform/bounded-text";
 import type { Environment } from "@/server/platform/environment";
 import type { McpServerConfig } from "@/server/projects/mcp-config";

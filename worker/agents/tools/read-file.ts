@@ -1,7 +1,7 @@
 import type { FileHandle } from "node:fs/promises";
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
 import { missingFile, openFile, pathSchema, resolvePath } from "./workspace-paths";
 

@@ -4,7 +4,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { withLock } from "@/server/platform/file-lock";
 import { newId } from "@/server/platform/ids";
 import { defineTool, type ToolScope } from "./define-tool";

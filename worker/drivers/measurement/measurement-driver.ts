@@ -1,5 +1,5 @@
 import { fromStored } from "@/server/core/json";
-import type { Figures } from "@/server/core/measurement-view";
+import type { Figures } from "@/server/core/measurements/measurement-view";
 import { LOOK_EVERY, MAX_RUNS_PER_SIDE, sequentialVerdict } from "@/server/core/statistics/verdicts";
 import type { Lease } from "@/server/jobs/lease";
 import { compareFigures } from "@/server/measurements/compare-measurements";

@@ -3,7 +3,7 @@ import { findMeasurement } from "@/server/measurements/find-measurement";
 import { type PinnedSubject, readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { takeSnapshot } from "@/server/measurements/snapshots";
 import { directoryWith } from "@/server/projects/project-directory";
-import type { TrialDrive } from "./child-runs";
+import type { TrialDrive } from "@/worker/drivers/shared/child-runs";
 import { runSetup } from "./setup-command";
 import { TrialPlaces } from "./trial-places";
 

@@ -1,18 +1,18 @@
 import { setMaxListeners } from "node:events";
 import { isMusterError } from "@/server/core/errors";
-import { formatUsd } from "@/server/core/format";
-import type { StopCause } from "@/server/core/measurement-view";
+import { formatUsd } from "@/server/core/text/format";
+import type { StopCause } from "@/server/core/measurements/measurement-view";
 import { closeOpenTrials, endMeasurement, stopOpenRuns } from "@/server/measurements/end-measurement";
 import { findMeasurement, sidesOf } from "@/server/measurements/find-measurement";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
 import type { StatusChange } from "@/server/measurements/transition";
 import { trialInput } from "@/server/measurements/trial-runs";
 import type { Rows } from "@/server/platform/database";
-import { newMarker } from "@/server/workflow-md/placeholders";
-import { driveChildRun, Interruption, type TrialDrive } from "./child-runs";
+import { newMarker } from "@/server/definitions/workflow-md/placeholders";
+import { driveChildRun, Interruption, type TrialDrive } from "@/worker/drivers/shared/child-runs";
 import { prepareSide, type Side } from "./prepare-side";
 import { endSetups, endSetupsOfDeadHolder, hasLostSetup, runSetup } from "./setup-command";
-import { readSpentUsd } from "./shared-cap";
+import { readSpentUsd } from "@/worker/drivers/run/shared-cap";
 import { sweepTrialPlaces } from "./trial-places";
 import { TrialSteps } from "./trial-steps";
 

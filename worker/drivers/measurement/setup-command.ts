@@ -6,10 +6,10 @@ import { commandRun } from "@/server/measurements/trial-runs";
 import type { Platform } from "@/server/platform/platform";
 import { hasProcessTrees } from "@/server/platform/process-tree";
 import { endCommandsOf } from "@/server/platform/processes";
-import { newMarker } from "@/server/workflow-md/placeholders";
-import { finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
+import { newMarker } from "@/server/definitions/workflow-md/placeholders";
+import { finishChildRun, startChildRun, type TrialDrive } from "@/worker/drivers/shared/child-runs";
 import { readRunFailure } from "./task-ending";
-import { excerpt } from "./task-result";
+import { excerpt } from "@/worker/drivers/shared/task-result";
 import type { TrialPlaces } from "./trial-places";
 
 /** What the processes go by. They outlive both the command's run and any one drive of the measurement. */

@@ -1,10 +1,10 @@
 import type { Failure, TypedCause } from "@/server/core/categories/categorize";
-import { formatUsd } from "@/server/core/format";
+import { formatUsd } from "@/server/core/text/format";
 import { fromStored } from "@/server/core/json";
-import { readEvents, type Reported } from "@/server/core/measurement-events";
-import { describeTally } from "@/server/core/run-status";
-import { count } from "@/server/core/text";
-import { roundUsd, toUsage } from "@/server/core/usage";
+import { readEvents, type Reported } from "@/server/core/measurements/measurement-events";
+import { describeTally } from "@/server/core/runs/run-status";
+import { count } from "@/server/core/text/text";
+import { roundUsd, toUsage } from "@/server/core/agents/usage";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { readTaskOutput, type TaskOutput } from "@/server/measurements/task-output";
 import type { Rows, Tx } from "@/server/platform/database";

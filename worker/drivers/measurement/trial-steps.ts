@@ -1,8 +1,8 @@
 import { categorizeFailure, type Failure } from "@/server/core/categories/categorize";
 import { parseCategory } from "@/server/core/categories/category";
-import { formatDuration } from "@/server/core/format";
+import { formatDuration } from "@/server/core/text/format";
 import { isRecord } from "@/server/core/json";
-import { storableText } from "@/server/core/text";
+import { storableText } from "@/server/core/text/text";
 import { measurementTopic } from "@/server/measurements/find-measurement";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { readObserved } from "@/server/measurements/task-output";
@@ -20,10 +20,19 @@ import { searchSafely } from "@/server/platform/safe-pattern";
 import type { RunRow } from "@/server/runs/find-run";
 import type { RunDraft } from "@/server/runs/propose-run";
 import { stopRun } from "@/server/runs/stop-run";
-import { checkCriteria, type CriteriaResult, type Observed } from "@/server/workflow-md/check-criteria";
-import { parseJson } from "@/server/workflow-md/json-output";
-import type { Command } from "@/server/workflow-md/markdown-workflow";
-import { closeIfPaused, finishChildRun, startChildRun, type TrialDrive } from "./child-runs";
+import {
+  checkCriteria,
+  type CriteriaResult,
+  type Observed,
+} from "@/server/definitions/workflow-md/check-criteria";
+import { parseJson } from "@/server/definitions/workflow-md/json-output";
+import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
+import {
+  closeIfPaused,
+  finishChildRun,
+  startChildRun,
+  type TrialDrive,
+} from "@/worker/drivers/shared/child-runs";
 import {
   checkReportedLimits,
   readFigures,
@@ -31,7 +40,7 @@ import {
   readRunFailure,
   type RunFailure,
 } from "./task-ending";
-import { excerpt } from "./task-result";
+import { excerpt } from "@/worker/drivers/shared/task-result";
 import type { TrialPlaces } from "./trial-places";
 
 const KEPT_OUTPUT_LENGTH = 3900;

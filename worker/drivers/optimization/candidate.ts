@@ -3,8 +3,8 @@ import { isMusterError } from "@/server/core/errors";
 import type { MeasurementDraft, PinnedSubject } from "@/server/measurements/pinned-subject";
 import { draftMeasurement } from "@/server/measurements/propose-measurement";
 import { asSystem } from "@/server/platform/platform";
-import { changedYardsticks } from "@/server/workflow-md/markdown-workflow";
-import { readDefinitionFile } from "@/server/workflows/definition-files";
+import { changedYardsticks } from "@/server/definitions/workflow-md/markdown-workflow";
+import { readDefinitionFile } from "@/server/definitions/workflows/definition-files";
 import type { Loop } from "./loop";
 
 /**

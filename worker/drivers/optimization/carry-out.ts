@@ -1,8 +1,8 @@
 import type { Category } from "@/server/core/categories/category";
 import { errorMessage, isMusterError } from "@/server/core/errors";
-import { formatDuration } from "@/server/core/format";
-import type { LoopAction } from "@/server/core/optimization-rules";
-import { storableText } from "@/server/core/text";
+import { formatDuration } from "@/server/core/text/format";
+import type { LoopAction } from "@/server/core/optimizations/optimization-rules";
+import { storableText } from "@/server/core/text/text";
 import { writeRoundFiles } from "@/server/optimizations/round-files";
 import { git } from "@/server/platform/git";
 import { pushBranches } from "@/server/projects/clone";

@@ -1,5 +1,5 @@
-import { type LoopStep, readHistory } from "@/server/core/optimization-history";
-import { roundUsd } from "@/server/core/usage";
+import { type LoopStep, readHistory } from "@/server/core/optimizations/optimization-history";
+import { roundUsd } from "@/server/core/agents/usage";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import {
   findRunParents,
@@ -12,8 +12,8 @@ import {
   type StoredOptions,
 } from "@/server/optimizations/find-optimization";
 import type { Prisma, Tx } from "@/server/platform/database";
-import type { TrialDrive } from "@/worker/drivers/measurement/child-runs";
-import { readSpentUsd } from "@/worker/drivers/measurement/shared-cap";
+import type { TrialDrive } from "@/worker/drivers/shared/child-runs";
+import { readSpentUsd } from "@/worker/drivers/run/shared-cap";
 
 export type LoopDrive = Omit<TrialDrive, "ids" | "maxCostUsd">;
 

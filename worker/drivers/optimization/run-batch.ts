@@ -1,10 +1,10 @@
 import type { Category } from "@/server/core/categories/category";
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { type LoopTrial, readHistory } from "@/server/core/optimization-history";
-import type { LoopAction } from "@/server/core/optimization-rules";
+import { type LoopTrial, readHistory } from "@/server/core/optimizations/optimization-history";
+import type { LoopAction } from "@/server/core/optimizations/optimization-rules";
 import { saveBaseline } from "@/server/measurements/baselines";
 import { asSystem } from "@/server/platform/platform";
-import { Interruption } from "@/worker/drivers/measurement/child-runs";
+import { Interruption } from "@/worker/drivers/shared/child-runs";
 import { runTrials } from "@/worker/drivers/measurement/run-trials";
 import type { Loop } from "./loop";
 import { prepare, soloSide } from "./sides";

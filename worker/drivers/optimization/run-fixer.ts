@@ -1,6 +1,6 @@
 import type { Category } from "@/server/core/categories/category";
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { storableText, truncate } from "@/server/core/text";
+import { storableText, truncate } from "@/server/core/text/text";
 import {
   type MeasurementDraft,
   type PinnedSubject,
@@ -19,7 +19,7 @@ import { newId } from "@/server/platform/ids";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { NO_MODEL } from "@/server/runs/call-model";
 import { openWorktree, type Worktree } from "@/worker/agents/worktree";
-import { finishChildRun, startChildRun } from "@/worker/drivers/measurement/child-runs";
+import { finishChildRun, startChildRun } from "@/worker/drivers/shared/child-runs";
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
 import { changesYardsticks, readCandidate } from "./candidate";
 import { fixerPrompt, readEvidence, readFixerAnswer } from "./fixer-brief";

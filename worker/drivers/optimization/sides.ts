@@ -1,7 +1,7 @@
 /** The measurements of a loop. Each has a worktree of one version, which is set up, built and recovered alike. */
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { readHistory } from "@/server/core/optimization-history";
+import { readHistory } from "@/server/core/optimizations/optimization-history";
 import { startMeasurement } from "@/server/measurements/decide-measurement";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "@/server/measurements/pinned-subject";
@@ -10,18 +10,18 @@ import { commandRun } from "@/server/measurements/trial-runs";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import { asSystem } from "@/server/platform/platform";
-import type { Command } from "@/server/workflow-md/markdown-workflow";
-import { newMarker } from "@/server/workflow-md/placeholders";
+import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
+import { newMarker } from "@/server/definitions/workflow-md/placeholders";
 import {
   closeIfPaused,
   finishChildRun,
   Interruption,
   startChildRun,
-} from "@/worker/drivers/measurement/child-runs";
+} from "@/worker/drivers/shared/child-runs";
 import { prepareSide, type Side } from "@/worker/drivers/measurement/prepare-side";
 import { finishMeasurement } from "@/worker/drivers/measurement/run-trials";
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
-import { excerpt } from "@/worker/drivers/measurement/task-result";
+import { excerpt } from "@/worker/drivers/shared/task-result";
 import type { Loop } from "./loop";
 
 interface CommandResult {

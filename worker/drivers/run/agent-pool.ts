@@ -1,4 +1,4 @@
-import type { AgentOutcome, Pause } from "@/server/core/agent-outcome";
+import type { AgentOutcome, Pause } from "@/server/core/agents/agent-outcome";
 import type { AskedCall, CallLedger, FinalOutcome } from "./call-ledger";
 import type { CallPerformer } from "./call-performer";
 import type { DriveState } from "./drive-state";

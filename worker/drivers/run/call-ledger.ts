@@ -1,9 +1,9 @@
-import type { AgentOutcome } from "@/server/core/agent-outcome";
+import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { categorizeFailure } from "@/server/core/categories/categorize";
-import { ReplayKeys } from "@/server/core/replay-key";
-import type { AgentRequest, Release } from "@/server/core/script-protocol";
-import { storableText } from "@/server/core/text";
-import { NO_USAGE } from "@/server/core/usage";
+import { ReplayKeys } from "@/server/core/runs/replay-key";
+import type { AgentRequest, Release } from "@/server/core/runs/script-protocol";
+import { storableText } from "@/server/core/text/text";
+import { NO_USAGE } from "@/server/core/agents/usage";
 import { newId } from "@/server/platform/ids";
 import { searchSafely } from "@/server/platform/safe-pattern";
 import type { DriveState } from "./drive-state";

@@ -1,7 +1,7 @@
-import type { Pause, Wait } from "@/server/core/agent-outcome";
-import type { Message } from "@/server/core/conversation";
-import { storableText } from "@/server/core/text";
-import type { Usage } from "@/server/core/usage";
+import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
+import type { Message } from "@/server/core/agents/conversation";
+import { storableText } from "@/server/core/text/text";
+import type { Usage } from "@/server/core/agents/usage";
 import type { AgentObserver } from "@/worker/agents/agent-job";
 import type { Call, Journal } from "./journal";
 

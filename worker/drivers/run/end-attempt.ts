@@ -1,4 +1,4 @@
-import { judgeReturn } from "@/server/core/run-status";
+import { judgeReturn } from "@/server/core/runs/run-status";
 import type { Lease } from "@/server/jobs/lease";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";

@@ -1,4 +1,4 @@
-import type { AgentOutcome } from "@/server/core/agent-outcome";
+import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { errorMessage } from "@/server/core/errors";
 import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { mayChangeFiles, type Message } from "@/server/core/conversation";
-import type { AgentRequest } from "@/server/core/script-protocol";
-import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/usage";
+import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
+import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Rows, Tx } from "@/server/platform/database";
 import { insertRows } from "@/server/platform/insert-rows";

@@ -1,4 +1,4 @@
-import type { Release } from "@/server/core/script-protocol";
+import type { Release } from "@/server/core/runs/script-protocol";
 import type { Journal } from "./journal";
 
 /** Where an outcome stands in the order that the script saw, and what `budget.spent()` read after it. */

@@ -1,8 +1,13 @@
-import type { Pause } from "@/server/core/agent-outcome";
-import { OPEN_CALL_STATUSES } from "@/server/core/run-status";
-import type { ScriptEffect, ScriptEnding, ScriptExecution, ScriptStep } from "@/server/core/script-protocol";
+import type { Pause } from "@/server/core/agents/agent-outcome";
+import { OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
+import type {
+  ScriptEffect,
+  ScriptEnding,
+  ScriptExecution,
+  ScriptStep,
+} from "@/server/core/runs/script-protocol";
 import { findRun } from "@/server/runs/find-run";
-import { openSandbox } from "@/server/scripts/sandbox";
+import { openSandbox } from "@/server/definitions/scripts/sandbox";
 import type { Slice } from "@/worker/drivers/driver";
 import { AgentPool } from "./agent-pool";
 import { CallLedger } from "./call-ledger";

@@ -1,5 +1,5 @@
 import { isMusterError } from "@/server/core/errors";
-import { isLive } from "@/server/core/run-status";
+import { isLive } from "@/server/core/runs/run-status";
 import type { Lease } from "@/server/jobs/lease";
 import { readProjectRules } from "@/server/measurements/custom-rules";
 import { loadModelCatalog } from "@/server/models/catalog";

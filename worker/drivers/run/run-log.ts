@@ -1,6 +1,6 @@
-import { contentHash } from "@/server/core/replay-key";
-import type { LogLevel } from "@/server/core/script-protocol";
-import { count } from "@/server/core/text";
+import { contentHash } from "@/server/core/runs/replay-key";
+import type { LogLevel } from "@/server/core/runs/script-protocol";
+import { count } from "@/server/core/text/text";
 import type { Rows } from "@/server/platform/database";
 import type { Journal } from "./journal";
 

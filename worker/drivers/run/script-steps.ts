@@ -1,10 +1,10 @@
 import { isMusterError } from "@/server/core/errors";
-import { ReplayKeys } from "@/server/core/replay-key";
-import type { Release, Script, WorkflowRef } from "@/server/core/script-protocol";
-import { storableText } from "@/server/core/text";
+import { ReplayKeys } from "@/server/core/runs/replay-key";
+import type { Release, Script, WorkflowRef } from "@/server/core/runs/script-protocol";
+import { storableText } from "@/server/core/text/text";
 import { MAX_TIMER_MS } from "@/server/core/time";
 import { findChild, type PinnedChild, readChild } from "@/server/runs/pinned-script";
-import { readStoredScript } from "@/server/workflows/load-workflow";
+import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
 import type { DriveState } from "./drive-state";
 import type { Step } from "./journal";
 

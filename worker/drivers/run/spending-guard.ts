@@ -1,5 +1,5 @@
-import type { Pause } from "@/server/core/agent-outcome";
-import { checkAgentCap, checkCostCap, checkDailyCap } from "@/server/core/caps";
+import type { Pause } from "@/server/core/agents/agent-outcome";
+import { checkAgentCap, checkCostCap, checkDailyCap } from "@/server/core/work/caps";
 import type { Platform } from "@/server/platform/platform";
 import { readDailySpend } from "@/server/projects/daily-spend";
 import { findProject } from "@/server/projects/project";

@@ -1,5 +1,5 @@
-import type { Message } from "@/server/core/conversation";
-import type { Entry } from "@/server/core/session-view";
+import type { Message } from "@/server/core/agents/conversation";
+import type { Entry } from "@/server/core/sessions/session-view";
 import { markAsData } from "@/server/sessions/mark-as-data";
 
 /** The conversation as the model gets it. Messages in a row become one, since some models insist on taking turns. */

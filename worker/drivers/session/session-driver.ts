@@ -1,6 +1,6 @@
-import type { AgentOutcome } from "@/server/core/agent-outcome";
+import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { isMusterError } from "@/server/core/errors";
-import type { EntryBody } from "@/server/core/session-view";
+import type { EntryBody } from "@/server/core/sessions/session-view";
 import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
 import { reviseSession, sessionTopic } from "@/server/sessions/session-store";

@@ -1,7 +1,7 @@
-import type { Pause, Wait } from "@/server/core/agent-outcome";
-import { mayChangeFiles, type Message } from "@/server/core/conversation";
-import { storableText } from "@/server/core/text";
-import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/usage";
+import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
+import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
+import { storableText } from "@/server/core/text/text";
+import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Prisma, Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

@@ -1,10 +1,10 @@
-import type { Access } from "@/server/core/access";
-import { type Actor, hasRole } from "@/server/core/actor";
-import type { AgentOutcome, Pause } from "@/server/core/agent-outcome";
-import { formatUsd } from "@/server/core/format";
+import type { Access } from "@/server/core/agents/access";
+import { type Actor, hasRole } from "@/server/core/team/actor";
+import type { AgentOutcome, Pause } from "@/server/core/agents/agent-outcome";
+import { formatUsd } from "@/server/core/text/format";
 import { fromStored } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
-import { RUN_DEFAULTS } from "@/server/core/run-options";
+import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
 import type { Lease } from "@/server/jobs/lease";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import type { Rows } from "@/server/platform/database";

@@ -16,8 +16,8 @@ import { Callout } from "@/app/_ui/callout";
 import { DiffView } from "@/app/_ui/diff-view";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import type { Comparison } from "@/server/core/measurement-view";
-import { hasEnded } from "@/server/core/run-status";
+import type { Comparison } from "@/server/core/measurements/measurement-view";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { PhaseChanges } from "./phase-changes";
 
 export function ComparisonView({ comparison }: { comparison: Comparison }): ReactNode {

@@ -6,7 +6,7 @@ import { saveFile } from "@/app/_client/save-file";
 import { useTRPCClient } from "@/app/_client/trpc";
 import { Button } from "@/app/_ui/button";
 import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
-import type { Comparison } from "@/server/core/measurement-view";
+import type { Comparison } from "@/server/core/measurements/measurement-view";
 
 type Format = "markdown" | "csv";
 

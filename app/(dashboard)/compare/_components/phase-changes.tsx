@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
-import type { PhaseChange, PhaseFigures } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import type { PhaseChange, PhaseFigures } from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 
 /** Counts without color: they say where to look, and only the verdict is tested. */
 export function PhaseChanges({ phases }: { phases: PhaseChange[] }): ReactNode {

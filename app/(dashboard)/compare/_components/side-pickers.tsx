@@ -5,7 +5,7 @@ import { useTRPC } from "@/app/_client/trpc";
 import { IconButton } from "@/app/_ui/button";
 import { Field } from "@/app/_ui/field";
 import { Select } from "@/app/_ui/select";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 
 const OFFERED = 100;
 const time = new Intl.DateTimeFormat("en-US", {

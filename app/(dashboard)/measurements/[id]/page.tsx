@@ -14,7 +14,7 @@ import { NotFoundState } from "@/app/_ui/not-found-state";
 import { PageBody } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { MeasurementHeader } from "./_components/measurement-header";
 import { RepairRoadmap } from "./_components/repair-roadmap";
 import { TrialTable } from "./_components/trial-table";

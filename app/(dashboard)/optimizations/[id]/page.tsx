@@ -18,8 +18,8 @@ import { NotFoundState } from "@/app/_ui/not-found-state";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { describeAim } from "@/server/core/optimization-text";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
+import { describeAim } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { OptimizationStats } from "./_components/optimization-stats";
 import { RoundRow } from "./_components/round-row";
 

@@ -5,7 +5,7 @@ import { useTRPC } from "@/app/_client/trpc";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
-import { MAX_NAME_LENGTH } from "@/server/core/account";
+import { MAX_NAME_LENGTH } from "@/server/core/team/account";
 
 export function AddProjectForm(): ReactNode {
   const trpc = useTRPC();

@@ -7,7 +7,7 @@ import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
 import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
 import { RowLink } from "@/app/_ui/table";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 
 export function ProjectRow({ project }: { project: Project }): ReactNode {
   const { name, slug, liveRuns, waitingApprovals } = project;

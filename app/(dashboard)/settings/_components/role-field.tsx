@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useWorkspace } from "@/app/_client/workspace";
 import { Field } from "@/app/_ui/field";
 import { Select } from "@/app/_ui/select";
-import { hasRole, type Role, ROLES } from "@/server/core/actor";
+import { hasRole, type Role, ROLES } from "@/server/core/team/actor";
 
 export const ROLE_LABELS: Record<Role, string> = { viewer: "Viewer", member: "Member", admin: "Admin" };
 export const ROLE_OPTIONS = ROLES.map((value) => ({ value, label: ROLE_LABELS[value] }));

@@ -9,7 +9,7 @@ import { Card } from "@/app/_ui/card";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { WorkerTable } from "./_components/worker-table";
 
 const REFRESH_MS = 3000;

@@ -12,9 +12,9 @@ import { Section } from "@/app/_ui/page-frame";
 import { RateChart } from "@/app/_ui/rate-chart";
 import { Stat, Stats } from "@/app/_ui/stat";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatUsd } from "@/server/core/format";
-import { formatInterval, formatRate } from "@/server/core/measurement-text";
-import { count } from "@/server/core/text";
+import { formatUsd } from "@/server/core/text/format";
+import { formatInterval, formatRate } from "@/server/core/measurements/measurement-text";
+import { count } from "@/server/core/text/text";
 
 type Overview = ApiOutputs["overview"]["team"];
 

@@ -6,8 +6,8 @@ import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
 import { NewPasswordField } from "@/app/_ui/new-password-field";
 import { loadLinkTerms } from "@/server/api/entry-pages";
-import { type AccessLinkKind, MAX_NAME_LENGTH } from "@/server/core/account";
-import type { Role } from "@/server/core/actor";
+import { type AccessLinkKind, MAX_NAME_LENGTH } from "@/server/core/team/account";
+import type { Role } from "@/server/core/team/actor";
 
 function wordingFor(kind: AccessLinkKind, role: Role): { title: string; description: string } {
   switch (kind) {

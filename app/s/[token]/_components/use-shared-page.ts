@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
 import { useState } from "react";
-import { hasEnded } from "@/server/core/run-status";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { detailsPageStart, type SharedContent, type SharedPage } from "@/server/core/share-view";
 
 const LIVE_MS = 2000;

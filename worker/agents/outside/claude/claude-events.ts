@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Tokens } from "@/server/core/usage";
+import type { Tokens } from "@/server/core/agents/usage";
 import { classifyFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
 import { listOfKnown, textParts } from "@/worker/agents/outside/known-shapes";
 

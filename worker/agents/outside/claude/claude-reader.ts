@@ -1,4 +1,4 @@
-import type { Tokens } from "@/server/core/usage";
+import type { Tokens } from "@/server/core/agents/usage";
 import type { ProgramAgent } from "@/worker/agents/outside/program-agent";
 import { type ClaudeEvent, toFault, toTokens } from "./claude-events";
 import { SERVER_NAME } from "./claude-launch";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ToolCall } from "@/server/core/conversation";
+import type { ToolCall } from "@/server/core/agents/conversation";
 import { isRecord } from "@/server/core/json";
 import { classifyFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
 import type { ToolResult } from "@/worker/agents/agent-job";

@@ -12,10 +12,10 @@ import { ShareButton } from "@/app/_shares/share-button";
 import { Button } from "@/app/_ui/button";
 import { PageHeader } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { formatUsd } from "@/server/core/format";
-import type { MeasurementDetail } from "@/server/core/measurement-view";
-import { hasEnded } from "@/server/core/run-status";
-import { subjectHref } from "@/server/core/subject-href";
+import { formatUsd } from "@/server/core/text/format";
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { hasEnded } from "@/server/core/runs/run-status";
+import { subjectHref } from "@/server/core/work/subject-href";
 
 export function MeasurementHeader({ measurement }: { measurement: MeasurementDetail }): ReactNode {
   const { id, workflow, projectId, status, peers } = measurement;

@@ -17,8 +17,8 @@ import type {
   FailureExample,
   MeasurementDetail,
   Roadmap,
-} from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+} from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 
 const GROUPS_AT_FIRST = 3;
 const LINKED_TRIALS = 12;

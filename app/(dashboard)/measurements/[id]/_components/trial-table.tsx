@@ -14,9 +14,9 @@ import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
 import { Select } from "@/app/_ui/select";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
-import { formatDuration, formatTokens, formatUsd } from "@/server/core/format";
-import { formatTurns } from "@/server/core/measurement-text";
-import type { MeasurementDetail, TrialView } from "@/server/core/measurement-view";
+import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
+import { formatTurns } from "@/server/core/measurements/measurement-text";
+import type { MeasurementDetail, TrialView } from "@/server/core/measurements/measurement-view";
 import { Correction } from "./repair-roadmap";
 
 const ROWS_AT_ONCE = 100;

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { Meter } from "@/app/_ui/meter";
 import { Stat, Stats } from "@/app/_ui/stat";
-import { formatUsd } from "@/server/core/format";
-import { formatRate } from "@/server/core/measurement-text";
-import { formatKnownCost } from "@/server/core/optimization-text";
-import type { OptimizationDetail } from "@/server/core/optimization-view";
+import { formatUsd } from "@/server/core/text/format";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import { formatKnownCost } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 
 /** The target, and how much of each budget is used. */
 export function OptimizationStats({ optimization }: { optimization: OptimizationDetail }): ReactNode {

@@ -11,8 +11,8 @@ import { ButtonLink } from "@/app/_ui/button";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { QueryState } from "@/app/_ui/query-state";
-import { roundTitle } from "@/server/core/optimization-text";
-import type { OptimizationDetail, RoundView } from "@/server/core/optimization-view";
+import { roundTitle } from "@/server/core/optimizations/optimization-text";
+import type { OptimizationDetail, RoundView } from "@/server/core/optimizations/optimization-view";
 
 export function RoundRow({
   optimization,

@@ -3,7 +3,7 @@ import type { ApiOutputs } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { SpendBar } from "@/app/_runs/run-figures";
 import { Stat, Stats } from "@/app/_ui/stat";
-import { formatUsd } from "@/server/core/format";
+import { formatUsd } from "@/server/core/text/format";
 
 export function InboxFigures({ inbox }: { inbox: ApiOutputs["runs"]["inbox"] }): ReactNode {
   const { paused, spentTodayUsd, dailyCostUsd } = inbox;

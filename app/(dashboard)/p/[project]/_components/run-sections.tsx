@@ -6,8 +6,8 @@ import { RunTable, type RunTableRow } from "@/app/_runs/run-table";
 import { ButtonLink } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
-import { hasEnded } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { hasEnded } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 
 interface WaitingProps {
   runs: RunSummary[];

@@ -13,7 +13,7 @@ import { EmptyState } from "@/app/_ui/empty-state";
 import { Input } from "@/app/_ui/input";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import type { LeaderboardEntry } from "@/server/core/measurement-view";
+import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 import { Leaderboard } from "./_components/leaderboard";
 import { joinLibrary, type Listed } from "./_components/library";
 import { NewWorkflowDialog } from "./_components/new-workflow-dialog";

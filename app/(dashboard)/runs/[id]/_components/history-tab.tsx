@@ -3,7 +3,7 @@ import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { Card } from "@/app/_ui/card";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import type { History } from "./use-history";
 
 export function HistoryTab({ run, history }: { run: RunSummary; history: History }): ReactNode {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { PlanCard } from "@/app/_runs/plan-card";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { useRunTrail } from "./use-run-trail";
 
 export function PlanView({ run }: { run: RunSummary }): ReactNode {

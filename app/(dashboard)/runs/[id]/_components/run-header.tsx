@@ -10,8 +10,8 @@ import { ButtonLink } from "@/app/_ui/button";
 import { PageHeader } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Select } from "@/app/_ui/select";
-import { parseOutsideSession } from "@/server/core/outside-session";
-import type { RunSummary } from "@/server/core/run-view";
+import { parseOutsideSession } from "@/server/core/sessions/outside-session";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { useRunParams } from "@/app/_runs/use-run-params";
 import { useRunTrail } from "./use-run-trail";
 

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { AgentsStat, describeActivity, Elapsed, SpendBar, TokensStat } from "@/app/_runs/run-figures";
 import { Stat, Stats } from "@/app/_ui/stat";
-import { formatUsd } from "@/server/core/format";
-import { isLive, type Tally } from "@/server/core/run-status";
-import type { CallSummary, RunSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import { formatUsd } from "@/server/core/text/format";
+import { isLive, type Tally } from "@/server/core/runs/run-status";
+import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 
 export function RunStats({
   run,

@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useTRPCClient } from "@/app/_client/trpc";
 import type { Span } from "@/app/_runs/time-scale";
-import { canResume } from "@/server/core/run-status";
-import type { RunDetail, RunSummary } from "@/server/core/run-view";
+import { canResume } from "@/server/core/runs/run-status";
+import type { RunDetail, RunSummary } from "@/server/core/runs/run-view";
 
 export type History = RunDetail["history"];
 

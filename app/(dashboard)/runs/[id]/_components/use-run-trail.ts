@@ -3,8 +3,8 @@ import { useRouter } from "next/navigation";
 import { useTRPC } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
-import type { RunSummary } from "@/server/core/run-view";
-import { subjectHref } from "@/server/core/subject-href";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { subjectHref } from "@/server/core/work/subject-href";
 
 /** Places a run among the others: gives the pages above it, and lets [ and ] open the runs beside it. */
 export function useRunTrail({ id, projectId, parentId }: RunSummary): { href: string; label: string }[] {

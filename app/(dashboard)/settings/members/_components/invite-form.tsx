@@ -7,7 +7,7 @@ import { Field } from "@/app/_ui/field";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { Input } from "@/app/_ui/input";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { Role } from "@/server/core/actor";
+import type { Role } from "@/server/core/team/actor";
 
 export function InviteForm(): ReactNode {
   const [role, setRole] = useState<Role>("member");

@@ -6,7 +6,7 @@ import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Dialog } from "@/app/_ui/dialog";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import type { Provider } from "./model-settings";
 import { ProviderForm } from "./provider-form";
 import { TestResult } from "./test-result";

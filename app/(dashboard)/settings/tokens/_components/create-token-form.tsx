@@ -7,8 +7,8 @@ import { Code } from "@/app/_ui/code-block";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
-import { MAX_NAME_LENGTH } from "@/server/core/account";
-import type { Role } from "@/server/core/actor";
+import { MAX_NAME_LENGTH } from "@/server/core/team/account";
+import type { Role } from "@/server/core/team/actor";
 
 export function CreateTokenForm(): ReactNode {
   const [role, setRole] = useState<Role>("member");

@@ -10,7 +10,7 @@ import { Card } from "@/app/_ui/card";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import type { DeliveryView, WebhookView } from "@/server/core/webhook-view";
 
 const LOOKS = {

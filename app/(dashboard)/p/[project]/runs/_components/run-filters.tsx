@@ -12,7 +12,7 @@ import { RUN_LOOKS } from "@/app/_runs/run-status-badge";
 import { Input } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { CATEGORIES } from "@/server/core/categories/category";
-import { RUN_STATUSES } from "@/server/core/run-status";
+import { RUN_STATUSES } from "@/server/core/runs/run-status";
 
 const PERIODS = {
   hour: { label: "Past hour", hours: 1 },

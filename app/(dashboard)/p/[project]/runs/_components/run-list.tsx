@@ -6,9 +6,9 @@ import { RunTable, type RunTableRow } from "@/app/_runs/run-table";
 import { Button } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
-import { hasEnded } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import { hasEnded } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 import type { Conditions } from "./run-filters";
 import { useMeasurementRows } from "./use-measurement-rows";
 

@@ -1,6 +1,6 @@
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { useTRPC } from "@/app/_client/trpc";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import type { Conditions } from "./run-filters";
 
 const REFRESH_MS = 2000;

@@ -1,5 +1,5 @@
-import type { Message, ToolCall } from "@/server/core/conversation";
-import type { Entry } from "@/server/core/session-view";
+import type { Message, ToolCall } from "@/server/core/agents/conversation";
+import type { Entry } from "@/server/core/sessions/session-view";
 
 export interface ToolStep {
   call: ToolCall;

@@ -5,8 +5,8 @@ import { CopyButton } from "@/app/_ui/copy-button";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { LongText } from "@/app/_ui/long-text";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { Message } from "@/server/core/conversation";
-import type { Entry } from "@/server/core/session-view";
+import type { Message } from "@/server/core/agents/conversation";
+import type { Entry } from "@/server/core/sessions/session-view";
 
 interface PromptProps {
   prompt: Extract<Entry, { type: "prompt" }>;

@@ -6,7 +6,7 @@ import { useHasRole } from "@/app/_client/workspace";
 import { PermissionRequests } from "@/app/_runtimes/permission-requests";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { Entry, SessionChanges } from "@/server/core/session-view";
+import type { Entry, SessionChanges } from "@/server/core/sessions/session-view";
 import { Prompt, ReplyText } from "./messages";
 
 /** The reply as it streams, what the agent is doing, and what waits for it to finish. */

@@ -5,10 +5,10 @@ import { CallStateIcon, stateOf } from "@/app/_runs/call-status";
 import { groupByPhase } from "@/app/_runs/phases";
 import { totalTokens } from "@/app/_runs/run-figures";
 import { EmptyState } from "@/app/_ui/empty-state";
-import { formatTokens } from "@/server/core/format";
-import { RUN_DEFAULTS } from "@/server/core/run-options";
-import type { CallSummary } from "@/server/core/run-view";
-import { count } from "@/server/core/text";
+import { formatTokens } from "@/server/core/text/format";
+import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
+import type { CallSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 
 /** The run's page scrolls through any number. */
 const LISTED_AGENTS = RUN_DEFAULTS.maxAgents;

@@ -16,9 +16,9 @@ import { ButtonLink } from "@/app/_ui/button";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { QueryState } from "@/app/_ui/query-state";
 import { TabPanel, Tabs } from "@/app/_ui/tabs";
-import { formatUsd } from "@/server/core/format";
-import { describeTally } from "@/server/core/run-status";
-import type { RunSummary } from "@/server/core/run-view";
+import { formatUsd } from "@/server/core/text/format";
+import { describeTally } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { PanelAgents } from "./panel-agents";
 
 /** The tabs are cards on the run's page. Here they reach the panel's edges. */

@@ -8,8 +8,8 @@ import { Button } from "@/app/_ui/button";
 import { cn } from "@/app/_ui/cn";
 import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
 import { ModelPicker } from "@/app/_ui/model-picker";
-import { type Access, ACCESS_LEVELS } from "@/server/core/access";
-import type { SessionView } from "@/server/core/session-view";
+import { type Access, ACCESS_LEVELS } from "@/server/core/agents/access";
+import type { SessionView } from "@/server/core/sessions/session-view";
 
 export type Choices = Pick<SessionView, "model" | "access" | "runtime">;
 

@@ -11,7 +11,7 @@ import { DialogForm } from "@/app/_ui/dialog-form";
 import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
 import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
-import { MAX_TITLE_LENGTH, type SessionView } from "@/server/core/session-view";
+import { MAX_TITLE_LENGTH, type SessionView } from "@/server/core/sessions/session-view";
 
 export function SessionMenu({ session: { id, title } }: { session: SessionView }): ReactNode {
   const trpc = useTRPC();

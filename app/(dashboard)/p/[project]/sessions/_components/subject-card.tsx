@@ -7,7 +7,7 @@ import { Code } from "@/app/_ui/code-block";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { LongText } from "@/app/_ui/long-text";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { Entry } from "@/server/core/session-view";
+import type { Entry } from "@/server/core/sessions/session-view";
 
 /** The card of each kind of thing that a session can propose, by the prefix of its id. */
 const CARDS: Partial<Record<string, (id: string) => ReactNode>> = {

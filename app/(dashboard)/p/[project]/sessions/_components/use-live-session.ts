@@ -2,7 +2,7 @@ import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-q
 import { useEffect } from "react";
 import { useTRPCClient } from "@/app/_client/trpc";
 import { useIsTabVisible } from "@/app/_ui/use-is-tab-visible";
-import type { SessionChanges } from "@/server/core/session-view";
+import type { SessionChanges } from "@/server/core/sessions/session-view";
 
 interface LiveSessionQuery extends Pick<UseQueryResult<SessionChanges>, "data" | "error" | "refetch"> {
   /** The server has stopped answering, so `data` may be out of date. */

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 
 export type Saved = ApiOutputs["runs"]["startable"][number];
 

@@ -5,7 +5,7 @@ import { RunStatusBadge } from "@/app/_runs/run-status-badge";
 import { Button, IconButton } from "@/app/_ui/button";
 import { DropdownMenu, MenuItem, MenuLabel, MenuSeparator } from "@/app/_ui/dropdown-menu";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import type { RunSummary } from "@/server/core/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { PanelRun } from "./panel-run";
 import { SavedWorkflows } from "./saved-workflows";
 import type { Choices } from "./session-choices";

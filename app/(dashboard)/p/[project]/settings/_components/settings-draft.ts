@@ -1,6 +1,6 @@
 import type { ApiInputs } from "@/app/_client/trpc";
 import type { Project } from "@/app/_client/workspace";
-import type { Access } from "@/server/core/access";
+import type { Access } from "@/server/core/agents/access";
 import {
   type ProjectSettings,
   projectSettingsSchema,

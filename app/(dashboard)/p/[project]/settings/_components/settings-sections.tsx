@@ -8,8 +8,8 @@ import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { Section } from "@/app/_ui/page-frame";
-import { ACCESS_DESCRIPTIONS } from "@/server/core/access";
-import { MAX_NAME_LENGTH } from "@/server/core/account";
+import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
+import { MAX_NAME_LENGTH } from "@/server/core/team/account";
 import { CapRow, ListRow, SwitchRow, TextRow, useDraft } from "./draft-fields";
 
 function Rows({ children, ...section }: ComponentProps<typeof Section>): ReactNode {

@@ -25,7 +25,7 @@ import { NotFoundState } from "@/app/_ui/not-found-state";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { TabPanel, Tabs } from "@/app/_ui/tabs";
-import type { LeaderboardEntry } from "@/server/core/measurement-view";
+import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 import { RecentRuns } from "./_components/recent-runs";
 import { ReliabilityPanel } from "./_components/reliability-panel";
 import { ScriptPanel } from "./_components/script-panel";

@@ -9,7 +9,7 @@ import { Card } from "@/app/_ui/card";
 import { Code } from "@/app/_ui/code-block";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
-import type { LeaderboardEntry } from "@/server/core/measurement-view";
+import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 import { AddExampleButton } from "./add-example";
 import type { Listed } from "./library";
 

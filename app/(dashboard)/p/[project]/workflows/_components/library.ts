@@ -1,5 +1,5 @@
 import type { ApiOutputs } from "@/app/_client/trpc";
-import type { WorkflowFile } from "@/server/core/measurement-view";
+import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 
 type Script = ApiOutputs["workflows"]["list"][number];
 

@@ -9,7 +9,7 @@ import { Card } from "@/app/_ui/card";
 import { FormError } from "@/app/_ui/form";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import type { MeasurementSummary } from "@/server/core/measurement-view";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 
 interface BaselinesProps {
   workflowKey: ApiInputs["measurements"]["baselines"];

@@ -3,8 +3,8 @@ import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
 import { Skeleton } from "@/app/_ui/skeleton";
-import { describeProblem } from "@/server/core/describe-problem";
-import { count } from "@/server/core/text";
+import { describeProblem } from "@/server/core/text/describe-problem";
+import { count } from "@/server/core/text/text";
 import type { ScriptCheck } from "./use-check";
 
 type Check = NonNullable<NonNullable<ScriptCheck["result"]>["check"]>;

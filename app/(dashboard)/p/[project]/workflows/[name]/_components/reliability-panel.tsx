@@ -11,7 +11,7 @@ import { Card, CardFooter } from "@/app/_ui/card";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
-import type { LeaderboardEntry, MeasurementSummary } from "@/server/core/measurement-view";
+import type { LeaderboardEntry, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { Baselines } from "./baselines";
 import { Standing } from "./standing";
 

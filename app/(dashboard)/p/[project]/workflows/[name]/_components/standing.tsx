@@ -9,9 +9,13 @@ import { ChartCard } from "@/app/_ui/chart-parts";
 import { RateChart, type RatePoint } from "@/app/_ui/rate-chart";
 import { Select } from "@/app/_ui/select";
 import { addCategories } from "@/server/core/categories/category";
-import { formatInterval, formatRate } from "@/server/core/measurement-text";
-import type { LeaderboardEntry, MeasurementSummary, TrendPoint } from "@/server/core/measurement-view";
-import { count } from "@/server/core/text";
+import { formatInterval, formatRate } from "@/server/core/measurements/measurement-text";
+import type {
+  LeaderboardEntry,
+  MeasurementSummary,
+  TrendPoint,
+} from "@/server/core/measurements/measurement-view";
+import { count } from "@/server/core/text/text";
 import { DAY_MS } from "@/server/core/time";
 
 interface StandingProps {

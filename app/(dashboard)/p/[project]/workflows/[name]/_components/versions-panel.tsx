@@ -14,7 +14,7 @@ import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { ScriptEditor } from "@/app/_ui/script-editor";
-import { count } from "@/server/core/text";
+import { count } from "@/server/core/text/text";
 import { TextDiff } from "./text-diff";
 
 type Version = ApiOutputs["workflows"]["versions"][number];

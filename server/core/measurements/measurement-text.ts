@@ -1,0 +1,90 @@
+import { formatDuration, formatUsd } from "@/server/core/text/format";
+import { changeOf } from "./measurement-figures";
+import type { Change, Comparison, Figures, MeasurementSummary } from "./measurement-view";
+import type { Interval } from "@/server/core/statistics/rates";
+
+/** Measurements as people read them, the same in the terminal, the dashboard and reports. */
+
+export function formatRate(rate: number | null): string {
+  if (rate === null) return "unknown";
+  // Only all and none may read as 100% and 0%.
+  const percent = rate === 0 || rate === 1 ? rate * 100 : Math.min(99, Math.max(1, Math.round(rate * 100)));
+  return `${percent}%`;
+}
+
+export function formatInterval([low, high]: Interval): string {
+  return `${formatRate(low)} to ${formatRate(high)}`;
+}
+
+export function formatTurns(turns: number | null): string {
+  return turns === null ? "unknown" : String(Number(turns.toFixed(1)));
+}
+
+export function formatPValue(pValue: number): string {
+  return pValue < 0.001 ? "p < 0.001" : `p = ${pValue.toFixed(3)}`;
+}
+
+/** As in "60% (3 of 5; 95% interval 23% to 88%), 1 unverified". */
+export function describeRate({ passed, failed, unverified, successRate, interval }: Figures): string {
+  const rate =
+    successRate === null
+      ? "no verified trials"
+      : `${formatRate(successRate)} (${passed} of ${passed + failed}; 95% interval ${formatInterval(interval)})`;
+  return unverified === 0 ? rate : `${rate}, ${unverified} unverified`;
+}
+
+export function describePassK({ passK }: Figures): string {
+  return passK.map(({ k, chance }) => `pass^${k} ${formatRate(chance)}`).join(", ");
+}
+
+/** The one pass^k that stands beside a rate where there is no room for all. */
+export const SHOWN_STREAK = 3;
+
+export function streakOf({ passK = [] }: Partial<Pick<Figures, "passK">>): number | null {
+  return passK.find(({ k }) => k === SHOWN_STREAK)?.chance ?? null;
+}
+
+export function describeGate({ gate, passed, runs }: MeasurementSummary): string | null {
+  if (gate === null) return null;
+  const needed = `${Number((gate.minRate * 100).toFixed(4))}% must pass`;
+  if (gate.isMet === null) return needed;
+  return `${gate.isMet ? "met" : "missed"}: ${needed}, and ${passed} of ${runs} did`;
+}
+
+/** Measurements of several variants, under a row of titles. */
+export function sideBySideRows(peers: MeasurementSummary[]): string[][] {
+  const rows = peers.map((peer) => [
+    peer.variant ?? "",
+    describeRate(peer),
+    formatUsd(peer.costPerSuccessUsd),
+    formatDuration(peer.avgDurationMs),
+    peer.id,
+  ]);
+  return [["Model", "Success rate", "Cost per success", "Duration", "Measurement"], ...rows];
+}
+
+type ComparedFigures = Record<"before" | "after", Figures> &
+  Pick<Comparison, "successRate" | "avgTurns" | "avgCostUsd" | "avgDurationMs" | "efficiency" | "categories">;
+
+/** A comparison as rows of figure, before, after and change. */
+export function comparisonRows(comparison: ComparedFigures): string[][] {
+  const points = (share: number | null): string => `${Math.round((share ?? 0) * 100)} points`;
+  const row = (name: string, change: Change, format: (figure: number | null) => string, unit = format) => [
+    name,
+    format(change.before),
+    format(change.after),
+    change.delta === null ? "unknown" : `${change.delta < 0 ? "-" : "+"}${unit(Math.abs(change.delta))}`,
+  ];
+  const { before, after } = comparison;
+  const [, , , rateChange = ""] = row("", comparison.successRate, formatRate, points);
+  return [
+    ["Success rate", describeRate(before), describeRate(after), rateChange],
+    row(`pass^${SHOWN_STREAK}`, changeOf(streakOf(before), streakOf(after)), formatRate, points),
+    row("Turns", comparison.avgTurns, formatTurns),
+    row("Cost", comparison.avgCostUsd, formatUsd),
+    row("Cost per success", changeOf(before.costPerSuccessUsd, after.costPerSuccessUsd), formatUsd),
+    row("Duration", comparison.avgDurationMs, formatDuration),
+    row("Efficiency", comparison.efficiency, formatRate, points),
+    ...comparison.categories.map((shift) => row(`${shift.category} failures`, shift, String)),
+  ];
+}

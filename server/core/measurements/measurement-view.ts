@@ -1,0 +1,226 @@
+import type { Access } from "@/server/core/agents/access";
+import type { Category, CategoryCounts } from "@/server/core/categories/category";
+import type { RoadmapEntry } from "@/server/core/categories/roadmap";
+import type { Json } from "@/server/core/json";
+import type { TrialOptions } from "./measurement-options";
+import type { RuntimeName } from "@/server/core/project-settings";
+import type { RunStatus } from "@/server/core/runs/run-status";
+import type { Interval } from "@/server/core/statistics/rates";
+import type { Verdict } from "@/server/core/statistics/verdicts";
+
+// What the CLI, the API and the pages are told about measurements. Times are ISO 8601 text, and null is unknown.
+
+/** `failed` means that it could not measure, as when its Setup Command fails. Failed trials leave it `completed`. */
+export type MeasurementStatus = Exclude<RunStatus, "paused" | "partial">;
+export type StopCause = "person" | "cost-cap" | "daily-cap";
+export type TrialOutcome = "passed" | "failed" | "unverified";
+export type Verification = "confirmed" | "refuted" | "error" | "skipped";
+export type CategorySource =
+  "event" | "cause" | "custom-rule" | "built-in-rule" | "model" | "person" | "import";
+
+export interface TrialView {
+  index: number;
+  fixture: string | null;
+  /** This, `verification` and `outcome` are null until they are known. */
+  task: "completed" | "failed" | null;
+  verification: Verification | null;
+  outcome: TrialOutcome | null;
+  category: Category | null;
+  /** Why it did not pass. */
+  reason: string | null;
+  evidence: string | null;
+  detail: string | null;
+  decidedBy: CategorySource | null;
+  correctedBy: string | null;
+  /** Null in an imported measurement. */
+  runId: string | null;
+  verifyRunId: string | null;
+  durationMs: number | null;
+  turns: number | null;
+  efficiency: number | null;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  costUsd: number | null;
+}
+
+export interface Figures {
+  /** The trials that have ended. */
+  runs: number;
+  passed: number;
+  failed: number;
+  unverified: number;
+  /** This and its 95% Wilson interval leave unverified trials out. */
+  successRate: number | null;
+  interval: Interval;
+  /** The chance that k runs in a row all pass, for each k that there are enough trials for. */
+  passK: { k: number; chance: number }[];
+  avgTurns: number | null;
+  avgDurationMs: number | null;
+  medianDurationMs: number | null;
+  avgCostUsd: number | null;
+  costPerSuccessUsd: number | null;
+  efficiency: number | null;
+  categories: CategoryCounts;
+}
+
+export interface MeasurementSummary extends Figures {
+  id: string;
+  url: string;
+  workflow: string;
+  status: MeasurementStatus;
+  reason: string | null;
+  stoppedFor: StopCause | null;
+  plannedRuns: number;
+  /** Rises with every change. */
+  revision: number;
+  projectId: string;
+  /** Null when it was imported. */
+  versionId: string | null;
+  sessionId: string | null;
+  scheduleId: string | null;
+  parentId: string | null;
+  /** Set when it settles a comparison: the measurement of the old version. */
+  rivalId: string | null;
+  /** The measurements that were proposed with it, itself included. They start, stop and spend together. */
+  peerIds: string[];
+  /** Its runtime and models in a few words. This, `runtime` and `model` are null when its task runs no agent. */
+  variant: string | null;
+  runtime: RuntimeName | null;
+  model: string | null;
+  commit: string | null;
+  /** Unverified trials count as not passed. `isMet` is null until it has completed. */
+  gate: { minRate: number; isMet: boolean | null } | null;
+  /** `spentUsd` includes set-up, verifiers and categorizing, and counts known costs only. */
+  caps: { maxCostUsd: number | null; spentUsd: number };
+  /** When it was last saved as a baseline. */
+  baselineAt: string | null;
+  proposedBy: string;
+  decidedBy: string | null;
+  createdAt: string;
+  startedAt: string | null;
+  endedAt: string | null;
+}
+
+export interface FailureExample {
+  /** The trial's index. */
+  index: number;
+  runId: string | null;
+  category: Category;
+  evidence: string;
+  detail: string | null;
+}
+
+export type Roadmap = RoadmapEntry<FailureExample>[];
+
+export interface MeasurementDetail extends MeasurementSummary {
+  trials: TrialView[];
+  roadmap: Roadmap;
+  /** Those of `peerIds`, to show side by side. Empty when it was proposed alone. */
+  peers: MeasurementSummary[];
+  /** The workflow's current baseline, which may be this measurement. */
+  baselineId: string | null;
+  setupRunId: string | null;
+  /** Set while it should be working and no worker has it. */
+  missingWorker: string | null;
+}
+
+export interface MeasurementPlan extends TrialOptions {
+  /** What one trial runs, then the Setup and Verify Commands. */
+  steps: { title: string; kind: "shell" | "http" | "agent" | "script"; text: string }[];
+  criteria: string[];
+  fixtures: number;
+  /** When it settles a comparison, both sides' trials at most; it ends as soon as there is a verdict. */
+  mostTrials: number;
+  /** When there are several, each gets `runs` trials, in turns. Otherwise it is empty. */
+  variants: string[];
+  args?: Json;
+  runtime: RuntimeName;
+  /** Null when nothing in it calls a model. */
+  agents: { model: string | null; access: Access; perTrial: number } | null;
+  timeoutMs: number;
+  maxCostUsd: number | null;
+  /** From the workflow's last measurement or runs. Null with no history. */
+  estimatedCostUsd: number | null;
+  needsSecondApprover: boolean;
+  /** Why it cannot be approved as it stands. */
+  blocker: string | null;
+  warnings: string[];
+}
+
+export interface Change {
+  before: number | null;
+  after: number | null;
+  delta: number | null;
+}
+
+export interface PhaseFigures {
+  /** The trials that reached the phase. */
+  trials: number;
+  /** Those of them in which one of its agents failed. */
+  failed: number;
+  /** In all of them together. */
+  agents: number;
+}
+
+export interface PhaseChange {
+  phase: string;
+  before: PhaseFigures;
+  after: PhaseFigures;
+}
+
+export interface Comparison {
+  verdict: Verdict;
+  /** One-sided, in the direction observed. */
+  pValue: number;
+  /** The verdict in a sentence. */
+  summary: string;
+  /** `interval` is that of the delta, for display only. */
+  successRate: Change & { interval: Interval | null };
+  avgTurns: Change;
+  avgDurationMs: Change;
+  avgCostUsd: Change;
+  costPerSuccessUsd: Change;
+  efficiency: Change;
+  categories: { category: Category; before: number; after: number; delta: number }[];
+  before: MeasurementSummary;
+  after: MeasurementSummary;
+  /** Of the workflow's text and its script. Empty when they are the same, and null when one is not known. */
+  diff: string | null;
+  /** The project's files that differ between the two, as far as git can tell. */
+  changedFiles: string[];
+  /** The phases that differ. Empty unless both sides ran a script. */
+  phases: PhaseChange[];
+  warnings: string[];
+  /** Why fresh trials of both versions cannot be run, or null when they can. */
+  cannotSettle: string | null;
+  /** The latest attempt to settle it. Compare its `rivalId` with its `id` for the result. */
+  settlement: MeasurementSummary | null;
+}
+
+export interface TrendPoint extends Pick<Figures, "runs" | "passed" | "successRate" | "interval"> {
+  id: string;
+  versionId: string | null;
+  /** The workflow's text or the project's files differ from those of the point before. */
+  isNewVersion: boolean;
+  at: string;
+}
+
+/** The latest completed measurement of a workflow on one variant. */
+export interface LeaderboardEntry extends MeasurementSummary {
+  rank: number;
+  /** What ranks it: the interval's lower bound, with unverified trials as not passed. */
+  lowerBound: number;
+  project: { id: string; slug: string; name: string };
+  topFailure: Category | null;
+  /** Oldest first, ending with this one. */
+  trend: TrendPoint[];
+}
+
+export interface WorkflowFile {
+  /** Its title, or its folder's name if it cannot be read. */
+  name: string;
+  /** From the project's root. */
+  path: string;
+  kind: "shell" | "http" | "agent" | "script" | null;
+  error: { message: string; line: number | null } | null;
+}

@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
+import { DEFAULT_LOOP_OPTIONS as DEFAULTS, LOOP_METRICS } from "./optimization-rules";
+
+export const MAX_BATCH = 1000;
+export const MAX_ITERATIONS = 50;
+
+/** The phase of a fixer's run, by which `phaseModels` can give it a model of its own. */
+export const FIX_PHASE = "Fix";
+
+/** What a proposer may choose for the loop. What each trial and the fixer run with is a run's options. */
+export const optimizationOptionsSchema = trialOptionsSchema
+  .pick({ parallel: true, spacingMs: true, worktree: true, categorizeWithModel: true })
+  .extend({
+    runs: z.int().min(1).max(MAX_BATCH).default(DEFAULTS.runs),
+    targetRate: z.number().gt(0).max(1).default(DEFAULTS.targetRate),
+    maxIterations: z.int().min(1).max(MAX_ITERATIONS).default(DEFAULTS.maxIterations),
+    stagnationLimit: z.int().min(1).max(MAX_ITERATIONS).default(DEFAULTS.stagnationLimit),
+    metric: z.enum(LOOP_METRICS).default(DEFAULTS.metric),
+    minGain: z.number().min(0).lt(1).nullable().default(null),
+    quick: z.boolean().default(false),
+    baselineOnly: z.boolean().default(false),
+  });
+export type OptimizationOptions = z.infer<typeof optimizationOptionsSchema>;

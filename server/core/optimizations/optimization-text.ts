@@ -1,0 +1,68 @@
+import { formatUsd } from "@/server/core/text/format";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import type { OptimizationOptions } from "./optimization-options";
+import { DEFAULT_MIN_GAIN, type OptimizationOutcome } from "./optimization-rules";
+import type { OptimizationDetail, OptimizationSummary, RoundView } from "./optimization-view";
+import { describeStatus } from "@/server/core/runs/run-status";
+import { count } from "@/server/core/text/text";
+
+/** Optimizations as people read them, the same in the terminal, the dashboard and reports. */
+
+export const OUTCOME_TITLES: Record<OptimizationOutcome, string> = {
+  "target-confirmed": "Target confirmed",
+  "target-observed": "Target observed",
+  stagnated: "Stagnated",
+  "max-iterations": "Out of rounds",
+  "needs-human": "Needs a person",
+  budget: "Cap reached",
+  stopped: "Stopped",
+  "baseline-only": "Baseline saved",
+};
+
+/** What an outcome claims, where its title could be read as more. */
+export const OUTCOME_CLAIMS: Partial<Record<OptimizationOutcome, string>> = {
+  "target-confirmed": "Fresh trials show that the true rate is above the target.",
+  "target-observed": "The trials so far meet the target, but that could be chance: it is not confirmed.",
+};
+
+export const UNPROVEN = "Unproven: a quick optimization goes by raw rates, which chance alone can move.";
+
+export function describeStanding({
+  status,
+  outcome,
+}: Pick<OptimizationSummary, "status" | "outcome">): string {
+  return outcome === null ? describeStatus(status) : OUTCOME_TITLES[outcome].toLowerCase();
+}
+
+export function describeAim({ metric, targetRate, minGain, baselineOnly }: OptimizationOptions): string {
+  if (baselineOnly) return "Measure and save the baseline";
+  if (metric === "success") return `Pass at least ${formatRate(targetRate)} of trials`;
+  const gain = formatRate(minGain ?? DEFAULT_MIN_GAIN);
+  return `Lower ${metric} by ${gain} or more, and still pass ${formatRate(targetRate)} of trials`;
+}
+
+export function describeRules({ maxIterations, stagnationLimit, runs, quick }: OptimizationOptions): string {
+  const test = quick
+    ? `Each fix gets one batch of ${count(runs, "trial")}, and is kept if its raw figure is better`
+    : `Old and new alternate, ${runs} at a time, and only a proven fix is kept`;
+  const early = stagnationLimit < maxIterations ? `, or ${stagnationLimit} in a row without improvement` : "";
+  return `At most ${maxIterations}${early}. ${test}.`;
+}
+
+/** Commands and unpriced models report no cost, so nothing known is not nothing spent. */
+export function formatKnownCost({ caps }: Pick<OptimizationDetail, "caps">): string {
+  return formatUsd(caps.spentUsd > 0 ? caps.spentUsd : null);
+}
+
+export function roundTitle({ number, category }: RoundView): string {
+  return category === null ? `Round ${number}` : `Round ${number}: ${category}`;
+}
+
+export type RoundResult = "under way" | "kept" | "no change" | "reverted" | "rejected";
+
+export function roundResult({ verdict, kept, rejection, branch }: RoundView): RoundResult {
+  if (verdict === null) return "under way";
+  if (kept) return "kept";
+  if (branch === null) return "no change";
+  return rejection === null ? "reverted" : "rejected";
+}

@@ -1,0 +1,106 @@
+import type { Access } from "@/server/core/agents/access";
+import type { Category } from "@/server/core/categories/category";
+import type {
+  MeasurementPlan,
+  MeasurementStatus,
+  MeasurementSummary,
+} from "@/server/core/measurements/measurement-view";
+import type { OptimizationOptions } from "./optimization-options";
+import type { OptimizationOutcome } from "./optimization-rules";
+import type { Verdict } from "@/server/core/statistics/verdicts";
+
+// What the CLI, the API and the pages are told about optimizations. Times are ISO 8601 text.
+
+/** `failed` means that it could not go on, as when a Setup Command fails. A missed target leaves it `completed`. */
+export type OptimizationStatus = MeasurementStatus;
+
+export interface RoundView {
+  number: number;
+  /** Null when the aim is a lower cost, turns or duration. */
+  category: Category | null;
+  /** Null until the round is decided. */
+  verdict: Verdict | null;
+  kept: boolean;
+  reason: string | null;
+  /** Why its change was not tested. */
+  rejection: string | null;
+  /** The most frequent failure that the fixer was shown. */
+  pattern: string | null;
+  /** This and `fix` are the fixer's own words. */
+  cause: string | null;
+  fix: string | null;
+  fixerRunId: string | null;
+  /** Holds its change, whether or not that was kept. */
+  branch: string | null;
+  before: MeasurementSummary | null;
+  after: MeasurementSummary | null;
+}
+
+/** Something that was tried without a fixer. */
+export interface Remedy {
+  text: string;
+  runId: string | null;
+}
+
+export interface OptimizationSummary {
+  id: string;
+  url: string;
+  workflow: string;
+  status: OptimizationStatus;
+  /** Null until it has ended, and for a declined plan. */
+  outcome: OptimizationOutcome | null;
+  reason: string | null;
+  /** What it is doing now. */
+  activity: string | null;
+  /** Rises with every change but a trial's. */
+  revision: number;
+  branch: string | null;
+  /** With `quick`, nothing that it kept or observed has been tested for chance. */
+  unproven: boolean;
+  options: OptimizationOptions;
+  projectId: string;
+  sessionId: string | null;
+  proposedBy: string;
+  decidedBy: string | null;
+  adoptedBy: string | null;
+  createdAt: string;
+  startedAt: string | null;
+  endedAt: string | null;
+  adoptedAt: string | null;
+}
+
+export interface OptimizationDetail extends OptimizationSummary {
+  /** How many have ended, on all sides. */
+  trials: number;
+  mostTrials: number;
+  rounds: RoundView[];
+  remedies: Remedy[];
+  /** `spentUsd` counts known costs only. */
+  caps: { maxCostUsd: number | null; spentUsd: number };
+  baseline: MeasurementSummary;
+  /** The best version's latest trials, once a fix or a remedy has changed things since the baseline. */
+  latest: MeasurementSummary | null;
+  /** Set while it should be working and no worker has it. */
+  missingWorker: string | null;
+}
+
+export interface OptimizationPlan extends MeasurementPlan {
+  /** Null when it only measures the baseline. */
+  fixer: { model: string | null; access: Access } | null;
+  phaseModels: Record<string, string>;
+  /** The Rebuild and recovery commands. */
+  commands: { title: string; text: string }[];
+  /** The files that a fix may not change. */
+  protectedFiles: string[];
+  /** The ignored files that its worktrees get. */
+  copiedFiles: string[];
+}
+
+/** A failure that a kept fix repaired. */
+export interface CatalogEntry extends Pick<RoundView, "pattern" | "cause" | "fix"> {
+  category: Category;
+  optimizationId: string;
+  round: number;
+  unproven: boolean;
+  at: string;
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { ACCESS_LEVELS } from "@/server/core/agents/access";
+import { RUNTIME_NAMES } from "@/server/core/project-settings";
+import { DAY_MS, MINUTE_MS } from "@/server/core/time";
+
+export const RUN_DEFAULTS = {
+  concurrency: 8,
+  maxAgents: 200,
+  idleTimeoutMs: 10 * MINUTE_MS,
+  deadlineMs: 30 * MINUTE_MS,
+  maxTurns: 100,
+} as const;
+
+export const MAX_CONCURRENCY = 256;
+export const MAX_AGENTS = 10_000;
+
+const modelName = z.string().trim().min(1).max(300);
+
+/** What a proposer or an approver may choose. Whatever is left out comes from the project or the defaults. */
+export const runOptionsSchema = z
+  .object({
+    model: modelName,
+    phaseModels: z.record(z.string().max(500), modelName),
+    runtime: z.enum(RUNTIME_NAMES),
+    access: z.enum(ACCESS_LEVELS),
+    concurrency: z.int().min(1).max(MAX_CONCURRENCY),
+    maxAgents: z.int().min(1).max(MAX_AGENTS),
+    /** Null is no cap. */
+    maxCostUsd: z.number().min(0).nullable(),
+    idleTimeoutMs: z.number().positive().max(DAY_MS),
+    deadlineMs: z.number().positive().max(DAY_MS),
+    maxTurns: z.int().min(1).max(10_000),
+    /** The script's `budget.total`, in output tokens. */
+    tokenBudget: z.int().positive(),
+  })
+  .partial();
+export type RunOptions = z.infer<typeof runOptionsSchema>;
+
+export const resumeOptionsSchema = runOptionsSchema.pick({
+  maxAgents: true,
+  maxCostUsd: true,
+  model: true,
+  phaseModels: true,
+});
+export type ResumeOptions = z.infer<typeof resumeOptionsSchema>;

@@ -1,0 +1,96 @@
+import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
+import type { Category } from "@/server/core/categories/category";
+import type { Json } from "@/server/core/json";
+import type { CallStatus, RunStatus, Tally } from "./run-status";
+import type { LogLevel, ScriptProblem } from "./script-protocol";
+import type { Usage } from "@/server/core/agents/usage";
+
+// What the CLI, the API and the pages are told about runs. Times are ISO 8601 text.
+
+export interface RunSummary {
+  id: string;
+  url: string;
+  workflow: string;
+  status: RunStatus;
+  reason: string | null;
+  error: ScriptProblem | null;
+  agents: Tally;
+  usage: Usage;
+  dryRun: boolean;
+  attempt: number;
+  /** Rises with every change. */
+  revision: number;
+  projectId: string;
+  versionId: string;
+  sessionId: string | null;
+  parentId: string | null;
+  /** In a project that is a git URL, where the edits of its own checkout went. */
+  branch: string | null;
+  phase: string | null;
+  pausedFor: PauseCause | null;
+  /** `spentUsd` counts priced models only, and both counts span all attempts. */
+  caps: { maxAgents: number; agentsStarted: number; maxCostUsd: number | null; spentUsd: number };
+  proposedBy: string;
+  decidedBy: string | null;
+  createdAt: string;
+  startedAt: string | null;
+  endedAt: string | null;
+  deletedAt: string | null;
+}
+
+export interface RunDetail extends RunSummary {
+  /** Set while it should be working and no worker has it. */
+  missingWorker: string | null;
+  warnings: string[];
+  /** The first of this attempt's failed agents. */
+  failures: { id: string; label: string; cause: FailureCause | null; message: string }[];
+  /** The first of the answers that fitted their schema only after a repair. */
+  repairs: { id: string; label: string; tries: number }[];
+  branches: string[];
+  history: { attempt: number; status: RunStatus; reason: string | null; by: string | null; at: string }[];
+}
+
+export interface RunWithResult extends RunDetail {
+  result: Json;
+}
+
+/** An agent call without its prompt, answer or conversation. */
+export interface CallSummary {
+  id: string;
+  position: number;
+  label: string;
+  phase: string;
+  status: CallStatus;
+  model: string | null;
+  isReused: boolean;
+  cause: FailureCause | null;
+  category: Category | null;
+  error: string | null;
+  tries: number;
+  waitingFor: string | null;
+  waitingUntil: string | null;
+  waitedMs: number;
+  branch: string | null;
+  turns: number;
+  usage: Usage;
+  queuedAt: string;
+  startedAt: string | null;
+  lastActivityAt: string | null;
+  endedAt: string | null;
+}
+
+export interface LogEntry {
+  position: number;
+  attempt: number;
+  level: LogLevel;
+  text: string;
+  at: string;
+}
+
+/** What changed after some revision. A reader that applies these in order has the whole run. */
+export interface RunChanges {
+  run: RunSummary;
+  missingWorker: string | null;
+  calls: CallSummary[];
+  log: LogEntry[];
+}

@@ -1,0 +1,100 @@
+import type { Category } from "@/server/core/categories/category";
+import { formatUsd } from "@/server/core/text/format";
+import { formatRate } from "@/server/core/measurements/measurement-text";
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
+import { rateOf, type Tally } from "@/server/core/statistics/rates";
+import { count } from "@/server/core/text/text";
+
+/** `asked`: its measurement was proposed, because the version needs approval. `failed`: it could not start. */
+export type OccurrenceOutcome = "started" | "asked" | "skipped" | "failed";
+
+export interface OccurrenceView {
+  dueAt: string;
+  outcome: OccurrenceOutcome;
+  reason: string | null;
+  /** Later due times that had also passed, and that it stands for. */
+  missed: number;
+  /** Who chose "Run now". */
+  startedBy: string | null;
+  measurement: MeasurementSummary | null;
+}
+
+export interface DriftAlert {
+  raisedAt: string;
+  /** The trials since the decline began. */
+  recent: Tally;
+  /** The category whose share of the trials grew most. */
+  grew: { category: Category; before: number; after: number } | null;
+}
+
+export interface DriftView {
+  status: "building" | "steady" | "alerting";
+  baseline: Tally;
+  alert: DriftAlert | null;
+}
+
+export interface ScheduleView {
+  id: string;
+  url: string;
+  projectId: string;
+  workflow: string;
+  cron: string;
+  timezone: string;
+  /** The cron expression in words. */
+  description: string;
+  status: "active" | "paused" | "overdue";
+  /** The firing that no worker has claimed. */
+  overdueSince: string | null;
+  nextFirings: string[];
+  runs: number;
+  /** For each measurement. */
+  maxCostUsd: number | null;
+  followsLatest: boolean;
+  /** False when it has no file to read again, and so always runs the text that it was given. */
+  watchesFile: boolean;
+  /** The measurement whose approval lets it go on. */
+  awaitingApproval: string | null;
+  /** Why it measures nothing at present. */
+  problem: string | null;
+  drift: DriftView;
+  lastResult: MeasurementSummary | null;
+  lastOccurrence: OccurrenceView | null;
+  createdBy: string;
+  createdAt: string;
+}
+
+export function describeDrift({ status, baseline, alert }: DriftView): string {
+  const share = (tally: Tally): string => `${formatRate(rateOf(tally))} (${tally.passes} of ${tally.runs})`;
+  if (status === "building")
+    return `Building its baseline: ${Math.min(baseline.runs, DRIFT_BASELINE_RUNS)} of ${DRIFT_BASELINE_RUNS} trials.`;
+  if (!alert) return `No drift from its baseline of ${share(baseline)}.`;
+  const { recent, grew } = alert;
+  const against = baseline.runs === 0 ? "" : `, against ${share(baseline)} before`;
+  const fall = `${recent.passes} of the last ${count(recent.runs, "trial")} passed${against}.`;
+  if (!grew) return fall;
+  if (baseline.runs === 0) return `${fall} The most frequent failure is ${grew.category}.`;
+  return `${fall} ${grew.category} failures grew from ${formatRate(grew.before)} to ${formatRate(grew.after)} of trials.`;
+}
+
+/** What a person should know of an occurrence, besides its outcome. */
+export function describeOccurrence({ reason, missed, startedBy }: OccurrenceView): string {
+  const parts = [
+    startedBy === null ? "" : `Run now, by ${startedBy}.`,
+    missed === 0 ? "" : `One catch-up for ${count(missed + 1, "missed firing")}.`,
+    reason,
+  ];
+  return parts.filter(Boolean).join(" ");
+}
+
+export const NO_WORKER =
+  'No worker has fired it. It catches up once, as soon as "muster serve" or "muster worker" runs.';
+
+export function describeTrials({ runs, maxCostUsd }: ScheduleView): string {
+  return `${count(runs, "trial")}, ${maxCostUsd === null ? "with no cost cap" : `capped at ${formatUsd(maxCostUsd)}`}`;
+}
+
+export function describeVersion({ followsLatest, watchesFile }: ScheduleView): string {
+  if (followsLatest) return "Follows the latest";
+  return watchesFile ? "A change needs approval" : "Always the text that it was given";
+}

@@ -1,0 +1,35 @@
+import { MusterError } from "@/server/core/errors";
+
+export const ROLES = ["viewer", "member", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Who asks for something. An agent acts for the person whose id it carries, but can never decide for them. */
+export interface Actor {
+  kind: "person" | "agent" | "system";
+  id: string;
+  name: string;
+  role: Role;
+}
+
+/** Muster itself, carrying out work that a person has already approved. */
+export const SYSTEM_ACTOR: Actor = { kind: "system", id: "system", name: "Muster", role: "admin" };
+
+export function hasRole(actor: Pick<Actor, "role">, role: Role): boolean {
+  return ROLES.indexOf(actor.role) >= ROLES.indexOf(role);
+}
+
+/** `action` completes "You cannot …", as in "stop a run". */
+export function requireRole(actor: Actor, role: Role, action: string): void {
+  if (hasRole(actor, role)) return;
+  throw new MusterError(
+    "forbidden",
+    `You cannot ${action} as a ${actor.role}. Ask an admin for the ${role} role.`,
+  );
+}
+
+/** For what no agent may do, whatever its role: approve, delete, raise a cap, change settings. */
+export function requirePerson(actor: Actor, role: Role, action: string): void {
+  requireRole(actor, role, action);
+  if (actor.kind !== "agent") return;
+  throw new MusterError("forbidden", `An agent cannot ${action}. Ask a person to do it in the dashboard.`);
+}

@@ -1,0 +1,62 @@
+import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
+import { type AgentRequest, EFFORTS } from "@/server/core/runs/script-protocol";
+import { count, storableText } from "@/server/core/text/text";
+import { Refusal } from "./faults";
+import { MAX_TITLE_LENGTH } from "./limits";
+
+export type AgentOptions = Record<string, Json | undefined>;
+
+export function readTitle(value: Json | undefined): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  const text = typeof value === "string" ? value.trim() : JSON.stringify(value);
+  return text === "" ? undefined : storableText(text, MAX_TITLE_LENGTH);
+}
+
+export function readPrompt(prompt: Json | undefined, maxLength: number): string {
+  if (typeof prompt !== "string" || prompt.trim() === "") {
+    throw new Refusal(
+      'agent() needs a prompt: a non-empty string, as in agent("Review a.ts", { label: "a.ts" }).',
+    );
+  }
+  if (prompt.length > maxLength) {
+    throw new Refusal(
+      `The prompt is over the limit of ${count(maxLength, "character")}. Pass a file's path instead.`,
+    );
+  }
+  return prompt;
+}
+
+/** The options that mean the same wherever the call is made. */
+export function readOptions(options: AgentOptions): Partial<AgentRequest> {
+  if (options.isolation === "remote") {
+    throw new Refusal("isolation: 'remote' is not available. Use 'worktree', or leave isolation out.");
+  }
+  const model = readTitle(options.model);
+  return {
+    label: readTitle(options.label),
+    schema: readSchema(options.schema),
+    model: model?.toLowerCase() === "inherit" ? undefined : model,
+    profile: readTitle(options.agentType) ?? readTitle(options.agent),
+    effort: EFFORTS.find((effort) => effort === readTitle(options.effort)?.toLowerCase()),
+    isolation: options.isolation === "worktree" ? "worktree" : undefined,
+    idleTimeoutMs: readLimit(options, "idleTimeoutMs"),
+    timeoutMs: readLimit(options, "timeoutMs"),
+    maxTurns: readLimit(options, "maxTurns"),
+  };
+}
+
+function readSchema(schema: Json | undefined): JsonSchema | undefined {
+  if (schema === undefined || schema === null) return undefined;
+  if (schema === true) return {};
+  if (isRecord(schema)) return schema;
+  throw new Refusal(
+    'The schema of agent() must be a JSON Schema object, such as { type: "object", properties: {…} }.',
+  );
+}
+
+function readLimit(options: AgentOptions, name: string): number | undefined {
+  const value = options[name];
+  if (value === undefined || value === null) return undefined;
+  if (typeof value === "number" && value > 0) return Math.ceil(value);
+  throw new Refusal(`The ${name} option of agent() must be a number above 0.`);
+}

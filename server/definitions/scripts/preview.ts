@@ -1,0 +1,111 @@
+import { errorMessage } from "@/server/core/errors";
+import type {
+  AgentRequest,
+  PreviewGroup,
+  Release,
+  Script,
+  ScriptEffect,
+  ScriptInput,
+  ScriptPreview,
+  WorkflowRef,
+} from "@/server/core/runs/script-protocol";
+import { tooBusyMessage } from "./faults";
+import { SANDBOX_LIMITS } from "./limits";
+import { placeholderAnswer } from "./placeholder";
+import { openSandbox } from "./sandbox";
+
+const MAX_AGENTS = 2000;
+const MAX_TIMERS = 5000;
+const MAX_SCRIPT_MS = 2000;
+const LIMITS = { ...SANDBOX_LIMITS, busyMs: MAX_SCRIPT_MS };
+/** So that a loop that runs until the token budget is spent ends. */
+const TOKENS_PER_ANSWER = 1000;
+
+type LoadChild = (ref: WorkflowRef) => Promise<Script>;
+type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" }> & { dueMs: number };
+
+/** Runs a script against placeholder answers, in memory, to estimate its agents per phase. */
+export async function previewScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
+  const groups = new Map<string, PreviewGroup>();
+  const sandbox = openSandbox(input, LIMITS);
+  // Time is simulated, and agents take none of it: they win every race against a timeout.
+  let waiting: Waiting[] = [];
+  let nowMs = 0;
+  let asked = 0;
+  let timers = 0;
+  let answered = 0;
+  let scriptMs = 0;
+  const isWithinBounds = (): boolean =>
+    asked <= MAX_AGENTS && timers <= MAX_TIMERS && scriptMs <= MAX_SCRIPT_MS;
+
+  function note(effect: ScriptEffect): void {
+    if (effect.type === "log" || effect.type === "phase") return;
+    if (effect.type === "agent") {
+      asked++;
+      addToGroup(groups, effect.request);
+    }
+    if (effect.type === "timer") timers++;
+    if (!isWithinBounds()) return;
+    if (effect.type === "clear-timer") {
+      waiting = waiting.filter(({ ticket }) => ticket !== effect.ticket);
+      return;
+    }
+    const dueMs = effect.type === "timer" ? nowMs + effect.delayMs : nowMs;
+    waiting.splice(waiting.findLastIndex((other) => other.dueMs <= dueMs) + 1, 0, { ...effect, dueMs });
+  }
+
+  async function releaseOf(next: Waiting): Promise<Release> {
+    if (next.type === "timer") return { type: "timer" };
+    if (next.type === "agent") {
+      return { type: "answer", answerJson: JSON.stringify(placeholderAnswer(next.request, ++answered)) };
+    }
+    try {
+      return { type: "child", script: await loadChild(next.ref) };
+    } catch (error) {
+      return { type: "child-error", message: errorMessage(error) };
+    }
+  }
+
+  try {
+    let step = await sandbox.start();
+    step.effects.forEach(note);
+    while (!step.ending && isWithinBounds()) {
+      const next = waiting.shift();
+      if (!next) break;
+      nowMs = next.dueMs;
+      const release = await releaseOf(next);
+      step = await sandbox.release(next.ticket, release, answered * TOKENS_PER_ANSWER);
+      scriptMs += step.busyMs ?? 0;
+      step.effects.forEach(note);
+    }
+    const error = step.ending?.type === "failed" ? step.ending.error : null;
+    return {
+      groups: [...groups.values()],
+      isComplete: step.ending?.type === "returned",
+      // A real run has far longer, so being slow here is no fault.
+      error: error?.message === tooBusyMessage(LIMITS) ? null : error,
+    };
+  } finally {
+    await sandbox.close();
+  }
+}
+
+function addToGroup(
+  groups: Map<string, PreviewGroup>,
+  { phase, model, profile, isolation }: AgentRequest,
+): void {
+  const group = groups.get(phase) ?? {
+    phase,
+    agents: 0,
+    models: [],
+    profiles: [],
+    isolated: false,
+    someNameNoModel: false,
+  };
+  groups.set(phase, group);
+  group.agents++;
+  group.isolated ||= isolation !== undefined;
+  group.someNameNoModel ||= model === undefined;
+  if (model !== undefined && !group.models.includes(model)) group.models.push(model);
+  if (profile !== undefined && !group.profiles.includes(profile)) group.profiles.push(profile);
+}

@@ -1,0 +1,86 @@
+import { errorMessage, systemCode } from "@/server/core/errors";
+import type {
+  Release,
+  ScriptEnding,
+  ScriptExecution,
+  ScriptInput,
+  ScriptStep,
+} from "@/server/core/runs/script-protocol";
+import { packagePath } from "@/server/platform/package-root";
+import { outOfMemoryMessage, tooBusyMessage } from "./faults";
+import { SANDBOX_LIMITS, type SandboxLimits } from "./limits";
+
+export type { SandboxLimits };
+
+export interface ThreadData {
+  input: ScriptInput;
+  limits: SandboxLimits;
+}
+
+export type ThreadCommand =
+  { type: "start" } | { type: "release"; ticket: number; release: Release; spentTokens: number };
+
+/** The thread stops a busy script itself, and can name the line. The watchdog is for when it cannot. */
+const WATCHDOG_GRACE_MS = 10_000;
+/** Well above what the engine's own stack limit needs, so that the engine reports an overflow first. */
+const THREAD_STACK_MB = 64;
+
+/** A step that has an ending holds no tickets, and every later step repeats that ending. */
+export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits> = {}): ScriptExecution {
+  const limits = { ...SANDBOX_LIMITS, ...overrides };
+  // Turbopack would try to bundle the thread if it saw Worker imported.
+  const { Worker } = process.getBuiltinModule("node:worker_threads");
+  const thread = new Worker(packagePath("dist", "sandbox-thread.js"), {
+    workerData: { input, limits } satisfies ThreadData,
+    env: {},
+    execArgv: [],
+    resourceLimits: { stackSizeMb: THREAD_STACK_MB },
+  });
+  let ending: ScriptEnding | null = null;
+  let deliver: ((step: ScriptStep) => void) | undefined;
+  let lastStep: Promise<unknown> = Promise.resolve();
+
+  function receive(step: ScriptStep): void {
+    if (ending) return;
+    ending = step.ending;
+    if (ending) void thread.terminate();
+    deliver?.(step);
+  }
+
+  function fail(message: string): void {
+    receive({ effects: [], ending: { type: "failed", error: { message, line: null } } });
+  }
+
+  async function exchange(command: ThreadCommand): Promise<ScriptStep> {
+    if (ending) return { effects: [], ending };
+    const watchdog = setTimeout(() => fail(tooBusyMessage(limits)), limits.busyMs + WATCHDOG_GRACE_MS);
+    const step = await new Promise<ScriptStep>((resolve) => {
+      deliver = resolve;
+      thread.postMessage(command);
+    });
+    clearTimeout(watchdog);
+    return step;
+  }
+
+  function send(command: ThreadCommand): Promise<ScriptStep> {
+    const step = lastStep.then(() => exchange(command));
+    lastStep = step;
+    return step;
+  }
+
+  thread.on("message", receive);
+  thread.on("exit", () => fail("The script's sandbox stopped unexpectedly."));
+  thread.on("error", (error) => {
+    const isOutOfMemory = systemCode(error) === "ERR_WORKER_OUT_OF_MEMORY";
+    fail(isOutOfMemory ? outOfMemoryMessage(limits) : `The script's sandbox failed: ${errorMessage(error)}`);
+  });
+
+  return {
+    start: () => send({ type: "start" }),
+    release: (ticket, release, spentTokens) => send({ type: "release", ticket, release, spentTokens }),
+    async close() {
+      fail("The script's sandbox was closed.");
+      await thread.terminate();
+    },
+  };
+}

@@ -1,0 +1,172 @@
+import { stripVTControlCharacters } from "node:util";
+import { Ajv, type ValidateFunction } from "ajv";
+import addFormats from "ajv-formats";
+import { isRecord, type JsonSchema } from "@/server/core/json";
+import { truncate } from "@/server/core/text/text";
+import { PATTERN_TIME_LIMIT_MS, TOO_SLOW, withinPatternLimit } from "@/server/platform/safe-pattern";
+import { fieldAt, findJson } from "./json-output";
+import type { Check, Criterion, MarkdownWorkflow, TextPattern } from "./markdown-workflow";
+import { fillText, type TrialValues } from "./placeholders";
+import { escapeRegex } from "./typed-text";
+
+export interface Observed {
+  /** A command's stdout and stderr, an agent's answer, a script's result or a response's body. */
+  output: string;
+  /** Leave it out for a subject that has none: having finished then counts as 0. */
+  exitCode?: number;
+  httpStatus?: number;
+  stdout?: string;
+  stderr?: string;
+}
+
+export interface CriteriaResult {
+  verification: "confirmed" | "refuted" | "error";
+  reason: string;
+}
+
+/** `holds` is null when neither the check nor its negation does, as for a field of something that is not JSON. */
+interface Finding {
+  holds: boolean | null;
+  saw: string;
+}
+
+/** Checks the Success Criteria and the fixture's Success Pattern, but not the Verify Command. */
+export function checkCriteria(
+  workflow: MarkdownWorkflow,
+  trial: TrialValues,
+  observed: Observed,
+): CriteriaResult {
+  const results = workflow.criteria.map((criterion) => judge(criterion, trial, observed));
+  const oneIsEnough = workflow.criteriaNeeded === "any";
+  const best = results.find(is("confirmed")) ?? results.find(is("error"));
+  const decisive = oneIsEnough && best ? [best] : results;
+  const pattern = trial.fixture?.successPattern;
+  if (pattern) {
+    const check: Check = {
+      kind: "value",
+      stream: "output",
+      field: null,
+      test: "contains",
+      need: "all",
+      patterns: [pattern],
+    };
+    decisive.push(judge({ text: `Success Pattern ${pattern.text}`, check, negated: false }, trial, observed));
+  }
+  return (
+    decisive.find(is("refuted")) ??
+    decisive.find(is("error")) ?? { verification: "confirmed", reason: "The criteria were met." }
+  );
+}
+
+/** Whether the criteria ask for this exit code or HTTP status, so that it does not mean the task failed. */
+export function expectsStatus(
+  workflow: MarkdownWorkflow,
+  kind: "exit-code" | "http-status",
+  status: number,
+): boolean {
+  return workflow.criteria.some(
+    ({ check, negated }) => check.kind === kind && inRanges(check.ranges, status) !== negated,
+  );
+}
+
+export function compileSchema({ $schema, ...schema }: JsonSchema): ValidateFunction {
+  return addFormats(new Ajv({ strict: false, logger: false })).compile(schema);
+}
+
+function is(verification: CriteriaResult["verification"]): (result: CriteriaResult) => boolean {
+  return (result) => result.verification === verification;
+}
+
+function judge(
+  { text, check, negated }: Omit<Criterion, "line">,
+  trial: TrialValues,
+  observed: Observed,
+): CriteriaResult {
+  const finding = examine(check, trial, observed);
+  if (finding === TOO_SLOW) {
+    return {
+      verification: "error",
+      reason: `${text}: the pattern took over ${PATTERN_TIME_LIMIT_MS} ms. Simplify it.`,
+    };
+  }
+  if (finding.holds === !negated) return { verification: "confirmed", reason: text };
+  return { verification: "refuted", reason: `Not met: ${fillText(text, trial)} (${finding.saw})` };
+}
+
+function examine(check: Check, trial: TrialValues, observed: Observed): Finding | typeof TOO_SLOW {
+  if (check.kind === "value") return examineValue(check, trial, observed);
+  if (check.kind === "schema") {
+    const json = findJson(observed.stdout ?? observed.output);
+    if (json === undefined) return { holds: false, saw: "the output is not valid JSON" };
+    const validate = compileSchema(check.schema);
+    return withinPatternLimit(() => {
+      const holds = validate(json);
+      const [error] = validate.errors ?? [];
+      return {
+        holds,
+        saw: error ? `JSON${error.instancePath} ${error.message ?? "fails the schema"}` : "it is valid",
+      };
+    });
+  }
+  const status = check.kind === "exit-code" ? (observed.exitCode ?? 0) : observed.httpStatus;
+  if (status === undefined) return { holds: null, saw: "there was no response" };
+  return { holds: inRanges(check.ranges, status), saw: `it was ${status}` };
+}
+
+function inRanges(ranges: [number, number][], status: number): boolean {
+  return ranges.some(([least, most]) => status >= least && status <= most);
+}
+
+function examineValue(
+  check: Check & { kind: "value" },
+  trial: TrialValues,
+  observed: Observed,
+): Finding | typeof TOO_SLOW {
+  const raw = observed[check.stream] ?? (check.stream === "stderr" ? "" : observed.output);
+  let value: unknown = stripVTControlCharacters(raw).replaceAll("\r\n", "\n");
+  if (check.field !== null) {
+    const json = findJson(check.stream === "output" ? (observed.stdout ?? raw) : raw);
+    if (json === undefined) return { holds: null, saw: "the output is not valid JSON" };
+    value = fieldAt(json, check.field);
+  }
+  if (value === undefined) {
+    return {
+      holds: check.test === "exists" ? false : check.test === "empty" ? true : null,
+      saw: "there is no such field",
+    };
+  }
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const saw = `it was ${JSON.stringify(truncate(text.trim(), 200))}`;
+  if (!("patterns" in check)) return { holds: check.test === "exists" || isEmpty(value), saw };
+  const matches = (pattern: TextPattern): boolean => matchesText(check.test, pattern, text, trial);
+  return withinPatternLimit(() => ({
+    holds: check.patterns[check.need === "all" ? "every" : "some"](matches),
+    saw,
+  }));
+}
+
+function isEmpty(value: unknown): boolean {
+  if (typeof value === "string") return value.trim() === "";
+  return value === null || ((Array.isArray(value) || isRecord(value)) && Object.keys(value).length === 0);
+}
+
+function matchesText(
+  test: "contains" | "equals" | "starts" | "ends",
+  pattern: TextPattern,
+  text: string,
+  trial: TrialValues,
+): boolean {
+  const literal = escapeRegex(fillText(pattern.text, trial))
+    .replace(/["“”]/g, '["“”]')
+    .replace(/['‘’]/g, "['‘’]");
+  const regex = fillText(pattern.text, trial, escapeRegex);
+  const sources = { text: [literal], regex: [regex], either: [literal, regex] }[pattern.as];
+  return sources.some((source) => {
+    // ^ and $ mean a line's ends, as they do for grep.
+    if (test === "contains") return new RegExp(source, `${pattern.flags.replace("m", "")}m`).test(text);
+    return new RegExp(
+      `${test === "ends" ? "" : "^"}(?:${source})${test === "starts" ? "" : "$"}`,
+      pattern.flags,
+    ).test(text.trim());
+  });
+}

@@ -1,0 +1,48 @@
+import fs from "node:fs/promises";
+import { glob } from "tinyglobby";
+import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
+import { normalizeFileText } from "@/server/core/text/text";
+import { formatBytes, MAX_SCRIPT_BYTES } from "@/server/definitions/scripts/limits";
+
+/** Room for a script of the greatest size, saved as UTF-16 or with CRLF. */
+const MAX_FILE_BYTES = 4 * MAX_SCRIPT_BYTES;
+
+/** The scripts or profiles in a folder, in a stable order. A missing folder has none. */
+export async function listDefinitionFiles(folder: string, pattern: string): Promise<string[]> {
+  const options = {
+    cwd: folder,
+    absolute: true,
+    caseSensitiveMatch: false,
+    deep: 4,
+    ignore: ["**/node_modules"],
+  };
+  return (await glob(pattern, options)).sort();
+}
+
+/** Reads a script or a profile. */
+export async function readDefinitionFile(file: string): Promise<string> {
+  const refuse = (error: unknown): never => {
+    throw systemCode(error) === "ENOENT"
+      ? new MusterError("not-found", `There is no file ${file}.`)
+      : new MusterError("invalid-input", `${file} cannot be read: ${errorMessage(error)}`);
+  };
+  const stats = await fs.stat(file).catch(refuse);
+  if (!stats.isFile()) throw new MusterError("invalid-input", `${file} is not a file.`);
+  if (stats.size > MAX_FILE_BYTES) {
+    throw new MusterError(
+      "too-large",
+      `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(MAX_SCRIPT_BYTES)}.`,
+    );
+  }
+  return decodeText(await fs.readFile(file).catch(refuse), file);
+}
+
+/** Windows PowerShell saves UTF-16, which its byte order mark gives away. */
+export function decodeText(bytes: Buffer, name: string): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return normalizeFileText(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+  } catch {
+    throw new MusterError("invalid-input", `${name} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}

@@ -1,0 +1,103 @@
+import path from "node:path";
+import type { Access } from "@/server/core/agents/access";
+import { isMusterError } from "@/server/core/errors";
+import { listDefinitionFiles, readDefinitionFile } from "./definition-files";
+import { type MarkdownFile, readFrontMatter } from "./front-matter";
+import { listPlugins } from "./plugins";
+import { readToolLimits } from "./profile-tools";
+
+export interface AgentProfile {
+  name: string;
+  instructions: string;
+  model?: string;
+  /** The most that its tools need. It can only lower the run's access. */
+  access?: Access;
+  toolNames?: string[];
+}
+
+const BUILT_IN: AgentProfile[] = [
+  { name: "general-purpose", instructions: "" },
+  { name: "general", instructions: "" },
+  { name: "build", instructions: "" },
+  {
+    name: "Explore",
+    access: "read",
+    instructions:
+      "You explore a codebase and change nothing. Search widely first, then read what matters. Report what you found with paths and line numbers, and say what you looked for and did not find.",
+  },
+  {
+    name: "Plan",
+    access: "read",
+    instructions:
+      "You plan a change and do not make it. Read the code involved first. Give the steps in order, the files that each touches, the risks, and how to tell that it worked.",
+  },
+];
+
+/** The project's profiles come first, then those at home, the built-in ones and plugins'. Letter case does not matter. */
+export async function findProfile(
+  projectDirectory: string,
+  homeDirectory: string,
+  name: string,
+): Promise<AgentProfile | null> {
+  const wanted = name.trim().toLowerCase();
+  const folders = [
+    ...profileFolders(projectDirectory, ".opencode"),
+    ...profileFolders(homeDirectory, path.join(".config", "opencode")),
+  ];
+  const own =
+    (await searchFolders(folders, wanted)) ??
+    BUILT_IN.find((profile) => profile.name.toLowerCase() === wanted);
+  if (own) return own;
+
+  const [prefix, ...rest] = wanted.split(":");
+  const plugins = await listPlugins(projectDirectory, homeDirectory);
+  const candidates = plugins.filter((plugin) => rest.length === 0 || plugin.name.toLowerCase() === prefix);
+  const pluginFolders = candidates.map(({ directory }) => path.join(directory, "agents"));
+  const found = await searchFolders(pluginFolders, rest.at(-1) ?? wanted);
+  return found && { ...found, name: name.trim() };
+}
+
+function profileFolders(root: string, openCode: string): string[] {
+  return [
+    path.join(root, ".claude", "agents"),
+    path.join(root, openCode, "agents"),
+    path.join(root, openCode, "agent"),
+  ];
+}
+
+/** In each folder, the `name` field counts before the file's name. */
+async function searchFolders(folders: string[], wanted: string): Promise<AgentProfile | null> {
+  for (const folder of folders) {
+    let byFileName: AgentProfile | undefined;
+    for (const file of await listDefinitionFiles(folder, "**/*.md")) {
+      const fileName = path.relative(folder, file).replaceAll(path.sep, "/").replace(/\.md$/i, "");
+      const isNamed = [fileName, path.posix.basename(fileName)].some((name) => name.toLowerCase() === wanted);
+      const text = await readDefinitionFile(file).catch((error: unknown) => {
+        // Falling back to the default profile would drop the tool limits of the one that was asked for.
+        if (isNamed || !isMusterError(error)) throw error;
+        return "";
+      });
+      const markdown = readFrontMatter(text);
+      if (markdown.fields.get("disable") === true) continue;
+      if (textField(markdown, "name")?.toLowerCase() === wanted) return toProfile(markdown, fileName);
+      if (isNamed) byFileName ??= toProfile(markdown, fileName);
+    }
+    if (byFileName) return byFileName;
+  }
+  return null;
+}
+
+function toProfile(markdown: MarkdownFile, fileName: string): AgentProfile {
+  const model = textField(markdown, "model");
+  return {
+    name: textField(markdown, "name") ?? fileName,
+    instructions: markdown.body,
+    ...(model && model.toLowerCase() !== "inherit" && { model }),
+    ...readToolLimits(markdown.fields),
+  };
+}
+
+function textField({ fields }: MarkdownFile, key: string): string | undefined {
+  const value = fields.get(key);
+  return typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
+}

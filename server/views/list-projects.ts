@@ -1,0 +1,33 @@
+import { readOpenStatuses } from "@/server/measurements/open-measurements";
+import { readOpenRequests } from "@/server/permissions/permission-requests";
+import type { Context } from "@/server/platform/platform";
+import { type Project, toProject } from "@/server/projects/project";
+
+/** A measurement or an optimization counts as one, and its trials do not count. */
+export interface ListedProject extends Project {
+  liveRuns: number;
+  waitingApprovals: number;
+  permissionRequests: number;
+}
+
+export async function listProjects({ db }: Context): Promise<ListedProject[]> {
+  const [rows, tallies, measurements, requests] = await Promise.all([
+    db.project.findMany({ orderBy: { slug: "asc" } }),
+    db.run.groupBy({
+      by: ["projectId", "status"],
+      where: { status: { in: ["running", "awaiting-approval"] }, parentId: null },
+      _count: true,
+    }),
+    readOpenStatuses(db),
+    readOpenRequests(db),
+  ]);
+  const tally = (projectId: string, status: string): number =>
+    (tallies.find((row) => row.projectId === projectId && row.status === status)?._count ?? 0) +
+    measurements.filter((row) => row.projectId === projectId && row.status === status).length;
+  return rows.map((row) => ({
+    ...toProject(row),
+    liveRuns: tally(row.id, "running"),
+    waitingApprovals: tally(row.id, "awaiting-approval"),
+    permissionRequests: requests.filter(({ subject }) => subject.projectId === row.id).length,
+  }));
+}

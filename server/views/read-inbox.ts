@@ -1,0 +1,61 @@
+import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import type { RunStatus } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { listAmongRuns } from "@/server/measurements/list-among-runs";
+import { listOpenMeasurements } from "@/server/measurements/open-measurements";
+import { loadModelCatalog } from "@/server/models/catalog";
+import type { Context } from "@/server/platform/platform";
+import { readDailySpend } from "@/server/projects/daily-spend";
+import { findProject } from "@/server/projects/project";
+import { findRunSummaries, listRuns } from "@/server/runs/list-runs";
+
+const LISTED_RUNS = 50;
+const LATEST_RUNS = 6;
+
+export interface Inbox {
+  /** Each list is oldest first. */
+  plans: RunSummary[];
+  paused: RunSummary[];
+  live: RunSummary[];
+  measurements: Record<"plans" | "live", MeasurementSummary[]>;
+  /** Newest first, whatever their status. */
+  latest: (RunSummary | MeasurementSummary)[];
+  spentTodayUsd: number;
+  dailyCostUsd: number | null;
+  hasModel: boolean;
+  /** Nothing was ever run, measured or optimized. */
+  isUnused: boolean;
+}
+
+export async function readInbox(ctx: Context, input: { projectId: string }): Promise<Inbox> {
+  const { id: projectId, settings } = await findProject(ctx.db, input.projectId);
+  const oldest = (...statuses: RunStatus[]): Promise<RunSummary[]> =>
+    findRunSummaries(ctx, {
+      where: { status: { in: statuses }, projectId, parentId: null },
+      orderBy: { createdAt: "asc" },
+      take: LISTED_RUNS,
+    });
+  const [plans, paused, live, { runs }, spentTodayUsd, models, open, measured] = await Promise.all([
+    oldest("awaiting-approval"),
+    oldest("paused"),
+    oldest("running", "stopping"),
+    listRuns(ctx, { projectId, limit: LATEST_RUNS }),
+    readDailySpend(ctx.db, projectId),
+    loadModelCatalog(ctx),
+    listOpenMeasurements(ctx, { projectId }),
+    listAmongRuns(ctx, { projectId, limit: LATEST_RUNS }),
+  ]);
+  const hasModel = (settings.model ?? models.defaultModel) !== null;
+  const { dailyCostUsd } = settings;
+  const measurements = {
+    plans: open.filter(({ status }) => status === "awaiting-approval"),
+    live: open.filter(({ status }) => status !== "awaiting-approval"),
+  };
+  const latest = [...runs, ...measured.measurements]
+    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt))
+    .slice(0, LATEST_RUNS);
+  const isUnused =
+    latest.length === 0 &&
+    !(await ctx.db.measurement.findFirst({ where: { projectId }, select: { id: true } }));
+  return { isUnused, plans, paused, live, measurements, latest, spentTodayUsd, dailyCostUsd, hasModel };
+}

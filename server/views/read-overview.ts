@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { addCategories } from "@/server/core/categories/category";
+import { fromStored } from "@/server/core/json";
+import { verifiedTally } from "@/server/core/measurements/measurement-figures";
+import type { Figures, MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
+import { DAY_MS } from "@/server/core/time";
+import { roundUsd } from "@/server/core/agents/usage";
+import { listOpenMeasurements } from "@/server/measurements/open-measurements";
+import { listWaitingOptimizations } from "@/server/optimizations/read-optimization";
+import type { Context } from "@/server/platform/platform";
+import { findRunSummaries } from "@/server/runs/list-runs";
+
+const LISTED_PLANS = 50;
+
+export const overviewSchema = z.object({ days: z.int().min(1).max(90).default(30) });
+
+/** The trials of many measurements, pooled. */
+export interface Totals extends Pick<
+  Figures,
+  "passed" | "failed" | "unverified" | "successRate" | "interval" | "categories"
+> {
+  measurements: number;
+  /** On priced models, and what commands reported. */
+  spentUsd: number;
+}
+
+export interface Overview {
+  total: Totals;
+  /** Every UTC day of the period, oldest first. */
+  days: (Totals & { day: string })[];
+  /** Every project, the one that spent most first. */
+  projects: (Totals & { id: string; slug: string; name: string })[];
+  /** Oldest first. */
+  waiting: { runs: RunSummary[]; measurements: MeasurementSummary[]; optimizations: OptimizationSummary[] };
+}
+
+interface Entry {
+  projectId: string;
+  day: string;
+  figures?: Figures;
+  costUsd?: number;
+}
+
+/** Reliability, spend and waiting approvals across projects. It reads daily sums and stored figures, never old runs. */
+export async function readOverview(ctx: Context, input: z.infer<typeof overviewSchema>): Promise<Overview> {
+  const { db } = ctx;
+  const now = Date.now();
+  const days = Array.from({ length: input.days }, (_, back) =>
+    dayOf(new Date(now - back * DAY_MS)),
+  ).reverse();
+  const [firstDay = ""] = days;
+  const projects = await db.project.findMany({
+    select: { id: true, slug: true, name: true },
+    orderBy: { slug: "asc" },
+  });
+  const projectIds = new Set(projects.map(({ id }) => id));
+  const [ended, spends, runs, open, optimizations] = await Promise.all([
+    db.measurement.findMany({
+      where: { endedAt: { gte: new Date(firstDay) } },
+      select: { projectId: true, parentId: true, versionId: true, endedAt: true, figuresJson: true },
+    }),
+    db.dailySpend.findMany({ where: { projectId: { in: [...projectIds] }, day: { gte: firstDay } } }),
+    findRunSummaries(ctx, {
+      where: { status: "awaiting-approval" },
+      orderBy: { createdAt: "asc" },
+      take: LISTED_PLANS,
+    }),
+    listOpenMeasurements(ctx, {}),
+    listWaitingOptimizations(ctx, LISTED_PLANS),
+  ]);
+  // An import, an old version that is run again and a candidate fix say nothing about the workflows as they are.
+  const measured = ended.flatMap(({ projectId, parentId, versionId, endedAt, figuresJson }) =>
+    endedAt && versionId !== null && parentId === null && projectIds.has(projectId)
+      ? [{ projectId, day: dayOf(endedAt), figures: fromStored<Figures>(figuresJson) }]
+      : [],
+  );
+  const entries: Entry[] = [...measured, ...spends];
+  const [byDay, byProject] = [groupBy(entries, "day"), groupBy(entries, "projectId")];
+  return {
+    total: totalsOf(entries),
+    days: days.map((day) => ({ day, ...totalsOf(byDay.get(day)) })),
+    projects: projects
+      .map((project) => ({ ...project, ...totalsOf(byProject.get(project.id)) }))
+      .sort((a, b) => b.spentUsd - a.spentUsd),
+    waiting: {
+      runs,
+      measurements: open.filter(({ status }) => status === "awaiting-approval"),
+      optimizations: optimizations.toReversed(),
+    },
+  };
+}
+
+function dayOf(time: Date): string {
+  return time.toISOString().slice(0, 10);
+}
+
+function groupBy(entries: Entry[], key: "day" | "projectId"): Map<string, Entry[]> {
+  const groups = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    const group = groups.get(entry[key]) ?? [];
+    group.push(entry);
+    groups.set(entry[key], group);
+  }
+  return groups;
+}
+
+function totalsOf(entries: Entry[] = []): Totals {
+  const all = entries.flatMap(({ figures }) => (figures && figures.runs > 0 ? [figures] : []));
+  const sum = (key: "passed" | "failed" | "unverified"): number =>
+    all.reduce((total, figures) => total + figures[key], 0);
+  const counts = { passed: sum("passed"), failed: sum("failed"), unverified: sum("unverified") };
+  return {
+    ...counts,
+    successRate: rateOf(verifiedTally(counts)),
+    interval: wilsonInterval(verifiedTally(counts)),
+    categories: addCategories(all),
+    measurements: all.length,
+    spentUsd: roundUsd(entries.reduce((total, { costUsd = 0 }) => total + costUsd, 0)),
+  };
+}

@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { previewScript } from "@/server/definitions/scripts/preview";
+import { scriptOf } from "./play-script";
+
+const preview = (body: string) =>
+  previewScript({ script: scriptOf(body), args: undefined, tokenBudget: null }, async (ref) => {
+    if ("name" in ref) return scriptOf('await agent("a", { model: "haiku" })', ref.name);
+    throw new Error("No such file");
+  });
+
+test("counts agents per phase, without waiting for timers or losing to them", async () => {
+  const result = await preview(`const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
+    const timeout = sleep(9e6);
+    const files = await Promise.race([timeout, agent("a", { phase: "List", schema: { type: "array" } })]);
+    await sleep(9e6);
+    await pipeline(files, (file) => agent(file, { phase: "Fix", model: "opus", agentType: "build", isolation: "worktree" }));
+    await workflow("child")`);
+  expect(result).toEqual({
+    isComplete: true,
+    error: null,
+    groups: [
+      { phase: "List", agents: 1, models: [], profiles: [], isolated: false, someNameNoModel: true },
+      {
+        phase: "Fix",
+        agents: 2,
+        models: ["opus"],
+        profiles: ["build"],
+        isolated: true,
+        someNameNoModel: false,
+      },
+      { phase: "child", agents: 1, models: ["haiku"], profiles: [], isolated: false, someNameNoModel: false },
+    ],
+  });
+});
+
+test("reports a script's fault along with what came before it", async () => {
+  expect(await preview('await agent("a");\nawait workflow({ scriptPath: "x.js" })')).toMatchObject({
+    groups: [{ agents: 1 }],
+    isComplete: false,
+    error: { message: "No such file", line: 2 },
+  });
+});
+
+test.each(['for (;;) await agent("a")', "for (;;) {}"])("cuts %s short", async (body) => {
+  expect(await preview(body)).toMatchObject({ isComplete: false, error: null });
+});

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Agent, fetch } from "undici";
+import { errorMessage } from "@/server/core/errors";
+import { readEvents } from "@/server/core/measurements/measurement-events";
+import type { HttpTask } from "@/server/runs/pinned-task";
+import { BoundedText } from "@/server/platform/bounded-text";
+import { fillSubject } from "@/server/definitions/workflow-md/fill-subject";
+import type { HttpRequest } from "@/server/definitions/workflow-md/markdown-workflow";
+import { isStillRunning, resolvePollUrl } from "@/server/definitions/workflow-md/polling";
+import type { DriveState } from "./drive-state";
+import { MAX_OUTPUT_LENGTH, type TaskResult } from "@/worker/drivers/shared/task-result";
+
+interface Answer {
+  httpStatus: number;
+  statusText: string;
+  output: string;
+}
+
+type Send = (request: Omit<HttpRequest, "kind" | "pollUrl">) => Promise<Answer>;
+
+/** Sends the user's own request, and polls until the work is done. */
+export async function runHttpTask(
+  { platform, settings }: DriveState,
+  task: HttpTask,
+  abort: AbortSignal,
+): Promise<TaskResult> {
+  const request = fillSubject(task.request, task.values, platform.env.variables) as HttpRequest;
+  // Trials share no connection, and only the workflow's timeout ends a slow answer.
+  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  const timeout = AbortSignal.timeout(Math.ceil(settings.deadlineMs));
+  const signal = AbortSignal.any([abort, timeout]);
+  const send: Send = async ({ url, method, headers, body }) => {
+    const response = await fetch(url, { method, headers, body, signal, dispatcher });
+    const output = new BoundedText(MAX_OUTPUT_LENGTH);
+    const decoder = new TextDecoder();
+    for await (const bytes of (response.body ?? []) as AsyncIterable<Uint8Array>)
+      output.append(decoder.decode(bytes, { stream: true }));
+    return { httpStatus: response.status, statusText: response.statusText, output: output.toString() };
+  };
+  const startedAtMs = performance.now();
+  const finish = (result: Omit<TaskResult, "durationMs" | "reported">): TaskResult => ({
+    ...result,
+    durationMs: Math.round(performance.now() - startedAtMs),
+    reported: readEvents([]),
+  });
+  try {
+    const { httpStatus, statusText, output } = await exchange(request, send, () =>
+      sleep(task.pollIntervalMs, undefined, { signal }),
+    );
+    const isAccepted = httpStatus < 400 || task.acceptedStatuses.includes(httpStatus);
+    const problem = isAccepted ? null : `The server answered HTTP ${httpStatus} ${statusText}`.trim();
+    return finish({ ending: "done", problem, httpStatus, output });
+  } catch (error) {
+    const ending = abort.aborted ? "aborted" : timeout.aborted ? "timed-out" : "done";
+    const cause = error instanceof Error && error.cause ? error.cause : error;
+    return finish({
+      ending,
+      problem: `The request failed: ${errorMessage(cause) || errorMessage(error)}`,
+      output: "",
+    });
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+async function exchange(request: HttpRequest, send: Send, wait: () => Promise<void>): Promise<Answer> {
+  let answer = await send(request);
+  if (request.pollUrl === null || answer.httpStatus >= 400) return answer;
+  const url = resolvePollUrl(request.pollUrl, answer.output);
+  if (url === null) throw new Error("the first response lacks a field that the Poll address needs.");
+  const { "content-type": type, ...own } = request.headers;
+  const headers = new URL(url).origin === new URL(request.url).origin ? own : {};
+  while (true) {
+    answer = await send({ url, method: "GET", headers, body: null });
+    if (answer.httpStatus >= 400 || !isStillRunning(answer.httpStatus, answer.output)) return answer;
+    await wait();
+  }
+}
