@@ -3,6 +3,9 @@ import path from "node:path";
 
 export const PROVIDERS = /** @type {const} */ (["sqlite", "postgresql"]);
 
+/** The schema as the last migration left it. `npm run migration` starts from this file, and rewrites it. */
+export const MIGRATED_SCHEMA = path.join(import.meta.dirname, "migrations", "schema.snapshot");
+
 /** The schema's files, one per feature, as one text. */
 export function readSchema() {
   const folder = path.join(import.meta.dirname, "schema");

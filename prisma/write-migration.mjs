@@ -1,21 +1,41 @@
-// Usage: npm run migration -- <name> [<git revision>]
-// Writes the SQL, for both databases, that leads from the schema at that revision (or from nothing) to today's.
+// Usage: npm run migration -- <name>
+// Writes the SQL, for both databases, that leads from the schema of the last migration to today's.
 // It uses Prisma's WebAssembly schema engine, because the native one is a download from outside npm.
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import * as engine from "@prisma/schema-engine-wasm/schema_engine_bg";
-import { PROVIDERS, readSchema, schemaFor } from "./schema-text.mjs";
+import { MIGRATED_SCHEMA, PROVIDERS, readSchema, schemaFor } from "./schema-text.mjs";
 
-const [name, revision] = process.argv.slice(2);
-if (!name || !/^\d{4}-[a-z-]+$/.test(name)) throw new Error("Name the migration like 0002-add-labels.");
+const migrations = path.join(import.meta.dirname, "migrations");
+const last =
+  fs
+    .readdirSync(migrations)
+    .filter((entry) => /^\d{4}-/.test(entry))
+    .sort()
+    .at(-1) ?? "0000";
+const number = String(Number(last.slice(0, 4)) + 1).padStart(4, "0");
+const name = (process.argv[2] ?? "").replace(/^(?!\d)/, `${number}-`);
+if (!new RegExp(`^${number}-[a-z-]+$`).test(name)) refuse(`Name the migration like ${number}-add-labels.`);
 
 await startEngine();
-const folder = path.join(import.meta.dirname, "migrations", name);
-fs.mkdirSync(folder, { recursive: true });
-for (const provider of PROVIDERS)
-  fs.writeFileSync(path.join(folder, `${provider}.sql`), await diff(provider));
+const scripts = new Map();
+for (const provider of PROVIDERS) scripts.set(provider, await diff(provider));
+fs.writeFileSync(MIGRATED_SCHEMA, readSchema());
+if ([...scripts.values()].every((sql) => sql.startsWith("-- This is an empty migration")))
+  console.log(`No table has changed since ${last}, so no migration is needed.`);
+else {
+  const folder = path.join(migrations, name);
+  fs.mkdirSync(folder);
+  for (const [provider, sql] of scripts) fs.writeFileSync(path.join(folder, `${provider}.sql`), sql);
+  console.log(`Wrote ${path.relative(".", folder)}. Read its SQL, and add any that fills new columns.`);
+}
+
+/** @param {string} message */
+function refuse(message) {
+  console.error(message);
+  process.exit(2);
+}
 
 async function startEngine() {
   const bindings = import.meta.resolve("@prisma/schema-engine-wasm/schema_engine_bg");
@@ -38,13 +58,13 @@ async function diff(provider) {
     offlineAdapter(provider),
   );
   const { stdout } = await instance.diff({
-    from: revision ? target(schemaAt(revision)) : { tag: "empty" },
+    from: target(fs.readFileSync(MIGRATED_SCHEMA, "utf8")),
     to: target(readSchema()),
     script: true,
     exitCode: null,
     filters: { externalTables: [], externalEnums: [] },
   });
-  return `${(stdout ?? "").replace(/^-- Create\w+\n|^CREATE SCHEMA .*\n/gm, "").trim()}\n`;
+  return `${(stdout ?? "").replace(/^-- (Create|Add|Alter|Redefine|Drop)\w+\n|^(CREATE SCHEMA|PRAGMA) .*\n/gm, "").trim()}\n`;
 }
 
 /**
@@ -66,12 +86,4 @@ function offlineAdapter(database) {
   };
   const connect = async () => ok(connection);
   return { ...identity, connect, connectToShadowDb: connect };
-}
-
-/** @param {string} commit */
-function schemaAt(commit) {
-  /** @param {string[]} args */
-  const git = (...args) => execFileSync("git", args, { encoding: "utf8" });
-  const files = git("ls-tree", "--name-only", commit, "prisma/schema/").trim().split("\n");
-  return files.map((file) => git("show", `${commit}:${file}`)).join("\n");
 }

@@ -36,9 +36,10 @@ export async function backUp({ db, env }: Platform, file: string): Promise<{ fil
 }
 
 async function copyOfPostgres(db: Database, file: string): Promise<void> {
-  const copy = await connectSqlite(`${file}.draft`);
+  const draft = `${file}.draft`;
+  const copy = await connectSqlite(draft);
   try {
-    await migrate(copy, "sqlite");
+    await migrate(copy, draft);
     const tables = await listTables(copy);
     await db.$transaction(
       async (from) => {

@@ -18,7 +18,7 @@ export async function moveToPostgres(
   }
   const source = await openSource(file);
   try {
-    await migrate(source, "sqlite");
+    await migrate(source, file);
     const tables = await listTables(source);
     // A transaction on SQLite also keeps every writer out until the copy is done.
     const rows = await source.$transaction(async (from) => {

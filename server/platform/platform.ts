@@ -3,7 +3,7 @@ import path from "node:path";
 import pino, { type Logger } from "pino";
 import { type Actor, SYSTEM_ACTOR } from "@/server/core/team/actor";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
-import { connectDatabase, type Database, dialectOf } from "./database";
+import { connectDatabase, type Database, sqliteFile } from "./database";
 import { type Environment, readEnvironment } from "./environment";
 import { newId } from "./ids";
 import { migrate } from "./migrations";
@@ -34,7 +34,7 @@ export async function openPlatform(env: Environment): Promise<Platform> {
   await createDataFolder(env.home);
   const db = await connectDatabase(env);
   try {
-    await migrate(db, dialectOf(env));
+    await migrate(db, env.databaseUrl ? null : sqliteFile(env));
   } catch (error) {
     await db.$disconnect();
     if (isMusterError(error)) throw error;

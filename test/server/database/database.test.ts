@@ -65,7 +65,7 @@ describeOnEachDatabase("the database", (databaseVariables) => {
     expect(starts.map(({ status }) => status)).toEqual([0, 0, 0]);
     const { db } = await testContext(variables);
     expect(await db.$queryRaw`SELECT "name" FROM "_Migration"`).toHaveLength(
-      fs.readdirSync("prisma/migrations").length,
+      fs.readdirSync("prisma/migrations").filter((name) => /^\d/.test(name)).length,
     );
     await db.$executeRaw`INSERT INTO "_Migration" ("name") VALUES ('9999-future')`;
     await expect(openPlatform(readEnvironment(variables))).rejects.toThrow(/newer Muster.*9999-future/);
