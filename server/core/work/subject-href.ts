@@ -1,11 +1,7 @@
-const PAGES = new Map([
-  ["run", "runs"],
-  ["measurement", "measurements"],
-  ["optimization", "optimizations"],
-]);
+import { kindOf, workHref } from "./work-kind";
 
 /** The page of whatever an id names, or null when that kind of thing has none. */
 export function subjectHref(id: string): string | null {
-  const page = PAGES.get(id.split("_")[0] ?? "");
-  return page === undefined ? null : `/${page}/${id}`;
+  const kind = kindOf(id);
+  return kind && workHref(kind, id);
 }
