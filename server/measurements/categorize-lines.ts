@@ -1,9 +1,8 @@
 import { type Categorized, categorizeFailure } from "@/server/core/categories/categorize";
 import { CATEGORY_GUIDES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { isRecord } from "@/server/core/json";
+import { isRecord, parseJson } from "@/server/core/json";
 import { searchSafely } from "@/server/platform/safe-pattern";
-import { parseJson } from "@/server/definitions/workflow-md/json-output";
 import { decodeText } from "@/server/definitions/workflows/definition-files";
 import { readProjectRules } from "./custom-rules";
 

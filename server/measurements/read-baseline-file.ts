@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "@/server/core/json";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { type CountedTrial, figuresOf } from "@/server/core/measurements/measurement-figures";
@@ -6,7 +7,6 @@ import { MAX_RUNS } from "@/server/core/measurements/measurement-options";
 import type { Figures, TrialOutcome } from "@/server/core/measurements/measurement-view";
 import { normalizeFileText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
-import { parseJson } from "@/server/definitions/workflow-md/json-output";
 import { readSnapshot } from "@/server/definitions/workflow-md/read-snapshot";
 
 export interface ImportedTrial extends CountedTrial {

@@ -1,6 +1,5 @@
 /** Some servers answer a request for a stream with one document. The SDKs would read it as an empty stream. */
-import { isRecord } from "@/server/core/json";
-import { parseJson } from "@/server/definitions/workflow-md/json-output";
+import { isRecord, parseJson } from "@/server/core/json";
 
 type Chunks = AsyncIterable<Uint8Array>;
 

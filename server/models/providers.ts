@@ -10,6 +10,8 @@ interface ProviderDefinition {
   name: string;
   label: string;
   kind: ProviderKind;
+  /** How the names of its variables begin. These are kept from a project's MCP servers. */
+  prefixes: string[];
   keyVariables: string[];
   urlVariables: string[];
   defaultUrl?: string;
@@ -26,6 +28,7 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     name: "anthropic",
     label: "Anthropic",
     kind: "anthropic",
+    prefixes: ["ANTHROPIC_"],
     keyVariables: ["ANTHROPIC_API_KEY"],
     urlVariables: ["ANTHROPIC_BASE_URL"],
     defaultUrl: "https://api.anthropic.com",
@@ -37,6 +40,7 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     name: "openai",
     label: "OpenAI",
     kind: "openai",
+    prefixes: ["OPENAI_"],
     keyVariables: ["OPENAI_API_KEY"],
     urlVariables: ["OPENAI_BASE_URL"],
     defaultUrl: "https://api.openai.com/v1",
@@ -47,6 +51,7 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     name: "google",
     label: "Google",
     kind: "google",
+    prefixes: ["GOOGLE_", "GEMINI_"],
     keyVariables: ["GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"],
     urlVariables: ["GOOGLE_GENERATIVE_AI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_BASE_URL"],
     defaultUrl: "https://generativelanguage.googleapis.com",
@@ -58,6 +63,7 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     name: "openrouter",
     label: "OpenRouter",
     kind: "openrouter",
+    prefixes: ["OPENROUTER_"],
     keyVariables: ["OPENROUTER_API_KEY"],
     urlVariables: ["OPENROUTER_BASE_URL"],
     defaultUrl: "https://openrouter.ai/api/v1",
@@ -67,6 +73,7 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     name: "local",
     label: "Local server",
     kind: "compatible",
+    prefixes: ["MUSTER_LOCAL_"],
     keyVariables: ["MUSTER_LOCAL_KEY"],
     urlVariables: ["MUSTER_LOCAL_URL"],
     suggestedIds: [],
@@ -102,6 +109,13 @@ export function isBuiltInProvider(name: string): boolean {
   return BUILT_IN_PROVIDERS.some((provider) => provider.name === name);
 }
 
+/** By prefix, because a provider's SDKs read more secrets than the ones that Muster uses. */
+export function isModelSetting(name: string): boolean {
+  return BUILT_IN_PROVIDERS.some(({ prefixes }) =>
+    prefixes.some((prefix) => name.toUpperCase().startsWith(prefix)),
+  );
+}
+
 export function describeUnknownProvider(name: string, providers: Provider[]): string {
   const names = providers.map((provider) => provider.name).join(", ");
   return `There is no provider named ${name}. Use one of ${names}, or add it in Settings.`;
@@ -114,7 +128,15 @@ export function isServerUrl(url: string): boolean {
 }
 
 function compatible(name: string): ProviderDefinition {
-  return { name, label: name, kind: "compatible", keyVariables: [], urlVariables: [], suggestedIds: [] };
+  return {
+    name,
+    label: name,
+    kind: "compatible",
+    prefixes: [],
+    keyVariables: [],
+    urlVariables: [],
+    suggestedIds: [],
+  };
 }
 
 function configure(

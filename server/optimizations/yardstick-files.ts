@@ -1,8 +1,7 @@
 /** The files that define success, beside the workflow.md itself. A fix that changes one could pass by cheating. */
 import path from "node:path";
-import { isRecord } from "@/server/core/json";
+import { isRecord, parseJson } from "@/server/core/json";
 import { git, splitEntries, tryGit } from "@/server/platform/git";
-import { parseJson } from "@/server/definitions/workflow-md/json-output";
 import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { escapeRegex } from "@/server/definitions/workflow-md/typed-text";
 

@@ -28,10 +28,6 @@ export function isMusterSetting(name: string): boolean {
   return /^(MUSTER|INNGEST)_/i.test(name);
 }
 
-export function isModelSetting(name: string): boolean {
-  return /^(ANTHROPIC|OPENAI|OPENROUTER|GOOGLE|GEMINI)_/i.test(name);
-}
-
 /** The whole environment of a command that an agent runs. */
 export function agentVariables(env: Environment, grants: Pick<Grants, "variables">): Record<string, string> {
   const isGiven = (name: string, value: string): boolean => {

@@ -1,5 +1,5 @@
+import { parseJson } from "@/server/core/json";
 import { MusterError } from "@/server/core/errors";
-import { parseJson } from "./json-output";
 import type {
   AgentPrompt,
   Command,

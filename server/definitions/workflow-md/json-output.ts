@@ -1,13 +1,4 @@
-import { isRecord } from "@/server/core/json";
-
-/** Undefined when the text is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+import { isRecord, parseJson } from "@/server/core/json";
 
 /** The JSON in an output: all of it, a fenced block, or else its last line, after any logging. */
 export function findJson(output: string): unknown {

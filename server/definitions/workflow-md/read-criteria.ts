@@ -1,9 +1,8 @@
 import { errorMessage } from "@/server/core/errors";
-import { isRecord, type JsonSchema } from "@/server/core/json";
+import { isRecord, type JsonSchema, parseJson } from "@/server/core/json";
 import { truncate } from "@/server/core/text/text";
 import { compileSchema } from "./check-criteria";
 import { toSkeleton } from "./criterion-skeleton";
-import { parseJson } from "./json-output";
 import { hasText, invalid, isRule, type Line } from "./lines";
 import type { Check, Criterion, MarkdownWorkflow, Stream, TextPattern, ValueTest } from "./markdown-workflow";
 import {

@@ -4,8 +4,9 @@ import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/s
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { MusterError } from "@/server/core/errors";
+import { isModelSetting } from "@/server/models/providers";
 import type { BoundedText } from "@/server/platform/bounded-text";
-import { agentVariables, isModelSetting, isMusterSetting } from "@/server/platform/command-variables";
+import { agentVariables, isMusterSetting } from "@/server/platform/command-variables";
 import type { Environment } from "@/server/platform/environment";
 import { type ProcessTree, startProcessTree } from "@/server/platform/process-tree";
 import type { McpServerConfig } from "@/server/projects/mcp-config";

@@ -1,7 +1,7 @@
 import { categorizeFailure, type Failure } from "@/server/core/categories/categorize";
 import { parseCategory } from "@/server/core/categories/category";
 import { formatDuration } from "@/server/core/text/format";
-import { isRecord } from "@/server/core/json";
+import { isRecord, parseJson } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
 import { measurementTopic } from "@/server/measurements/find-measurement";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
@@ -25,7 +25,6 @@ import {
   type CriteriaResult,
   type Observed,
 } from "@/server/definitions/workflow-md/check-criteria";
-import { parseJson } from "@/server/definitions/workflow-md/json-output";
 import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
 import {
   closeIfPaused,
