@@ -126,30 +126,3 @@ function ModelFields(): ReactNode {
     </div>
   );
 }
-
-/** A blank cap is no cap. */
-export function readCostCap({ maxCostUsd }: Fields): number | null {
-  return maxCostUsd?.trim() ? Number(maxCostUsd) : null;
-}
-
-export function CostCapField({
-  defaultValue,
-  hint,
-}: {
-  defaultValue: number | null;
-  hint: ReactNode;
-}): ReactNode {
-  return (
-    <Field label="Cost cap (USD)" hint={hint}>
-      <Input
-        name="maxCostUsd"
-        type="number"
-        inputMode="decimal"
-        min={0}
-        step="any"
-        placeholder="No cap"
-        defaultValue={defaultValue ?? ""}
-      />
-    </Field>
-  );
-}

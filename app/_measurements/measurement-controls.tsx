@@ -1,12 +1,12 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { Flag, GitCompareArrows, RotateCw, Square } from "lucide-react";
+import { Flag, GitCompareArrows, RotateCw } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
 import { Button, ButtonLink, type ButtonProps } from "@/app/_ui/button";
-import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
+import { StopButton } from "@/app/_work/stop-button";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { hasEnded } from "@/server/core/runs/run-status";
 import { compareHref } from "./links";
@@ -27,7 +27,9 @@ export function MeasurementControls({ measurement, size }: ControlProps): ReactN
   const baseId = rivalId ?? baselineId;
   return (
     <>
-      {canAct && status === "running" && parentId === null && <StopButton id={id} size={size} />}
+      {canAct && status === "running" && parentId === null && (
+        <StopButton kind="measurement" id={id} size={size} />
+      )}
       {canAct && hasResult && unverified > 0 && versionId !== null && (
         <Button size={size} icon={RotateCw} pending={verify.isPending} onClick={() => verify.mutate({ id })}>
           Verify again
@@ -44,22 +46,5 @@ export function MeasurementControls({ measurement, size }: ControlProps): ReactN
         </ButtonLink>
       )}
     </>
-  );
-}
-
-function StopButton({ id, size }: { id: string; size: ButtonProps["size"] }): ReactNode {
-  const stop = useMutation(useTRPC().measurements.stop.mutationOptions());
-  return (
-    <ConfirmDialog
-      title="Stop this measurement?"
-      description="The trials that have ended are kept, and those cut short are not counted. It cannot be resumed."
-      confirmLabel="Stop measurement"
-      trigger={
-        <Button size={size} icon={Square}>
-          Stop
-        </Button>
-      }
-      onConfirm={() => stop.mutateAsync({ id })}
-    />
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { ButtonLink } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
+import { OutageNotice } from "@/app/_work/work-notices";
 import { formatRate } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 
@@ -15,10 +16,7 @@ export function MeasurementNotice(props: { measurement: MeasurementDetail; isSta
   const isCapped = stoppedFor === "cost-cap" || stoppedFor === "daily-cap";
   return (
     <>
-      {props.isStale && (
-        <Callout tone="warning">Live updates have stopped, so this may be out of date.</Callout>
-      )}
-      {missingWorker && <Callout tone="warning">{missingWorker}</Callout>}
+      <OutageNotice isStale={props.isStale} missingWorker={missingWorker} />
       {reason && (
         <Callout tone={status === "failed" ? "danger" : isCapped ? "warning" : "neutral"} action={setup}>
           {reason}

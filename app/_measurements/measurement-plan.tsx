@@ -1,82 +1,63 @@
 "use client";
 
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Gauge } from "lucide-react";
-import { type ReactNode, useState } from "react";
-import { useTRPC } from "@/app/_client/trpc";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import type { ReactNode } from "react";
+import { CostCapField } from "@/app/_work/cap-fields";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
-import { Card } from "@/app/_ui/card";
 import { Field } from "@/app/_ui/field";
 import { ModelPicker } from "@/app/_ui/model-picker";
-import { QueryState } from "@/app/_ui/query-state";
+import { usePlan } from "@/app/_work/use-plan";
 import { formatUsd } from "@/server/core/text/format";
 import type { MeasurementPlan, MeasurementSummary } from "@/server/core/measurements/measurement-view";
-import type { RuntimeName } from "@/server/core/project-settings";
 import { count } from "@/server/core/text/text";
-import { PlanForm, PlanHeader } from "./plan-form";
+import { PlanFields, PlanForm, PlanSection } from "@/app/_work/plan-form";
+import { TrialFacts } from "./plan-details";
 
 /** A measurement that awaits approval, with its choices and the button that starts it. */
 export function MeasurementPlanCard({ measurement }: { measurement: MeasurementSummary }): ReactNode {
-  const { id } = measurement;
-  const trpc = useTRPC();
-  const [model, setModel] = useState<string>();
-  const [runtime, setRuntime] = useState<RuntimeName>();
-  const query = useQuery(
-    trpc.measurements.plan.queryOptions(
-      { id, options: { model, runtime } },
-      { placeholderData: keepPreviousData },
-    ),
-  );
-  const approve = useMutation(trpc.measurements.approve.mutationOptions());
-  const decline = useMutation(trpc.measurements.decline.mutationOptions());
+  const open = usePlan("measurement", measurement.id);
+  const { choices, choose } = open;
+  const isSettlement = measurement.rivalId !== null;
   return (
-    <Card role="group" aria-label="Measurement plan">
-      <QueryState query={query}>
-        {(plan) => (
-          <PlanForm
-            plan={plan}
-            head={<Head measurement={measurement} plan={plan} />}
-            capHint={describeEstimate(plan)}
-            approve={{
-              label: `Run ${measurement.rivalId === null ? "" : "up to "}${count(plan.mostTrials, "trial")}`,
-              icon: Gauge,
-              isPending: approve.isPending,
-              onApprove: (maxCostUsd) => approve.mutate({ id, options: { model, runtime, maxCostUsd } }),
-            }}
-            decline={{ isPending: decline.isPending, onDecline: () => decline.mutate({ id }) }}
-          >
-            {plan.agents && measurement.rivalId === null && plan.variants.length === 0 && (
+    <PlanForm
+      open={open}
+      title={`Measure ${measurement.workflow}`}
+      proposal={measurement}
+      summary={({ mostTrials }) =>
+        isSettlement
+          ? `Fresh trials of the old and the new version in turn, until there is a verdict: ${mostTrials} at most.`
+          : `${count(mostTrials, "trial")}, each a real and independent run.`
+      }
+      approveLabel={({ mostTrials }) => `Run ${isSettlement ? "up to " : ""}${count(mostTrials, "trial")}`}
+      approveIcon={Gauge}
+    >
+      {(plan) => (
+        <>
+          <PlanSection>
+            <TrialFacts plan={plan} />
+          </PlanSection>
+          <PlanFields>
+            <CostCapField defaultValue={plan.maxCostUsd} hint={describeEstimate(plan)} />
+            {plan.agents && !isSettlement && plan.variants.length === 0 && (
               <>
                 <Field label="Model">
                   <ModelPicker
                     value={plan.agents.model}
-                    onValueChange={(next) => setModel(next ?? undefined)}
+                    onValueChange={(model) => choose({ model: model ?? undefined })}
                   />
                 </Field>
                 <Field label="Runtime">
-                  <RuntimeSelect value={runtime ?? plan.runtime} onValueChange={setRuntime} />
+                  <RuntimeSelect
+                    value={choices.runtime ?? plan.runtime}
+                    onValueChange={(runtime) => choose({ runtime })}
+                  />
                 </Field>
               </>
             )}
-          </PlanForm>
-        )}
-      </QueryState>
-    </Card>
-  );
-}
-
-function Head({ measurement, plan }: { measurement: MeasurementSummary; plan: MeasurementPlan }): ReactNode {
-  return (
-    <PlanHeader
-      title={`Measure ${measurement.workflow}`}
-      badges={<RunStatusBadge status={measurement.status} />}
-      proposal={measurement}
-    >
-      {measurement.rivalId === null
-        ? `${count(plan.mostTrials, "trial")}, each a real and independent run.`
-        : `Fresh trials of the old and the new version in turn, until there is a verdict: ${plan.mostTrials} at most.`}
-    </PlanHeader>
+          </PlanFields>
+        </>
+      )}
+    </PlanForm>
   );
 }
 

@@ -1,7 +1,7 @@
 import { Gauge } from "lucide-react";
 import type { ReactNode } from "react";
 import { Elapsed } from "@/app/_runs/run-figures";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { Badge } from "@/app/_ui/badge";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Td, Tr } from "@/app/_ui/table";
@@ -30,7 +30,7 @@ export function MeasurementRow({ measurement }: { measurement: MeasurementSummar
         </p>
       </Td>
       <Td>
-        <RunStatusBadge status={measurement.status} />
+        <StatusBadge status={measurement.status} />
       </Td>
       <Td className="max-lg:hidden">
         {startedAt && (

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
 import { rankCategories } from "@/server/core/categories/category";
@@ -52,7 +52,7 @@ export function MeasurementTable({
             <Td className="h-13">
               <div className="flex flex-wrap items-center gap-x-2">
                 <RowLink href={measurementHref(id)}>{count(measurement.plannedRuns, "trial")}</RowLink>
-                {status !== "completed" && <RunStatusBadge status={status} />}
+                {status !== "completed" && <StatusBadge status={status} />}
                 {id === baselineId && <BaselineBadge />}
               </div>
               <p className="text-xs text-fg-subtle wrap-anywhere">

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { Callout } from "@/app/_ui/callout";
 import { Code } from "@/app/_ui/code-block";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { LongText } from "@/app/_ui/long-text";
@@ -58,18 +57,5 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
       </Fact>
       {minRate !== null && <Fact label="Gate">At least {formatRate(minRate)} must pass.</Fact>}
     </Facts>
-  );
-}
-
-export function Warnings({ warnings }: { warnings: readonly string[] }): ReactNode {
-  if (warnings.length === 0) return null;
-  return (
-    <Callout tone="warning">
-      <ul className="space-y-1">
-        {warnings.map((warning, position) => (
-          <li key={position}>{warning}</li>
-        ))}
-      </ul>
-    </Callout>
   );
 }

@@ -1,7 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { GitMerge, Square } from "lucide-react";
+import { GitMerge } from "lucide-react";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useTRPC } from "@/app/_client/trpc";
@@ -10,6 +10,7 @@ import { Button, type ButtonProps } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { FormError } from "@/app/_ui/form";
+import { StopButton } from "@/app/_work/stop-button";
 import { UNPROVEN } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { hasEnded } from "@/server/core/runs/run-status";
@@ -22,27 +23,10 @@ interface ControlProps {
 
 /** Stop while it runs, and Adopt once it has ended with a kept fix. */
 export function OptimizationControls(props: ControlProps): ReactNode {
-  const { status, branch } = props.optimization;
+  const { id, status, branch } = props.optimization;
   if (!useHasRole("member")) return null;
-  if (status === "running") return <StopButton {...props} />;
+  if (status === "running") return <StopButton kind="optimization" id={id} size={props.size} />;
   return hasEnded(status) && branch !== null && <AdoptButton {...props} />;
-}
-
-function StopButton({ optimization: { id }, size }: ControlProps): ReactNode {
-  const stop = useMutation(useTRPC().optimizations.stop.mutationOptions());
-  return (
-    <ConfirmDialog
-      title="Stop this optimization?"
-      description="Fixes that were kept stay, and the round under way is reverted. It cannot be resumed."
-      confirmLabel="Stop optimization"
-      trigger={
-        <Button size={size} icon={Square}>
-          Stop
-        </Button>
-      }
-      onConfirm={() => stop.mutateAsync({ id })}
-    />
-  );
 }
 
 function AdoptButton({ optimization, size }: ControlProps): ReactNode {

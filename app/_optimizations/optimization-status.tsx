@@ -15,10 +15,11 @@ import {
   Undo2,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { Badge } from "@/app/_ui/badge";
 import { Callout } from "@/app/_ui/callout";
 import type { Tone } from "@/app/_ui/tone";
+import { OutageNotice } from "@/app/_work/work-notices";
 import type { OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
 import {
   OUTCOME_CLAIMS,
@@ -63,7 +64,7 @@ export function OptimizationBadges({ optimization }: { optimization: Optimizatio
   return (
     <span className="inline-flex flex-wrap items-center gap-1.5">
       {outcome === null ? (
-        <RunStatusBadge status={status} />
+        <StatusBadge status={status} />
       ) : (
         <Badge {...OUTCOME_LOOKS[outcome]}>{OUTCOME_TITLES[outcome]}</Badge>
       )}
@@ -100,10 +101,7 @@ export function OptimizationNotice(props: { optimization: OptimizationDetail; is
   const claim = unproven && branch !== null ? UNPROVEN : outcome && OUTCOME_CLAIMS[outcome];
   return (
     <>
-      {props.isStale && (
-        <Callout tone="warning">Live updates have stopped, so this may be out of date.</Callout>
-      )}
-      {missingWorker && <Callout tone="warning">{missingWorker}</Callout>}
+      <OutageNotice isStale={props.isStale} missingWorker={missingWorker} />
       {activity && !missingWorker && <Callout>{activity}…</Callout>}
       {reason && (
         <Callout {...(outcome ? OUTCOME_LOOKS[outcome] : { tone: "neutral" })}>

@@ -27,7 +27,7 @@ import { Conversation } from "./conversation";
 import { ExcerptView } from "./excerpt-view";
 import { describeTokens, Elapsed } from "./run-figures";
 import { WaitText } from "./run-notice";
-import { DryRunBadge } from "./run-status-badge";
+import { DryRunBadge } from "@/app/_work/status-badge";
 
 type Agent = ApiOutputs["runs"]["agent"];
 

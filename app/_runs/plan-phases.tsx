@@ -5,19 +5,17 @@ import type { ReactNode } from "react";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Badge } from "@/app/_ui/badge";
 import { ModelPicker } from "@/app/_ui/model-picker";
+import type { PlanChoices } from "@/app/_work/use-plan";
 import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
-import type { RunOptions } from "@/server/core/runs/run-options";
 import { runtimeLabel } from "@/server/core/agents/runtimes";
 import { count } from "@/server/core/text/text";
 import { AccessSelect } from "./access-select";
 import type { Plan } from "./plan-facts";
 
-export type PlanChoices = Pick<RunOptions, "model" | "phaseModels" | "runtime" | "access">;
-
 interface PlanPhasesProps {
   plan: Plan;
   choices: PlanChoices;
-  onChange: (choices: PlanChoices) => void;
+  onChange: (change: PlanChoices) => void;
 }
 
 const ROW = "flex flex-wrap items-center gap-x-3 gap-y-1.5 px-4 py-2";
@@ -31,7 +29,6 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
   function choose(title: string, model: string | null): void {
     const others = [...chosen].filter(([other]) => other !== title);
     onChange({
-      ...choices,
       phaseModels: Object.fromEntries(model === null ? others : [...others, [title, model]]),
     });
   }
@@ -75,7 +72,7 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
           className={PICKER}
           value={choices.model ?? plan.model}
           emptyLabel={plan.runtime !== "builtin" && plan.model === null ? noModel : undefined}
-          onValueChange={(model) => onChange({ ...choices, model: model ?? undefined })}
+          onValueChange={(model) => onChange({ model: model ?? undefined })}
         />
       </div>
       <div className={ROW}>
@@ -87,7 +84,7 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
           aria-label="Runtime"
           className={PICKER}
           value={choices.runtime ?? plan.runtime}
-          onValueChange={(runtime) => onChange({ ...choices, runtime })}
+          onValueChange={(runtime) => onChange({ runtime })}
         />
       </div>
       <div className={ROW}>
@@ -99,7 +96,7 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
           aria-label="Access"
           className={PICKER}
           value={access}
-          onValueChange={(chosen) => onChange({ ...choices, access: chosen })}
+          onValueChange={(chosen) => onChange({ access: chosen })}
         />
       </div>
     </div>

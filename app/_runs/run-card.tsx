@@ -2,35 +2,37 @@
 
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import { Card } from "@/app/_ui/card";
 import { Dialog } from "@/app/_ui/dialog";
 import { Disclosure } from "@/app/_ui/disclosure";
-import { QueryState } from "@/app/_ui/query-state";
 import { formatTokens, formatUsd } from "@/server/core/text/format";
 import { describeTally, isLive } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 import { AgentInspector } from "./agent-inspector";
 import { CallStateIcon, stateOf } from "./call-status";
 import { groupByPhase, type Phase } from "./phases";
-import { PlanCard } from "./plan-card";
+import { RunPlanCard } from "./run-plan";
 import { RunControls } from "./run-controls";
 import { Elapsed, TallyBar, totalTokens } from "./run-figures";
 import { RunNotice } from "./run-notice";
-import { RunStatusBadge } from "./run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { type LiveRun, useLiveRun } from "./use-live-run";
-import { WorkCardFooter } from "./work-card-footer";
+import { WorkCard, WorkHeading } from "@/app/_work/work-card";
 
 const AGENTS_PER_PHASE = 12;
 const LISTED_PHASES = 20;
 
-/** A run's whole life in one card: its plan, then its agents at work, then its outcome. */
-export function RunCard({ runId }: { runId: string }): ReactNode {
-  const query = useLiveRun(runId);
-  if (query.data?.run.status === "awaiting-approval") return <PlanCard runId={runId} />;
+export function RunCard({ id }: { id: string }): ReactNode {
+  const query = useLiveRun(id);
   return (
-    <Card role="group" aria-label="Run">
-      <QueryState query={query}>{(live) => <Progress live={live} isStale={query.isStale} />}</QueryState>
-    </Card>
+    <WorkCard
+      kind="run"
+      id={id}
+      live={query}
+      plan={({ run }) => <RunPlanCard run={run} />}
+      controls={({ run }) => <RunControls run={run} size="sm" />}
+    >
+      {(live) => <Progress live={live} isStale={query.isStale} />}
+    </WorkCard>
   );
 }
 
@@ -39,36 +41,30 @@ function Progress({ live, isStale }: { live: LiveRun; isStale: boolean }): React
   const [callId, setCallId] = useState<string | null>(null);
   return (
     <>
-      <div className="space-y-3 p-4">
-        <header className="flex flex-wrap items-center justify-between gap-2">
-          <h2 className="text-base font-semibold wrap-anywhere">{run.workflow}</h2>
-          <RunStatusBadge status={run.status} dryRun={run.dryRun} />
-        </header>
-        {run.startedAt !== null && (
-          <div className="space-y-1.5">
-            <TallyBar tally={run.agents} />
-            <p className="text-fg-muted tabular-nums">
-              {describeTally(run.agents)} · cost {formatUsd(run.usage.costUsd)} · <Elapsed {...run} />
-              {run.decidedBy && ` · approved by ${run.decidedBy}`}
-            </p>
-          </div>
-        )}
-        {run.deletedAt === null ? (
-          <RunNotice live={live} isStale={isStale} />
-        ) : (
-          <p className="text-fg-muted">This run was deleted.</p>
-        )}
-        <div className="empty:hidden">
-          {groupByPhase(calls)
-            .slice(0, LISTED_PHASES)
-            .map((phase) => (
-              <PhaseAgents key={phase.title} phase={phase} live={live} onOpen={setCallId} />
-            ))}
+      <WorkHeading title={run.workflow}>
+        <StatusBadge status={run.status} dryRun={run.dryRun} />
+      </WorkHeading>
+      {run.startedAt !== null && (
+        <div className="space-y-1.5">
+          <TallyBar tally={run.agents} />
+          <p className="text-fg-muted tabular-nums">
+            {describeTally(run.agents)} · cost {formatUsd(run.usage.costUsd)} · <Elapsed {...run} />
+            {run.decidedBy && ` · approved by ${run.decidedBy}`}
+          </p>
         </div>
+      )}
+      {run.deletedAt === null ? (
+        <RunNotice live={live} isStale={isStale} />
+      ) : (
+        <p className="text-fg-muted">This run was deleted.</p>
+      )}
+      <div className="empty:hidden">
+        {groupByPhase(calls)
+          .slice(0, LISTED_PHASES)
+          .map((phase) => (
+            <PhaseAgents key={phase.title} phase={phase} live={live} onOpen={setCallId} />
+          ))}
       </div>
-      <WorkCardFooter href={`/runs/${run.id}`} label="Open run">
-        <RunControls run={run} size="sm" />
-      </WorkCardFooter>
       <Dialog title="Agent" className="max-w-2xl" open={callId !== null} onOpenChange={() => setCallId(null)}>
         {callId !== null && <AgentInspector callId={callId} />}
       </Dialog>

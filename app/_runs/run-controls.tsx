@@ -1,7 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { Play, Square, Trash2 } from "lucide-react";
+import { Play, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
@@ -9,34 +9,25 @@ import { Button, type ButtonProps } from "@/app/_ui/button";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
+import { StopButton } from "@/app/_work/stop-button";
 import { formatUsd } from "@/server/core/text/format";
 import { canResume, canStop, describeResume, hasEnded } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
-import { CapFields, readCaps } from "./cap-fields";
+import { AgentCapField, CostCapField, readCaps } from "@/app/_work/cap-fields";
 
 interface ControlProps {
   run: RunSummary;
   size?: ButtonProps["size"];
 }
 
-/** Stop and Resume, each only while it applies. Stop asks nothing first, since Resume undoes it. */
+/** Stop and Resume, each only while it applies. */
 export function RunControls({ run, size }: ControlProps): ReactNode {
-  const stop = useMutation(useTRPC().runs.stop.mutationOptions());
   const [isResuming, setIsResuming] = useState(false);
   if (!useHasRole("member") || run.deletedAt !== null) return null;
   return (
     <>
-      {canStop(run.status) && (
-        <Button
-          size={size}
-          icon={Square}
-          pending={stop.isPending}
-          onClick={() => stop.mutate({ id: run.id })}
-        >
-          Stop
-        </Button>
-      )}
+      {canStop(run.status) && <StopButton kind="run" id={run.id} size={size} />}
       {canResume(run.status) && run.parentId === null && (
         <Dialog
           title={`Resume ${run.workflow}`}
@@ -73,12 +64,18 @@ function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void
   };
   return (
     <DialogForm mutation={resume} submitLabel="Resume" onSubmit={submit}>
-      <CapFields
-        caps={caps}
-        least={least}
-        agentsHint={`${count(caps.agentsStarted, "agent")} started so far${least.maxAgents ? ". Raise it to go on." : ""}`}
-        costHint={`${formatUsd(caps.spentUsd)} spent so far${least.maxCostUsd ? ". Raise it to go on." : ""}`}
-      />
+      <div className="grid grid-cols-2 items-start gap-3">
+        <AgentCapField
+          defaultValue={caps.maxAgents}
+          min={least.maxAgents}
+          hint={`${count(caps.agentsStarted, "agent")} started so far${least.maxAgents ? ". Raise it to go on." : ""}`}
+        />
+        <CostCapField
+          defaultValue={caps.maxCostUsd}
+          min={least.maxCostUsd}
+          hint={`${formatUsd(caps.spentUsd)} spent so far${least.maxCostUsd ? ". Raise it to go on." : ""}`}
+        />
+      </div>
     </DialogForm>
   );
 }

@@ -1,14 +1,15 @@
 "use client";
 
-import { Hourglass, ServerOff, WifiOff } from "lucide-react";
+import { Hourglass } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
 import { PermissionRequests } from "@/app/_runtimes/permission-requests";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
+import { OutageNotice } from "@/app/_work/work-notices";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
-import { RUN_LOOKS } from "./run-status-badge";
+import { STATUS_LOOKS } from "@/app/_work/status-badge";
 import type { LiveRun } from "./use-live-run";
 
 export function WaitText({ call, agents }: { call: CallSummary; agents?: number }): ReactNode {
@@ -29,19 +30,7 @@ export function WaitText({ call, agents }: { call: CallSummary; agents?: number 
 /** The one line that says why a run is not moving, or how it ended. Nothing, while all is well. */
 export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
   const { run, calls, missingWorker } = live;
-  if (isStale) {
-    return (
-      <Callout tone="warning" icon={WifiOff}>
-        Muster&apos;s server is not answering, so this may be out of date. Reconnecting…
-      </Callout>
-    );
-  }
-  if (missingWorker)
-    return (
-      <Callout tone="warning" icon={ServerOff}>
-        {missingWorker}
-      </Callout>
-    );
+  if (isStale || missingWorker) return <OutageNotice isStale={isStale} missingWorker={missingWorker} />;
   if (run.status === "stopping")
     return <Callout tone="neutral">{run.reason}. Waiting for its commands to end.</Callout>;
 
@@ -58,7 +47,7 @@ export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }
     );
   }
   if (run.reason === null) return null;
-  const { tone, icon } = RUN_LOOKS[run.status];
+  const { tone, icon } = STATUS_LOOKS[run.status];
   const failed = run.status === "partial" ? calls.find((call) => call.status === "failed") : undefined;
   const link = run.error?.line
     ? { query: `tab=script&line=${run.error.line}`, label: `Show line ${run.error.line}` }

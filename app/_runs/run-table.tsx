@@ -9,7 +9,7 @@ import type { MeasurementSummary } from "@/server/core/measurements/measurement-
 import { isLive } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { Elapsed, TallyBar } from "./run-figures";
-import { DryRunBadge, RunStatusBadge } from "./run-status-badge";
+import { DryRunBadge, StatusBadge } from "@/app/_work/status-badge";
 
 /** A measurement stands for all its trials. */
 export type RunTableRow = RunSummary | MeasurementSummary;
@@ -67,7 +67,7 @@ function RunRow({ run }: { run: RunSummary }): ReactNode {
         </p>
       </Td>
       <Td>
-        <RunStatusBadge status={run.status} />
+        <StatusBadge status={run.status} />
       </Td>
       <Td className="max-lg:hidden">
         {hasStarted && (

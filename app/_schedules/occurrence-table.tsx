@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { measurementHref } from "@/app/_measurements/links";
 import { Rate } from "@/app/_measurements/rate";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
 import { QueryState } from "@/app/_ui/query-state";
@@ -61,7 +61,7 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
 }
 
 function Outcome({ outcome, measurement }: OccurrenceView): ReactNode {
-  if (measurement) return <RunStatusBadge status={measurement.status} />;
+  if (measurement) return <StatusBadge status={measurement.status} />;
   return outcome === "failed" ? (
     <Badge tone="danger" icon={X}>
       Could not start

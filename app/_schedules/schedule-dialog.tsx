@@ -4,12 +4,7 @@ import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
 import { useHasRole, useProject } from "@/app/_client/workspace";
-import {
-  CostCapField,
-  MeasureFields,
-  readCostCap,
-  readMeasureFields,
-} from "@/app/_measurements/measure-fields";
+import { MeasureFields, readMeasureFields } from "@/app/_measurements/measure-fields";
 import { Button } from "@/app/_ui/button";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
@@ -17,6 +12,7 @@ import { Field } from "@/app/_ui/field";
 import { QueryState } from "@/app/_ui/query-state";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
+import { CostCapField, readCostCap } from "@/app/_work/cap-fields";
 import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 import { TimingFields } from "./timing-fields";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { RUN_LOOKS, RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { STATUS_LOOKS, StatusBadge } from "@/app/_work/status-badge";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import type { SharedFigures, SharedRun } from "@/server/core/share-view";
@@ -31,7 +31,7 @@ interface WorkHeadingProps {
 
 export function WorkHeading({ work, description, dryRun }: WorkHeadingProps): ReactNode {
   return (
-    <SharedHeading title={work.workflow} status={<RunStatusBadge status={work.status} dryRun={dryRun} />}>
+    <SharedHeading title={work.workflow} status={<StatusBadge status={work.status} dryRun={dryRun} />}>
       {description}
       {work.startedAt && (
         <span className="text-fg-subtle">
@@ -45,7 +45,7 @@ export function WorkHeading({ work, description, dryRun }: WorkHeadingProps): Re
 
 export function WorkNotice(props: { work: SharedRun | SharedFigures; children?: ReactNode }): ReactNode {
   const { status, reason } = props.work;
-  const { tone, icon } = RUN_LOOKS[status];
+  const { tone, icon } = STATUS_LOOKS[status];
   const text = status === "awaiting-approval" ? "It starts once a person approves its plan" : reason;
   return (
     text && (

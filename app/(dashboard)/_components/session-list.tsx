@@ -5,7 +5,7 @@ import { usePathname } from "next/navigation";
 import type { ReactNode } from "react";
 import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
 import { type Project, useHasRole } from "@/app/_client/workspace";
-import { RUN_LOOKS } from "@/app/_runs/run-status-badge";
+import { STATUS_LOOKS } from "@/app/_work/status-badge";
 import { cn } from "@/app/_ui/cn";
 import { Skeleton } from "@/app/_ui/skeleton";
 import { TONE_TEXT } from "@/app/_ui/tone";
@@ -87,7 +87,7 @@ function SessionRow({ title, isWorking, work }: Session): ReactNode {
 }
 
 function WorkState({ noun, status }: NonNullable<Session["work"]>): ReactNode {
-  const { tone, icon: Icon } = RUN_LOOKS[status];
+  const { tone, icon: Icon } = STATUS_LOOKS[status];
   return (
     <span className={cn("flex items-center gap-1 text-xs", TONE_TEXT[tone])}>
       <Icon className={cn("size-3 shrink-0", isLive(status) && "animate-spin")} />

@@ -7,7 +7,7 @@ import { MeasureDialog } from "@/app/_measurements/measure-dialog";
 import { MeasurementControls } from "@/app/_measurements/measurement-controls";
 import { BaselineBadge } from "@/app/_measurements/measurement-status";
 import { Elapsed } from "@/app/_runs/run-figures";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { ShareButton } from "@/app/_shares/share-button";
 import { Button } from "@/app/_ui/button";
 import { PageHeader } from "@/app/_ui/page-frame";
@@ -36,7 +36,7 @@ export function MeasurementHeader({ measurement }: { measurement: MeasurementDet
       trail={trail}
       status={
         <>
-          <RunStatusBadge status={status} />
+          <StatusBadge status={status} />
           {measurement.baselineId === id && <BaselineBadge />}
         </>
       }

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { useProject } from "@/app/_client/workspace";
 import { type WaitingItem, WaitingList } from "@/app/_measurements/waiting-list";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { RunTable, type RunTableRow } from "@/app/_runs/run-table";
 import { ButtonLink } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
@@ -22,7 +22,7 @@ export function WaitingRuns({ title, action, runs, others = [] }: WaitingProps):
   const items = runs.map((run) => ({
     href: `/runs/${run.id}`,
     title: run.workflow,
-    badge: <RunStatusBadge status={run.status} dryRun={run.dryRun} />,
+    badge: <StatusBadge status={run.status} dryRun={run.dryRun} />,
     note: run.reason ?? `Proposed by ${run.proposedBy}`,
     since: run.endedAt ?? run.createdAt,
   }));

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { Card } from "@/app/_ui/card";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
@@ -22,7 +22,7 @@ export function HistoryTab({ run, history }: { run: RunSummary; history: History
           <Tr key={index}>
             <Td className="text-fg-muted max-sm:hidden">{event.attempt}</Td>
             <Td>
-              <RunStatusBadge status={event.status} />
+              <StatusBadge status={event.status} />
             </Td>
             <Td className="wrap-anywhere">{describeEvent(event, run.dryRun)}</Td>
             <Td numeric className="text-fg-muted">

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { PlanCard } from "@/app/_runs/plan-card";
+import { RunPlanCard } from "@/app/_runs/run-plan";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { useRunTrail } from "./use-run-trail";
@@ -8,7 +8,7 @@ export function PlanView({ run }: { run: RunSummary }): ReactNode {
   return (
     <PageBody className="max-w-3xl gap-4">
       <PageHeader title="Review the plan" trail={useRunTrail(run)} />
-      <PlanCard runId={run.id} />
+      <RunPlanCard run={run} />
     </PageBody>
   );
 }

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { ApiOutputs } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { ShareButton } from "@/app/_shares/share-button";
 import { Badge } from "@/app/_ui/badge";
 import { ButtonLink } from "@/app/_ui/button";
@@ -26,7 +26,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
   const isDeleted = run.deletedAt !== null;
   const status = (
     <>
-      <RunStatusBadge status={run.status} dryRun={run.dryRun} />
+      <StatusBadge status={run.status} dryRun={run.dryRun} />
       {isDeleted && <Badge icon={Trash2}>Deleted</Badge>}
       {script?.hasNewerVersion && (
         <Badge tone="accent" icon={FileDiff}>

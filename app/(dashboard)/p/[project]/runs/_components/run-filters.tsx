@@ -8,7 +8,7 @@ import {
 } from "nuqs";
 import type { ReactNode } from "react";
 import { type ApiInputs, useTRPC } from "@/app/_client/trpc";
-import { RUN_LOOKS } from "@/app/_runs/run-status-badge";
+import { STATUS_LOOKS } from "@/app/_work/status-badge";
 import { Input } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { CATEGORIES } from "@/server/core/categories/category";
@@ -71,7 +71,7 @@ export function RunFilters({ projectId, filters, onChange }: RunFiltersProps): R
         name="Status"
         any="Any status"
         values={RUN_STATUSES}
-        labelOf={(status) => RUN_LOOKS[status].label}
+        labelOf={(status) => STATUS_LOOKS[status].label}
         value={filters.status}
         onChange={(status) => onChange({ status })}
       />

@@ -8,7 +8,7 @@ import { ResultTab } from "@/app/_runs/result-tab";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { Elapsed, TallyBar } from "@/app/_runs/run-figures";
 import { RunNotice } from "@/app/_runs/run-notice";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { ScriptTab } from "@/app/_runs/script-tab";
 import { type LiveRun, useLiveRun } from "@/app/_runs/use-live-run";
 import { useRunParams } from "@/app/_runs/use-run-params";
@@ -51,7 +51,7 @@ function Summary({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactN
   return (
     <div className="space-y-2.5 px-4 pt-3 pb-2">
       <div className="flex flex-wrap items-center gap-1.5">
-        <RunStatusBadge status={run.status} dryRun={run.dryRun} />
+        <StatusBadge status={run.status} dryRun={run.dryRun} />
         <ButtonLink variant="ghost" size="sm" href={`/runs/${run.id}`} prefetch={false} className="ml-auto">
           {run.status === "awaiting-approval" ? "Open plan" : "Open run"}
         </ButtonLink>

@@ -1,5 +1,5 @@
 import { FileText } from "lucide-react";
-import type { ReactNode } from "react";
+import type { ComponentType, ReactNode } from "react";
 import { MeasurementCard } from "@/app/_measurements/measurement-card";
 import { OptimizationCard } from "@/app/_optimizations/optimization-card";
 import { RunCard } from "@/app/_runs/run-card";
@@ -8,23 +8,26 @@ import { Disclosure } from "@/app/_ui/disclosure";
 import { LongText } from "@/app/_ui/long-text";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import type { Entry } from "@/server/core/sessions/session-view";
+import { kindOf, type WorkKind } from "@/server/core/work/work-kind";
 
-/** The card of each kind of thing that a session can propose, by the prefix of its id. */
-const CARDS: Partial<Record<string, (id: string) => ReactNode>> = {
-  run: (id) => <RunCard runId={id} />,
-  measurement: (id) => <MeasurementCard id={id} />,
-  optimization: (id) => <OptimizationCard id={id} />,
+const CARDS: Record<WorkKind, ComponentType<{ id: string }>> = {
+  run: RunCard,
+  measurement: MeasurementCard,
+  optimization: OptimizationCard,
 };
 
+/** The card of what a session has proposed. */
 export function SubjectCard({ subjectId }: { subjectId: string }): ReactNode {
-  const [prefix = ""] = subjectId.split("_");
-  return (
-    CARDS[prefix]?.(subjectId) ?? (
+  const kind = kindOf(subjectId);
+  if (kind === null) {
+    return (
       <p className="text-fg-muted">
         Proposed <Code>{subjectId}</Code>
       </p>
-    )
-  );
+    );
+  }
+  const KindCard = CARDS[kind];
+  return <KindCard id={subjectId} />;
 }
 
 /** A report opens with its outcome and its cost. The rest is what the agent was given to work with. */

@@ -1,7 +1,7 @@
 import { BookMarked, Check, ChevronsUpDown, List, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useProject } from "@/app/_client/workspace";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { Button, IconButton } from "@/app/_ui/button";
 import { DropdownMenu, MenuItem, MenuLabel, MenuSeparator } from "@/app/_ui/dropdown-menu";
 import { RelativeTime } from "@/app/_ui/relative-time";
@@ -74,7 +74,7 @@ function RunPicker({ runs, picked, onPick }: RunPickerProps): ReactNode {
             <span className="block truncate font-medium">{workflow}</span>
             <RelativeTime time={createdAt} className="text-xs text-fg-muted" />
           </span>
-          <RunStatusBadge status={status} dryRun={dryRun} />
+          <StatusBadge status={status} dryRun={dryRun} />
           {id === picked && <Check />}
         </MenuItem>
       ))}

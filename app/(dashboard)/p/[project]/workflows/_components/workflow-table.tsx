@@ -5,7 +5,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { useHasRole, useProject } from "@/app/_client/workspace";
 import { MeasureDialog } from "@/app/_measurements/measure-dialog";
-import { RunStatusBadge } from "@/app/_runs/run-status-badge";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { StartRunDialog } from "@/app/_runs/start-run-dialog";
 import { Button } from "@/app/_ui/button";
 import { RelativeTime } from "@/app/_ui/relative-time";
@@ -61,7 +61,7 @@ function WorkflowRow({ workflow }: { workflow: Listed }): ReactNode {
       <Td className="text-fg-subtle max-lg:hidden">
         {lastRun ? (
           <Link href={`/runs/${lastRun.id}`} prefetch={false} className="relative flex items-center gap-2">
-            <RunStatusBadge status={lastRun.status} />
+            <StatusBadge status={lastRun.status} />
             <RelativeTime time={lastRun.createdAt} />
           </Link>
         ) : (

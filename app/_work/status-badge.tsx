@@ -15,7 +15,7 @@ import { Badge } from "@/app/_ui/badge";
 import type { Tone } from "@/app/_ui/tone";
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 
-export const RUN_LOOKS: Record<RunStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
+export const STATUS_LOOKS: Record<RunStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
   "awaiting-approval": { label: "Awaiting approval", tone: "accent", icon: Hourglass },
   declined: { label: "Declined", tone: "neutral", icon: Ban },
   running: { label: "Running", tone: "info", icon: LoaderCircle },
@@ -27,8 +27,8 @@ export const RUN_LOOKS: Record<RunStatus, { label: string; tone: Tone; icon: Luc
   completed: { label: "Completed", tone: "success", icon: CircleCheck },
 };
 
-export function RunStatusBadge({ status, dryRun }: { status: RunStatus; dryRun?: boolean }): ReactNode {
-  const { label, tone, icon } = RUN_LOOKS[status];
+export function StatusBadge({ status, dryRun }: { status: RunStatus; dryRun?: boolean }): ReactNode {
+  const { label, tone, icon } = STATUS_LOOKS[status];
   return (
     <span className="inline-flex flex-wrap items-center gap-1.5">
       <Badge tone={tone} icon={icon} spin={isLive(status)}>

@@ -1,0 +1,76 @@
+"use client";
+
+import { useMutation } from "@tanstack/react-query";
+import { FlaskConical, Play } from "lucide-react";
+import { useRouter } from "next/navigation";
+import type { ReactNode } from "react";
+import { useTRPC } from "@/app/_client/trpc";
+import { Button } from "@/app/_ui/button";
+import { PlanFields, PlanForm, PlanSection } from "@/app/_work/plan-form";
+import { usePlan } from "@/app/_work/use-plan";
+import { formatUsd } from "@/server/core/text/format";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
+import { AgentCapField, CostCapField } from "@/app/_work/cap-fields";
+import { type Plan, PlanFacts, PlanScript } from "./plan-facts";
+import { PlanPhases } from "./plan-phases";
+
+/** A run that awaits approval, with its choices and "Run workflow". */
+export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
+  const open = usePlan("run", run.id);
+  return (
+    <PlanForm
+      open={open}
+      title={run.workflow}
+      proposal={run}
+      summary={(plan) => plan.description}
+      approveLabel={() => "Run workflow"}
+      approveIcon={Play}
+      otherAction={<DryRunButton id={run.id} />}
+    >
+      {(plan) => (
+        <>
+          <PlanFields className="block p-0">
+            <PlanPhases plan={plan} choices={open.choices} onChange={open.choose} />
+          </PlanFields>
+          <PlanFields className="grid-cols-2">
+            <AgentCapField defaultValue={plan.maxAgents} hint={describeEstimate(plan)} />
+            <CostCapField defaultValue={plan.maxCostUsd} hint={describeCostRange(plan)} />
+          </PlanFields>
+          <PlanSection>
+            <PlanFacts run={run} plan={plan} />
+            <PlanScript runId={run.id} diff={plan.diff} />
+          </PlanSection>
+        </>
+      )}
+    </PlanForm>
+  );
+}
+
+function DryRunButton({ id }: { id: string }): ReactNode {
+  const router = useRouter();
+  const dryRun = useMutation(
+    useTRPC().runs.dryRun.mutationOptions({ onSuccess: (run) => router.push(`/runs/${run.id}`) }),
+  );
+  return (
+    <Button
+      variant="ghost"
+      icon={FlaskConical}
+      className="mr-auto"
+      pending={dryRun.isPending}
+      onClick={() => dryRun.mutate({ id })}
+    >
+      Dry run
+    </Button>
+  );
+}
+
+function describeEstimate({ estimate }: Plan): string {
+  return `A dry run starts ${estimate.isComplete ? "" : "at least "}${count(estimate.agents, "agent")}. Real answers can change that.`;
+}
+
+function describeCostRange({ costRange }: Plan): string {
+  if (!costRange) return "No history to estimate the cost from.";
+  const amounts = new Set([formatUsd(costRange.lowUsd), formatUsd(costRange.highUsd)]);
+  return `${count(costRange.runs, "earlier run")} cost ${[...amounts].join(" to ")}.`;
+}
