@@ -24,7 +24,7 @@ export function usePlan<Kind extends WorkKind>(kind: Kind, id: string): OpenPlan
   const [choices, setChoices] = useState<PlanChoices>({});
   const query = useQuery({
     queryKey: ["plan", id, choices],
-    queryFn: () => procedure.query({ id, options: choices }) as Promise<PlanOf<Kind>>,
+    queryFn: async () => (await procedure.query({ id, options: choices })) as PlanOf<Kind>,
     placeholderData: keepPreviousData,
   });
   return { kind, id, query, choices, choose: (change) => setChoices({ ...choices, ...change }) };
