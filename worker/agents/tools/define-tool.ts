@@ -1,7 +1,8 @@
-import { z } from "zod";
+import type { z } from "zod";
 import type { Access } from "@/server/core/agents/access";
+import { parametersOf, type ToolDeclaration } from "@/server/core/agents/tool-declarations";
 import { errorMessage } from "@/server/core/errors";
-import { isRecord, type JsonSchema } from "@/server/core/json";
+import { isRecord } from "@/server/core/json";
 import { validate } from "@/server/core/validate";
 import type { Platform } from "@/server/platform/platform";
 import type { AgentTool, ToolControl, ToolResult, Workspace } from "@/worker/agents/agent-job";
@@ -20,25 +21,21 @@ export interface BuiltinTool {
   bind(scope: ToolScope): AgentTool;
 }
 
-interface ToolDefinition<Input extends z.ZodType> {
-  name: string;
-  needs: Access;
-  description: string;
-  input: Input;
+interface ToolDefinition<Input extends z.ZodType> extends ToolDeclaration<Input> {
   /** What it throws goes to the model as an error result. */
   run: (input: z.output<Input>, scope: ToolScope, control: ToolControl) => Promise<string | ToolResult>;
 }
 
 export function defineTool<Input extends z.ZodType>(definition: ToolDefinition<Input>): BuiltinTool {
   const { name, needs, description, input, run } = definition;
-  const { $schema, ...parameters } = z.toJSONSchema(input, { io: "input" });
+  const parameters = parametersOf(definition);
   return {
     name,
     needs,
     bind: (scope) => ({
       name,
       description,
-      parameters: parameters as JsonSchema,
+      parameters,
       execute: (given, control) =>
         asToolResult(() => run(validate(input, withoutNulls(given)), scope, control)),
     }),

@@ -1,15 +1,14 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { z } from "zod";
+import { LIST_FILES, SEARCH_FILES } from "@/server/core/agents/tool-declarations";
 import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";
 import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
-import { missingFile, pathSchema, resolvePath } from "./workspace-paths";
+import { missingFile, resolvePath } from "./workspace-paths";
 
 const TIMEOUT_MS = 60_000;
-const LEFT_OUT = "What .gitignore names, .git and node_modules are left out, unless path points into them.";
 
 export interface FindRequest {
   root: string;
@@ -28,33 +27,13 @@ export interface FindReply {
   skippedFiles: number;
 }
 
-const patternText = z.string().max(2000);
-const place = {
-  path: pathSchema.optional().describe("Where to look, relative to the project folder. Default: all of it."),
-  offset: z.number().min(0).optional().describe("How many results to skip, to get the next part."),
-};
-
 export const listFilesTool = defineTool({
-  name: "list_files",
-  needs: "read",
-  description: `List the project's files at every depth, one path a line. ${LEFT_OUT}`,
-  input: z.object({
-    pattern: patternText.optional().describe("A glob, such as *.test.ts (any depth) or src/**/*.{js,css}."),
-    ...place,
-  }),
+  ...LIST_FILES,
   run: ({ pattern, ...where }, scope, { signal }) => find(scope, { ...where, glob: pattern }, signal),
 });
 
 export const searchFilesTool = defineTool({
-  name: "search_files",
-  needs: "read",
-  description: `Search the content of the project's text files. Gives each matching line as path:line:text. ${LEFT_OUT}`,
-  input: z.object({
-    pattern: patternText.min(1).describe("A JavaScript regular expression, tried on each line."),
-    glob: patternText.optional().describe("Search only files that match this glob, such as *.ts."),
-    ignore_case: z.boolean().optional(),
-    ...place,
-  }),
+  ...SEARCH_FILES,
   run: ({ pattern, ignore_case: ignoresCase = false, ...where }, scope, { signal }) =>
     find(scope, { ...where, search: compile(pattern, ignoresCase) }, signal),
 });

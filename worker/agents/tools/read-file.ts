@@ -1,27 +1,15 @@
 import type { FileHandle } from "node:fs/promises";
-import { z } from "zod";
+import type { z } from "zod";
+import { DEFAULT_LINES, READ_FILE } from "@/server/core/agents/tool-declarations";
 import { MusterError } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
-import { missingFile, openFile, pathSchema, resolvePath } from "./workspace-paths";
+import { missingFile, openFile, resolvePath } from "./workspace-paths";
 
-const DEFAULT_LINES = 2000;
 const SNIFFED_BYTES = 8000;
 
-const input = z.object({
-  path: pathSchema.describe("The file, relative to the project folder."),
-  offset: z.number().min(0).optional().describe("The first line to read, counting from 1."),
-  limit: z.number().min(1).optional().describe(`How many lines to read. Default ${DEFAULT_LINES}.`),
-  column: z.number().min(1).optional().describe("Where to start within the first line, if it is very long."),
-  line_numbers: z.boolean().optional().describe("Put its number before each line, to cite lines exactly."),
-});
-
 export const readFileTool = defineTool({
-  name: "read_file",
-  needs: "read",
-  description:
-    "Read a text file of the project. A long file comes in parts, each ending with a note on how to read on. To find something in many files, use search_files first.",
-  input,
+  ...READ_FILE,
   async run(options, scope, { signal }) {
     const target = await resolvePath(scope, options.path);
     const handle = await openFile(target);
@@ -59,7 +47,10 @@ async function* linePieces(
   if (rest) yield [rest];
 }
 
-async function readPart(batches: AsyncIterable<string[]>, options: z.output<typeof input>): Promise<string> {
+async function readPart(
+  batches: AsyncIterable<string[]>,
+  options: z.output<typeof READ_FILE.input>,
+): Promise<string> {
   const first = Math.max(1, Math.floor(options.offset ?? 1));
   const end = first + (options.limit ?? DEFAULT_LINES);
   const withNote = (shown: string, note: string): string => `${unixLines(shown)}\n[${note}]`;

@@ -1,26 +1,11 @@
-import { z } from "zod";
+import { DEFAULT_TIMEOUT_SECONDS, SHELL } from "@/server/core/agents/tool-declarations";
 import { detectSandbox } from "@/server/platform/command-sandbox";
 import { agentVariables } from "@/server/platform/command-variables";
 import { type CommandResult, runCommand } from "@/server/platform/processes";
 import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
 
-const DEFAULT_TIMEOUT_SECONDS = 600;
-const MAX_TIMEOUT_SECONDS = 4 * 3600;
-
 export const shellTool = defineTool({
-  name: "shell",
-  needs: "shell",
-  description:
-    "Run a bash command in the project folder, and get its output and exit code. Each call is a fresh shell with no input and no terminal, so pass flags such as --yes. Background processes are ended when the command returns: start a server and use it in the same call. Of long output you get the start and the end.",
-  input: z.object({
-    command: z.string().min(1).describe("The command line."),
-    timeout_seconds: z
-      .number()
-      .min(0.1)
-      .max(MAX_TIMEOUT_SECONDS)
-      .optional()
-      .describe(`When to give up. Default ${DEFAULT_TIMEOUT_SECONDS}.`),
-  }),
+  ...SHELL,
   async run({ command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS }, scope, { signal, onActivity }) {
     const { directory, jobId, grants } = scope.workspace;
     const result = await runCommand(scope.platform, {

@@ -1,18 +1,12 @@
 import { constants } from "node:fs";
 import fs, { type FileHandle } from "node:fs/promises";
 import path from "node:path";
-import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
 import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
 import type { ToolScope } from "./define-tool";
 
 /** As many as Linux follows. */
 const MAX_SYMLINKS = 40;
-
-export const pathSchema = z
-  .string()
-  .max(4096)
-  .refine((given) => !given.includes("\0"), "A path cannot hold a NUL character.");
 
 export interface WorkspacePath {
   /** Absolute, with no symlink in it. */

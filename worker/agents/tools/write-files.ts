@@ -2,25 +2,14 @@ import { isUtf8 } from "node:buffer";
 import type { Stats } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { z } from "zod";
+import { EDIT_FILE, MAX_FILE_BYTES, WRITE_FILE } from "@/server/core/agents/tool-declarations";
 import { MusterError } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 import { withLock } from "@/server/platform/file-lock";
 import { newId } from "@/server/platform/ids";
 import { defineTool, type ToolScope } from "./define-tool";
 import { applyEdit, inStyleOf } from "./text-edits";
-import {
-  insideFolder,
-  openFile,
-  pathSchema,
-  resolveWritablePath,
-  type WorkspacePath,
-} from "./workspace-paths";
-
-const MAX_FILE_BYTES = 16 * 1024 * 1024;
-
-const filePath = pathSchema.describe("The file, relative to the project folder.");
-const fileText = z.string().refine((text) => text.length <= MAX_FILE_BYTES, "It can be at most 16 MB.");
+import { insideFolder, openFile, resolveWritablePath, type WorkspacePath } from "./workspace-paths";
 
 interface ExistingFile {
   entry: Stats;
@@ -29,11 +18,7 @@ interface ExistingFile {
 }
 
 export const writeFileTool = defineTool({
-  name: "write_file",
-  needs: "edit",
-  description:
-    "Create a file, or replace all of its content. Missing folders are created, and an existing file keeps its mode and line endings. To change part of a file use edit_file, which cannot undo another agent's edits.",
-  input: z.object({ path: filePath, content: fileText.describe("The whole content of the file.") }),
+  ...WRITE_FILE,
   run: ({ path: given, content }, scope) =>
     changeFile(scope, given, (existing) => ({
       text: inStyleOf(existing?.text ?? "", content),
@@ -42,18 +27,7 @@ export const writeFileTool = defineTool({
 });
 
 export const editFileTool = defineTool({
-  name: "edit_file",
-  needs: "edit",
-  description:
-    "Replace exact text in an existing file. Read the file first, and copy old_string with its indentation and without line numbers. It must occur exactly once, unless replace_all is set.",
-  input: z.object({
-    path: filePath,
-    old_string: fileText
-      .min(1, "It is empty. To create a file, use write_file.")
-      .describe("The text to find."),
-    new_string: fileText.describe("What takes its place. Empty deletes it."),
-    replace_all: z.boolean().optional().describe("Replace every occurrence."),
-  }),
+  ...EDIT_FILE,
   run: (
     { path: given, old_string: oldText, new_string: newText, replace_all: isEverywhere = false },
     scope,
