@@ -2,10 +2,13 @@ import { errorMessage, systemCode } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
 import type { Provider } from "./providers";
+import { namesUnknownModel } from "./shared-faults";
 
 export type FaultKind =
   | "auth"
   | "quota"
+  /** The provider lacks the model, or is not at that address. */
+  | "unknown-model"
   | "rate-limit"
   | "context-length"
   /** Signed reasoning in the conversation no longer fits its system prompt, tools or key. */
@@ -22,6 +25,8 @@ export interface ProviderFault {
   /** The provider's own words, with keys masked. */
   detail: string;
   retryAfterMs: number | null;
+  /** The HTTP status, where there was one. */
+  status?: number;
 }
 
 /** A provider that asks for a longer wait has run out of an allowance, whatever it calls it. */
@@ -75,7 +80,7 @@ export function classifyFault(error: unknown, provider: Pick<Provider, "key">): 
   const retryAfterMs = readRetryAfterMs(report);
   const status = report.status && report.status >= 300 ? ` (HTTP ${report.status})` : "";
   const detail = storableText(maskKeys(report.message, provider.key).trim(), MAX_DETAIL_LENGTH) + status;
-  return { kind: kindOf(report, retryAfterMs), detail, retryAfterMs };
+  return { kind: kindOf(report, retryAfterMs), detail, retryAfterMs, status: report.status };
 }
 
 /** Completes a fault's detail into a message that names the cause and the fix. */
@@ -85,6 +90,9 @@ export function describeFault({ kind, detail }: ProviderFault, { name, keyVariab
   }
   if (kind === "quota") {
     return `The quota or credit at ${name} is spent. Add credit or wait for it to renew. It said: ${detail}`;
+  }
+  if (kind === "unknown-model") {
+    return `${name} does not serve this model. Check the model's name and the provider's address. It said: ${detail}`;
   }
   return `${name}: ${detail}`;
 }
@@ -98,6 +106,7 @@ function kindOf(report: ErrorReport, retryAfterMs: number | null): FaultKind {
   const isLimit = kind === "rate-limit" || (status === 402 && retryAfterMs !== null);
   if (isLimit) return kindOfLimit(report, retryAfterMs);
   if (SPENT_WORDS.test(message)) return "quota";
+  if (namesUnknownModel(report)) return "unknown-model";
   return kind ?? kindOfUnnamed(report);
 }
 

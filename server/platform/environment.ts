@@ -23,6 +23,7 @@ const schema = z.object({
   MUSTER_LEASE_MS: milliseconds.min(200).default(8000),
   MUSTER_SLICE_MS: milliseconds.default(75 * MINUTE_MS),
   MUSTER_PERMISSION_MS: milliseconds.max(DAY_MS).default(5 * MINUTE_MS),
+  MUSTER_OUTAGE_MS: milliseconds.max(DAY_MS).default(MINUTE_MS),
   MUSTER_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).optional(),
 });
 
@@ -39,6 +40,8 @@ export interface Environment {
   sliceMs: number;
   /** How long a permission request waits for a person. */
   permissionMs: number;
+  /** How long an agent waits for a provider that is down, before its run pauses. */
+  outageMs: number;
   logLevel: z.infer<typeof schema>["MUSTER_LOG_LEVEL"];
   /** Everything, unparsed: for provider keys, and for the variables that commands are given. */
   variables: Variables;
@@ -57,6 +60,7 @@ export function readEnvironment(variables: Variables = process.env): Environment
     leaseMs: parsed.MUSTER_LEASE_MS,
     sliceMs: parsed.MUSTER_SLICE_MS,
     permissionMs: parsed.MUSTER_PERMISSION_MS,
+    outageMs: parsed.MUSTER_OUTAGE_MS,
     logLevel: parsed.MUSTER_LOG_LEVEL,
     variables: { ...variables },
   };

@@ -22,6 +22,8 @@ const PAUSE_REASONS: Record<PauseCause, string> = {
   "daily-cap": "The project reached its daily cap",
   quota: "A provider's quota is spent",
   auth: "A model or its key needs attention",
+  "unknown-model": "A provider does not serve its model",
+  outage: "A provider is down or out of reach",
 };
 
 type Call = Omit<Rows.AgentCall, keyof typeof CALL_BODY>;

@@ -9,7 +9,7 @@ import { AgentClock, type Timeout } from "./agent-clock";
 import type { AgentJob, AgentObserver } from "./agent-job";
 import { currentExchange } from "./exchange";
 
-const FAILURES: Record<Exclude<FaultKind, "auth" | "quota">, FailureCause> = {
+const FAILURES: Record<Exclude<FaultKind, "auth" | "quota" | "unknown-model">, FailureCause> = {
   "rate-limit": "rate-limit",
   "context-length": "context-length",
   "stale-reasoning": "provider",
@@ -102,10 +102,16 @@ export class AgentHost {
     this.end({ status: "failed", cause, message, tries: this.rejections + (cause === "schema" ? 0 : 1) });
   }
 
-  /** A bad key or a spent quota stops every agent alike, and a person can mend it, so the run pauses. */
+  /** A bad key, a spent quota or an unknown model stops every agent alike, and a person can mend it, so the run pauses. */
   endWithFault(kind: FaultKind, message: string): void {
-    if (kind === "auth" || kind === "quota") this.end({ status: "paused", pause: { cause: kind, message } });
+    if (kind === "auth" || kind === "quota" || kind === "unknown-model")
+      this.end({ status: "paused", pause: { cause: kind, message } });
     else this.fail(FAILURES[kind], message);
+  }
+
+  pauseForOutage(cause: string): void {
+    const message = `The model's provider is down or out of reach. The last fault was at ${cause}`;
+    this.end({ status: "paused", pause: { cause: "outage", message } });
   }
 
   /** For a failure on Muster's own side that has no caller to be thrown to. `runAgent` throws it. */

@@ -20,7 +20,8 @@ export const FAILURE_CAUSES = {
 export type FailureCause = keyof typeof FAILURE_CAUSES;
 
 /** Why no more model calls may start. The run pauses, and its unfinished calls stay pending. */
-export type PauseCause = "agent-cap" | "cost-cap" | "daily-cap" | "quota" | "auth";
+export type PauseCause =
+  "agent-cap" | "cost-cap" | "daily-cap" | "quota" | "auth" | "unknown-model" | "outage";
 
 export interface Pause {
   cause: PauseCause;

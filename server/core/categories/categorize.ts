@@ -42,6 +42,8 @@ const CATEGORY_OF_CAUSE: Record<TypedCause, Category | null> = {
   "agent-cap": "TIMEOUT",
   isolation: "UNKNOWN",
   cancelled: "UNKNOWN",
+  "unknown-model": "UNKNOWN",
+  outage: null,
   provider: null,
   runtime: null,
   command: null,

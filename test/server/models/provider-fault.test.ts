@@ -53,7 +53,7 @@ const CASES = [
   ],
   ["anthropic", "context-length", anthropic(413, "request_too_large")],
   ["anthropic", "passing", anthropic(500, "api_error")],
-  ["anthropic", "rejected", anthropic(404, "not_found_error")],
+  ["anthropic", "unknown-model", anthropic(404, "not_found_error")],
   ["openai", "auth", openai(401, "invalid_api_key")],
   ["openai", "quota", openai(429, "insufficient_quota")],
   [
@@ -71,7 +71,7 @@ const CASES = [
   ],
   ["openai", "context-length", openai(400, "context_length_exceeded")],
   ["openai", "refused", openai(400, "invalid_prompt")],
-  ["openai", "rejected", openai(404, "model_not_found")],
+  ["openai", "unknown-model", openai(404, "model_not_found")],
   ["google", "auth", google(400, "INVALID_ARGUMENT", "API key not valid", [{ reason: "API_KEY_INVALID" }])],
   ["google", "auth", google(403, "PERMISSION_DENIED", "Denied")],
   ["google", "rate-limit", googleQuota("GenerateContentInputTokensPerModelPerMinute-FreeTier")],
@@ -101,7 +101,7 @@ const CASES = [
     { status: 400, body: { error: { type: "exceed_context_size_error", message: "No" } } },
   ],
   ["local", "passing", { status: 502, body: "<html>Bad gateway</html>" }],
-  ["local", "rejected", { status: 404, body: { error: "model not found" } }],
+  ["local", "unknown-model", { status: 404, body: { error: "model not found" } }],
   ["local", "rejected", { status: 307, headers: { location: "/v1/chat/completions" } }],
   ["local", "passing", { status: 200, body: "<html>Sign in</html>" }],
 ];
@@ -157,14 +157,19 @@ test("pauses at once, without a retry, for a spent quota or a rejected key, and 
   expect(bench.model.requests).toHaveLength(2);
 });
 
-test("retries a passing fault four times and a bad request never, and bills neither", async () => {
-  const bench = await agentBench(({ prompt }) => ({ status: Number(prompt) }));
+test("retries one prompt's passing fault four times and a bad request never, and bills only the probe", async () => {
+  const respond = ({ prompt }) => (Number(prompt) ? { status: Number(prompt) } : "OK");
+  const bench = await agentBench(respond, {}, { MUSTER_OUTAGE_MS: "200" });
   const [passing, bad] = await Promise.all([bench.run({ prompt: "500" }), bench.run({ prompt: "400" })]);
 
   expect([passing.outcome.cause, bad.outcome.cause]).toEqual(["provider", "provider"]);
-  expect(bench.model.requests.map(({ prompt }) => prompt).sort()).toEqual(["400", ...Array(5).fill("500")]);
+  expect(bench.model.requests.map(({ prompt }) => prompt).sort()).toEqual([
+    "400",
+    ...Array(5).fill("500"),
+    expect.stringContaining("connection test"),
+  ]);
   expect(passing.messages.filter(({ role }) => role === "notice")).toHaveLength(4);
-  expect([...passing.usages, ...bad.usages]).toEqual([]);
+  expect([passing.usages.length, bad.usages.length]).toEqual([1, 0]);
 });
 
 test("takes a server that is down for a passing fault", async () => {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type {
   LanguageModelV3CallOptions,
   LanguageModelV3FunctionTool,
@@ -8,20 +7,32 @@ import type { Effort } from "@/server/core/runs/script-protocol";
 import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import { providerOptions, systemPromptOptions } from "@/server/models/call-options";
 import type { ModelTarget } from "@/server/models/catalog";
+import { type LatestAnswers, latestAnswers } from "@/server/models/latest-answers";
 import { type ModelReply, requestReply, textOf } from "@/server/models/model-request";
 import { describeFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
-import { type ProviderGate, providerGate, withJitter } from "@/server/models/provider-gate";
+import { type ProviderGate, providerGate } from "@/server/models/provider-gate";
+import { showsOutage } from "@/server/models/shared-faults";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
+import { FaultStreak } from "./fault-streak";
 import { estimateTokens } from "./model-messages";
 
-const RETRY_DELAYS_MS = [500, 1000, 2000, 4000];
-const MAX_RETRY_DELAY_MS = 60_000;
 const MAX_RATE_LIMITED_TRIES = 8;
 /** A provider that turns every agent away this often is out of an allowance, and the run had better pause. */
 const MAX_COOL_DOWNS_IN_A_ROW = 9;
 
 const FAULTS_OF_MESSAGES: FaultKind[] = ["context-length", "stale-reasoning"];
+
+const PROBE: LanguageModelV3Message[] = [
+  { role: "user", content: [{ type: "text", text: "This is a connection test. Reply with the word OK." }] },
+];
+
+/** What one model call has met so far. */
+interface Tries {
+  beganAt: number;
+  rateLimited: number;
+  streak: FaultStreak;
+}
 
 export interface ModelCall {
   system: string;
@@ -36,6 +47,7 @@ export class ModelCaller {
   readonly model: string;
   private readonly host: AgentHost;
   private readonly gate: ProviderGate;
+  private readonly answers: LatestAnswers;
   private reasoning: { effort: Effort | undefined; variant: string | undefined } | null;
 
   constructor(
@@ -45,18 +57,19 @@ export class ModelCaller {
     this.model = `${target.provider.name}/${target.id}`;
     this.host = setup.host;
     this.gate = providerGate(setup.platform, target.provider.name);
+    this.answers = latestAnswers(setup.platform.db);
     this.reasoning = { effort: setup.host.job.effort, variant: target.variant };
   }
 
   /** Null when the agent has ended. A reply has a fault only if other messages could mend it. */
   async call(call: ModelCall): Promise<ModelReply | null> {
-    const tries = { rateLimited: 0, faulted: 0 };
+    const tries = { beganAt: performance.now(), rateLimited: 0, streak: this.openStreak(call) };
     while (!this.host.outcome) {
       const reply = await this.request(call);
       if (!reply) continue;
       if (!reply.fault || FAULTS_OF_MESSAGES.includes(reply.fault.kind)) return reply;
       if (this.host.signal.aborted) this.keepUnfinishedText(reply, call);
-      else await this.recover(reply.fault, tries);
+      else await this.recover(reply.fault, reply.parts, tries);
     }
     return null;
   }
@@ -72,11 +85,13 @@ export class ModelCaller {
     if (!pass) return null;
     try {
       if (!(await host.mayCallModel()) || !pass.start()) return null;
+      const askedAt = performance.now();
       const reply = await requestReply(this.target, this.optionsFor(call), (text) => {
         host.recordActivity();
         if (text !== null && call.streamsDraft) host.observer.onDraft?.(text);
       });
       this.bill(reply, call);
+      if (!reply.fault) this.answers.record(this.model, askedAt);
       if (!reply.fault) pass.succeeded();
       else if (call.streamsDraft && reply.parts.length > 0) host.observer.onDraft?.("");
       if (reply.fault?.kind === "rate-limit") await pass.rateLimited(reply.fault.retryAfterMs);
@@ -121,32 +136,34 @@ export class ModelCaller {
     if (text && streamsDraft) this.host.record({ role: "assistant", text, toolCalls: [], incomplete: true });
   }
 
-  /** Returns when the call may be made again, or has been given up. */
-  private async recover(
-    fault: ProviderFault,
-    tries: { rateLimited: number; faulted: number },
-  ): Promise<void> {
-    if (fault.kind === "rate-limit") return this.boundRateLimits(fault, ++tries.rateLimited);
-    if (fault.kind === "rejected" && this.dropReasoningLevel(fault)) return;
-    const delayMs = RETRY_DELAYS_MS[tries.faulted++];
-    if (delayMs === undefined || (fault.kind !== "passing" && fault.kind !== "cut-off"))
-      return this.giveUp(fault);
-    const waitMs = withJitter(Math.min(Math.max(delayMs, fault.retryAfterMs ?? 0), MAX_RETRY_DELAY_MS));
-    const { host } = this;
-    host.record({
-      role: "notice",
-      text: `Trying again after a fault at ${describeFault(fault, this.target.provider)}`,
+  private openStreak({ system, tools }: ModelCall): FaultStreak {
+    return new FaultStreak({
+      host: this.host,
+      provider: this.target.provider,
+      outageMs: this.setup.platform.env.outageMs,
+      hasAnsweredSince: (time) => this.answers.hasAnsweredSince(this.model, time),
+      // With the same tools, since a server that fails on those fails every agent.
+      probe: () => this.request({ system, tools, messages: PROBE }),
     });
-    host.recordWait({
-      reason: `${this.target.provider.name} to recover`,
-      until: new Date(Date.now() + waitMs),
-    });
-    await sleep(waitMs, undefined, { signal: host.signal }).catch(() => undefined);
-    host.recordWait(null);
   }
 
-  private boundRateLimits(fault: ProviderFault, tries: number): void {
-    if (tries >= MAX_RATE_LIMITED_TRIES) return this.giveUp(fault);
+  /** Returns when the call may be made again, or has been given up. */
+  private async recover(fault: ProviderFault, parts: ModelReply["parts"], tries: Tries): Promise<void> {
+    if (fault.kind === "rate-limit") return this.boundRateLimits(fault, tries);
+    if (fault.kind === "rejected" && this.dropReasoningLevel(fault)) return;
+    if (fault.kind !== "passing" && fault.kind !== "cut-off") return this.giveUp(fault);
+    const hadBegunToReply = parts.some((part) => !("text" in part) || part.text !== "");
+    await tries.streak.recover(fault, hadBegunToReply);
+  }
+
+  private boundRateLimits(fault: ProviderFault, tries: Tries): void {
+    const isLastTry = ++tries.rateLimited >= MAX_RATE_LIMITED_TRIES;
+    const isDown = showsOutage(fault) && !this.answers.hasAnsweredSince(this.model, tries.beganAt);
+    const hasWaited =
+      tries.rateLimited > 2 && performance.now() - tries.beganAt >= this.setup.platform.env.outageMs;
+    if (isDown && (isLastTry || hasWaited))
+      return this.host.pauseForOutage(describeFault(fault, this.target.provider));
+    if (isLastTry) return this.giveUp(fault);
     if (this.gate.coolDownsInARow < MAX_COOL_DOWNS_IN_A_ROW) return;
     this.gate.coolDownsInARow = 0;
     const message = `${this.target.provider.name} keeps refusing calls for its rate limit. Check the account's limits. It said: ${fault.detail}`;

@@ -3,6 +3,7 @@ import { formatDuration } from "@/server/core/text/format";
 import type { Tokens } from "@/server/core/agents/usage";
 import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
 import { describeFault, type ProviderFault } from "@/server/models/provider-fault";
+import { showsOutage } from "@/server/models/shared-faults";
 import { awaitPermission, type PermissionAnswer } from "@/server/permissions/await-permission";
 import type { Platform } from "@/server/platform/platform";
 import type { HandedModel } from "@/server/runtimes/runtime-model";
@@ -93,9 +94,9 @@ export class ProgramAgent {
     this.host.mayCallModel().catch((error: unknown) => this.host.crash(error));
   }
 
-  /** The program is about to try a model call again. No retry mends a bad key or a spent quota. */
+  /** The program is about to try a model call again. No retry mends a bad key, a spent quota or an unknown model. */
   retrying(fault: ProviderFault, delayMs: number): void {
-    if (fault.kind === "auth" || fault.kind === "quota") return this.giveUp(fault);
+    if (["auth", "quota", "unknown-model"].includes(fault.kind)) return this.giveUp(fault);
     if (this.host.outcome) return;
     const { label } = PROGRAMS[this.runtime];
     this.host.record({ role: "notice", text: `${label} is trying again after a fault: ${fault.detail}` });
@@ -115,7 +116,9 @@ export class ProgramAgent {
     const message = this.model?.provider
       ? describeFault(fault, this.model.provider)
       : this.describeOwn(fault);
-    this.host.endWithFault(fault.kind, message);
+    // The program has done its own waiting and retrying by now.
+    if (showsOutage(fault)) this.host.pauseForOutage(message);
+    else this.host.endWithFault(fault.kind, message);
   }
 
   fail(cause: string): void {

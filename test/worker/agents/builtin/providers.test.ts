@@ -159,7 +159,7 @@ test("reads a whole reply, an error and a mislabelled stream that come with stat
     `\n\n${whole({ content: null, tool_calls: [call("a"), call("b")] })}`,
     whole({ content: "Whole" }),
     `data: ${JSON.stringify({ choices: [{ delta: { content: "Streamed" }, finish_reason: "stop" }] })}\n\n`,
-    JSON.stringify({ error: { code: 400, message: "No such model" } }),
+    JSON.stringify({ error: { code: 400, message: "No such parameter" } }),
   ];
   const server = await loopbackServer((_request, response) =>
     response.setHeader("content-type", "application/json").end(bodies.shift()),
@@ -171,5 +171,5 @@ test("reads a whole reply, an error and a mislabelled stream that come with stat
   expect(messages.filter(({ role }) => role === "tool").map(({ callId }) => callId)).toEqual(["a", "b"]);
   expect(usages[0]).toMatchObject({ inputTokens: 7, outputTokens: 2 });
   expect((await bench.run()).outcome.answer).toBe("Streamed");
-  expect((await bench.run()).outcome.message).toBe("local: No such model (HTTP 400)");
+  expect((await bench.run()).outcome.message).toBe("local: No such parameter (HTTP 400)");
 });

@@ -94,6 +94,7 @@ const FAULT_KINDS: Record<string, FaultKind> = {
   account_on_hold: "auth",
   verification_required: "auth",
   cloud_credential_error: "auth",
+  model_not_found: "unknown-model",
   billing_error: "quota",
   usage_limit: "quota",
   max_output_tokens: "cut-off",

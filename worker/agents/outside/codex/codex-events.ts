@@ -101,7 +101,7 @@ const FAULT_KINDS: Record<string, FaultKind> = {
   cyberPolicy: "refused",
   bioPolicy: "refused",
   badRequest: "rejected",
-  modelNotFound: "rejected",
+  modelNotFound: "unknown-model",
 };
 
 export function toFault(error: z.infer<typeof errorSchema>, key: string | undefined): ProviderFault {
