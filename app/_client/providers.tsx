@@ -39,7 +39,13 @@ export function Providers({ children }: { children: ReactNode }): ReactNode {
           <NuqsAdapter>
             <Tooltip.Provider delayDuration={300}>{children}</Tooltip.Provider>
           </NuqsAdapter>
-          <Toaster toastOptions={{ unstyled: true, classNames: TOAST_CLASSES }} />
+          {/* Save buttons and the chat's field are at the bottom. On a phone it starts below the bar with the menu. */}
+          <Toaster
+            position="top-center"
+            offset={{ top: 12 }}
+            mobileOffset={{ top: 56 }}
+            toastOptions={{ unstyled: true, classNames: TOAST_CLASSES }}
+          />
         </TRPCProvider>
       </QueryClientProvider>
     </ThemeProvider>

@@ -37,7 +37,7 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
             <TrialFacts plan={plan} />
           </PlanSection>
           <PlanFields>
-            <CostCapField defaultValue={plan.maxCostUsd} hint={describeEstimate(plan)} />
+            <CostCapField {...open.capField("maxCostUsd", plan.maxCostUsd)} hint={describeEstimate(plan)} />
             {plan.agents && !isSettlement && plan.variants.length === 0 && (
               <>
                 <Field label="Model">

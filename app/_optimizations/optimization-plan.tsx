@@ -48,7 +48,7 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
             <TrialFacts plan={plan} />
           </PlanSection>
           <PlanFields>
-            <CostCapField defaultValue={plan.maxCostUsd} hint={describeCap(plan)} />
+            <CostCapField {...open.capField("maxCostUsd", plan.maxCostUsd)} hint={describeCap(plan)} />
             {plan.fixer && (
               <Field label="The fixer's model">
                 <ModelPicker

@@ -21,11 +21,10 @@ interface PlanPhasesProps {
 const ROW = "flex flex-wrap items-center gap-x-3 gap-y-1.5 px-4 py-2";
 const PICKER = "w-full @lg:w-64";
 
-/** Each phase with the model that its agents would use, then what holds for the whole run. */
-export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
+/** Each phase with the model that its agents would use, then the run's model. Put it in a `@container`. */
+export function PhaseModels({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
   const chosen = new Map(Object.entries(choices.phaseModels ?? plan.phaseModels));
   const noModel = plan.runtime === "builtin" ? "No model" : `${runtimeLabel(plan.runtime)}'s default`;
-  const access = choices.access ?? plan.access;
   function choose(title: string, model: string | null): void {
     const others = [...chosen].filter(([other]) => other !== title);
     onChange({
@@ -33,7 +32,7 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
     });
   }
   return (
-    <div className="@container py-2">
+    <>
       <ol aria-label="Phases">
         {plan.phases.map(({ title, detail, agents, models, isIsolated }, index) => (
           <li key={title} className={ROW}>
@@ -75,6 +74,16 @@ export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactN
           onValueChange={(model) => onChange({ model: model ?? undefined })}
         />
       </div>
+    </>
+  );
+}
+
+/** A run's models, then what else holds for the whole run. */
+export function PlanPhases({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
+  const access = choices.access ?? plan.access;
+  return (
+    <div className="@container py-2">
+      <PhaseModels plan={plan} choices={choices} onChange={onChange} />
       <div className={ROW}>
         <p className="min-w-0 flex-1">
           <span className="font-medium">Runtime</span>{" "}

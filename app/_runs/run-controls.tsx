@@ -1,20 +1,16 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { Play, Trash2 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Trash2 } from "lucide-react";
+import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
 import { Button, type ButtonProps } from "@/app/_ui/button";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
-import { Dialog } from "@/app/_ui/dialog";
-import { DialogForm } from "@/app/_ui/dialog-form";
 import { StopButton } from "@/app/_work/stop-button";
-import { formatUsd } from "@/server/core/text/format";
-import { canResume, canStop, describeResume, hasEnded } from "@/server/core/runs/run-status";
+import { canResume, canStop, hasEnded } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
-import { count } from "@/server/core/text/text";
-import { AgentCapField, CostCapField, readCaps } from "@/app/_work/cap-fields";
+import { ResumeDialog } from "./resume-dialog";
 
 interface ControlProps {
   run: RunSummary;
@@ -23,60 +19,12 @@ interface ControlProps {
 
 /** Stop and Resume, each only while it applies. */
 export function RunControls({ run, size }: ControlProps): ReactNode {
-  const [isResuming, setIsResuming] = useState(false);
   if (!useHasRole("member") || run.deletedAt !== null) return null;
   return (
     <>
       {canStop(run.status) && <StopButton kind="run" id={run.id} size={size} />}
-      {canResume(run.status) && run.parentId === null && (
-        <Dialog
-          title={`Resume ${run.workflow}`}
-          description={`Attempt ${run.attempt + 1} ${describeResume(run.agents)}.`}
-          trigger={
-            <Button size={size} variant="primary" icon={Play}>
-              Resume
-            </Button>
-          }
-          open={isResuming}
-          onOpenChange={setIsResuming}
-        >
-          <ResumeForm run={run} onResumed={() => setIsResuming(false)} />
-        </Dialog>
-      )}
+      {canResume(run.status) && run.parentId === null && <ResumeDialog run={run} size={size} />}
     </>
-  );
-}
-
-function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void }): ReactNode {
-  const resume = useMutation(
-    useTRPC().runs.resume.mutationOptions({ meta: { showsOwnError: true }, onSuccess: onResumed }),
-  );
-  const { caps, pausedFor } = run;
-  function submit(fields: Partial<Record<string, string>>): void {
-    const chosen = readCaps(fields);
-    const isChanged = chosen.maxAgents !== caps.maxAgents || chosen.maxCostUsd !== caps.maxCostUsd;
-    resume.mutate({ id: run.id, options: isChanged ? chosen : undefined });
-  }
-  // Resuming at the cap that paused it would only pause it again.
-  const least = {
-    maxAgents: pausedFor === "agent-cap" ? caps.agentsStarted + 1 : undefined,
-    maxCostUsd: pausedFor === "cost-cap" ? Math.floor(caps.spentUsd * 100 + 1) / 100 : undefined,
-  };
-  return (
-    <DialogForm mutation={resume} submitLabel="Resume" onSubmit={submit}>
-      <div className="grid grid-cols-2 items-start gap-3">
-        <AgentCapField
-          defaultValue={caps.maxAgents}
-          min={least.maxAgents}
-          hint={`${count(caps.agentsStarted, "agent")} started so far${least.maxAgents ? ". Raise it to go on." : ""}`}
-        />
-        <CostCapField
-          defaultValue={caps.maxCostUsd}
-          min={least.maxCostUsd}
-          hint={`${formatUsd(caps.spentUsd)} spent so far${least.maxCostUsd ? ". Raise it to go on." : ""}`}
-        />
-      </div>
-    </DialogForm>
   );
 }
 

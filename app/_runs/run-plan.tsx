@@ -34,8 +34,8 @@ export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
             <PlanPhases plan={plan} choices={open.choices} onChange={open.choose} />
           </PlanFields>
           <PlanFields className="grid-cols-2">
-            <AgentCapField defaultValue={plan.maxAgents} hint={describeEstimate(plan)} />
-            <CostCapField defaultValue={plan.maxCostUsd} hint={describeCostRange(plan)} />
+            <AgentCapField {...open.capField("maxAgents", plan.maxAgents)} hint={describeEstimate(plan)} />
+            <CostCapField {...open.capField("maxCostUsd", plan.maxCostUsd)} hint={describeCostRange(plan)} />
           </PlanFields>
           <PlanSection>
             <PlanFacts run={run} plan={plan} />
@@ -57,7 +57,7 @@ function DryRunButton({ id }: { id: string }): ReactNode {
       variant="ghost"
       icon={FlaskConical}
       className="mr-auto"
-      pending={dryRun.isPending}
+      pending={dryRun.isPending || dryRun.isSuccess}
       onClick={() => dryRun.mutate({ id })}
     >
       Dry run

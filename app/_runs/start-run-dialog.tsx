@@ -3,8 +3,10 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { FlaskConical } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactElement, type ReactNode, useState } from "react";
+import type { ReactElement, ReactNode } from "react";
+import { z } from "zod";
 import { type ApiInputs, type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { useKept } from "@/app/_client/use-kept";
 import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
 import { Dialog, DialogActions } from "@/app/_ui/dialog";
@@ -30,6 +32,18 @@ const SOURCES = [
   { value: "paste", label: "Paste a script" },
 ] as const;
 
+/** The tab keeps these, so that a dry run can be followed by the real one. */
+const entriesSchema = z.object({
+  kind: z.enum(SOURCES.map(({ value }) => value)),
+  picked: z.string().optional(),
+  scriptPath: z.string(),
+  script: z.string(),
+  argsText: z.string(),
+});
+type Entries = z.infer<typeof entriesSchema>;
+
+const BLANK: Entries = { kind: "saved", scriptPath: "", script: "", argsText: "" };
+
 /** Proposes a run, or starts a dry one, and opens its page. */
 export function StartRunDialog({ trigger, ...props }: StartRunProps & { trigger: ReactElement }): ReactNode {
   return (
@@ -48,11 +62,9 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
   const trpc = useTRPC();
   const router = useRouter();
   const startable = useQuery(trpc.runs.startable.queryOptions({ projectId }));
-  const [kind, setKind] = useState<(typeof SOURCES)[number]["value"]>("saved");
-  const [picked, setPicked] = useState<string>();
-  const [scriptPath, setScriptPath] = useState("");
-  const [script, setScript] = useState("");
-  const [argsText, setArgsText] = useState("");
+  const key = `new-run:${projectId}:${fixed ? JSON.stringify(fixed) : ""}`;
+  const [{ kind, picked, scriptPath, script, argsText }, update] = useKept(key, entriesSchema, BLANK);
+  const enter = (change: Partial<Entries>): void => update((before) => ({ ...before, ...change }));
   const propose = useMutation(
     trpc.runs.propose.mutationOptions({
       meta: { showsOwnError: true, changesNothing: true },
@@ -87,12 +99,18 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
           label="Where the script is"
           tabs={SOURCES}
           value={kind}
-          onValueChange={setKind}
+          onValueChange={(value) => enter({ kind: value })}
           className="space-y-3"
         >
           <TabPanel value="saved" tabIndex={-1}>
             <QueryState query={startable}>
-              {(workflows) => <SavedChoices workflows={workflows} value={name} onChange={setPicked} />}
+              {(workflows) => (
+                <SavedChoices
+                  workflows={workflows}
+                  value={name}
+                  onChange={(value) => enter({ picked: value })}
+                />
+              )}
             </QueryState>
           </TabPanel>
           <TabPanel value="file" tabIndex={-1}>
@@ -103,7 +121,7 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
               <Input
                 placeholder="scripts/review.js"
                 value={scriptPath}
-                onChange={({ target }) => setScriptPath(target.value)}
+                onChange={({ target }) => enter({ scriptPath: target.value })}
               />
             </Field>
           </TabPanel>
@@ -113,7 +131,7 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
               placeholder="export const meta = { name: …, description: … };"
               className="h-64"
               value={script}
-              onChange={setScript}
+              onChange={(value) => enter({ script: value })}
             />
           </TabPanel>
         </Tabs>
@@ -122,7 +140,7 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
         <Textarea
           className="font-mono text-xs"
           value={argsText}
-          onChange={({ target }) => setArgsText(target.value)}
+          onChange={({ target }) => enter({ argsText: target.value })}
         />
       </Field>
       <FormError error={propose.error} />

@@ -147,7 +147,12 @@ function Controls({ schedule }: ScheduleProps): ReactNode {
   );
   return (
     <div className="flex gap-2">
-      <Button size="sm" icon={Zap} pending={runNow.isPending} onClick={() => runNow.mutate({ id })}>
+      <Button
+        size="sm"
+        icon={Zap}
+        pending={runNow.isPending || runNow.isSuccess}
+        onClick={() => runNow.mutate({ id })}
+      >
         Run now
       </Button>
       <Button

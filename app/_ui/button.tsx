@@ -1,6 +1,7 @@
 import { LoaderCircle, type LucideIcon } from "lucide-react";
 import Link from "next/link";
-import type { ComponentProps, ReactNode } from "react";
+import type { ComponentProps, KeyboardEvent, MouseEvent, ReactNode } from "react";
+import { actOnce } from "./act-once";
 import { cn } from "./cn";
 import { Tooltip } from "./tooltip";
 
@@ -37,13 +38,37 @@ export interface ButtonProps extends ComponentProps<"button">, Look {
   pending?: boolean;
 }
 
+/** A double click, or Enter held down, presses it once. */
 export function Button(props: ButtonProps): ReactNode {
-  const { variant, size, className, icon: Icon, pending, disabled, children, ...rest } = props;
+  const {
+    variant,
+    size,
+    className,
+    icon: Icon,
+    pending,
+    disabled,
+    onClick,
+    onKeyDown,
+    children,
+    ...rest
+  } = props;
+  const isToggle = props["aria-pressed"] !== undefined;
+  function click(event: MouseEvent<HTMLButtonElement>): void {
+    // The server can answer between the clicks of a double click, and the second may even meet another button.
+    if (event.detail > 1 && !isToggle) event.preventDefault();
+    else actOnce(event, () => onClick?.(event));
+  }
+  function press(event: KeyboardEvent<HTMLButtonElement>): void {
+    if (event.key === "Enter" && event.repeat) event.preventDefault();
+    else onKeyDown?.(event);
+  }
   return (
     <button
       type="button"
       className={buttonClass({ variant, size, className })}
       disabled={disabled === true || pending}
+      onClick={click}
+      onKeyDown={press}
       {...rest}
     >
       {pending ? <LoaderCircle className="animate-spin" /> : Icon && <Icon />}

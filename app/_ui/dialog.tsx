@@ -2,7 +2,7 @@
 
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import type { ReactElement, ReactNode } from "react";
+import { type ReactElement, type ReactNode, useRef } from "react";
 import { Button } from "./button";
 import { cn } from "./cn";
 
@@ -30,6 +30,7 @@ export function Dialog({
   children,
   ...state
 }: DialogProps): ReactNode {
+  const hasInput = useRef(false);
   return (
     <Radix.Root {...state}>
       {trigger && <Radix.Trigger asChild>{trigger}</Radix.Trigger>}
@@ -37,6 +38,10 @@ export function Dialog({
         <DialogBackdrop />
         <Radix.Content
           {...(description ? {} : { "aria-describedby": undefined })}
+          onOpenAutoFocus={() => (hasInput.current = false)}
+          onInput={() => (hasInput.current = true)}
+          // A stray click beside the dialog must not throw away what was typed in it.
+          onInteractOutside={(event) => hasInput.current && event.preventDefault()}
           className={cn(
             "floating fixed inset-x-3 top-[12dvh] mx-auto max-h-[80dvh] max-w-md overflow-y-auto p-5",
             className,

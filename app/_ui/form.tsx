@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { describeError } from "@/app/_client/describe-error";
+import { actOnce } from "./act-once";
 import { Callout } from "./callout";
 import { cn } from "./cn";
 
@@ -22,7 +23,8 @@ export function Form({ onSubmit, className, children }: FormProps): ReactNode {
         event.preventDefault();
         // React carries the event out of a dialog, to a form that the dialog was opened from.
         event.stopPropagation();
-        onSubmit(Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>);
+        const fields = Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>;
+        actOnce(event, () => onSubmit(fields));
       }}
     >
       {children}

@@ -3,6 +3,7 @@
 import { type ReactNode, useState } from "react";
 import { count, truncate } from "@/server/core/text/text";
 import { cn } from "./cn";
+import { InlineCode } from "./inline-code";
 import { Markdown } from "./markdown";
 
 /** Parsing Markdown can take far longer than its length suggests. */
@@ -11,6 +12,7 @@ const MAX_MARKDOWN_CHARACTERS = 30_000;
 const LOOKS = {
   markdown: "",
   plain: "",
+  "inline-code": "",
   code: "rounded-md border bg-subtle px-3 py-2 font-mono text-xs/5",
 };
 
@@ -29,7 +31,9 @@ export function LongText({ text, format = "plain", foldAt = 2000 }: LongTextProp
       {format === "markdown" && shown.length <= MAX_MARKDOWN_CHARACTERS ? (
         <Markdown text={shown} className="text-[length:inherit] [&_p]:whitespace-pre-line" />
       ) : (
-        <div className={cn("whitespace-pre-wrap wrap-anywhere", LOOKS[format])}>{shown}</div>
+        <div className={cn("whitespace-pre-wrap wrap-anywhere", LOOKS[format])}>
+          {format === "inline-code" ? <InlineCode text={shown} /> : shown}
+        </div>
       )}
       {text.length > foldAt && (
         <button type="button" className="link mt-1 text-xs" onClick={() => setIsWhole(!isWhole)}>

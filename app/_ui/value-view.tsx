@@ -17,7 +17,9 @@ export function ValueView({ value, depth = 0 }: { value: Json; depth?: number })
   if (typeof value === "string" && value !== "") {
     // Within an object, a single line is more often a path or a name than prose, and Markdown would mangle it.
     const isProse = depth === 0 || value.includes("\n");
-    return <LongText text={value} format={isProse ? "markdown" : "plain"} foldAt={TEXT_FOLD_CHARACTERS} />;
+    return (
+      <LongText text={value} format={isProse ? "markdown" : "inline-code"} foldAt={TEXT_FOLD_CHARACTERS} />
+    );
   }
   if (value === null || typeof value !== "object" || Object.keys(value).length === 0) {
     return <span className="font-mono text-xs/5 text-info">{JSON.stringify(value)}</span>;

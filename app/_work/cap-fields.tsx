@@ -18,12 +18,12 @@ export function readCaps(fields: Fields): Pick<RunOptions, "maxAgents" | "maxCos
   return { maxAgents, maxCostUsd: readCostCap(fields) };
 }
 
-interface CapFieldProps extends Pick<ComponentProps<"input">, "min"> {
-  defaultValue: number | string | null;
+interface CapFieldProps extends Pick<ComponentProps<"input">, "min" | "value" | "onChange"> {
+  defaultValue?: number | null;
   hint: ReactNode;
 }
 
-export function AgentCapField({ defaultValue, hint, min = 1 }: CapFieldProps): ReactNode {
+export function AgentCapField({ defaultValue, hint, min = 1, ...input }: CapFieldProps): ReactNode {
   return (
     <Field label="Agent cap" hint={hint}>
       <Input
@@ -32,13 +32,14 @@ export function AgentCapField({ defaultValue, hint, min = 1 }: CapFieldProps): R
         required
         min={min}
         max={MAX_AGENTS}
-        defaultValue={defaultValue ?? ""}
+        defaultValue={defaultValue ?? undefined}
+        {...input}
       />
     </Field>
   );
 }
 
-export function CostCapField({ defaultValue, hint, min = 0 }: CapFieldProps): ReactNode {
+export function CostCapField({ defaultValue, hint, min = 0, ...input }: CapFieldProps): ReactNode {
   return (
     <Field label="Cost cap (USD)" hint={hint}>
       <Input
@@ -48,7 +49,8 @@ export function CostCapField({ defaultValue, hint, min = 0 }: CapFieldProps): Re
         min={min}
         step="any"
         placeholder="No cap"
-        defaultValue={defaultValue ?? ""}
+        defaultValue={defaultValue ?? undefined}
+        {...input}
       />
     </Field>
   );

@@ -1,6 +1,6 @@
 "use client";
 
-import type { LucideIcon } from "lucide-react";
+import { type LucideIcon, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useHasRole } from "@/app/_client/workspace";
 import { SetUpLink } from "@/app/_runtimes/runtime-select";
@@ -8,7 +8,7 @@ import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { cn } from "@/app/_ui/cn";
-import { Form } from "@/app/_ui/form";
+import { Form, FormError } from "@/app/_ui/form";
 import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import type { WorkKind } from "@/server/core/work/work-kind";
@@ -39,51 +39,59 @@ interface PlanFormProps<Plan> {
 export function PlanForm<Plan extends AnyPlan>(props: PlanFormProps<Plan>): ReactNode {
   const { open, title, proposal, summary, approveLabel, approveIcon, otherAction, children } = props;
   const { kind, id, query, choices } = open;
+  const plan = query.data;
   const approve = useWorkAction(kind, "approve");
   const decline = useWorkAction(kind, "decline");
   const canDecide = useHasRole("member");
   return (
     <Card role="group" aria-label={KINDS[kind].planTitle}>
-      <QueryState query={query}>
-        {(plan) => (
-          <Form
-            className="gap-0"
-            onSubmit={(fields) => approve.mutate({ id, options: { ...choices, ...readCaps(fields) } })}
-          >
-            {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
-            <button type="submit" disabled hidden />
-            <header className="space-y-1 p-4">
-              <WorkHeading title={title}>
-                <StatusBadge status="awaiting-approval" />
-              </WorkHeading>
-              <p className="wrap-anywhere">{summary(plan)}</p>
-              <p className="text-fg-subtle">
-                Proposed by {proposal.proposedBy}, <RelativeTime time={proposal.createdAt} />
-              </p>
-            </header>
-            {children(plan)}
-            <PlanNotices plan={plan} canDecide={canDecide} />
-            {canDecide && (
-              <CardFooter>
-                {otherAction}
-                <Button pending={decline.isPending} onClick={() => decline.mutate({ id })}>
-                  Don&apos;t run
-                </Button>
-                <Button
-                  type="submit"
-                  variant="primary"
-                  icon={approveIcon}
-                  className="max-sm:w-full"
-                  pending={approve.isPending}
-                  disabled={plan.blocker !== null || plan.needsSecondApprover}
-                >
-                  {approveLabel(plan)}
-                </Button>
-              </CardFooter>
+      <Form
+        className="gap-0"
+        onSubmit={(fields) => approve.mutate({ id, options: { ...choices, ...readCaps(fields) } })}
+      >
+        {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
+        <button type="submit" disabled hidden />
+        <header className="space-y-1 p-4">
+          <WorkHeading title={title}>
+            <StatusBadge status="awaiting-approval" />
+          </WorkHeading>
+          {plan && <p className="wrap-anywhere">{summary(plan)}</p>}
+          <p className="text-fg-subtle">
+            Proposed by {proposal.proposedBy}, <RelativeTime time={proposal.createdAt} />
+          </p>
+        </header>
+        <QueryState query={query}>{children}</QueryState>
+        <div className="space-y-3 px-4 pb-4 empty:hidden">
+          {plan && <FormError error={query.error} />}
+          {plan && <PlanNotices plan={plan} canDecide={canDecide} />}
+        </div>
+        {/* A plan that cannot be read, as when its project's folder has moved, can still be declined. */}
+        {canDecide && !query.isPending && (
+          <CardFooter>
+            {plan && otherAction}
+            {open.isChanged && (
+              <Button variant="ghost" icon={Undo2} onClick={open.undo}>
+                Undo changes
+              </Button>
             )}
-          </Form>
+            <Button pending={decline.isPending} onClick={() => decline.mutate({ id })}>
+              Don&apos;t run
+            </Button>
+            {plan && (
+              <Button
+                type="submit"
+                variant="primary"
+                icon={approveIcon}
+                className="max-sm:w-full"
+                pending={approve.isPending}
+                disabled={plan.blocker !== null || plan.needsSecondApprover}
+              >
+                {approveLabel(plan)}
+              </Button>
+            )}
+          </CardFooter>
         )}
-      </QueryState>
+      </Form>
     </Card>
   );
 }
@@ -106,7 +114,7 @@ export function PlanFields({ className, children }: { className?: string; childr
 
 function PlanNotices({ plan, canDecide }: { plan: AnyPlan; canDecide: boolean }): ReactNode {
   return (
-    <div className="space-y-3 px-4 pb-4 empty:hidden">
+    <>
       <Warnings warnings={plan.warnings} />
       {plan.blocker && (
         <Callout tone="danger" action={<SetUpLink runtime={plan.runtime} />}>
@@ -119,6 +127,6 @@ function PlanNotices({ plan, canDecide }: { plan: AnyPlan; canDecide: boolean })
         </Callout>
       )}
       {!canDecide && <Callout>A member or an admin has to approve this plan.</Callout>}
-    </div>
+    </>
   );
 }

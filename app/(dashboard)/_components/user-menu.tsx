@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Keyboard, KeyRound, LogOut } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { callAuth } from "@/app/_client/call-auth";
+import { forgetKept } from "@/app/_client/use-kept";
 import { useWorkspace } from "@/app/_client/workspace";
 import { Avatar } from "@/app/_ui/avatar";
 import { Dialog } from "@/app/_ui/dialog";
@@ -13,7 +14,10 @@ export function UserMenu({ onHelp }: { onHelp: () => void }): ReactNode {
   const [isChangingPassword, setIsChangingPassword] = useState(false);
   const signOut = useMutation({
     mutationFn: () => callAuth("sign-out"),
-    onSuccess: () => location.assign("/sign-in"),
+    onSuccess() {
+      forgetKept();
+      location.assign("/sign-in");
+    },
     meta: { changesNothing: true },
   });
   const trigger = (

@@ -3,8 +3,9 @@ import { useRouter } from "next/navigation";
 import { useTRPC } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
+import { KINDS } from "@/app/_work/work-kinds";
 import type { RunSummary } from "@/server/core/runs/run-view";
-import { subjectHref } from "@/server/core/work/subject-href";
+import { kindOf, workHref } from "@/server/core/work/work-kind";
 
 /** Places a run among the others: gives the pages above it, and lets [ and ] open the runs beside it. */
 export function useRunTrail({ id, projectId, parentId }: RunSummary): { href: string; label: string }[] {
@@ -16,12 +17,10 @@ export function useRunTrail({ id, projectId, parentId }: RunSummary): { href: st
   }
   useHotkeys({ "[": () => open(adjacent?.newerId), "]": () => open(adjacent?.olderId) });
   if (!project) return [];
-  const parentHref = parentId && subjectHref(parentId);
+  const parentKind = parentId && kindOf(parentId);
   return [
     { href: `/p/${project.slug}`, label: project.name },
     { href: `/p/${project.slug}/runs`, label: "Runs" },
-    ...(parentHref
-      ? [{ href: parentHref, label: parentId.startsWith("measurement_") ? "Measurement" : "Optimization" }]
-      : []),
+    ...(parentKind ? [{ href: workHref(parentKind, parentId), label: KINDS[parentKind].title }] : []),
   ];
 }

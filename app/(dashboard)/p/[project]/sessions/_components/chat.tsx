@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { ArrowDown, WifiOff } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { useTRPC } from "@/app/_client/trpc";
+import { useKeptText } from "@/app/_client/use-kept-text";
 import { describeTokens } from "@/app/_runs/run-figures";
 import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
@@ -14,7 +15,6 @@ import { SessionFrame } from "./session-frame";
 import { SessionMenu } from "./session-menu";
 import { Transcript } from "./transcript";
 import { useFollowEnd } from "./use-follow-end";
-import { useUnsentText } from "./use-unsent-text";
 
 interface ChatProps {
   live: SessionChanges;
@@ -28,7 +28,7 @@ export function Chat({ live, isStale, onSent }: ChatProps): ReactNode {
   const trpc = useTRPC();
   const pane = useRef<HTMLDivElement>(null);
   const { isAway, follow } = useFollowEnd(pane);
-  const [text, setText] = useUnsentText(id);
+  const [text, setText] = useKeptText(`message:${id}`);
   const change = useMutation(trpc.sessions.change.mutationOptions({ scope: { id } }));
   const stop = useMutation(trpc.sessions.stop.mutationOptions());
   // One scope keeps messages in the order in which they were typed, behind any change of model.

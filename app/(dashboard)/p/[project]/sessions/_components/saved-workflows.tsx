@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { BookMarked, Play } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
+import { useKeptText } from "@/app/_client/use-kept-text";
 import { useHasRole, useProject } from "@/app/_client/workspace";
 import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
@@ -62,7 +63,7 @@ function StartControls({
 }: StartProps & { workflow: Saved }): ReactNode {
   const { id: projectId, slug } = useProject();
   const router = useRouter();
-  const [argsText, setArgsText] = useState("");
+  const [argsText, setArgsText] = useKeptText(`args:${projectId}:${workflow.name}`);
   const start = useMutation(
     useTRPC().sessions.startWorkflow.mutationOptions({
       meta: { showsOwnError: true },

@@ -1,7 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
+import { z } from "zod";
 import { useTRPC } from "@/app/_client/trpc";
+import { useKept } from "@/app/_client/use-kept";
 import type { Project } from "@/app/_client/workspace";
 import { Button } from "@/app/_ui/button";
 import { Form } from "@/app/_ui/form";
@@ -15,6 +17,11 @@ import {
   WorktreeSection,
 } from "./settings-sections";
 
+/** Saving checks each value against the project's own schema. */
+const editsSchema = z.record(z.string(), z.union([z.string(), z.boolean(), z.null()]));
+
+const NO_EDITS: z.infer<typeof editsSchema> = {};
+
 export function ProjectSettingsForm({
   project,
   disabled,
@@ -23,16 +30,16 @@ export function ProjectSettingsForm({
   disabled: boolean;
 }): ReactNode {
   // Only the edits are kept here, so every other field follows what a teammate saves.
-  const [edits, setEdits] = useState<Partial<Draft>>({});
+  const [edits, setEdits] = useKept(`settings:${project.id}`, editsSchema, NO_EDITS);
   const [errors, setErrors] = useState<DraftErrors>({});
   const update = useMutation(useTRPC().projects.update.mutationOptions());
   const saved = toDraft(project);
-  const draft = { ...saved, ...edits };
+  const draft: Draft = disabled ? saved : { ...saved, ...edits };
   const hasChanges = JSON.stringify(draft) !== JSON.stringify(saved);
   const [firstError] = Object.values(errors);
 
   function discard(): void {
-    setEdits({});
+    setEdits(() => NO_EDITS);
     setErrors({});
   }
 
@@ -48,7 +55,7 @@ export function ProjectSettingsForm({
   }
 
   function edit(change: Partial<Draft>): void {
-    setEdits({ ...edits, ...change });
+    setEdits((before) => ({ ...before, ...change }));
     setErrors({});
   }
 

@@ -1,11 +1,16 @@
-import { useState } from "react";
+import { useEffect } from "react";
+import { z } from "zod";
 import type { Workflow } from "@/app/(dashboard)/p/[project]/workflows/_components/workflow-badges";
+import { useKept } from "@/app/_client/use-kept";
 
-interface Kept {
+const keptSchema = z.object({
   /** The edited text, and the hash of the saved text that the editing began from. */
-  edit: { text: string; baseHash: string } | null;
-  argsText: string;
-}
+  edit: z.object({ text: z.string(), baseHash: z.string() }).nullable(),
+  argsText: z.string(),
+});
+type Kept = z.infer<typeof keptSchema>;
+
+const BLANK: Kept = { edit: null, argsText: "" };
 
 export interface Draft {
   text: string;
@@ -24,15 +29,17 @@ export interface Draft {
 /** The editor's unsaved state. The browser's tab keeps it, so that it survives a visit to a run, and a reload. */
 export function useDraft(projectId: string, workflow: Workflow): Draft {
   const key = ["workflow-draft", projectId, workflow.origin, workflow.path ?? workflow.name].join(":");
-  const [kept, setKept] = useState(() => readKept(key));
+  const [kept, setKept] = useKept(key, keptSchema, BLANK);
   const [source, hash] = [workflow.source ?? "", workflow.hash ?? ""];
   const change = (next: (before: Kept) => Partial<Kept>): void =>
-    setKept((before) => writeKept(key, { ...before, ...next(before) }));
+    setKept((before) => ({ ...before, ...next(before) }));
 
   const edit = kept.edit?.text === source ? null : kept.edit;
   const baseHash = edit?.baseHash ?? hash;
   // Once it is saved, an edit must not come back when the file changes again.
-  if (kept.edit && !edit) change(() => ({ edit: null }));
+  useEffect(() => {
+    if (kept.edit && !edit) change(() => ({ edit: null }));
+  });
   return {
     text: edit?.text ?? source,
     baseHash,
@@ -44,25 +51,4 @@ export function useDraft(projectId: string, workflow: Workflow): Draft {
     discard: () => change(() => ({ edit: null })),
     rebase: (newHash) => change((before) => ({ edit: before.edit && { ...before.edit, baseHash: newHash } })),
   };
-}
-
-function readKept(key: string): Kept {
-  try {
-    return {
-      edit: null,
-      argsText: "",
-      ...(JSON.parse(sessionStorage.getItem(key) ?? "{}") as Partial<Kept>),
-    };
-  } catch {
-    return { edit: null, argsText: "" };
-  }
-}
-
-function writeKept(key: string, kept: Kept): Kept {
-  try {
-    sessionStorage.setItem(key, JSON.stringify(kept));
-  } catch {
-    // With storage full or turned off, the draft still lasts as long as the page.
-  }
-  return kept;
 }
