@@ -11,6 +11,7 @@ import type { Tokens } from "@/server/core/agents/usage";
 import type { ModelTarget } from "./catalog";
 import { languageModel } from "./language-model";
 import { classifyFault, type ProviderFault } from "./provider-fault";
+import { adaptTools } from "./schemas/adapt-tools";
 
 export type AssistantPart = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
 type TextPart = Extract<AssistantPart, { type: "text" | "reasoning" }>;
@@ -42,7 +43,9 @@ export async function requestReply(
   const openParts = new Map<string, TextPart>();
   let isStreaming = false;
   try {
-    const reader = (await model.doStream(options)).stream.getReader();
+    const reader = (
+      await model.doStream({ ...options, tools: adaptTools(options.tools, target) })
+    ).stream.getReader();
     isStreaming = true;
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
       const chunk = next.value;

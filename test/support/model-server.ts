@@ -2,6 +2,7 @@ import { onTestFinished } from "vitest";
 import { listenAsModel } from "./model-wire/listen";
 import type { Respond } from "./model-wire/script";
 
+export { badRequest } from "./model-wire/listen";
 export type { ModelReply, ModelRequest, Respond } from "./model-wire/script";
 
 /**
@@ -41,11 +42,6 @@ export function quotaSpent() {
     code: "insufficient_quota",
   };
   return { status: 429, body: { error } };
-}
-
-/** A fault that is not retried, so the agent fails at once. */
-export function badRequest(message = "The request is not valid") {
-  return { status: 400, body: { error: { message, type: "invalid_request_error" } } };
 }
 
 /** A model that never replies. */

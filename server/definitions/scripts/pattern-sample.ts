@@ -1,4 +1,4 @@
-import { compilePattern } from "./schema-shape";
+import { compilePattern } from "@/server/core/json-schema";
 
 const MAX_LENGTH = 10_000;
 const CANDIDATES = Array.from(

@@ -1,7 +1,7 @@
 import type { JsonSchema } from "@/server/core/json";
 import { DAY_MS } from "@/server/core/time";
 import { samplePattern } from "./pattern-sample";
-import { asNumber, typesOf } from "./schema-shape";
+import { asNumber, typesOf } from "@/server/core/json-schema";
 
 const MAX_TEXT_LENGTH = 20_000;
 

@@ -9,7 +9,7 @@ import {
   modernizeSchema,
   requiredOf,
   typesOf,
-} from "./schema-shape";
+} from "@/server/core/json-schema";
 
 /** Past either of these, only what the schema requires is filled in, so that a recursive schema ends. */
 const FULL_DEPTH = 8;

@@ -4,7 +4,7 @@ import { errorMessage, MusterError } from "@/server/core/errors";
 import type { JsonSchema } from "@/server/core/json";
 import { formatBytes, isNestedTooDeeply, MAX_NESTING, MIB } from "./limits";
 import { findContradiction } from "./schema-contradiction";
-import { compilePattern, modernizeSchema } from "./schema-shape";
+import { compilePattern, modernizeSchema } from "@/server/core/json-schema";
 
 const MAX_SCHEMA_BYTES = MIB;
 const CACHED_SCHEMAS = 200;

@@ -1,5 +1,5 @@
 import type { Json, JsonSchema } from "@/server/core/json";
-import { allowsNothing, asList, asNumber, asSchema, requiredOf, typesOf } from "./schema-shape";
+import { allowsNothing, asList, asNumber, asSchema, requiredOf, typesOf } from "@/server/core/json-schema";
 
 /** Why no value can fit a schema, or undefined. It finds the usual slips, and never blames a schema that can be met. */
 export function findContradiction(given: Json | undefined, path = "answer"): string | undefined {

@@ -6,6 +6,7 @@ import { anthropicMessages } from "./anthropic-messages";
 import { chatCompletions } from "./chat-completions";
 import { googleContent } from "./google-content";
 import { openaiResponses } from "./openai-responses";
+import { refusalOf } from "./refusals";
 import type { Answer, Completion, HttpFailure, ModelRequest, Respond, WireFormat } from "./script";
 
 const FORMATS = [chatCompletions, anthropicMessages, openaiResponses, googleContent];
@@ -39,7 +40,8 @@ export async function listenAsModel(respond: Respond, { record = true } = {}) {
     };
     if (record) requests.push(request);
     try {
-      const reply = await respond(request);
+      const refusal = refusalOf(request);
+      const reply = refusal ? badRequest(refusal) : await respond(request);
       if (typeof reply === "object" && "status" in reply) return sendJson(response, reply);
       const completion = typeof reply === "string" ? { text: reply } : reply;
       const answer = fillIn(completion, request.model, number);
@@ -131,6 +133,11 @@ function fillIn(completion: Completion, model: string, number: number): Answer {
     usage: usage === null ? null : { input: 10, output: 5, cached: 0, cacheWrite: 0, ...usage },
     finish: finish ?? (toolCalls.length > 0 ? "tools" : "stop"),
   };
+}
+
+/** A fault that is not retried, so the agent fails at once. */
+export function badRequest(message = "The request is not valid") {
+  return { status: 400, body: { error: { message, type: "invalid_request_error" } } };
 }
 
 function sendJson(response: http.ServerResponse, { status, headers, body }: HttpFailure) {

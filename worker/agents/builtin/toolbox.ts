@@ -19,14 +19,11 @@ export class Toolbox {
     const own = builtinTools(platform, workspace).filter(({ name }) => toolNames?.includes(name) ?? true);
     this.host = host;
     this.tools = new Map([...own, ...tools].map((tool) => [tool.name, tool]));
-    // OpenAI's Responses API is strict unless told otherwise, and strict mode has no optional properties.
-    const strict = host.job.model?.toLowerCase().startsWith("openai/") ? false : undefined;
     this.definitions = [...this.tools.values()].map(({ name, description, parameters }) => ({
       type: "function",
       name,
       description,
       inputSchema: parameters,
-      strict,
     }));
   }
 

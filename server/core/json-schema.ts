@@ -1,4 +1,4 @@
-import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
+import { isRecord, type Json, type JsonSchema } from "./json";
 
 const ONE_SCHEMA = [
   "items",
@@ -56,9 +56,10 @@ export function modernizeSchema(schema: JsonSchema): JsonSchema {
   const given = Object.entries(schema).filter(
     ([keyword, value]) => !IGNORED.includes(keyword) && (value !== null || keyword === "const"),
   );
-  const modern = Object.fromEntries(
-    given.map(([keyword, value]) => [keyword, modernizeKeyword(keyword, value)]),
+  const modern = mapSubschemas(Object.fromEntries(given), (part) =>
+    isRecord(part) ? modernizeSchema(part) : part,
   );
+  if (typeof modern.type === "string") modern.type = modern.type.toLowerCase();
   if (Array.isArray(modern.items)) {
     modern.prefixItems = modern.items;
     modern.items = modern.additionalItems ?? true;
@@ -79,12 +80,42 @@ export function modernizeSchema(schema: JsonSchema): JsonSchema {
   return modern;
 }
 
-function modernizeKeyword(keyword: string, value: Json): Json {
-  const modernize = (part: Json): Json => (isRecord(part) ? modernizeSchema(part) : part);
-  if (keyword === "type" && typeof value === "string") return value.toLowerCase();
-  if (ONE_SCHEMA.includes(keyword) || SCHEMA_LISTS.includes(keyword)) {
-    return Array.isArray(value) ? value.map(modernize) : modernize(value);
+/** A copy in which each schema directly inside this one is changed. Data, such as an `enum`, is left alone. */
+export function mapSubschemas(schema: JsonSchema, change: (part: Json, keyword: string) => Json): JsonSchema {
+  return mapValues(schema, (value, keyword) => {
+    if (ONE_SCHEMA.includes(keyword) || SCHEMA_LISTS.includes(keyword)) {
+      return Array.isArray(value) ? value.map((part) => change(part, keyword)) : change(value, keyword);
+    }
+    if (!SCHEMA_MAPS.includes(keyword) || !isRecord(value)) return value;
+    return mapValues(value, (part) => change(part, keyword));
+  });
+}
+
+export function mapValues(record: JsonSchema, change: (value: Json, name: string) => Json): JsonSchema {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value, name)]));
+}
+
+export function without(record: JsonSchema, ...names: string[]): JsonSchema {
+  return Object.fromEntries(Object.entries(record).filter(([name]) => !names.includes(name)));
+}
+
+/** What a `$ref` such as `#/$defs/finding` points to. Undefined when it is no pointer, or points nowhere. */
+export function followPointer(root: JsonSchema, reference: string): Json | undefined {
+  if (!/^#(\/|$)/.test(reference)) return undefined;
+  let target: Json | undefined = root;
+  for (const segment of reference.split("/").slice(1)) {
+    const name = decodeSegment(segment);
+    if (Array.isArray(target)) target = target[Number(name)];
+    else target = isRecord(target) && Object.hasOwn(target, name) ? target[name] : undefined;
   }
-  if (!SCHEMA_MAPS.includes(keyword) || !isRecord(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, modernize(part)]));
+  return target;
+}
+
+function decodeSegment(segment: string): string {
+  const unescaped = segment.replaceAll("~1", "/").replaceAll("~0", "~");
+  try {
+    return decodeURIComponent(unescaped);
+  } catch {
+    return unescaped;
+  }
 }

@@ -1,0 +1,18 @@
+import { refuseTools, type Service } from "./schema-rules";
+import type { ModelRequest } from "./script";
+
+/** What other agent programs send is their own affair. */
+const OTHER_PROGRAMS = /opencode|claude-cli|codex/i;
+
+/** Why the real service would answer this request with 400, if it would. */
+export function refusalOf(request: ModelRequest) {
+  if (OTHER_PROGRAMS.test(String(request.headers["user-agent"]))) return undefined;
+  return refuseTools(serviceOf(request), request.tools);
+}
+
+/** Chat Completions is spoken by local servers, and by gateways to the hosted services. */
+function serviceOf({ format, model }: ModelRequest): Service {
+  if (format === "google") return "gemini";
+  if (format === "anthropic" || model.includes("claude-")) return "anthropic";
+  return format === "responses" || /gpt-\d/.test(model) ? "openai" : "local";
+}
