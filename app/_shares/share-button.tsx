@@ -76,16 +76,23 @@ function ShareForm({ kind, subjectId, baseId }: ShareProps): ReactNode {
   const clockMs = useNow();
   const create = useMutation(trpc.shares.create.mutationOptions({ meta: { showsOwnError: true } }));
   const created = links.find(({ id }) => id === create.data?.id)?.url;
+  // The link on offer must be the one that the choices and the preview describe.
+  const choose =
+    <Value,>(setChoice: (value: Value) => void) =>
+    (value: Value): void => {
+      create.reset();
+      setChoice(value);
+    };
 
   return (
     <div className="space-y-4">
       <div className="flex flex-wrap items-end gap-x-6 gap-y-3">
         <label className="flex h-8 flex-1 basis-72 items-center gap-2.5 font-medium">
-          <Switch checked={details} onCheckedChange={setDetails} />
+          <Switch checked={details} onCheckedChange={choose<boolean>(setDetails)} />
           {DETAILS[kind]}
         </label>
         <Field label="Expires" className="grid-flow-col items-center gap-2.5">
-          <Select value={expires} options={LIFETIMES} onValueChange={setExpires} />
+          <Select value={expires} options={LIFETIMES} onValueChange={choose<string>(setExpires)} />
         </Field>
         <Button
           variant="primary"

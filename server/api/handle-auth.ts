@@ -1,13 +1,17 @@
 import { getHTTPStatusCodeFromError } from "@trpc/server/http";
+import { z } from "zod";
 import { isMusterError } from "@/server/core/errors";
 import { validate } from "@/server/core/validate";
 import type { Platform } from "@/server/platform/platform";
 import { authFor } from "@/server/team/auth";
+import { recordPasswordChange } from "@/server/team/password-change";
 import { redeemLink, redemptionSchema } from "@/server/team/redeem-link";
 import { toApiError } from "./trpc";
 
 /** better-auth has many more endpoints. These are all that Muster opens. */
 const OPEN_ACTIONS = ["sign-in/email", "sign-out", "change-password"];
+
+const changedAccountSchema = z.object({ user: z.object({ id: z.string() }) });
 
 export async function handleAuth(platform: Platform, request: Request): Promise<Response> {
   const action = new URL(request.url).pathname.replace("/api/auth/", "");
@@ -19,6 +23,10 @@ export async function handleAuth(platform: Platform, request: Request): Promise<
     );
   }
   const response = await (await authFor(platform)).handler(request);
+  if (action === "change-password" && response.ok) {
+    const { user } = changedAccountSchema.parse(await response.clone().json());
+    await recordPasswordChange(platform, user.id);
+  }
   if (response.status !== 429) return response;
   const waitSeconds = response.headers.get("x-retry-after") ?? "60";
   return Response.json(

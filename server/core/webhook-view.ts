@@ -5,9 +5,10 @@ export const TOPIC_MEANINGS: Record<WebhookTopic, string> = {
   approvals: "Something awaits approval",
   pauses: "A run has paused",
   ends: "A run, measurement or optimization has ended",
-  alerts: "A schedule has drifted, recovered or cannot start",
+  alerts: "A schedule has drifted, stopped measuring or recovered",
 };
 
+export const MAX_WEBHOOK_NAME_LENGTH = 80;
 export const MAX_WEBHOOK_URL_LENGTH = 2000;
 
 export interface DeliveryView {
@@ -24,6 +25,7 @@ export interface DeliveryView {
 
 export interface WebhookView {
   id: string;
+  name: string;
   origin: string;
   /** Null for every project. */
   projectId: string | null;

@@ -27,9 +27,11 @@ export async function updateProject(ctx: Context, change: ProjectChange): Promis
 
     const settings = validate(projectSettingsSchema, { ...project.settings, ...change.settings });
     const name = storableText(change.name?.trim() || project.name, 100);
+    const isRuleChanged = settings.requireSecondApprover !== project.settings.requireSecondApprover;
+    const rule = `, and turned its second-approver rule ${settings.requireSecondApprover ? "on" : "off"}`;
     await recordAudit(tx, ctx.actor, {
       action: "project.update",
-      detail: `changed the settings of ${name}`,
+      detail: `changed the settings of ${name}${isRuleChanged ? rule : ""}`,
       projectId: project.id,
     });
     const data = { name, settingsJson: JSON.stringify(settings), ...place };

@@ -46,6 +46,7 @@ export async function createShare(
       data: {
         ...{ id: newId("share"), hash, sealedToken: seal(secret, token), ...subject },
         hasDetails: details,
+        creatorId: ctx.actor.id,
         creatorName: ctx.actor.name,
         expiresAt: new Date(Date.now() + lifetimeMs),
       },

@@ -46,6 +46,7 @@ export async function removeMember({ db, actor }: Context, { id }: { id: string 
     await withdrawAdminRights(tx, user);
     await tx.apiToken.deleteMany({ where: { userId: id } });
     await tx.accessLink.deleteMany({ where: { email: user.email } });
+    await tx.share.deleteMany({ where: { creatorId: id } });
     await tx.user.delete({ where: { id } });
     await recordAudit(tx, actor, { action: "member.remove", detail: `removed ${user.name}`, subjectId: id });
   });

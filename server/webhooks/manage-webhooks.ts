@@ -2,9 +2,11 @@ import { z } from "zod";
 import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
+import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import {
   type DeliveryView,
+  MAX_WEBHOOK_NAME_LENGTH,
   MAX_WEBHOOK_URL_LENGTH,
   WEBHOOK_TOPICS,
   type WebhookTopic,
@@ -33,7 +35,17 @@ const TEST_EVENT: WebhookEvent = {
   data: {},
 };
 
+const nameSchema = z
+  .string()
+  .trim()
+  .min(1, "Give a name.")
+  .max(MAX_WEBHOOK_NAME_LENGTH)
+  .transform((name) => storableText(name.replace(/\s+/g, " ")));
+
+const renameSchema = z.object({ id: z.string().max(200), name: nameSchema });
+
 const newWebhookSchema = z.object({
+  name: nameSchema.optional(),
   url: z.string().trim().max(MAX_WEBHOOK_URL_LENGTH),
   topics: z.array(z.enum(WEBHOOK_TOPICS)).min(1, "Choose at least one.").max(100).optional(),
   /** A project's id or slug. Left out, it hears of every project. */
@@ -48,7 +60,7 @@ export async function addWebhook(
   input: z.input<typeof newWebhookSchema>,
 ): Promise<WebhookView & { secret: string }> {
   requirePerson(ctx.actor, "admin", "add a webhook");
-  const { url, topics = WEBHOOK_TOPICS, projectId } = validate(newWebhookSchema, input);
+  const { url, topics = WEBHOOK_TOPICS, projectId, name: given } = validate(newWebhookSchema, input);
   const { href, origin } = parseAddress(url);
   const key = await installationSecret(ctx.env);
   const secret = newSigningSecret();
@@ -56,11 +68,12 @@ export async function addWebhook(
     if ((await tx.webhook.count()) >= MAX_WEBHOOKS)
       throw new MusterError("too-large", `There can be at most ${MAX_WEBHOOKS} webhooks. Remove one first.`);
     const id = newId("webhook");
-    const detail = `added a webhook to ${origin}`;
+    const name = await chooseName(tx, id, given);
+    const detail = `added the webhook "${name}" to ${origin}`;
     await recordAudit(tx, ctx.actor, { action: "webhook.add", detail, subjectId: id });
     return tx.webhook.create({
       data: {
-        ...{ id, origin, sealedUrl: seal(key, href), sealedSecret: seal(key, secret) },
+        ...{ id, name, origin, sealedUrl: seal(key, href), sealedSecret: seal(key, secret) },
         projectId: projectId === undefined ? null : (await findProject(tx, projectId)).id,
         topicsJson: JSON.stringify(WEBHOOK_TOPICS.filter((topic) => topics.includes(topic))),
       },
@@ -73,6 +86,17 @@ export async function listWebhooks({ db, actor }: Context): Promise<WebhookView[
   requireRole(actor, "admin", "see webhooks");
   const webhooks = await db.webhook.findMany({ orderBy: { createdAt: "asc" } });
   return Promise.all(webhooks.map((webhook) => toWebhookView(db, webhook)));
+}
+
+export async function renameWebhook(ctx: Context, input: z.input<typeof renameSchema>): Promise<WebhookView> {
+  requirePerson(ctx.actor, "admin", "rename a webhook");
+  const { id, name } = validate(renameSchema, input);
+  return ctx.db.$transaction(async (tx) => {
+    const detail = `renamed the webhook "${(await findWebhook(tx, id)).name}" to "${name}"`;
+    const data = { name: await chooseName(tx, id, name) };
+    await recordAudit(tx, ctx.actor, { action: "webhook.rename", detail, subjectId: id });
+    return toWebhookView(tx, await tx.webhook.update({ where: { id }, data }));
+  });
 }
 
 /** Sends at once and only once, because someone waits for the answer. */
@@ -90,10 +114,25 @@ export async function testWebhook(ctx: Context, { id }: { id: string }): Promise
 export async function removeWebhook({ db, actor }: Context, { id }: { id: string }): Promise<void> {
   requirePerson(actor, "admin", "remove a webhook");
   await db.$transaction(async (tx) => {
-    const detail = `removed a webhook to ${(await findWebhook(tx, id)).origin}`;
+    const { name, origin } = await findWebhook(tx, id);
+    const detail = `removed the webhook "${name}" to ${origin}`;
     await tx.webhook.deleteMany({ where: { id } });
     await recordAudit(tx, actor, { action: "webhook.remove", detail, subjectId: id });
   });
+}
+
+/** Only its name tells a webhook from another to the same host, so no two share one. */
+async function chooseName(tx: Tx, id: string, given: string | undefined): Promise<string> {
+  const others = await tx.webhook.findMany({ where: { id: { not: id } }, select: { name: true } });
+  const isTaken = (name: string): boolean =>
+    others.some((other) => other.name.toLowerCase() === name.toLowerCase());
+  if (given === undefined) {
+    let number = others.length + 1;
+    while (isTaken(`Webhook ${number}`)) number++;
+    return `Webhook ${number}`;
+  }
+  if (!isTaken(given)) return given;
+  throw new MusterError("conflict", `There is a webhook named "${given}" already. Choose another name.`);
 }
 
 function parseAddress(text: string): URL {
@@ -114,14 +153,14 @@ async function findWebhook(tx: Tx, id: string): Promise<Rows.Webhook> {
 }
 
 async function toWebhookView(tx: Tx, webhook: Rows.Webhook): Promise<WebhookView> {
-  const { id, origin, projectId } = webhook;
+  const { id, name, origin, projectId } = webhook;
   const deliveries = await tx.webhookDelivery.findMany({
     where: { webhookId: id },
     orderBy: { createdAt: "desc" },
     take: LISTED_DELIVERIES,
   });
   return {
-    ...{ id, origin, projectId },
+    ...{ id, name, origin, projectId },
     topics: fromStored<WebhookTopic[]>(webhook.topicsJson),
     createdAt: webhook.createdAt.toISOString(),
     deliveries: deliveries.map(toDeliveryView),

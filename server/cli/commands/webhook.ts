@@ -5,6 +5,12 @@ import { WEBHOOK_TOPICS, type WebhookTopic, type WebhookView } from "@/server/co
 
 const ID = "as `muster webhook list` shows it";
 
+interface AddFlags {
+  name?: string;
+  topics?: WebhookTopic[];
+  thisProject?: boolean;
+}
+
 export function register(program: Command): void {
   const webhook = program
     .command("webhook")
@@ -13,13 +19,21 @@ export function register(program: Command): void {
     .command("add")
     .description("add a webhook, and print its signing secret once")
     .argument("<url>", "where events are posted")
+    .option("--name <name>", "what tells it from others, such as its Slack channel")
     .addOption(new Option("--topics <topics...>", "what it hears of (default: all)").choices(WEBHOOK_TOPICS))
     .option("--this-project", "hear of this project only (default: every project)")
-    .action((url: string, flags: { topics?: WebhookTopic[]; thisProject?: boolean }, command: Command) =>
+    .action((url: string, flags: AddFlags, command: Command) =>
       withSession(command, {}, async (session) => {
         const projectId = flags.thisProject ? await session.projectId() : undefined;
-        const added = await session.api.webhooks.add({ url, topics: flags.topics, projectId });
-        printProgress(`Added ${added.id}. Copy its signing secret now: it is not shown again.`);
+        const added = await session.api.webhooks.add({
+          url,
+          name: flags.name,
+          topics: flags.topics,
+          projectId,
+        });
+        printProgress(
+          `Added ${added.name} as ${added.id}. Copy its signing secret now: it is not shown again.`,
+        );
         printAnswer(added, () => added.secret);
       }),
     );
@@ -30,6 +44,17 @@ export function register(program: Command): void {
       withSession(command, {}, async ({ api }) => {
         const webhooks = await api.webhooks.list();
         printAnswer(webhooks, () => describeWebhooks(webhooks));
+      }),
+    );
+  webhook
+    .command("rename")
+    .description("give a webhook another name")
+    .argument("<id>", ID)
+    .argument("<name>", "what tells it from others, such as its Slack channel")
+    .action((id: string, name: string, _flags: unknown, command: Command) =>
+      withSession(command, {}, async ({ api }) => {
+        const renamed = await api.webhooks.rename({ id, name });
+        printAnswer(renamed, () => `Renamed ${id} to ${renamed.name}.`);
       }),
     );
   webhook
@@ -61,9 +86,9 @@ export function register(program: Command): void {
 
 function describeWebhooks(webhooks: WebhookView[]): string {
   if (webhooks.length === 0) return "No webhooks yet. Add one with: muster webhook add <url>";
-  const rows = webhooks.map(({ id, origin, projectId, topics, deliveries: [last] }) => [
-    ...[id, origin, projectId ?? "all", topics.join(", ")],
+  const rows = webhooks.map(({ id, name, origin, projectId, topics, deliveries: [last] }) => [
+    ...[id, name, origin, projectId ?? "all", topics.join(", ")],
     last ? [last.status, last.answer].filter(Boolean).join(": ") : "none",
   ]);
-  return table([["ID", "TO", "PROJECT", "TOPICS", "LAST DELIVERY"], ...rows]);
+  return table([["ID", "NAME", "TO", "PROJECT", "TOPICS", "LAST DELIVERY"], ...rows]);
 }

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { errorMessage } from "@/server/core/errors";
 import type {
   AgentRequest,
@@ -21,11 +22,19 @@ const LIMITS = { ...SANDBOX_LIMITS, busyMs: MAX_SCRIPT_MS };
 /** So that a loop that runs until the token budget is spent ends. */
 const TOKENS_PER_ANSWER = 1000;
 
+/** Each takes a thread and a sandbox's memory, and any viewer can ask for one. */
+export const PREVIEWS_AT_ONCE = 4;
+const inTurn = pLimit(PREVIEWS_AT_ONCE);
+
 type LoadChild = (ref: WorkflowRef) => Promise<Script>;
 type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" }> & { dueMs: number };
 
 /** Runs a script against placeholder answers, in memory, to estimate its agents per phase. */
-export async function previewScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
+export function previewScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
+  return inTurn(playScript, input, loadChild);
+}
+
+async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
   const groups = new Map<string, PreviewGroup>();
   const sandbox = openSandbox(input, LIMITS);
   // Time is simulated, and agents take none of it: they win every race against a timeout.

@@ -50,7 +50,7 @@ const PROCEDURES = byName({
     projects.add projects.remove projects.update
     sessions.setWorkflowTool
     team.changeRole team.invitations team.invite team.recover team.removeMember team.revokeInvitation
-    webhooks.add webhooks.list webhooks.remove webhooks.test`,
+    webhooks.add webhooks.list webhooks.remove webhooks.rename webhooks.test`,
 });
 
 const TOOLS = byName({

@@ -6,6 +6,7 @@ import { createLatch } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 import { sharing } from "@/test/support/shares";
+import { removeMember } from "@/server/team/members";
 
 const HOUR_MS = 3_600_000;
 
@@ -119,4 +120,20 @@ it("shares, lists and revokes from the command line", async () => {
   expect((await muster("share", "list")).json).toEqual([link]);
   expect(await muster("share", "revoke", link.id)).toMatchObject({ status: 0, json: { revoked: true } });
   expect((await sharing(ctx).open(link)).status).toBe(404);
+});
+
+it("ends a removed member's links, and keeps those of a namesake", async () => {
+  const { ctx, propose } = await setUpRuns({ worker: false });
+  const subjectId = (await propose(fanOut(1))).id;
+  const links = [];
+  for (const id of ["leaves", "stays"]) {
+    const actor = { ...person("admin", "Sam"), id };
+    await ctx.db.user.create({ data: { id, name: "Sam", role: "admin", email: `${id}@example.invalid` } });
+    links.push(await sharing({ ...ctx, actor }).shares.create({ subjectId }));
+  }
+
+  await removeMember(ctx, { id: "leaves" });
+
+  const visits = await Promise.all(links.map((link) => sharing(ctx).open(link)));
+  expect(visits.map(({ status }) => status)).toEqual([404, 200]);
 });

@@ -3,6 +3,8 @@ import { recordAudit } from "@/server/team/audit";
 import { FIRST_USER_ID, ownerActor } from "@/server/team/owner";
 import { linkSecret, OWNER } from "@/test/support/dashboard";
 import { bearer, testApi } from "@/test/support/team";
+import { updateProject } from "@/server/projects/update-project";
+import { setUpRuns } from "@/test/support/runs";
 
 const GUEST = { name: "Test guest", email: "guest@example.invalid", password: "a guest's password" };
 
@@ -119,4 +121,20 @@ describe("the audit trail", () => {
     expect(entries.at(-1)).toMatchObject({ actorName: OWNER.name, detail: "joined with the admin role" });
     expect((await call(owner, "team.audit", { projectId: "quiet" })).data.entries).toEqual([]);
   });
+});
+
+it("the audit trail names each switch of the second-approver rule", async () => {
+  const { ctx, project } = await setUpRuns({ worker: false });
+  for (const requireSecondApprover of [true, true, false])
+    await updateProject(ctx, { id: project.id, settings: { requireSecondApprover } });
+
+  const entries = await ctx.db.auditEntry.findMany({
+    where: { action: "project.update" },
+    orderBy: { createdAt: "asc" },
+  });
+  expect(entries.map(({ detail }) => /second-approver rule (\w+)/.exec(detail)?.[1])).toEqual([
+    "on",
+    undefined,
+    "off",
+  ]);
 });

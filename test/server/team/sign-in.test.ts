@@ -96,6 +96,23 @@ describe("signing in", () => {
 });
 
 describe("recovery", () => {
+  it("ends when its owner changes the password, which the audit trail names", async () => {
+    const { ctx, auth, createOwner } = await testApi();
+    const owner = await createOwner();
+    const secret = linkSecret((await createRecoveryLink(ctx, {})).url);
+    const change = (currentPassword: string) =>
+      auth("change-password", { currentPassword, newPassword: "a newer password" }, owner);
+
+    await change("a wrong guess");
+    expect(await ctx.db.accessLink.count()).toBe(1);
+    expect((await change(OWNER.password)).status).toBe(200);
+
+    expect((await auth("redeem-link", { secret, password: "a thief's password" })).status).toBe(404);
+    expect(await ctx.db.auditEntry.findMany({ where: { action: "member.password" } })).toMatchObject([
+      { actorName: OWNER.name, detail: "changed their password" },
+    ]);
+  });
+
   it("sets a new password once, by the newest link, and ends every sign-in", async () => {
     const { ctx, auth, call, createOwner, redeem } = await testApi();
     const before = await createOwner();

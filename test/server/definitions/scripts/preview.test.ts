@@ -1,5 +1,5 @@
-import { expect, test } from "vitest";
-import { previewScript } from "@/server/definitions/scripts/preview";
+import { expect, onTestFinished, test } from "vitest";
+import { PREVIEWS_AT_ONCE, previewScript } from "@/server/definitions/scripts/preview";
 import { scriptOf } from "./play-script";
 
 const preview = (body: string) =>
@@ -43,4 +43,19 @@ test("reports a script's fault along with what came before it", async () => {
 
 test.each(['for (;;) await agent("a")', "for (;;) {}"])("cuts %s short", async (body) => {
   expect(await preview(body)).toMatchObject({ isComplete: false, error: null });
+});
+
+test("previews wait their turn for a thread, and all are answered", async () => {
+  let [open, most] = [0, 0];
+  const watch = (thread) => {
+    most = Math.max(most, ++open);
+    thread.once("exit", () => open--);
+  };
+  process.on("worker", watch);
+  onTestFinished(() => void process.off("worker", watch));
+
+  const results = await Promise.all(Array.from({ length: PREVIEWS_AT_ONCE + 2 }, () => preview("return 1")));
+
+  expect(results.every(({ isComplete }) => isComplete)).toBe(true);
+  expect(most).toBe(PREVIEWS_AT_ONCE);
 });

@@ -8,7 +8,12 @@ import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
-import { MAX_WEBHOOK_URL_LENGTH, TOPIC_MEANINGS, WEBHOOK_TOPICS } from "@/server/core/webhook-view";
+import {
+  MAX_WEBHOOK_NAME_LENGTH,
+  MAX_WEBHOOK_URL_LENGTH,
+  TOPIC_MEANINGS,
+  WEBHOOK_TOPICS,
+} from "@/server/core/webhook-view";
 
 export function AddWebhookForm(): ReactNode {
   const { projects } = useWorkspace();
@@ -29,9 +34,10 @@ export function AddWebhookForm(): ReactNode {
     <DialogForm
       mutation={add}
       submitLabel="Add webhook"
-      onSubmit={({ url = "", ...switches }) =>
+      onSubmit={({ url = "", name = "", ...switches }) =>
         add.mutate({
           url,
+          name: name.trim() || undefined,
           projectId: projectId || undefined,
           topics: WEBHOOK_TOPICS.filter((topic) => topic in switches),
         })
@@ -46,6 +52,9 @@ export function AddWebhookForm(): ReactNode {
           maxLength={MAX_WEBHOOK_URL_LENGTH}
           required
         />
+      </Field>
+      <Field label="Name" hint="It tells this webhook from others to the same host.">
+        <Input name="name" placeholder="#alerts" autoComplete="off" maxLength={MAX_WEBHOOK_NAME_LENGTH} />
       </Field>
       <Field label="Project">
         <Select value={projectId} options={scopes} onValueChange={setProjectId} />

@@ -12,6 +12,7 @@ import { RelativeTime } from "@/app/_ui/relative-time";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
 import { count } from "@/server/core/text/text";
 import type { DeliveryView, WebhookView } from "@/server/core/webhook-view";
+import { RenameWebhook } from "./rename-webhook";
 
 const LOOKS = {
   delivered: { tone: "success", icon: Check, children: "Delivered" },
@@ -20,7 +21,7 @@ const LOOKS = {
 } as const;
 
 export function WebhookCard({ webhook }: { webhook: WebhookView }): ReactNode {
-  const { id, origin, topics, deliveries } = webhook;
+  const { id, name, origin, topics, deliveries } = webhook;
   const project = useWorkspace().projects.find((candidate) => candidate.id === webhook.projectId);
   const { webhooks } = useTRPC();
   const remove = useMutation(webhooks.remove.mutationOptions());
@@ -36,16 +37,17 @@ export function WebhookCard({ webhook }: { webhook: WebhookView }): ReactNode {
     <Card>
       <div className="flex flex-wrap items-center gap-2 px-4 py-3">
         <div className="min-w-0 flex-1 basis-56 wrap-anywhere">
-          <h3 className="font-medium">{origin}</h3>
+          <h3 className="font-medium">{name}</h3>
           <p className="text-fg-muted">
-            {project?.name ?? "Every project"}: {topics.join(", ")}
+            {origin} · {project?.name ?? "Every project"}: {topics.join(", ")}
           </p>
         </div>
         <Button size="sm" icon={Send} pending={test.isPending} onClick={() => test.mutate({ id })}>
           Send a test
         </Button>
+        <RenameWebhook webhook={webhook} />
         <ConfirmDialog
-          title={`Remove the webhook to ${origin}?`}
+          title={`Remove the webhook "${name}"?`}
           description="Messages that still wait for a retry are not sent."
           confirmLabel="Remove webhook"
           trigger={<Button size="sm">Remove</Button>}
@@ -54,7 +56,7 @@ export function WebhookCard({ webhook }: { webhook: WebhookView }): ReactNode {
       </div>
       <div className="rounded-b-lg border-t">
         {deliveries.length > 0 ? (
-          <Deliveries origin={origin} deliveries={deliveries} />
+          <Deliveries name={name} deliveries={deliveries} />
         ) : (
           <p className="px-4 py-3 text-fg-subtle">Nothing has been sent yet.</p>
         )}
@@ -63,7 +65,7 @@ export function WebhookCard({ webhook }: { webhook: WebhookView }): ReactNode {
   );
 }
 
-function Deliveries({ origin, deliveries }: { origin: string; deliveries: DeliveryView[] }): ReactNode {
+function Deliveries({ name, deliveries }: { name: string; deliveries: DeliveryView[] }): ReactNode {
   const head = (
     <>
       <Th>Recent deliveries</Th>
@@ -74,7 +76,7 @@ function Deliveries({ origin, deliveries }: { origin: string; deliveries: Delive
     </>
   );
   return (
-    <Table label={`Recent deliveries to ${origin}`} head={head}>
+    <Table label={`Recent deliveries to ${name}`} head={head}>
       {deliveries.map(({ id, type, headline, status, tries, answer, retryAt, createdAt }) => (
         <Tr key={id}>
           <Td className="wrap-anywhere">
