@@ -2,8 +2,9 @@ import { type Categorized, categorizeFailure } from "@/server/core/categories/ca
 import { CATEGORY_GUIDES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { isRecord, parseJson } from "@/server/core/json";
+import { normalizeFileText } from "@/server/core/text/text";
+import { decodeText } from "@/server/platform/decode-text.mjs";
 import { searchSafely } from "@/server/platform/safe-pattern";
-import { decodeText } from "@/server/definitions/workflows/definition-files";
 import { readProjectRules } from "./custom-rules";
 
 const MAX_INPUT_MB = 256;
@@ -14,7 +15,7 @@ export async function categorizeLines(
   directory: string,
 ): Promise<(Categorized & { strategy: string })[]> {
   const custom = { rules: await readProjectRules(directory), search: searchSafely };
-  return readMessages(decodeText(await readAll(input), "The input")).map((message) => {
+  return readMessages(normalizeFileText(decodeText(await readAll(input)))).map((message) => {
     const found = categorizeFailure({ message }, custom);
     return { ...found, strategy: CATEGORY_GUIDES[found.category].strategy };
   });

@@ -5,6 +5,7 @@ import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import { normalizeFileText, truncate } from "@/server/core/text/text";
 import { describeIssues } from "@/server/core/validate";
+import { decodeText } from "@/server/platform/decode-text.mjs";
 import { unlessMissing } from "@/server/platform/paths";
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -56,7 +57,7 @@ async function readEntries(file: string): Promise<Record<string, unknown>> {
   const entry = await unlessMissing(fs.stat(file));
   if (!entry) return {};
   if (!entry.isFile() || entry.size > MAX_FILE_BYTES) throw broken(file, "it must be a file of at most 1 MB");
-  const source = normalizeFileText(await fs.readFile(file, "utf8"));
+  const source = normalizeFileText(decodeText(await fs.readFile(file)));
   const content = source.trim() ? parseJson(file, source) : {};
   // Editors write "servers", and plugins put the servers at the top.
   const servers = isRecord(content) ? (content.mcpServers ?? content.servers ?? content) : content;

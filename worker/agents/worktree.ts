@@ -2,6 +2,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { MusterError } from "@/server/core/errors";
 import type { Grants, WorktreeSetup } from "@/server/core/project-settings";
+import { removeLeftDrafts } from "@/server/platform/drafts";
 import type { Environment } from "@/server/platform/environment";
 import { withLock } from "@/server/platform/file-lock";
 import { git, gitRoot, resolveCommit, tryGit } from "@/server/platform/git";
@@ -167,6 +168,7 @@ async function closeCheckout(
   const checkout = checkoutIn(await fs.realpath(folder));
   let { saved } = record;
   if (!saved && record.prepared && (await entryAt(checkout))) {
+    await removeLeftDrafts(env);
     saved = await saveWork(checkout, record, record.prepared, message);
     await writeRecord(folder, { ...record, saved });
   }

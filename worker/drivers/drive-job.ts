@@ -1,6 +1,7 @@
 import { errorMessage } from "@/server/core/errors";
 import { claimJob, type Lease, LeaseLostError } from "@/server/jobs/lease";
 import { type JobKind, jobTopic } from "@/server/jobs/wake-job";
+import { removeLeftDrafts } from "@/server/platform/drafts";
 import type { Platform } from "@/server/platform/platform";
 import { endCommandsOf } from "@/server/platform/processes";
 import type { Driver, Slice } from "./driver";
@@ -31,6 +32,7 @@ export async function driveJob(platform: Platform, id: string, slice: Slice): Pr
   log.info({ isTakeover: lease.isTakeover }, "A drive began");
   try {
     await endCommandsOf(platform.env, id);
+    await removeLeftDrafts(platform.env);
     const driver = await DRIVERS[lease.kind as JobKind]();
     const result = await driver.drive(platform, lease, slice);
     const hasMoreWork = await lease.release({ hasMoreWork: result === "more" });

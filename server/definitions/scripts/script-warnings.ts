@@ -1,4 +1,5 @@
 import type { ScriptProblem } from "@/server/core/runs/script-protocol";
+import { lineWithLostCharacter, lostCharacterWarnings } from "@/server/core/text/lost-characters";
 import { globalUses } from "./global-uses";
 import { lineAt, propertyName, type Visit } from "./syntax";
 
@@ -43,6 +44,7 @@ export function findWarnings(source: string, visits: Visit[]): ScriptProblem[] {
     );
   });
   return [
+    ...lostCharacterWarnings(source).map((message) => ({ message, line: lineWithLostCharacter(source) })),
     ...hiddenCharacters(source),
     ...warn(
       unrepeatable,

@@ -1,6 +1,7 @@
 import { type AnyNode, parse, type Program, type Token, tokTypes } from "acorn";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
+import { LOST_CHARACTER, LOST_CHARACTER_CAUSE } from "@/server/core/text/lost-characters";
 import { MAX_NESTING } from "./limits";
 
 const OPENERS = new Set([tokTypes.parenL, tokTypes.bracketL, tokTypes.braceL, tokTypes.dollarBraceL]);
@@ -45,6 +46,7 @@ export function parseScript(source: string): Program {
 
 function describeSyntaxError(source: string, offset: number, parserMessage: string): string {
   if (source.trimStart().startsWith("```")) return "remove the Markdown code fence around the script.";
+  if (source[offset] === LOST_CHARACTER) return LOST_CHARACTER_CAUSE;
   const cause = parserMessage.replace(/ \(\d+:\d+\)$/, "");
   if (offset >= source.trimEnd().length) {
     return `syntax error: the script ends too early. Close every bracket and quote. (${cause})`;

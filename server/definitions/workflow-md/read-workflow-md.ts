@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { lostCharacterWarnings } from "@/server/core/text/lost-characters";
 import { normalizeFileText } from "@/server/core/text/text";
 import { invalid, readLines } from "./lines";
 import type { MarkdownWorkflow } from "./markdown-workflow";
@@ -24,6 +25,7 @@ export function readWorkflowMd(text: string, fallbackName = ""): MarkdownWorkflo
     );
   const source = normalizeFileText(text);
   const fixtures = readFixtures(sections.fixtures?.lines ?? []);
+  const { constraints, warnings } = readConstraints(sections.constraints?.lines ?? []);
   const workflow: MarkdownWorkflow = {
     name: readName(title, frontMatter, fallbackName),
     source,
@@ -31,7 +33,8 @@ export function readWorkflowMd(text: string, fallbackName = ""): MarkdownWorkflo
     subject: readSubject(sections.run, fixtures[0] ?? null),
     ...readCriteria(sections.criteria?.lines ?? []),
     fixtures,
-    ...readConstraints(sections.constraints?.lines ?? []),
+    constraints,
+    warnings: [...lostCharacterWarnings(source), ...warnings],
     setup: readCommand(sections.setup),
     rebuild: readCommand(sections.rebuild),
     verify: readCommand(sections.verify),

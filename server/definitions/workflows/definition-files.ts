@@ -3,6 +3,7 @@ import { glob } from "tinyglobby";
 import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
 import { normalizeFileText } from "@/server/core/text/text";
 import { formatBytes, MAX_SCRIPT_BYTES } from "@/server/definitions/scripts/limits";
+import { decodeText } from "@/server/platform/decode-text.mjs";
 
 /** Room for a script of the greatest size, saved as UTF-16 or with CRLF. */
 const MAX_FILE_BYTES = 4 * MAX_SCRIPT_BYTES;
@@ -34,15 +35,10 @@ export async function readDefinitionFile(file: string): Promise<string> {
       `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(MAX_SCRIPT_BYTES)}.`,
     );
   }
-  return decodeText(await fs.readFile(file).catch(refuse), file);
+  return normalizeFileText(decodeText(await fs.readFile(file).catch(refuse)));
 }
 
-/** Windows PowerShell saves UTF-16, which its byte order mark gives away. */
-export function decodeText(bytes: Buffer, name: string): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  try {
-    return normalizeFileText(new TextDecoder(encoding, { fatal: true }).decode(bytes));
-  } catch {
-    throw new MusterError("invalid-input", `${name} is not UTF-8 text. Save it as UTF-8.`);
-  }
+function decodeNamed(bytes: Buffer, _name: string): string {
+  return decodeText(bytes);
 }
+export { decodeNamed as decodeText };

@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { glob } from "tinyglobby";
 import { z } from "zod";
-import { normalizeFileText } from "@/server/core/text/text";
+import { decodeText } from "@/server/platform/decode-text.mjs";
 
 const MANIFEST = ".claude-plugin/plugin.json";
 const manifestSchema = z.object({ name: z.string().trim().min(1) });
@@ -58,7 +58,7 @@ async function installedPlugins(pluginsHome: string, projectDirectory: string): 
 /** Another program owns these files, so one that is missing or of another shape is not an error. */
 async function readJson<Value>(file: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
   try {
-    return schema.parse(JSON.parse(normalizeFileText(await fs.readFile(file, "utf8"))));
+    return schema.parse(JSON.parse(decodeText(await fs.readFile(file))));
   } catch {
     return undefined;
   }

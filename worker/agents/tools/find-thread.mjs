@@ -5,6 +5,7 @@ import vm from "node:vm";
 import { parentPort, workerData } from "node:worker_threads";
 import ignore from "ignore";
 import picomatch from "picomatch";
+import { decodeText } from "../../../server/platform/decode-text.mjs";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_LINE_LENGTH = 400;
@@ -100,9 +101,8 @@ function readText(file) {
     const entry = fs.fstatSync(descriptor);
     if (entry.size > MAX_FILE_BYTES) reply.skippedFiles++;
     if (!entry.isFile() || entry.size > MAX_FILE_BYTES) return null;
-    const bytes = fs.readFileSync(descriptor);
-    if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-    return bytes.includes(0) ? null : new TextDecoder().decode(bytes);
+    const text = decodeText(fs.readFileSync(descriptor));
+    return text.includes("\0") ? null : text;
   } finally {
     fs.closeSync(descriptor);
   }

@@ -1,12 +1,17 @@
 import type { FileHandle } from "node:fs/promises";
+import { pipeline } from "node:stream";
 import type { z } from "zod";
 import { DEFAULT_LINES, READ_FILE } from "@/server/core/agents/tool-declarations";
 import { MusterError } from "@/server/core/errors";
+import { LOST_CHARACTER } from "@/server/core/text/lost-characters";
 import { count } from "@/server/core/text/text";
+import { decodeText, decodingStream } from "@/server/platform/decode-text.mjs";
 import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
 import { missingFile, openFile, resolvePath } from "./workspace-paths";
 
 const SNIFFED_BYTES = 8000;
+const LOSS_NOTE =
+  "Each U+FFFD may stand for a character in another encoding than UTF-8. Never write one back: edit_file keeps the characters that you do not touch.";
 
 export const readFileTool = defineTool({
   ...READ_FILE,
@@ -15,36 +20,30 @@ export const readFileTool = defineTool({
     const handle = await openFile(target);
     if (!handle) throw missingFile(target);
     try {
-      const encoding = await detectEncoding(handle, options.path);
-      return await readPart(linePieces(handle, encoding, signal), options);
+      await refuseBinary(handle, options.path);
+      const part = await readPart(linePieces(handle, signal), options);
+      return part.includes(LOST_CHARACTER) ? `${part}\n[${LOSS_NOTE}]` : part;
     } finally {
       await handle.close();
     }
   },
 });
 
-async function detectEncoding(handle: FileHandle, name: string): Promise<string> {
+async function refuseBinary(handle: FileHandle, name: string): Promise<void> {
   const { buffer, bytesRead } = await handle.read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0);
-  if (buffer[0] === 0xff && buffer[1] === 0xfe) return "utf-16le";
-  if (buffer[0] === 0xfe && buffer[1] === 0xff) return "utf-16be";
-  if (!buffer.subarray(0, bytesRead).includes(0)) return "utf-8";
+  if (!decodeText(buffer.subarray(0, bytesRead)).includes("\0")) return;
   const size = count((await handle.stat()).size, "byte");
   throw new MusterError("invalid-input", `${name} is a binary file (${size}) and cannot be read as text.`);
 }
 
 /** The file in pieces that never span two lines, so that neither it nor one line has to fit in memory. */
-async function* linePieces(
-  handle: FileHandle,
-  encoding: string,
-  signal: AbortSignal,
-): AsyncGenerator<string[]> {
-  const decoder = new TextDecoder(encoding);
-  for await (const chunk of handle.createReadStream({ start: 0, autoClose: false })) {
+async function* linePieces(handle: FileHandle, signal: AbortSignal): AsyncGenerator<string[]> {
+  const bytes = handle.createReadStream({ start: 0, autoClose: false });
+  // A failure of either stream ends the loop below with its error.
+  for await (const text of pipeline(bytes, decodingStream(), () => undefined)) {
     signal.throwIfAborted();
-    yield decoder.decode(chunk as Buffer, { stream: true }).match(/[^\n]+\n?|\n/g) ?? [];
+    yield (text as string).match(/[^\n]+\n?|\n/g) ?? [];
   }
-  const rest = decoder.decode();
-  if (rest) yield [rest];
 }
 
 async function readPart(

@@ -83,3 +83,13 @@ test("a script saved as UTF-16 reads like a clean one", async () => {
   ]);
   expect(wide.script).toEqual(clean.script);
 });
+
+test("a script saved as Latin-1 is told the line and the cause", async () => {
+  const { project, find } = setUp();
+  fs.writeFileSync(path.join(project, "text.js"), `${named("a")}\nreturn "café"`, "latin1");
+  fs.writeFileSync(path.join(project, "name.js"), `${named("a")}let café`, "latin1");
+  expect((await find({ scriptPath: "text.js" })).script.warnings).toEqual([
+    { line: 3, message: expect.stringContaining("not UTF-8") },
+  ]);
+  await expect(find({ scriptPath: "name.js" })).rejects.toThrow(/Line 2: .*not UTF-8/);
+});

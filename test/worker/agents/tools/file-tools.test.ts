@@ -128,7 +128,7 @@ describe("write_file and edit_file", () => {
     const edit = (input) => call("edit_file", { path: "a", new_string: "y", ...input });
     expect(await edit({ old_string: "x" })).toEqual(failure("occurs 2 times"));
     expect(await edit({ old_string: "  if (x)" })).toEqual(failure("at line 2"));
-    expect(await edit({ old_string: "x", path: "latin" })).toEqual(failure("not UTF-8"));
+    expect(await edit({ old_string: "caf\uFFFD x", path: "latin" })).toEqual(failure("not UTF-8"));
     expect(await edit({ old_string: "x", path: "nope" })).toEqual(failure("write_file"));
     await edit({ old_string: "x", replace_all: true });
     expect(read("a")).toBe("y\n\tif (y)\n");
@@ -211,5 +211,57 @@ describe("file tools", () => {
     const inWorktree = toolCaller(path.join(platform.env.home, "worktrees/one"), { platform });
     expect((await inWorktree("read_file", { path: "b" })).output).toBe("mine");
     expect(await inWorktree("read_file", { path: "../../key" })).toEqual(failure("outside the project"));
+  });
+});
+
+describe("files in other encodings", () => {
+  const latin = (text) => Buffer.from(text, "latin1");
+  const little = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+  const big = (text) => little(text).swap16();
+
+  function withFile(content) {
+    const { folder, call } = project({ a: content });
+    return {
+      call: (name, input = {}) => call(name, { path: "a", ...input }),
+      bytes: () => fs.readFileSync(path.join(folder, "a")),
+    };
+  }
+
+  it.each([little, big])("UTF-16 is read, searched, edited and written as UTF-16 (%#)", async (save) => {
+    const { call, bytes } = withFile(save("café\r\nx\r\n"));
+    expect((await call("read_file")).output).toBe("café\nx\n");
+    expect((await call("search_files", { pattern: "é" })).output).toBe("a:1:café");
+    await call("edit_file", { old_string: "é\nx", new_string: "è\ny" });
+    expect(bytes()).toEqual(save("cafè\r\ny\r\n"));
+    await call("write_file", { content: "thé\n" });
+    expect(bytes()).toEqual(save("thé\r\n"));
+  });
+
+  it("UTF-16 with a NUL is binary", async () => {
+    expect(await withFile(little("a\0b")).call("read_file")).toEqual(failure("binary"));
+  });
+
+  it("an edit of a Windows-1252 file keeps its accents, and a rewrite cannot destroy them", async () => {
+    const { call, bytes } = withFile(latin("// caf\xe9 \x80\r\nx := 1\r\n"));
+    expect((await call("read_file")).output).toMatch(/^\/\/ caf\uFFFD \uFFFD\nx := 1\n\n\[Each U\+FFFD/);
+    await call("edit_file", { old_string: "x := 1", new_string: "x := 2\ny := 3" });
+    expect(await call("edit_file", { old_string: "x", new_string: "é" })).toEqual(failure("only ASCII"));
+    expect(await call("write_file", { content: "// caf\uFFFD\n" })).toEqual(failure("would destroy"));
+    expect(bytes()).toEqual(latin("// caf\xe9 \x80\r\nx := 2\r\ny := 3\r\n"));
+    expect((await call("write_file", { content: "thé\n" })).output).toContain("now UTF-8");
+    expect(bytes().toString()).toBe("thé\r\n");
+  });
+
+  it("an edit never splits a two-byte character", async () => {
+    // In Shift JIS, the second byte of this character is that of a backslash.
+    const { call, bytes } = withFile(latin("\x95\x5c"));
+    expect(await call("edit_file", { old_string: "\\", new_string: "/" })).toEqual(failure("middle"));
+    expect(bytes()).toEqual(latin("\x95\x5c"));
+  });
+
+  it("a UTF-8 file can hold U+FFFD", async () => {
+    const { call, bytes } = withFile("\uFFFD");
+    await call("write_file", { content: "\uFFFD\uFFFD" });
+    expect(bytes().toString()).toBe("\uFFFD\uFFFD");
   });
 });
