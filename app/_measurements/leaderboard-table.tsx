@@ -9,8 +9,6 @@ import type { LeaderboardEntry } from "@/server/core/measurements/measurement-vi
 import { CategoryBadge } from "./category-bars";
 import { IntervalBar, Rate } from "./rate";
 
-export const RANKING_RULE = "Ranked by the lower end of the 95% interval, so 48 of 50 beats 5 of 5.";
-
 interface LeaderboardProps {
   entries: readonly LeaderboardEntry[];
   /** The line under a workflow's name, besides its model. */

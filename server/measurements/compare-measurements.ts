@@ -52,8 +52,13 @@ export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKe
       `${unstarted.id} is ${describeStatus(unstarted.status)}, so it has no trials.`,
     );
   const { warnings, ...differences } = await readDifferences(ctx, old, fresh);
+  const compared = compareFigures(before, after);
+  const { verdict, pValue, summary } = compared;
+  const settled = await readSettledVerdict(ctx, { beforeId, afterId });
   return {
-    ...compareFigures(before, after),
+    ...compared,
+    ...settled,
+    unsettled: settled && { verdict, pValue, summary },
     ...{ before, after, ...differences },
     warnings: [...circumstances(old, fresh), ...warnings],
     settlement: settlement && toMeasurementSummary(settlement as MeasurementRow, baseUrl),
@@ -63,7 +68,7 @@ export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKe
 export function compareFigures(
   before: Figures,
   after: Figures,
-): Omit<Comparison, keyof Differences | "before" | "after" | "settlement"> {
+): Omit<Comparison, keyof Differences | "before" | "after" | "settlement" | "unsettled"> {
   const tallies = [verifiedTally(before), verifiedTally(after)] as const;
   const judgment = fixedVerdict(...tallies);
   const change = (
@@ -93,8 +98,29 @@ function describeVerdict({ verdict, pValue }: Judgment, before: Figures, after: 
 }
 
 async function defaultPair(ctx: Context, key: WorkflowKey): Promise<Pair> {
-  const afterId = (await findLatestCompleted(ctx, key)).id;
-  return { beforeId: (await loadBaseline(ctx, key)).id, afterId };
+  const latest = await findLatestCompleted(ctx, key);
+  const beforeId = (await loadBaseline(ctx, key)).id;
+  // A settlement's trials belong beside its own old side, so the comparison that it settled is the one to give.
+  const [settledId, afterId] = latest.settles?.split(":") ?? [];
+  return { beforeId, afterId: settledId === beforeId && afterId ? afterId : latest.id };
+}
+
+/** The verdict of the latest settlement that ran to its end. */
+async function readSettledVerdict({ db }: Context, pair: Pair): Promise<Comparison["unsettled"]> {
+  const settlement = await db.measurement.findFirst({
+    where: { settles: `${pair.beforeId}:${pair.afterId}`, status: "completed" },
+    orderBy: { createdAt: "desc" },
+    select: { rivalId: true, figuresJson: true },
+  });
+  if (!settlement?.rivalId) return null;
+  const rival = await findMeasurement(db, settlement.rivalId);
+  const { verdict, pValue, summary } = compareFigures(
+    fromStored<Figures>(rival.figuresJson),
+    fromStored<Figures>(settlement.figuresJson),
+  );
+  const origin =
+    "That is from fresh trials of both versions. The other figures are those of the first two measurements.";
+  return { verdict, pValue, summary: `${summary} ${origin}` };
 }
 
 function circumstances(before: MeasurementRow, after: MeasurementRow): string[] {

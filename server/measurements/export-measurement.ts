@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
-import { comparisonRows } from "@/server/core/measurements/measurement-text";
+import { verifiedTally } from "@/server/core/measurements/measurement-figures";
+import { comparisonRows, failureShares } from "@/server/core/measurements/measurement-text";
 import type { Comparison, MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { fenced } from "@/server/core/text/text";
 
@@ -38,18 +39,27 @@ export function comparisonMarkdown(comparison: Comparison): string {
 }
 
 export function comparisonCsv(comparison: Comparison): string {
-  const { before, after } = comparison;
+  const { before, after, unsettled } = comparison;
+  const [old, fresh] = [verifiedTally(before).runs, verifiedTally(after).runs];
   return toCsv([
     ["figure", "before", "after", "delta"],
     ["workflow", before.workflow, after.workflow, null],
     ["verdict", null, comparison.verdict, null],
     ["pValue", null, comparison.pValue, null],
+    ...(unsettled ? [["verdictBeforeSettling", null, unsettled.verdict, null]] : []),
     ...(["runs", "passed", "failed", "unverified"] as const).map((key) => [
       ...[key, before[key], after[key]],
       after[key] - before[key],
     ]),
     ...FIGURES.map((key) => [key, comparison[key].before, comparison[key].after, comparison[key].delta]),
-    ...comparison.categories.map((shift) => [shift.category, shift.before, shift.after, shift.delta]),
+    ["verified", old, fresh, fresh - old],
+    ...comparison.categories.flatMap((shift) => {
+      const share = failureShares(comparison, shift);
+      return [
+        [shift.category, shift.before, shift.after, shift.delta],
+        [`${shift.category} share of verified`, share.before, share.after, share.delta],
+      ];
+    }),
   ]);
 }
 

@@ -7,13 +7,17 @@ import type {
 } from "@/server/core/measurements/measurement-view";
 import { wilsonInterval } from "@/server/core/statistics/rates";
 import type { Context } from "@/server/platform/platform";
+import { findDeletedWorkflows } from "./deleted-workflows";
 import { TREND_LENGTH } from "./end-measurement";
 import { MEASUREMENT_BODY } from "./find-measurement";
 import { summarizeMeasurements } from "./read-measurement";
 
 type Point = MeasurementSummary & { files: string | null };
 
-/** The latest completed measurement of each workflow and variant, best first. Without a project, it spans them all. */
+/**
+ * The latest completed measurement of each workflow and variant, best first. Without a project, it spans them all.
+ * A workflow whose file was deleted is left out, unless it is asked for by name.
+ */
 export async function readLeaderboard(
   ctx: Context,
   { projectId, workflow }: { projectId?: string; workflow?: string },
@@ -34,11 +38,18 @@ export async function readLeaderboard(
       { ...summary, files: rows[position]?.filesHash ?? null },
     ]);
   }
+  const gone =
+    workflow === undefined
+      ? await findDeletedWorkflows(
+          ctx,
+          rows.filter(({ recency }) => recency === 0),
+        )
+      : [];
   return [...histories.values()]
     .flatMap((history) => {
       const last = history.at(-1);
       const project = projects.find(({ id }) => id === last?.projectId);
-      if (!last || !project) return [];
+      if (!last || !project || gone.includes(last.id)) return [];
       const { files, ...latest } = last;
       const [lowerBound] = wilsonInterval(strictTally(latest));
       const [topFailure = null] = rankCategories(latest.categories);
@@ -56,17 +67,11 @@ function costOf({ costPerSuccessUsd }: MeasurementSummary): number {
 
 function trendOf(history: Point[]): TrendPoint[] {
   return history.map((point, position) => {
-    const { id, versionId, runs, passed, successRate, interval } = point;
+    const { id, versionId, runs, passed, failed, unverified, successRate, interval } = point;
     const before = history[position - 1] ?? point;
     const isNewVersion = before.versionId !== versionId || before.files !== point.files;
     return {
-      id,
-      versionId,
-      runs,
-      passed,
-      successRate,
-      interval,
-      isNewVersion,
+      ...{ id, versionId, runs, passed, failed, unverified, successRate, interval, isNewVersion },
       at: point.endedAt ?? point.createdAt,
     };
   });

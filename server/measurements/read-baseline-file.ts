@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "@/server/core/json";
+import { isRecord, parseJson } from "@/server/core/json";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { type CountedTrial, figuresOf } from "@/server/core/measurements/measurement-figures";
@@ -24,6 +24,9 @@ export interface BaselineFile {
   figures: Figures;
   trials: ImportedTrial[];
 }
+
+const NO_BASELINE =
+  'It is JSON, but not a baseline. Give a baseline.json that "muster baseline save" wrote, or a workflow-optimizer snapshot.';
 
 const figure = z.number().min(0).nullable().default(null);
 const tally = z.int().min(0).max(MAX_RUNS);
@@ -60,7 +63,8 @@ type Summary = Omit<z.infer<typeof jsonSchema>, "id" | "workflow" | "endedAt" | 
 /** Reads a baseline.json, or a Markdown snapshot of workflow-optimizer. */
 export function readBaselineFile(content: string): BaselineFile {
   const clean = normalizeFileText(content).trim();
-  const file = clean.startsWith("{") ? readJson(clean) : readMarkdown(content);
+  const file =
+    clean.startsWith("{") || parseJson(clean) !== undefined ? readJson(clean) : readMarkdown(content);
   if (file.figures.runs > 0) return file;
   throw new MusterError("invalid-input", "It has no trials, so it cannot be a baseline.");
 }
@@ -69,6 +73,8 @@ function readJson(content: string): BaselineFile {
   const json = parseJson(content);
   if (json === undefined)
     throw new MusterError("invalid-input", "It is not valid JSON. Save the baseline again.");
+  if (!isRecord(json) || !("passed" in json && "failed" in json))
+    throw new MusterError("invalid-input", NO_BASELINE);
   const { id, workflow, endedAt, baselineAt, trials, ...summary } = validate(jsonSchema, json);
   return {
     id,

@@ -7,13 +7,14 @@ import type { ReactNode } from "react";
 import { AuditEntries } from "@/app/(dashboard)/_components/audit-entries";
 import { useTRPC } from "@/app/_client/trpc";
 import { useWorkspace } from "@/app/_client/workspace";
-import { LeaderboardTable, RANKING_RULE } from "@/app/_measurements/leaderboard-table";
+import { LeaderboardTable } from "@/app/_measurements/leaderboard-table";
 import { ButtonLink } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { Select } from "@/app/_ui/select";
+import { RANKING_RULE } from "@/server/core/measurements/measurement-text";
 import { TeamOverview } from "./_components/team-overview";
 
 const PERIODS = ["7", "30", "90"] as const;

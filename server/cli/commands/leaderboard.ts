@@ -7,6 +7,7 @@ import { formatUsd } from "@/server/core/text/format";
 import {
   describeRate,
   formatRate,
+  RANKING_RULE,
   SHOWN_STREAK,
   streakOf,
 } from "@/server/core/measurements/measurement-text";
@@ -52,7 +53,8 @@ function leaderboardTable(entries: LeaderboardEntry[], showsProject: boolean): s
     ID: ({ id }) => id,
   };
   const rows = entries.map((entry) => Object.values(columns).map((cell) => cell(entry)));
-  return table([Object.keys(columns), ...rows]);
+  const ranking = table([Object.keys(columns), ...rows]);
+  return entries.some(({ unverified }) => unverified > 0) ? `${ranking}\n\n${RANKING_RULE}` : ranking;
 }
 
 function barOf(rate: number | null): string {

@@ -1,4 +1,4 @@
-import { countCategories } from "@/server/core/categories/category";
+import type { CategoryCounts } from "@/server/core/categories/category";
 import type { Change, Figures, TrialView } from "./measurement-view";
 import { meanOf, passKByFixture, rateOf, type Tally, wilsonInterval } from "@/server/core/statistics/rates";
 import { roundUsd } from "@/server/core/agents/usage";
@@ -11,34 +11,88 @@ export type CountedTrial = Pick<
 >;
 
 type Counts = Pick<Figures, "passed" | "failed">;
+type Averaged = "turns" | "durationMs" | "efficiency" | "costUsd";
 
-export function figuresOf(all: readonly CountedTrial[]): Figures {
-  const trials = all.filter(({ outcome }) => outcome !== null);
-  const verified = trials
-    .filter(({ outcome }) => outcome !== "unverified")
-    .map(({ fixture, outcome }) => ({ fixture, passed: outcome === "passed" }));
-  const passed = verified.filter((trial) => trial.passed).length;
-  const counts = { passed, failed: verified.length - passed };
-  const avgCostUsd = meanOf(trials.map((trial) => trial.costUsd));
-  return {
-    runs: trials.length,
-    ...counts,
-    unverified: trials.length - verified.length,
-    successRate: rateOf(verifiedTally(counts)),
-    interval: wilsonInterval(verifiedTally(counts)),
-    passK: STREAKS.flatMap((k) => {
-      const chance = passKByFixture(verified, k);
-      return chance === null ? [] : [{ k, chance }];
-    }),
-    avgTurns: meanOf(trials.map((trial) => trial.turns)),
-    avgDurationMs: meanOf(trials.map((trial) => trial.durationMs)),
-    medianDurationMs: medianOf(trials.flatMap((trial) => trial.durationMs ?? [])),
-    avgCostUsd: avgCostUsd && roundUsd(avgCostUsd),
-    costPerSuccessUsd:
-      avgCostUsd === null || passed === 0 ? null : roundUsd((avgCostUsd * trials.length) / passed),
-    efficiency: meanOf(trials.map((trial) => trial.efficiency)),
-    categories: countCategories(trials),
+export function figuresOf(trials: readonly CountedTrial[]): Figures {
+  return new TrialCount(trials).figures();
+}
+
+/** The figures of a growing set of trials. Adding one does not go through the others again. */
+export class TrialCount {
+  private readonly outcomes = { passed: 0, failed: 0, unverified: 0 };
+  private readonly categories: CategoryCounts = {};
+  private readonly fixtures = new Map<string | null, Tally>();
+  private readonly sortedDurations: number[] = [];
+  private readonly costOfPasses = new Mean();
+  private readonly means: Record<Averaged, Mean> = {
+    turns: new Mean(),
+    durationMs: new Mean(),
+    efficiency: new Mean(),
+    costUsd: new Mean(),
   };
+
+  constructor(trials: readonly CountedTrial[]) {
+    for (const trial of trials) this.add(trial);
+  }
+
+  add(trial: CountedTrial): void {
+    const { outcome, category, fixture, durationMs } = trial;
+    if (outcome === null) return;
+    this.outcomes[outcome]++;
+    if (category) this.categories[category] = (this.categories[category] ?? 0) + 1;
+    for (const [figure, mean] of Object.entries(this.means)) mean.add(trial[figure as Averaged]);
+    if (durationMs !== null) insertSorted(this.sortedDurations, durationMs);
+    if (outcome === "passed") this.costOfPasses.add(trial.costUsd);
+    if (outcome === "unverified") return;
+    const { passes, runs } = this.fixtures.get(fixture) ?? { passes: 0, runs: 0 };
+    this.fixtures.set(fixture, { passes: passes + Number(outcome === "passed"), runs: runs + 1 });
+  }
+
+  figures(): Figures {
+    const { outcomes, means, sortedDurations } = this;
+    const avgCostUsd = means.costUsd.value;
+    const middle = sortedDurations.length / 2;
+    return {
+      runs: outcomes.passed + outcomes.failed + outcomes.unverified,
+      ...outcomes,
+      successRate: rateOf(verifiedTally(outcomes)),
+      interval: wilsonInterval(verifiedTally(outcomes)),
+      passK: STREAKS.flatMap((k) => {
+        const chance = passKByFixture([...this.fixtures.values()], k);
+        return chance === null ? [] : [{ k, chance }];
+      }),
+      avgTurns: means.turns.value,
+      avgDurationMs: means.durationMs.value,
+      medianDurationMs: meanOf(sortedDurations.slice(Math.ceil(middle) - 1, Math.floor(middle) + 1)),
+      avgCostUsd: avgCostUsd && roundUsd(avgCostUsd),
+      costPerSuccessUsd: this.costPerSuccess(),
+      efficiency: means.efficiency.value,
+      categories: { ...this.categories },
+    };
+  }
+
+  /** A failure with no cost, such as a refused call, adds nothing. A pass with none cost as much as the other passes. */
+  private costPerSuccess(): number | null {
+    const { costOfPasses, means, outcomes } = this;
+    if (costOfPasses.value === null) return null;
+    return roundUsd(costOfPasses.value + (means.costUsd.sum - costOfPasses.sum) / outcomes.passed);
+  }
+}
+
+/** Of the figures that are known. */
+class Mean {
+  sum = 0;
+  private known = 0;
+
+  get value(): number | null {
+    return this.known === 0 ? null : this.sum / this.known;
+  }
+
+  add(figure: number | null): void {
+    if (figure === null) return;
+    this.sum += figure;
+    this.known++;
+  }
 }
 
 /** For rates and verdicts, where a broken verifier says nothing about the workflow. */
@@ -59,7 +113,12 @@ export function changeOf(before: number | null, after: number | null): Change {
   };
 }
 
-function medianOf(figures: number[]): number | null {
-  const sorted = figures.toSorted((a, b) => a - b);
-  return meanOf(sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1));
+function insertSorted(sorted: number[], figure: number): void {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] ?? 0) < figure) low = middle + 1;
+    else high = middle;
+  }
+  sorted.splice(low, 0, figure);
 }

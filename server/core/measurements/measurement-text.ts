@@ -1,7 +1,7 @@
 import { formatDuration, formatUsd } from "@/server/core/text/format";
-import { changeOf } from "./measurement-figures";
+import { changeOf, verifiedTally } from "./measurement-figures";
 import type { Change, Comparison, Figures, MeasurementSummary } from "./measurement-view";
-import type { Interval } from "@/server/core/statistics/rates";
+import { type Interval, rateOf } from "@/server/core/statistics/rates";
 
 /** Measurements as people read them, the same in the terminal, the dashboard and reports. */
 
@@ -36,6 +36,9 @@ export function describeRate({ passed, failed, unverified, successRate, interval
 export function describePassK({ passK }: Figures): string {
   return passK.map(({ k, chance }) => `pass^${k} ${formatRate(chance)}`).join(", ");
 }
+
+export const RANKING_RULE =
+  "Ranked by the lower end of the 95% interval, so 48 of 50 beats 5 of 5. The rank counts unverified trials as not passed, while the rate and interval shown leave them out.";
 
 /** The one pass^k that stands beside a rate where there is no room for all. */
 export const SHOWN_STREAK = 3;
@@ -73,7 +76,7 @@ export function comparisonRows(comparison: ComparedFigures): string[][] {
     name,
     format(change.before),
     format(change.after),
-    change.delta === null ? "unknown" : `${change.delta < 0 ? "-" : "+"}${unit(Math.abs(change.delta))}`,
+    describeDelta(change, unit),
   ];
   const { before, after } = comparison;
   const [, , , rateChange = ""] = row("", comparison.successRate, formatRate, points);
@@ -85,6 +88,31 @@ export function comparisonRows(comparison: ComparedFigures): string[][] {
     row("Cost per success", changeOf(before.costPerSuccessUsd, after.costPerSuccessUsd), formatUsd),
     row("Duration", comparison.avgDurationMs, formatDuration),
     row("Efficiency", comparison.efficiency, formatRate, points),
-    ...comparison.categories.map((shift) => row(`${shift.category} failures`, shift, String)),
+    ...comparison.categories.map((shift) => [
+      `${shift.category} failures`,
+      `${shift.before} of ${verifiedTally(before).runs}`,
+      `${shift.after} of ${verifiedTally(after).runs}`,
+      describeDelta(failureShares(comparison, shift), points),
+    ]),
   ];
+}
+
+/** The sides may differ in size, so it is a category's share of the verified trials that can be compared. */
+export function failureShares(
+  sides: Record<"before" | "after", Pick<Figures, "passed" | "failed">>,
+  failures: Record<"before" | "after", number>,
+): Change {
+  const share = (side: "before" | "after"): number | null =>
+    rateOf({ passes: failures[side], runs: verifiedTally(sides[side]).runs });
+  return changeOf(share("before"), share("after"));
+}
+
+function describeDelta({ delta }: Change, unit: (figure: number) => string): string {
+  return delta === null ? "unknown" : `${delta < 0 ? "-" : "+"}${unit(Math.abs(delta))}`;
+}
+
+/** As in "Any one of: Exit code 0; Output contains …". */
+export function describeCriteria(plan: { criteria: string[]; criteriaNeeded: "all" | "any" }): string {
+  const isChoice = plan.criteriaNeeded === "any" && plan.criteria.length > 1;
+  return `${isChoice ? "Any one of: " : ""}${plan.criteria.join("; ")}`;
 }

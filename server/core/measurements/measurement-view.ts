@@ -169,6 +169,7 @@ export interface PhaseChange {
 }
 
 export interface Comparison {
+  /** Once a settlement has completed, this, `pValue` and `summary` are its own. The figures stay those of the two sides. */
   verdict: Verdict;
   /** One-sided, in the direction observed. */
   pValue: number;
@@ -195,9 +196,14 @@ export interface Comparison {
   cannotSettle: string | null;
   /** The latest attempt to settle it. Compare its `rivalId` with its `id` for the result. */
   settlement: MeasurementSummary | null;
+  /** What the two sides alone say, when a settlement has given the verdict. Otherwise null. */
+  unsettled: Pick<Comparison, "verdict" | "pValue" | "summary"> | null;
 }
 
-export interface TrendPoint extends Pick<Figures, "runs" | "passed" | "successRate" | "interval"> {
+export interface TrendPoint extends Pick<
+  Figures,
+  "runs" | "passed" | "failed" | "unverified" | "successRate" | "interval"
+> {
   id: string;
   versionId: string | null;
   /** The workflow's text or the project's files differ from those of the point before. */

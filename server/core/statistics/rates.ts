@@ -48,16 +48,8 @@ export function passK({ passes, runs }: Tally, k: number): number | null {
 }
 
 /** pass^k per fixture, averaged. Unknown until each has k runs: leaving one out could hide the weakest. */
-export function passKByFixture(
-  trials: readonly { fixture: string | null; passed: boolean }[],
-  k: number,
-): number | null {
-  const tallies = new Map<string | null, Tally>();
-  for (const { fixture, passed } of trials) {
-    const { passes, runs } = tallies.get(fixture) ?? { passes: 0, runs: 0 };
-    tallies.set(fixture, { passes: passes + Number(passed), runs: runs + 1 });
-  }
-  const chances = [...tallies.values()].map((tally) => passK(tally, k));
+export function passKByFixture(fixtures: readonly Tally[], k: number): number | null {
+  const chances = fixtures.map((tally) => passK(tally, k));
   return chances.includes(null) ? null : meanOf(chances);
 }
 

@@ -66,8 +66,8 @@ describe("rates and fixed-size verdicts", () => {
   });
 
   it("averages pass^k over fixtures, once each has k runs", () => {
-    const trials = [true, false, true, false].map((passed) => ({ fixture: passed ? "a" : "b", passed }));
-    expect([passKByFixture(trials, 2), passKByFixture(trials, 3), passKByFixture([], 1)]).toEqual([
+    const fixtures = [of(2, 2), of(0, 2)];
+    expect([passKByFixture(fixtures, 2), passKByFixture(fixtures, 3), passKByFixture([], 1)]).toEqual([
       0.5,
       null,
       null,

@@ -17,7 +17,7 @@ export function RunStats({
 }): ReactNode {
   const { usage, caps } = run;
   const cap = caps.maxCostUsd === null ? "with no cap" : `of ${formatUsd(caps.maxCostUsd)}`;
-  return (
+  const stats = (
     <Stats>
       <AgentsStat tally={tally} />
       <Stat label="Cost" value={formatUsd(usage.costUsd)} unit={usage.costUsd !== null && cap}>
@@ -32,5 +32,15 @@ export function RunStats({
           : `${count(caps.agentsStarted, "agent")} started, of at most ${caps.maxAgents.toLocaleString("en-US")}`}
       </Stat>
     </Stats>
+  );
+  if (run.attempt === 1) return stats;
+  return (
+    <div className="flex flex-col gap-2">
+      {stats}
+      <p className="text-xs text-fg-subtle">
+        Cost, tokens and agents started add up over all {run.attempt} attempts. The count of answered agents
+        is for one attempt.
+      </p>
+    </div>
   );
 }

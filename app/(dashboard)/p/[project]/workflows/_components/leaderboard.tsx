@@ -1,7 +1,7 @@
 import { Gauge, Trophy } from "lucide-react";
 import type { ReactNode } from "react";
 import { useHasRole, useProject } from "@/app/_client/workspace";
-import { LeaderboardTable, RANKING_RULE } from "@/app/_measurements/leaderboard-table";
+import { LeaderboardTable } from "@/app/_measurements/leaderboard-table";
 import { MeasureDialog } from "@/app/_measurements/measure-dialog";
 import { SideBySide } from "@/app/_measurements/side-by-side";
 import { Button } from "@/app/_ui/button";
@@ -10,6 +10,7 @@ import { Code } from "@/app/_ui/code-block";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
 import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
+import { RANKING_RULE } from "@/server/core/measurements/measurement-text";
 import { AddExampleButton } from "./add-example";
 import type { Listed } from "./library";
 

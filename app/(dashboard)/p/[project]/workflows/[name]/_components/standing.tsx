@@ -75,7 +75,7 @@ function pointsOf(trend: TrendPoint[], baselineId: string | undefined): RatePoin
     isOneDay ? { timeStyle: "short" } : { month: "short", day: "numeric" },
   );
   const isCrowded = trend.filter(({ isNewVersion }) => isNewVersion).length > 3;
-  return trend.map(({ id, at, successRate, interval, passed, runs, isNewVersion }) => ({
+  return trend.map(({ id, at, successRate, interval, passed, failed, unverified, isNewVersion }) => ({
     label: tick.format(new Date(at)),
     rate: successRate,
     interval,
@@ -83,8 +83,8 @@ function pointsOf(trend: TrendPoint[], baselineId: string | undefined): RatePoin
     note: (
       <>
         <p>
-          <span className="font-semibold">{formatRate(successRate)}</span>: {passed} of {count(runs, "trial")}{" "}
-          passed
+          <span className="font-semibold">{formatRate(successRate)}</span>: {passed} of{" "}
+          {count(passed + failed, "trial")} passed{unverified > 0 && `, and ${unverified} more unverified`}
         </p>
         <p className="text-fg-muted">95% interval {formatInterval(interval)}</p>
         <p className="text-xs text-fg-subtle">
