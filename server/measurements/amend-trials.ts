@@ -5,11 +5,15 @@ import type { MeasurementDetail } from "@/server/core/measurements/measurement-v
 import { hasEnded } from "@/server/core/runs/run-status";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Context } from "@/server/platform/platform";
+import { announceWork, workTopic } from "@/server/work/announce";
+import { auditWork } from "@/server/work/audit";
+import { transitionWork } from "@/server/work/transition";
+import { recountTrials } from "./count-trials";
 import { writeResults } from "./end-measurement";
-import { findLead, findMeasurement, measurementJob, measurementTopic, sidesOf } from "./find-measurement";
+import { findLead, findMeasurement, sidesOf } from "./find-measurement";
+import { measurementLifeCycle } from "./life-cycle";
 import { IMPORTED } from "./pinned-subject";
 import { readMeasurement } from "./read-measurement";
-import { announceMeasurement, auditMeasurement, recountTrials, transitionMeasurement } from "./transition";
 
 /** Checks the unverified trials again, without running their tasks. */
 export async function verifyAgain(ctx: Context, input: { id: string }): Promise<MeasurementDetail> {
@@ -20,18 +24,22 @@ export async function verifyAgain(ctx: Context, input: { id: string }): Promise<
     if (ended.versionId === null) throw new MusterError("conflict", IMPORTED);
     if (!hasEnded(status))
       throw new MusterError("conflict", "This measurement has not ended. Wait for it, then verify again.");
-    await wakeJob(ctx, tx, measurementJob(ended));
+    await wakeJob(ctx, tx, measurementLifeCycle.job(ended));
     const { count } = await tx.trial.updateMany({
       where: { measurementId: { in: sidesOf(ended) }, outcome: "unverified" },
       data: { outcome: null, verification: null, verifyRunId: null, reason: null },
     });
     if (count === 0) throw new MusterError("conflict", "This measurement has no unverified trials.");
     for (const id of sidesOf(ended)) await recountTrials(tx, id);
-    await auditMeasurement(tx, ctx.actor, ended, "verify", "verified again");
+    await auditWork(tx, measurementLifeCycle, ended, {
+      actor: ctx.actor,
+      verb: "verify",
+      didWhat: "verified again",
+    });
     const returnsToJson = JSON.stringify({ status, reason, stoppedFor });
-    return transitionMeasurement(tx, ended, { status: "running", columns: { returnsToJson } });
+    return transitionWork(tx, measurementLifeCycle, ended, { status: "running", columns: { returnsToJson } });
   });
-  await announceMeasurement(ctx, lead);
+  await announceWork(ctx, measurementLifeCycle, lead);
   return readMeasurement(ctx, input);
 }
 
@@ -52,9 +60,13 @@ export async function correctCategory(
     if (count < indexes.length)
       throw new MusterError("invalid-input", "Only a failed trial has a category. Give the number of one.");
     await recountTrials(tx, id);
-    await auditMeasurement(tx, actor, measurement, "correct", `corrected a category to ${category} in`);
+    await auditWork(tx, measurementLifeCycle, measurement, {
+      actor,
+      verb: "correct",
+      didWhat: `corrected a category to ${category} in`,
+    });
   });
-  ctx.signals.send(measurementTopic(id));
+  ctx.signals.send(workTopic(id));
   const corrected = await readMeasurement(ctx, input);
   const isOwnResult =
     corrected.endedAt !== null && corrected.parentId === null && corrected.versionId !== null;

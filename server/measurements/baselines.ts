@@ -5,16 +5,13 @@ import { hasEnded } from "@/server/core/runs/run-status";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { workTopic } from "@/server/work/announce";
+import { auditWork } from "@/server/work/audit";
 import { restartDrift } from "@/server/measurements/drift/judge-drift";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
-import {
-  findMeasurement,
-  MEASUREMENT_BODY,
-  type MeasurementRow,
-  measurementTopic,
-  peerIdsOf,
-} from "./find-measurement";
+import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow, peerIdsOf } from "./find-measurement";
 import { importBaselineFiles } from "./import-baseline";
+import { measurementLifeCycle } from "./life-cycle";
 import {
   findBaselineRow,
   summarizeMeasurements,
@@ -23,7 +20,6 @@ import {
 } from "./read-measurement";
 import { writeResultFile } from "./result-files";
 import { keepSnapshot } from "./snapshots";
-import { auditMeasurement } from "./transition";
 import { loadMeasured, type MeasuredSource } from "@/server/definitions/workflows/workflow-files";
 
 const LISTED_BASELINES = 200;
@@ -87,10 +83,14 @@ export async function saveBaseline(
     await keepSnapshot(await projectDirectory(ctx, await findProject(ctx.db, row.projectId)), id, snapshot);
   await ctx.db.$transaction(async (tx) => {
     await tx.measurement.updateMany({ where: { id }, data: { baselineAt, revision: { increment: 1 } } });
-    await auditMeasurement(tx, ctx.actor, row, "baseline", "saved as the baseline");
+    await auditWork(tx, measurementLifeCycle, row, {
+      actor: ctx.actor,
+      verb: "baseline",
+      didWhat: "saved as the baseline",
+    });
     await restartDrift(tx, row);
   });
-  ctx.signals.send(measurementTopic(id));
+  ctx.signals.send(workTopic(id));
   return saved;
 }
 

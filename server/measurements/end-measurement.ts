@@ -1,17 +1,23 @@
 import { isMusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import type {
+  MeasurementDetail,
+  MeasurementStatus,
+  StopCause,
+} from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
-import { announceJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { announceEnding } from "@/server/work/announce";
+import { stopWork } from "@/server/work/stop";
+import { transitionWork } from "@/server/work/transition";
+import { recountTrials } from "./count-trials";
 import { judgeDrift } from "@/server/measurements/drift/judge-drift";
-import { findMeasurement, type MeasurementRow, measurementTopic, sidesOf } from "./find-measurement";
+import { findMeasurement, type MeasurementRow, sidesOf } from "./find-measurement";
+import { measurementLifeCycle } from "./life-cycle";
 import { toMeasurementDetail } from "./read-measurement";
-import { reportMeasurement } from "./report-measurement";
 import { writeResultFile } from "./result-files";
-import { recountTrials, type StatusChange, transitionMeasurement } from "./transition";
 
 /** How many of a workflow's measurements the leaderboard reads, for its trend. */
 export const TREND_LENGTH = 30;
@@ -19,13 +25,19 @@ export const TREND_LENGTH = 30;
 /** A transaction that commits only while its caller may still write: a lease's `write`, for a driver. */
 export type Write = <Result>(change: (tx: Tx) => Promise<Result>) => Promise<Result>;
 
+export interface MeasurementEnding {
+  status: MeasurementStatus;
+  reason?: string | null;
+  stoppedFor?: StopCause | null;
+}
+
 /** Asks every unfinished run of these measurements to stop, and gives those that a worker has yet to end. */
 export async function stopOpenRuns(platform: Platform, ids: string[]): Promise<string[]> {
   const open = await platform.db.run.findMany({
     where: { parentId: { in: ids }, status: { in: ["running", "stopping", "paused"] } },
     select: { id: true },
   });
-  const runs = await Promise.all(open.map((run) => stopRun(asSystem(platform), run)));
+  const runs = await Promise.all(open.map((run) => stopWork(asSystem(platform), runWork, run)));
   return runs.filter((run) => isLive(run.status)).map((run) => run.id);
 }
 
@@ -34,7 +46,7 @@ export async function endMeasurement(
   platform: Platform,
   write: Write,
   id: string,
-  ending: StatusChange,
+  ending: MeasurementEnding,
 ): Promise<void> {
   const before = await findMeasurement(platform.db, id);
   if (!isLive(before.status)) return;
@@ -46,32 +58,35 @@ export async function endMeasurement(
   const endedAt = before.endedAt ?? new Date();
   const counted = await findMeasurement(platform.db, id);
   const ended = { ...counted, status, reason, stoppedFor, endedAt, revision: counted.revision + 1 };
-  const view = await toMeasurementDetail(platform, ended);
   // The file comes first, so that whoever sees the status also finds the results.
-  const fileProblem = before.parentId === null ? await writeResults(platform, view) : null;
+  const fileProblem =
+    before.parentId === null
+      ? await writeResults(platform, await toMeasurementDetail(platform, ended))
+      : null;
 
   const hasEnded = await write(async (tx) => {
     const now = await findMeasurement(tx, id);
     if (now.status !== before.status) return false;
-    await transitionMeasurement(tx, now, {
-      ...change,
-      reason: [reason, fileProblem].filter(Boolean).join(" "),
-      columns: { endedAt, returnsToJson: null },
-    });
     const entrants = now.peerIds === null ? [id] : sidesOf(now);
     if (status === "completed" && now.parentId === null)
       for (const entrant of entrants) await enterLeaderboard(tx, await findMeasurement(tx, entrant));
+    await transitionWork(tx, measurementLifeCycle, now, {
+      status,
+      reason: [reason, fileProblem].filter(Boolean).join(" "),
+      columns: { stoppedFor, endedAt, returnsToJson: null },
+    });
     if (now.scheduleId !== null) await judgeDrift(tx, now.scheduleId);
-    await reportMeasurement(tx, view);
     return true;
   });
   if (!hasEnded) return endMeasurement(platform, write, id, ending);
-  for (const side of sidesOf(before)) platform.signals.send(measurementTopic(side));
-  if (before.sessionId !== null) await announceJob(platform, before.sessionId);
+  await announceEnding(platform, measurementLifeCycle, before);
 }
 
-function finalChange({ status, reason, returnsToJson }: MeasurementRow, ending: StatusChange): StatusChange {
-  if (returnsToJson !== null) return fromStored<StatusChange>(returnsToJson);
+function finalChange(
+  { status, reason, returnsToJson }: MeasurementRow,
+  ending: MeasurementEnding,
+): MeasurementEnding {
+  if (returnsToJson !== null) return fromStored<MeasurementEnding>(returnsToJson);
   return status === "stopping" ? { status: "stopped", reason, stoppedFor: "person" } : ending;
 }
 

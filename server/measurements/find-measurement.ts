@@ -3,7 +3,6 @@ import { MusterError } from "@/server/core/errors";
 import { fromStored, type Json } from "@/server/core/json";
 import type { TrialOptions } from "@/server/core/measurements/measurement-options";
 import type { MeasurementStatus } from "@/server/core/measurements/measurement-view";
-import type { JobRef } from "@/server/jobs/wake-job";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import type { RunSettings } from "@/server/runs/run-settings";
@@ -46,14 +45,6 @@ export function measurementSettings(measurement: { settingsJson: string }): Meas
   return fromStored<MeasurementSettings>(measurement.settingsJson);
 }
 
-export function measurementJob(measurement: { id: string; settingsJson: string }): JobRef {
-  return {
-    id: measurement.id,
-    kind: "measurement",
-    host: measurementSettings(measurement).run?.host ?? null,
-  };
-}
-
 export function peerIdsOf({ peerIds }: { peerIds: string | null }): string[] {
   return peerIds?.split(" ") ?? [];
 }
@@ -77,8 +68,4 @@ export async function findLead(tx: Tx, id: string): Promise<MeasurementRow> {
   if (jobId === id) return measurement;
   if (jobId.startsWith("measurement_")) return findMeasurement(tx, jobId);
   throw new MusterError("conflict", `This measurement is a part of ${jobId}. Act on that instead.`);
-}
-
-export function measurementTopic(id: string): string {
-  return `measurement:${id}`;
 }

@@ -10,13 +10,14 @@ import { readFolder, unlessMissing } from "@/server/platform/paths";
 import { asSystem, type Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { auditWork } from "@/server/work/audit";
 import { decodeText } from "@/server/definitions/workflows/definition-files";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
 import { findMeasurement, type MeasurementSettings } from "./find-measurement";
+import { measurementLifeCycle } from "./life-cycle";
 import { type BaselineFile, type ImportedTrial, readBaselineFile } from "./read-baseline-file";
 import { findBaselineRow, readMeasurement, type WorkflowKey } from "./read-measurement";
 import { folderNameOf, resultsFolder } from "./result-files";
-import { auditMeasurement } from "./transition";
 
 export const MAX_BASELINE_BYTES = 32 * 1024 * 1024;
 const MAX_SNAPSHOT_FILES = 200;
@@ -35,7 +36,11 @@ export async function importBaseline(
   const id = await store(ctx, { projectId, workflow: workflowName(name) }, file, new Date());
   await ctx.db.$transaction(async (tx) => {
     await tx.measurement.updateMany({ where: { id }, data: { baselineAt: new Date() } });
-    await auditMeasurement(tx, ctx.actor, await findMeasurement(tx, id), "import", "imported");
+    await auditWork(tx, measurementLifeCycle, await findMeasurement(tx, id), {
+      actor: ctx.actor,
+      verb: "import",
+      didWhat: "imported",
+    });
   });
   return readMeasurement(ctx, { id });
 }

@@ -16,17 +16,20 @@ import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { addCard } from "@/server/sessions/add-card";
-import { queueMeasurementEvent } from "@/server/webhooks/status-events";
+import { announceWork } from "@/server/work/announce";
+import { checkApprover } from "@/server/work/approver";
+import { auditWork } from "@/server/work/audit";
+import { submitWork } from "@/server/work/decide";
+import { checkCanMeasure } from "./check-can-measure";
 import { fillCommand, fillSubject } from "@/server/definitions/workflow-md/fill-subject";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { pinVersion, workflowName, type WorkflowText } from "@/server/definitions/workflows/pin-version";
 import { readProjectRules } from "./custom-rules";
-import { checkCanMeasure, startMeasurement } from "./decide-measurement";
 import { MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import { measurementLifeCycle } from "./life-cycle";
 import type { MeasurementDraft } from "./pinned-subject";
 import { taskScript } from "@/server/runs/pinned-task";
 import { readMeasurement } from "./read-measurement";
-import { announceMeasurement, auditMeasurement } from "./transition";
 import { draftVariants, variantOf, withRealModel } from "./variants";
 import {
   loadMeasured,
@@ -83,14 +86,14 @@ export async function storeProposal(
   approve: boolean | undefined,
   create: (tx: Tx) => Promise<MeasurementRow>,
 ): Promise<MeasurementDetail> {
-  if (approve) for (const draft of drafts) await checkCanMeasure(ctx, draft, ctx.actor.id);
-  const measurement = await ctx.db.$transaction(async (tx) => {
-    const proposed = await create(tx);
-    if (approve) return startMeasurement(ctx, tx, proposed);
-    await queueMeasurementEvent(tx, proposed);
-    return proposed;
-  });
-  if (approve) await announceMeasurement(ctx, measurement);
+  for (const draft of approve ? drafts : []) {
+    checkApprover(ctx.actor, "measurement", draft.project);
+    await checkCanMeasure(ctx, draft);
+  }
+  const measurement = await ctx.db.$transaction(async (tx) =>
+    submitWork(ctx, tx, measurementLifeCycle, await create(tx), { approve }),
+  );
+  if (approve) await announceWork(ctx, measurementLifeCycle, measurement);
   return readMeasurement(ctx, measurement);
 }
 
@@ -170,7 +173,7 @@ export async function createMeasurement(
   })) as MeasurementRow;
   const { id, parentId, sessionId } = measurement;
   if (parentId !== null) return measurement;
-  await auditMeasurement(tx, actor, measurement, "propose", "proposed");
+  await auditWork(tx, measurementLifeCycle, measurement, { actor, verb: "propose", didWhat: "proposed" });
   if (sessionId !== null) await addCard(tx, actor, { sessionId, subjectId: id });
   return measurement;
 }

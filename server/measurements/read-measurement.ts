@@ -16,13 +16,13 @@ import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
+import { workTopic } from "@/server/work/announce";
 import {
   findMeasurement,
   jobIdOf,
   MEASUREMENT_BODY,
   type MeasurementRow,
   measurementSettings,
-  measurementTopic,
   peerIdsOf,
   sidesOf,
 } from "./find-measurement";
@@ -80,6 +80,15 @@ function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
   } as TrialView;
 }
 
+export async function readTrials(tx: Tx, measurementId: string): Promise<TrialView[]> {
+  const rows = await tx.trial.findMany({
+    where: { measurementId },
+    orderBy: { index: "asc" },
+    omit: { output: true },
+  });
+  return rows.map(toTrialView);
+}
+
 export async function readMeasurement(platform: Platform, input: { id: string }): Promise<MeasurementDetail> {
   return toMeasurementDetail(platform, await findMeasurement(platform.db, input.id));
 }
@@ -89,18 +98,13 @@ export async function toMeasurementDetail(
   row: MeasurementRow,
 ): Promise<MeasurementDetail> {
   const { db } = platform;
-  const [baseUrl, rows, baseline, missingWorker, peers] = await Promise.all([
+  const [baseUrl, trials, baseline, missingWorker, peers] = await Promise.all([
     publicUrl(platform),
-    db.trial.findMany({
-      where: { measurementId: row.id },
-      orderBy: { index: "asc" },
-      omit: { output: true },
-    }),
+    readTrials(db, row.id),
     findBaselineRow(db, row),
     isLive(row.status) ? describeMissingWorker(platform, jobIdOf(row)) : null,
     Promise.all(peerIdsOf(row).map((id) => findMeasurement(db, id))),
   ]);
-  const trials = rows.map(toTrialView);
   return {
     ...toMeasurementSummary(row, baseUrl),
     trials,
@@ -125,7 +129,7 @@ export async function* watchMeasurement(
 ): AsyncGenerator<MeasurementDetail> {
   let seen = "";
   while (!signal?.aborted) {
-    const nextLook = ctx.signals.wait(measurementTopic(input.id), WATCH_INTERVAL_MS, signal);
+    const nextLook = ctx.signals.wait(workTopic(input.id), WATCH_INTERVAL_MS, signal);
     const row = await findMeasurement(ctx.db, input.id);
     const where = { id: { in: sidesOf(row) } };
     const { _sum } = await ctx.db.measurement.aggregate({ where, _sum: { revision: true } });

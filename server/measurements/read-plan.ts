@@ -13,8 +13,8 @@ import { runModel } from "@/server/runs/call-model";
 import { previewRun } from "@/server/runs/preview-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
+import { checkCanMeasure, withChoices } from "./check-can-measure";
 import type { Subject } from "@/server/definitions/workflow-md/markdown-workflow";
-import { checkModels, withChoices } from "./decide-measurement";
 import { findLead, sidesOf } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
@@ -90,7 +90,7 @@ export async function planOf(
   const [models, perTrialUsd, blocker] = await Promise.all([
     planModels(ctx, draft),
     readCostPerTrial(ctx, draft),
-    checkModels(ctx, draft).then(() => null, refusalOf),
+    checkCanMeasure(ctx, draft).then(() => null, refusalOf),
   ]);
   return {
     ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker, variants: [] },

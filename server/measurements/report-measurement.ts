@@ -11,20 +11,22 @@ import { describeStatus } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { markAsData, oneLine } from "@/server/runs/run-report";
-import { deliverReport } from "@/server/sessions/deliver-report";
+import { findMeasurement, type MeasurementRow, peerIdsOf } from "./find-measurement";
+import { readTrials, roadmapOf, toMeasurementSummary } from "./read-measurement";
 
 const GROUPS_PER_CATEGORY = 3;
 
 type Reported = MeasurementSummary & Pick<MeasurementDetail, "roadmap" | "peers">;
 
-/** Tells the session that asked for a measurement how it ended. What a person stopped or declined wakes no agent. */
-export async function reportMeasurement(tx: Tx, measurement: Reported): Promise<void> {
-  const { id, sessionId, status, stoppedFor } = measurement;
-  if (sessionId === null) return;
-  // The report is read inside the dashboard, so its link needs no host.
-  const text = measurementReport({ ...measurement, url: `/measurements/${id}` });
-  const wakes = status !== "declined" && stoppedFor !== "person";
-  await deliverReport(tx, { sessionId, subjectId: id, attempt: 1, text, wakes });
+/** It uses only `tx`, so it can run in the transaction that ends the measurement. Its link has no host. */
+export async function writeMeasurementReport(tx: Tx, row: MeasurementRow): Promise<string> {
+  const peerIds = row.startedAt === null ? [] : peerIdsOf(row);
+  const peers = await Promise.all(peerIds.map((id) => findMeasurement(tx, id)));
+  return measurementReport({
+    ...toMeasurementSummary(row, ""),
+    roadmap: roadmapOf(await readTrials(tx, row.id)),
+    peers: peers.map((peer) => toMeasurementSummary(peer, "")),
+  });
 }
 
 /** Markdown for a chat or a tool's answer. Its size is bounded, whatever the number of trials. */

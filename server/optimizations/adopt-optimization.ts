@@ -17,9 +17,11 @@ import { entryAt } from "@/server/platform/paths";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
-import { findOptimization, findRounds, optimizationTopic } from "./find-optimization";
+import { workTopic } from "@/server/work/announce";
+import { auditWork } from "@/server/work/audit";
+import { findOptimization, findRounds } from "./find-optimization";
+import { optimizationLifeCycle } from "./life-cycle";
 import { readOptimization } from "./read-optimization";
-import { auditOptimization } from "./transition";
 
 /**
  * Merges the kept fixes into the project's files as they are now, and leaves them uncommitted. The index and the
@@ -57,9 +59,9 @@ export async function adoptOptimization(
   await db.$transaction(async (tx) => {
     const data = { adoptedAt: new Date(), adoptedByName: actor.name, revision: { increment: 1 } };
     await tx.optimization.updateMany({ where: { id: row.id }, data });
-    await auditOptimization(tx, actor, row, "adopt", "adopted");
+    await auditWork(tx, optimizationLifeCycle, row, { actor, verb: "adopt", didWhat: "adopted" });
   });
-  ctx.signals.send(optimizationTopic(row.id));
+  ctx.signals.send(workTopic(row.id));
   return { ...(await readOptimization(ctx, input)), changedFiles };
 }
 

@@ -1,53 +1,58 @@
 import { isMusterError } from "@/server/core/errors";
+import type { OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
+import type { OptimizationStatus } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { storableText } from "@/server/core/text/text";
-import { announceJob } from "@/server/jobs/wake-job";
 import { endMeasurement, type Write, writeResults } from "@/server/measurements/end-measurement";
 import { readMeasurement } from "@/server/measurements/read-measurement";
 import { writeResultFile } from "@/server/measurements/result-files";
 import type { Platform } from "@/server/platform/platform";
-import { deliverReport } from "@/server/sessions/deliver-report";
-import { findOptimization, type OptimizationRow, optimizationTopic } from "./find-optimization";
-import { optimizationReport } from "./optimization-report";
-import { toOptimizationDetail } from "./read-optimization";
+import { announceEnding } from "@/server/work/announce";
+import { transitionWork } from "@/server/work/transition";
+import { findOptimization, type OptimizationRow } from "./find-optimization";
+import { optimizationLifeCycle } from "./life-cycle";
 import { writeRoundFiles } from "./round-files";
-import { type StatusChange, transitionOptimization } from "./transition";
+
+export interface OptimizationEnding {
+  status: OptimizationStatus;
+  outcome?: OptimizationOutcome;
+  reason?: string | null;
+}
 
 /** Ends an optimization whose runs have all ended. A Stop that came first wins. It can be repeated. */
 export async function endOptimization(
   platform: Platform,
   write: Write,
   id: string,
-  ending: StatusChange,
+  ending: OptimizationEnding,
 ): Promise<void> {
   const { db } = platform;
   const before = await findOptimization(db, id);
   if (!isLive(before.status)) return;
   const isStopped = before.status === "stopping";
-  const change: StatusChange = isStopped
+  const change: OptimizationEnding = isStopped
     ? { status: "stopped", outcome: "stopped", reason: before.reason }
     : ending;
   await closeParts(platform, write, id, change);
   // The files come first, so that whoever sees the status also finds them.
   const reason = [change.reason, await writeFiles(platform, before)].filter(Boolean).join(" ");
-  const { status, outcome = null } = change;
-  const view = await toOptimizationDetail(platform, { ...before, status, outcome, reason });
-
-  const { sessionId } = before;
+  const { status, outcome } = change;
   const hasEnded = await write(async (tx) => {
     if ((await findOptimization(tx, id)).status !== before.status) return false;
-    await transitionOptimization(tx, before, { ...change, reason });
-    const report = { subjectId: id, attempt: 1, text: optimizationReport(view), wakes: !isStopped };
-    if (sessionId !== null) await deliverReport(tx, { sessionId, ...report });
+    await transitionWork(tx, optimizationLifeCycle, before, { status, reason, columns: { outcome } });
     return true;
   });
   if (!hasEnded) return endOptimization(platform, write, id, ending);
-  platform.signals.send(optimizationTopic(id));
-  if (sessionId !== null) await announceJob(platform, sessionId);
+  await announceEnding(platform, optimizationLifeCycle, before);
 }
 
 /** A round that is still open has proved nothing, so its change is not kept. */
-async function closeParts(platform: Platform, write: Write, id: string, ending: StatusChange): Promise<void> {
+async function closeParts(
+  platform: Platform,
+  write: Write,
+  id: string,
+  ending: OptimizationEnding,
+): Promise<void> {
   const { status, reason } = ending;
   const open = await platform.db.measurement.findMany({
     where: { parentId: id, status: "running" },

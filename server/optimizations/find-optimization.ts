@@ -4,7 +4,6 @@ import { fromStored } from "@/server/core/json";
 import type { LoopStep } from "@/server/core/optimizations/optimization-history";
 import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
 import type { OptimizationStatus, Remedy } from "@/server/core/optimizations/optimization-view";
-import type { JobRef } from "@/server/jobs/wake-job";
 import type { Rows, Tx } from "@/server/platform/database";
 
 export interface OptimizationRow extends Omit<Rows.Optimization, "status"> {
@@ -59,12 +58,4 @@ export function optionsOf({ optionsJson }: { optionsJson: string }): StoredOptio
 
 export function progressOf({ progressJson }: { progressJson: string }): Progress {
   return fromStored<Progress>(progressJson);
-}
-
-export function optimizationJob({ id, host }: OptimizationRow): JobRef {
-  return { id, kind: "optimization", host };
-}
-
-export function optimizationTopic(id: string): string {
-  return `optimization:${id}`;
 }

@@ -5,6 +5,7 @@ import { MusterError } from "@/server/core/errors";
 import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { validate } from "@/server/core/validate";
+import { announceJob } from "@/server/jobs/wake-job";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import {
   createMeasurement,
@@ -16,12 +17,14 @@ import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { addCard } from "@/server/sessions/add-card";
-import { queueOptimizationEvent } from "@/server/webhooks/status-events";
-import { checkCanOptimize, startOptimization } from "./decide-optimization";
+import { checkApprover } from "@/server/work/approver";
+import { auditWork } from "@/server/work/audit";
+import { submitWork } from "@/server/work/decide";
+import { checkCanOptimize } from "./check-can-optimize";
 import type { OptimizationRow, Progress, StoredOptions } from "./find-optimization";
 import { refuseIgnoredScripts, withUsualCopies } from "./ignored-files";
+import { optimizationLifeCycle } from "./life-cycle";
 import { readOptimization } from "./read-optimization";
-import { announceOptimization, auditOptimization } from "./transition";
 
 /** `options.maxCostUsd` caps the trials and the fixers together. */
 export type OptimizationProposal = z.input<typeof optimizationOptionsSchema> &
@@ -46,7 +49,10 @@ export async function proposeOptimization(
     );
   }
   const options: StoredOptions = { ...chosen, recoverable };
-  if (approve) await checkCanOptimize(ctx, draft, options, actor.id);
+  if (approve) {
+    checkApprover(actor, "optimization", draft.project);
+    await checkCanOptimize(ctx, draft, options);
+  }
 
   const id = newId("optimization");
   await ctx.db.$transaction(async (tx) => {
@@ -64,12 +70,11 @@ export async function proposeOptimization(
         progressJson: JSON.stringify(progress),
       },
     })) as OptimizationRow;
-    await auditOptimization(tx, actor, proposed, "propose", "proposed");
-    if (approve) await startOptimization(ctx, tx, proposed);
-    else await queueOptimizationEvent(tx, proposed);
+    await auditWork(tx, optimizationLifeCycle, proposed, { actor, verb: "propose", didWhat: "proposed" });
+    await submitWork(ctx, tx, optimizationLifeCycle, proposed, { approve });
     if (sessionId) await addCard(tx, actor, { sessionId, subjectId: id });
   });
-  if (approve) await announceOptimization(ctx, id);
+  if (approve) await announceJob(ctx, id);
   return readOptimization(ctx, { id });
 }
 

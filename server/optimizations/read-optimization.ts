@@ -15,18 +15,18 @@ import type { Verdict } from "@/server/core/statistics/verdicts";
 import { DAY_MS } from "@/server/core/time";
 import { roundUsd } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
-import { MEASUREMENT_BODY } from "@/server/measurements/find-measurement";
-import { summarizeMeasurements, type WorkflowKey } from "@/server/measurements/read-measurement";
-import { readSpending } from "@/server/measurements/transition";
-import type { Prisma } from "@/server/platform/database";
+import { readSpending } from "@/server/measurements/count-trials";
+import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
+import { toMeasurementSummary, type WorkflowKey } from "@/server/measurements/read-measurement";
+import type { Prisma, Tx } from "@/server/platform/database";
 import type { BranchDiff } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
+import { workTopic } from "@/server/work/announce";
 import {
   findOptimization,
   findRounds,
   type OptimizationRow,
-  optimizationTopic,
   optionsOf,
   progressOf,
   type RoundRow,
@@ -48,16 +48,23 @@ export async function toOptimizationDetail(
   platform: Platform,
   row: OptimizationRow,
 ): Promise<OptimizationDetail> {
-  const { db } = platform;
+  const view = await describeOptimization(platform.db, row, await publicUrl(platform));
+  return isLive(row.status)
+    ? { ...view, missingWorker: await describeMissingWorker(platform, row.id) }
+    : view;
+}
+
+/** It uses only `tx`, so it can run in the transaction that ends the optimization. */
+export async function describeOptimization(
+  tx: Tx,
+  row: OptimizationRow,
+  baseUrl: string,
+): Promise<OptimizationDetail> {
   const { id, baselineId, maxCostUsd } = row;
-  const rounds = await findRounds(db, id);
-  const rows = await db.measurement.findMany({ where: { parentId: id }, omit: MEASUREMENT_BODY });
-  const [parts, { runsUsd, loggedUsd }, baseUrl, missingWorker] = await Promise.all([
-    summarizeMeasurements(platform, rows),
-    readSpending(db, [id, ...rows.map((part) => part.id)]),
-    publicUrl(platform),
-    isLive(row.status) ? describeMissingWorker(platform, id) : null,
-  ]);
+  const rounds = await findRounds(tx, id);
+  const rows = await tx.measurement.findMany({ where: { parentId: id }, omit: MEASUREMENT_BODY });
+  const parts = rows.map((part) => toMeasurementSummary(part as MeasurementRow, baseUrl));
+  const { runsUsd, loggedUsd } = await readSpending(tx, [id, ...rows.map((part) => part.id)]);
   const partOf = (partId: string | null): MeasurementSummary | null =>
     parts.find((part) => part.id === partId) ?? null;
   const baseline = partOf(baselineId);
@@ -70,7 +77,7 @@ export async function toOptimizationDetail(
     rounds: rounds.map((round) => toRoundView(round, partOf(round.beforeId), partOf(round.afterId))),
     caps: { maxCostUsd, spentUsd: roundUsd(runsUsd + loggedUsd) },
     latest: latestId === baselineId ? null : partOf(latestId),
-    ...{ remedies, baseline, missingWorker },
+    ...{ remedies, baseline, missingWorker: null },
   };
 }
 
@@ -82,7 +89,7 @@ export async function* watchOptimization(
 ): AsyncGenerator<OptimizationDetail> {
   let seen = "";
   while (!signal?.aborted) {
-    const nextLook = platform.signals.wait(optimizationTopic(input.id), WATCH_INTERVAL_MS, signal);
+    const nextLook = platform.signals.wait(workTopic(input.id), WATCH_INTERVAL_MS, signal);
     const row = await findOptimization(platform.db, input.id);
     const view = isLive(row.status) ? await toOptimizationDetail(platform, row) : null;
     const state = JSON.stringify(view ?? row.revision);

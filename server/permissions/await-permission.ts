@@ -2,9 +2,11 @@ import type { Wait } from "@/server/core/agents/agent-outcome";
 import { formatDuration } from "@/server/core/text/format";
 import { PERMISSION_WAIT } from "@/server/core/agents/runtimes";
 import { storableText } from "@/server/core/text/text";
+import { workHref } from "@/server/core/work/work-kind";
+import type { Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Platform } from "@/server/platform/platform";
-import { queuePermissionEvent } from "@/server/webhooks/status-events";
+import { queueEvent } from "@/server/webhooks/queue-event";
 
 const POLL_MS = 500;
 /** A person must be able to read all that they allow. */
@@ -78,4 +80,18 @@ async function storeRequest({ db, env }: Platform, { jobId, agent, action, detai
     await queuePermissionEvent(tx, request);
     return request;
   });
+}
+
+/** The command itself stays in the dashboard, since it may hold a secret. A chat's request has its person there. */
+async function queuePermissionEvent(tx: Tx, request: Rows.PermissionRequest): Promise<void> {
+  const { jobId: id, agent, action } = request;
+  const run = await tx.run.findUnique({ where: { id }, select: { projectId: true, workflow: true } });
+  if (!run) return;
+  await queueEvent(tx, { topic: "approvals", projectId: run.projectId }, () => ({
+    type: "run.permission_needed",
+    headline: `An agent of ${run.workflow} asks for permission`,
+    detail: `${agent} wants to use ${action}. Without an answer it is denied.`,
+    path: workHref("run", id),
+    data: { id, workflow: run.workflow, agent, action, deadline: request.deadline.toISOString() },
+  }));
 }

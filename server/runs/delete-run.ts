@@ -3,10 +3,11 @@ import { MusterError } from "@/server/core/errors";
 import { describeStatus, hasEnded } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Context } from "@/server/platform/platform";
-import { auditRun } from "./audit-run";
+import { workTopic } from "@/server/work/announce";
+import { auditWork } from "@/server/work/audit";
 import { findRun } from "./find-run";
+import { runLifeCycle } from "./life-cycle";
 import { summarizeRun } from "./read-run";
-import { runTopic } from "./transition";
 
 /** Removes an ended run with its result and log. Its agents' conversations stay reachable at its address. */
 export async function deleteRun(ctx: Context, input: { id: string }): Promise<RunSummary> {
@@ -29,9 +30,9 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
     await tx.runStep.deleteMany({ where: { runId } });
     await tx.runChild.deleteMany({ where: { runId } });
     await tx.share.deleteMany({ where: { subjectId: runId } });
-    await auditRun(tx, ctx.actor, run, "delete", "deleted a run of");
+    await auditWork(tx, runLifeCycle, run, { actor: ctx.actor, verb: "delete", didWhat: "deleted a run of" });
     return findRun(tx, runId, { evenDeleted: true });
   });
-  ctx.signals.send(runTopic(deleted.id));
+  ctx.signals.send(workTopic(deleted.id));
   return summarizeRun(ctx, deleted);
 }

@@ -1,8 +1,6 @@
 import { MusterError } from "@/server/core/errors";
 import type { RunStatus } from "@/server/core/runs/run-status";
-import type { JobRef } from "@/server/jobs/wake-job";
 import type { Rows, Tx } from "@/server/platform/database";
-import { settingsOf } from "./run-settings";
 
 export interface RunRow extends Omit<Rows.Run, "status" | "argsJson"> {
   status: RunStatus;
@@ -16,8 +14,4 @@ export async function findRun(tx: Tx, id: string, options: { evenDeleted?: boole
   if (run && (run.deletedAt === null || options.evenDeleted)) return run as RunRow;
   const cause = run ? `The run ${id} was deleted` : `There is no run "${id}"`;
   throw new MusterError("not-found", `${cause}. "muster runs" lists the runs of a project.`);
-}
-
-export function jobOf(run: { id: string; settingsJson: string }): JobRef {
-  return { id: run.id, kind: "run", host: settingsOf(run).host };
 }

@@ -5,7 +5,7 @@ import { MAX_AGENTS, RUN_DEFAULTS, type RunOptions, runOptionsSchema } from "@/s
 import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Script } from "@/server/core/runs/script-protocol";
 import { validate } from "@/server/core/validate";
-import { announceJob } from "@/server/jobs/wake-job";
+import { announceJob, wakeJob } from "@/server/jobs/wake-job";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Tx } from "@/server/platform/database";
 import { describeCheckout } from "@/server/platform/git";
@@ -16,12 +16,15 @@ import { findProject, type Project } from "@/server/projects/project";
 import { latestDirectory } from "@/server/projects/project-directory";
 import { checkArgs } from "@/server/definitions/scripts/args";
 import { addCard } from "@/server/sessions/add-card";
-import { queueRunEvent } from "@/server/webhooks/status-events";
+import { checkApprover } from "@/server/work/approver";
+import { auditWork } from "@/server/work/audit";
+import { submitWork } from "@/server/work/decide";
+import { transitionWork } from "@/server/work/transition";
+import { checkCanStart } from "./check-can-start";
 import { loadWorkflow, type WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 import { pinVersion, workflowName } from "@/server/definitions/workflows/pin-version";
-import { auditRun } from "./audit-run";
-import { checkCanStart, startRun } from "./decide-run";
 import { RUN_BODY, type RunRow } from "./find-run";
+import { runLifeCycle } from "./life-cycle";
 import { type PinnedChild, readChildren } from "./pinned-script";
 import { summarizeRun } from "./read-run";
 import { type RunSettings, withOptions } from "./run-settings";
@@ -54,16 +57,20 @@ export interface RunDraft {
 export async function proposeRun(ctx: Context, proposal: Proposal): Promise<RunSummary> {
   requireRole(ctx.actor, "member", "propose a run");
   const draft = await draftRun(ctx, proposal);
-  const startsNow = draft.dryRun || proposal.approve === true;
-  if (proposal.approve && !draft.dryRun) await checkCanStart(ctx, { ...draft, proposerId: ctx.actor.id });
+  const { dryRun } = draft;
+  const approve = !dryRun && proposal.approve === true;
+  if (approve) {
+    checkApprover(ctx.actor, "run", draft.project);
+    await checkCanStart(ctx, draft);
+  }
 
   const run = await ctx.db.$transaction(async (tx) => {
     const proposed = await createRun(ctx, tx, draft, { sessionId: proposal.sessionId });
-    if (startsNow) return startRun(ctx, tx, proposed);
-    await queueRunEvent(tx, proposed);
-    return proposed;
+    if (!dryRun) return submitWork(ctx, tx, runLifeCycle, proposed, { approve });
+    await wakeJob(ctx, tx, runLifeCycle.job(proposed));
+    return transitionWork(tx, runLifeCycle, proposed, { status: "running", actor: ctx.actor });
   });
-  if (startsNow) await announceJob(ctx, run.id);
+  if (dryRun || approve) await announceJob(ctx, run.id);
   return summarizeRun(ctx, run);
 }
 
@@ -120,7 +127,11 @@ export async function createRun(
     },
     omit: RUN_BODY,
   });
-  await auditRun(tx, actor, run as RunRow, "propose", draft.dryRun ? "dry-ran" : "proposed");
+  await auditWork(tx, runLifeCycle, run as RunRow, {
+    actor,
+    verb: "propose",
+    didWhat: draft.dryRun ? "dry-ran" : "proposed",
+  });
   if (links.sessionId) await addCard(tx, actor, { sessionId: links.sessionId, subjectId: run.id });
   return run as RunRow;
 }

@@ -4,14 +4,16 @@ import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/runs/run-
 import { canResume, describeStatus, OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { validate } from "@/server/core/validate";
-import { announceJob, wakeJob } from "@/server/jobs/wake-job";
+import { wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
-import { auditRun } from "./audit-run";
-import { findRun, jobOf, type RunRow } from "./find-run";
+import { announceWork } from "@/server/work/announce";
+import { auditWork } from "@/server/work/audit";
+import { transitionWork } from "@/server/work/transition";
+import { findRun, type RunRow } from "./find-run";
+import { runLifeCycle } from "./life-cycle";
 import { summarizeRun } from "./read-run";
 import { withOptions } from "./run-settings";
-import { runTopic, transitionRun } from "./transition";
 
 /** Starts a new attempt that keeps every answer. Failed and unfinished calls run again. */
 export async function resumeRun(
@@ -25,16 +27,19 @@ export async function resumeRun(
   if (isChanged) requirePerson(actor, "member", "change a run's caps or models");
 
   const resumed = await ctx.db.$transaction(async (tx) => {
-    await wakeJob(ctx, tx, jobOf(await findRun(tx, input.id)));
+    await wakeJob(ctx, tx, runLifeCycle.job(await findRun(tx, input.id)));
     const run = await findRun(tx, input.id);
     checkResumable(run);
-    await auditRun(tx, actor, run, "resume", isChanged ? "changed the limits of, and resumed," : "resumed");
+    await auditWork(tx, runLifeCycle, run, {
+      actor,
+      verb: "resume",
+      didWhat: isChanged ? "changed the limits of, and resumed," : "resumed",
+    });
     const tally = await carryForward(tx, run);
     const columns = { ...withOptions(run, options), ...tally, attempt: run.attempt + 1, errorJson: null };
-    return transitionRun(tx, run, { status: "running", actor, columns });
+    return transitionWork(tx, runLifeCycle, run, { status: "running", actor, columns });
   });
-  await announceJob(ctx, resumed.id);
-  ctx.signals.send(runTopic(resumed.id));
+  await announceWork(ctx, runLifeCycle, resumed);
   return summarizeRun(ctx, resumed);
 }
 

@@ -4,12 +4,13 @@ import type { RuntimeName } from "@/server/core/project-settings";
 import { validate } from "@/server/core/validate";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { Context } from "@/server/platform/platform";
-import { checkCanStart, startRun } from "./decide-run";
 import { createRun, draftRun } from "./propose-run";
 import { parseArgs } from "@/server/definitions/scripts/args";
-import { queueRunEvent } from "@/server/webhooks/status-events";
 import { destinationSchema, findOrCreateSession } from "@/server/sessions/manage-session";
 import { findSession, sessionTopic } from "@/server/sessions/session-store";
+import { submitWork } from "@/server/work/decide";
+import { checkCanStart } from "./check-can-start";
+import { runLifeCycle } from "./life-cycle";
 
 const startSchema = z.object({
   to: destinationSchema,
@@ -29,13 +30,12 @@ export async function startSavedWorkflow(
   const options = { model: model ?? undefined, runtime: runtime as RuntimeName | undefined };
   const draft = await draftRun(ctx, { projectId, workflow: { name }, args: parseArgs(argsText), options });
   const startsNow = !draft.project.settings.requireSecondApprover;
-  if (startsNow) await checkCanStart(ctx, { ...draft, proposerId: ctx.actor.id });
+  if (startsNow) await checkCanStart(ctx, draft);
 
   const started = await ctx.db.$transaction(async (tx) => {
     const { id: sessionId } = await findOrCreateSession(ctx, tx, to, name);
     const run = await createRun(ctx, tx, draft, { sessionId });
-    if (startsNow) await startRun(ctx, tx, run);
-    else await queueRunEvent(tx, run);
+    await submitWork(ctx, tx, runLifeCycle, run, { approve: startsNow });
     return { sessionId, runId: run.id };
   });
   ctx.signals.send(sessionTopic(started.sessionId));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "@/server/platform/platform";
+import { workTopic } from "@/server/work/announce";
 import { findRun, type RunRow } from "./find-run";
-import { runTopic } from "./transition";
 import { type FeedCursor, feedOf, missingWorkerOf, type RunFeed } from "./watch-run";
 
 const POLL_INTERVAL_MS = 400;
@@ -72,7 +72,7 @@ async function readHead(ctx: Context, id: string): Promise<Head> {
 
 async function waitForLook({ signals }: Context, runId: string, audience: Audience): Promise<Look> {
   const intervalMs = Math.min(MIN_INTERVAL_MS + audience.viewers * INTERVAL_PER_VIEWER_MS, MAX_INTERVAL_MS);
-  await Promise.all([signals.wait(runTopic(runId), POLL_INTERVAL_MS), sleep(intervalMs)]);
+  await Promise.all([signals.wait(workTopic(runId), POLL_INTERVAL_MS), sleep(intervalMs)]);
   audience.nextLook = undefined;
   return { feeds: new Map(), turns: 0 };
 }

@@ -1,12 +1,13 @@
 import { requirePerson } from "@/server/core/team/actor";
+import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import { nextFirings } from "@/server/core/schedules/cron";
 import { MusterError } from "@/server/core/errors";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { readMeasurement } from "@/server/measurements/read-measurement";
-import { announceMeasurement } from "@/server/measurements/transition";
 import { databaseNow } from "@/server/platform/database";
 import { asSystem, type Context, type Platform } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
+import { announceWork } from "@/server/work/announce";
 import { findSchedule, lockSchedule } from "./find-schedule";
 import { fire, recordOccurrence } from "./occurrence";
 import { readVersion } from "./scheduled-version";
@@ -59,7 +60,7 @@ async function claimOccurrence(platform: Platform, id: string, horizon: Date): P
   if (!firing) return;
   const { outcome, reason, measurement } = firing;
   platform.log.info({ schedule: id, dueAt, outcome, reason, missed }, "A schedule was due");
-  if (measurement) await announceMeasurement(platform, measurement);
+  if (measurement) await announceWork(platform, measurementLifeCycle, measurement);
 }
 
 /** An extra occurrence, also of a paused schedule. Its measurement awaits approval if its version does. */
@@ -85,6 +86,6 @@ export async function runScheduleNow(ctx: Context, { id }: { id: string }): Prom
     await recordAudit(tx, ctx.actor, { action: "schedule.run", detail, projectId, subjectId: id });
     return firing.measurement;
   });
-  await announceMeasurement(ctx, measurement);
+  await announceWork(ctx, measurementLifeCycle, measurement);
   return readMeasurement(ctx, measurement);
 }

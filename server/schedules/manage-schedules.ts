@@ -6,7 +6,7 @@ import { trialOptionsSchema } from "@/server/core/measurements/measurement-optio
 import type { ScheduleView } from "@/server/core/schedules/schedule-view";
 import { validate } from "@/server/core/validate";
 import { findBaseline } from "@/server/measurements/baselines";
-import { checkModels } from "@/server/measurements/decide-measurement";
+import { checkCanMeasure } from "@/server/measurements/check-can-measure";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "@/server/measurements/propose-measurement";
 import { databaseNow, type Tx } from "@/server/platform/database";
@@ -47,7 +47,7 @@ export async function addSchedule(ctx: Context, proposal: ScheduleProposal): Pro
   const draft = await draftMeasurement(ctx, proposal);
   const file = await locateWorkflow(ctx, draft);
   if (followsLatest) checkCanFollow(draft, file !== null);
-  await checkModels(ctx, draft);
+  await checkCanMeasure(ctx, draft);
 
   const { id: projectId, settings: projectSettings } = draft.project;
   const key = { projectId, workflow: workflowName(draft.text.name) };

@@ -2,15 +2,16 @@ import { SYSTEM_ACTOR } from "@/server/core/team/actor";
 import { describeCron } from "@/server/core/schedules/cron";
 import type { OccurrenceOutcome } from "@/server/core/schedules/schedule-view";
 import { storableText } from "@/server/core/text/text";
-import { startMeasurement } from "@/server/measurements/decide-measurement";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
+import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { createMeasurement } from "@/server/measurements/propose-measurement";
-import { transitionMeasurement } from "@/server/measurements/transition";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { queueEvent } from "@/server/webhooks/queue-event";
-import { queueMeasurementEvent } from "@/server/webhooks/status-events";
+import { startWork } from "@/server/work/decide";
+import { queueStatusEvent } from "@/server/work/status-event";
+import { transitionWork } from "@/server/work/transition";
 import { schedulePath, type ScheduleRow } from "./find-schedule";
 import type { ScheduledVersion } from "./scheduled-version";
 
@@ -58,13 +59,17 @@ export async function fire(
     data: { ...approval, workflow: proposed.workflow },
   });
   if (isApproved)
-    return { outcome: "started", reason: null, measurement: await startMeasurement(ctx, tx, proposed) };
+    return {
+      outcome: "started",
+      reason: null,
+      measurement: await startWork(ctx, tx, measurementLifeCycle, proposed),
+    };
 
   const cause = approvedHash === null ? "The project needs a second approver." : "The workflow has changed.";
   const timing = `${describeCron(schedule.cron)}, ${schedule.timezone}`;
   const reason = `${cause} Approving this also lets its schedule (${timing}) run this version unasked.`;
   await tx.measurement.updateMany({ where: { id: proposed.id }, data: { reason } });
-  await queueMeasurementEvent(tx, { ...proposed, reason });
+  await queueStatusEvent(tx, measurementLifeCycle, { ...proposed, reason });
   return { outcome: "asked", reason: cause, measurement: proposed };
 }
 
@@ -78,7 +83,10 @@ export async function findAsking(tx: Tx, { askingId: id }: ScheduleRow): Promise
 
 export async function withdraw(tx: Tx, asking: MeasurementRow | null, cause: string): Promise<void> {
   if (asking?.status !== "awaiting-approval") return;
-  await transitionMeasurement(tx, asking, { status: "declined", reason: `Withdrawn. ${cause}` });
+  await transitionWork(tx, measurementLifeCycle, asking, {
+    status: "declined",
+    reason: `Withdrawn. ${cause}`,
+  });
 }
 
 /** In its creator's name, so that a project which wants a second approver does not take theirs. */

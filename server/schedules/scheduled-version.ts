@@ -1,11 +1,11 @@
 import { errorMessage, isMusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
 import { contentHash } from "@/server/core/runs/replay-key";
-import { checkModels } from "@/server/measurements/decide-measurement";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { draftMeasurement } from "@/server/measurements/propose-measurement";
 import { modelRunsOf } from "@/server/measurements/trial-runs";
 import { loadMeasured, type MeasuredSource } from "@/server/definitions/workflows/workflow-files";
+import { checkCanMeasure } from "@/server/measurements/check-can-measure";
 import type { Rows } from "@/server/platform/database";
 import { asSystem, type Context, type Platform } from "@/server/platform/platform";
 import { latestDirectory } from "@/server/projects/project-directory";
@@ -30,7 +30,7 @@ export async function readVersion(platform: Platform, schedule: Rows.Schedule): 
       ...fromStored<ScheduleSettings>(schedule.settingsJson),
       ...fromStored<ScheduleInput>(schedule.inputJson),
     });
-    await checkModels(ctx, draft);
+    await checkCanMeasure(ctx, draft);
     const settings = { ...draft.settings, run: { ...draft.settings.run, isUnattended: true } };
     return { draft: { ...draft, settings }, hash: fingerprint(draft) };
   } catch (error) {

@@ -3,11 +3,12 @@ import { MusterError } from "@/server/core/errors";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { findLatestCompleted, nameOfWorkflow } from "@/server/measurements/baselines";
-import { findMeasurement, measurementTopic } from "@/server/measurements/find-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
+import { measurementWork } from "@/server/measurements/measurement-work";
 import { readMeasurement, type WorkflowKey } from "@/server/measurements/read-measurement";
 import { measurementReport } from "@/server/measurements/report-measurement";
-import { stopMeasurement } from "@/server/measurements/stop-measurement";
 import type { Context } from "@/server/platform/platform";
+import { stopWork } from "@/server/work/stop";
 import type { ToolAnswer, ToolScope } from "./define-tool";
 import { followingStep } from "./run-work";
 import type { WorkKind } from "./work-kind";
@@ -20,7 +21,7 @@ export const workflowInput = z
   .max(500)
   .describe("A saved workflow's name, a workflow.md's title, or the path of either in the project");
 
-export const measurementWork: WorkKind = {
+export const measurementTools: WorkKind = {
   async look({ db }, id) {
     const { projectId, status } = await findMeasurement(db, id);
     return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
@@ -31,8 +32,7 @@ export const measurementWork: WorkKind = {
     return describeMeasurement(measurement, nextStep(measurement, scope));
   },
 
-  stop: stopMeasurement,
-  topic: measurementTopic,
+  stop: (ctx, input) => stopWork(ctx, measurementWork, input),
 };
 
 /** Of bounded size: the first trials only, and no roadmap, which workflow_failures gives. */

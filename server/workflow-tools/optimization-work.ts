@@ -1,14 +1,15 @@
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
-import { findOptimization, optimizationTopic } from "@/server/optimizations/find-optimization";
+import { findOptimization } from "@/server/optimizations/find-optimization";
 import { optimizationReport } from "@/server/optimizations/optimization-report";
+import { optimizationWork } from "@/server/optimizations/optimization-work";
 import { readOptimization } from "@/server/optimizations/read-optimization";
-import { stopOptimization } from "@/server/optimizations/stop-optimization";
+import { stopWork } from "@/server/work/stop";
 import type { ToolScope } from "./define-tool";
 import { followingStep } from "./run-work";
 import type { WorkKind } from "./work-kind";
 
-export const optimizationWork: WorkKind = {
+export const optimizationTools: WorkKind = {
   async look({ db }, id) {
     const { projectId, status } = await findOptimization(db, id);
     return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
@@ -23,8 +24,7 @@ export const optimizationWork: WorkKind = {
     };
   },
 
-  stop: stopOptimization,
-  topic: optimizationTopic,
+  stop: (ctx, input) => stopWork(ctx, optimizationWork, input),
 };
 
 /** Each measurement as its counts alone, so that fifty rounds still fit a model's context. */

@@ -6,12 +6,12 @@ import { publicUrl } from "@/server/platform/public-url";
 import { findRun } from "@/server/runs/find-run";
 import { readRun, toRunSummary } from "@/server/runs/read-run";
 import { writeRunReport } from "@/server/runs/run-report";
-import { stopRun } from "@/server/runs/stop-run";
-import { runTopic } from "@/server/runs/transition";
+import { runWork } from "@/server/runs/run-work";
+import { stopWork } from "@/server/work/stop";
 import type { ToolScope } from "./define-tool";
 import type { WorkKind } from "./work-kind";
 
-export const runWork: WorkKind = {
+export const runTools: WorkKind = {
   async look({ db }, id) {
     const { projectId, status } = await findRun(db, id);
     return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
@@ -32,8 +32,7 @@ export const runWork: WorkKind = {
     };
   },
 
-  stop: stopRun,
-  topic: runTopic,
+  stop: (ctx, input) => stopWork(ctx, runWork, input),
 };
 
 /** What the agent should do about work of any kind that awaits approval or is under way. */

@@ -7,6 +7,4 @@ export interface WorkKind {
   look(ctx: Context, id: string): Promise<{ projectId: string; isPending: boolean }>;
   describe(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer>;
   stop(ctx: Context, input: { id: string }): Promise<unknown>;
-  /** Signaled when the work changes in this process. */
-  topic(id: string): string;
 }

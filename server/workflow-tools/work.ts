@@ -1,20 +1,20 @@
 import { MusterError } from "@/server/core/errors";
 import type { Context } from "@/server/platform/platform";
 import type { ToolScope } from "./define-tool";
-import { measurementWork } from "./measurement-work";
-import { optimizationWork } from "./optimization-work";
-import { runWork } from "./run-work";
+import { measurementTools } from "./measurement-work";
+import { optimizationTools } from "./optimization-work";
+import { runTools } from "./run-work";
 import type { WorkKind } from "./work-kind";
 
 const WORK_BY_PREFIX: Record<string, WorkKind> = {
-  run: runWork,
-  measurement: measurementWork,
-  optimization: optimizationWork,
+  run: runTools,
+  measurement: measurementTools,
+  optimization: optimizationTools,
 };
 
 /** An id's prefix says what it names. */
 export function kindOf(id: string): WorkKind {
-  return Object.entries(WORK_BY_PREFIX).find(([prefix]) => id.startsWith(`${prefix}_`))?.[1] ?? runWork;
+  return Object.entries(WORK_BY_PREFIX).find(([prefix]) => id.startsWith(`${prefix}_`))?.[1] ?? runTools;
 }
 
 /** Refuses an id of another project: an agent reaches only the work of its own. */

@@ -3,7 +3,8 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import { readConversation } from "@/server/runs/read-conversation";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { stopWork } from "@/server/work/stop";
 import { startWorkerProcess } from "@/test/support/cli";
 import { sleeper } from "@/test/support/commands";
 import { badRequest, silence } from "@/test/support/model-server";
@@ -226,7 +227,7 @@ describe.each(RUNTIME_NAMES)("%s", (runtime) => {
     const bench = await setUp(() => shell(`setsid ${command} & ${command}`));
     const id = await bench.start(ASK);
     await expect.poll(running).toBe(2);
-    await stopRun(bench.ctx, { id });
+    await stopWork(bench.ctx, runWork, { id });
 
     expect(await bench.finish(id)).toMatchObject({ status: "stopped", usage: { inputTokens: 10 } });
     expect(running()).toBe(0);

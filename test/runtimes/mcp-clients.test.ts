@@ -6,10 +6,11 @@ import { handleTrpc } from "@/server/api/handle-trpc";
 import { handleMcp } from "@/server/api/mcp-http";
 import { OUTSIDE_RUNTIMES } from "@/server/core/agents/runtimes";
 import { startProcessTree } from "@/server/platform/process-tree";
-import { approveRun, declineRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
 import { callOpenCode } from "@/server/runtimes/opencode-api";
 import { ownerActor } from "@/server/team/owner";
 import { createToken } from "@/server/team/tokens";
+import { approveWork, declineWork } from "@/server/work/decide";
 import { loopbackServer } from "@/test/support/loopback-server";
 import { callTool } from "@/test/support/model-server";
 import { script } from "@/test/support/runs";
@@ -143,7 +144,7 @@ describe("opencode as a service", () => {
     await service.say(session, ASK);
     expect(model.requests.at(-1).toolResults.at(-1).output).toContain("its report arrives in this session");
     const first = await newestRun(bench);
-    await approveRun(ctx, first);
+    await approveWork(ctx, runWork, first);
     await expect.poll(() => model.requests.filter(isReport)).toHaveLength(1);
     await expect.poll(() => dueReports(bench)).toBe(0);
 
@@ -151,7 +152,7 @@ describe("opencode as a service", () => {
     await ctx.db.outsideReport.updateMany({ data: { textJson: JSON.stringify("Once more") } });
     await expect.poll(() => dueReports(bench)).toBe(0);
     await service.say(session, ASK);
-    await declineRun(ctx, await newestRun(bench));
+    await declineWork(ctx, runWork, await newestRun(bench));
     await expect.poll(() => dueReports(bench)).toBe(0);
     const callsBefore = model.requests.length;
     await service.say(session, "Any news?");
@@ -168,7 +169,7 @@ describe("opencode as a service", () => {
     const service = await startService(bench);
     await service.say(await service.open(), ASK);
     await service.end();
-    const { id } = await approveRun(bench.ctx, await newestRun(bench));
+    const { id } = await approveWork(bench.ctx, runWork, await newestRun(bench));
     await bench.finish(id);
     expect(await dueReports(bench)).toBe(1);
 
@@ -190,7 +191,7 @@ describe("opencode as a service", () => {
     connectToMuster("opencode", bench, { config: openCodeConfig(bench), variables });
     const service = await connect(bench, server, { url, password });
     await service.say(await service.open(), ASK);
-    await approveRun(bench.ctx, await newestRun(bench));
+    await approveWork(bench.ctx, runWork, await newestRun(bench));
 
     await expect.poll(() => bench.model.requests.filter(isReport)).toHaveLength(1);
   });

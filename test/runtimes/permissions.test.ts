@@ -3,8 +3,9 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { OUTSIDE_RUNTIMES } from "@/server/core/agents/runtimes";
 import { decidePermission, listPermissionRequests } from "@/server/permissions/permission-requests";
-import { approveRun } from "@/server/runs/decide-run";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork } from "@/server/work/decide";
+import { stopWork } from "@/server/work/stop";
 import { commandLine } from "@/test/support/cli";
 import { createLatch } from "@/test/support/model-server";
 import { cacheFolder, DIALECTS, setUpRuntime } from "./dialects";
@@ -70,7 +71,7 @@ describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
     const { settingsJson } = await bench.ctx.db.run.findUnique({ where: { id } });
     const data = { settingsJson: JSON.stringify({ ...JSON.parse(settingsJson), isUnattended: true }) };
     await bench.ctx.db.run.update({ where: { id }, data });
-    await approveRun(bench.ctx, { id });
+    await approveWork(bench.ctx, runWork, { id });
 
     expect(await bench.finish(id)).toMatchObject({ status: "completed" });
     expect(bench.written()).toEqual([]);
@@ -81,7 +82,7 @@ describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
     const bench = await setUp(["stopped"], 3_600_000);
     const id = await bench.start(bench.body);
     await expect.poll(bench.requests).toHaveLength(1);
-    await stopRun(bench.ctx, { id });
+    await stopWork(bench.ctx, runWork, { id });
 
     expect(await bench.finish(id)).toMatchObject({ status: "stopped" });
     expect(await bench.ctx.db.permissionRequest.count()).toBe(0);

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { OUTSIDE_RUNTIMES, PROGRAMS } from "@/server/core/agents/runtimes";
-import { approveRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
 import { changeSession } from "@/server/sessions/manage-session";
+import { approveWork } from "@/server/work/decide";
 import { workflowMd } from "@/test/support/measurements";
 import { isFixer, setUpOptimizing } from "@/test/support/optimizations";
 import { startModelServer } from "@/test/support/model-server";
@@ -60,7 +61,7 @@ describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
     await bench.send(id, "Run a workflow");
     await bench.settle(id);
     const [{ subjectId }] = await bench.entries(id, "card");
-    await approveRun(bench.ctx, { id: subjectId });
+    await approveWork(bench.ctx, runWork, { id: subjectId });
     await bench.finish(subjectId);
 
     expect(await bench.transcript(id)).toEqual([

@@ -1,7 +1,8 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { describeResume } from "@/server/core/runs/run-status";
-import { approveRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
 import { deleteSession } from "@/server/sessions/manage-session";
+import { approveWork } from "@/server/work/decide";
 import { startWorkerProcess } from "@/test/support/cli";
 import { callTool, silence } from "@/test/support/model-server";
 import { echo, fanOut } from "@/test/support/runs";
@@ -18,7 +19,7 @@ describe("a run that began in a chat", () => {
     const { ctx, read } = chat;
     const doomed = await startWorkerProcess(chat.variables);
     const { id, runId } = await chat.ask();
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     await expect.poll(async () => (await read(runId)).agents.answered).toBe(6);
     await deleteSession(ctx, { id });
     await doomed.kill();
@@ -43,7 +44,7 @@ describe("a run that began in a chat", () => {
     };
     const chat = await setUpSessions({ respond });
     const { id, runId } = await chat.ask();
-    await approveRun(chat.ctx, { id: runId });
+    await approveWork(chat.ctx, runWork, { id: runId });
     const { call, createOwner, addMember } = await testApi(chat.variables);
     const owner = await createOwner();
     const teammate = await addMember(owner, "member");
@@ -77,7 +78,7 @@ describe("a run that began in a chat", () => {
         : proposing(fanOut(36), () => "x".repeat(20_000))(request);
     const { ctx, ask, finish, entries, transcript, chatRequests } = await setUpSessions({ respond });
     const { id, runId } = await ask();
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     await finish(runId);
 
     expect((await transcript(id)).slice(5)).toEqual([

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { cancelAgent } from "@/server/runs/cancel-agent";
 import { listRuns } from "@/server/runs/list-runs";
 import { readConversation } from "@/server/runs/read-conversation";
-import { cancelAgent } from "@/server/runs/stop-run";
 import { badRequest, callTool, silence, submitAnswer } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { approveMeasurement } from "@/server/measurements/decide-measurement";
+import { measurementWork } from "@/server/measurements/measurement-work";
 import { readInbox } from "@/server/views/read-inbox";
 import { readOverview } from "@/server/views/read-overview";
+import { approveWork } from "@/server/work/decide";
 import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 import { commandLine, startMuster } from "@/test/support/cli";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
@@ -236,7 +237,7 @@ test("an agent's tools lead from a proposal to a comparison, and approve nothing
   async function measure() {
     const { data } = await tool("measure", { name: "post", runs: 2 });
     expect(data).toMatchObject({ status: "awaiting-approval", runs: 0 });
-    await approveMeasurement(ctx, { id: data.id });
+    await approveWork(ctx, measurementWork, { id: data.id });
     await finish(data.id);
   }
 

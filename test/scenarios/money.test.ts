@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { setPrice } from "@/server/models/model-settings";
 import { updateProject } from "@/server/projects/update-project";
-import { approveRun } from "@/server/runs/decide-run";
 import { readPlan } from "@/server/runs/read-plan";
 import { resumeRun } from "@/server/runs/resume-run";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork } from "@/server/work/decide";
 import { callTool } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 
@@ -102,7 +103,7 @@ test("the approver's model for a phase is the one used and recorded", async () =
     { title: "Judge", agents: 1, models: ["local/large"] },
   ]);
 
-  await approveRun(ctx, { id, options: { phaseModels: { Read: "local/small" } } });
+  await approveWork(ctx, runWork, { id, options: { phaseModels: { Read: "local/small" } } });
   await finish(id);
   expect(model.requests.map((request) => request.model)).toEqual(["small", "small", "large"]);
   expect((await calls(id)).map((call) => call.model)).toEqual(["local/small", "local/small", "local/large"]);

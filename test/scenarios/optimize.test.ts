@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { approveOptimization } from "@/server/optimizations/decide-optimization";
+import { optimizationWork } from "@/server/optimizations/optimization-work";
+import { approveWork } from "@/server/work/decide";
 import { commandLine, startMuster } from "@/test/support/cli";
 import { callTool, type Respond, silence } from "@/test/support/model-server";
 import { fixerWriting, MENDED, postProject, setUpOptimizing } from "@/test/support/optimizations";
@@ -148,7 +149,7 @@ test("/optimize in a chat proposes a card, and its report comes back once a pers
   expect(chatRequests()[1].toolResults[0].output).toMatch(/awaiting approval.*90% of trials, in at most 7/s);
   expect(await ctx.db.trial.count()).toBe(0);
 
-  await approveOptimization(ctx, { id: (await entries(sessionId, "card"))[0].subjectId });
+  await approveWork(ctx, optimizationWork, { id: (await entries(sessionId, "card"))[0].subjectId });
   await expect.poll(() => chatRequests().filter(isReport)).toHaveLength(1);
   expect(chatRequests().at(-1).lastUserText).toMatch(/target observed.*Unproven.*muster adopt/s);
 });

@@ -2,9 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { updateProject } from "@/server/projects/update-project";
-import { approveRun } from "@/server/runs/decide-run";
 import { proposeRun } from "@/server/runs/propose-run";
 import { readPlan } from "@/server/runs/read-plan";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork } from "@/server/work/decide";
 import { MUSTER, startWorkerProcess } from "@/test/support/cli";
 import { callTool, silence } from "@/test/support/model-server";
 import { fanOut, script, setUpRuns } from "@/test/support/runs";
@@ -40,7 +41,7 @@ describe("the approved text", () => {
     writeFiles(directory, saved("new"));
 
     expect((await readPlan(ctx, { id })).warnings.join()).toContain("has changed since");
-    await approveRun(ctx, { id });
+    await approveWork(ctx, runWork, { id });
     expect((await finish(id)).result).toEqual(["old", "old"]);
     const next = await propose("", { workflow: { name: "parent" }, approve: true });
     expect((await finish(next.id)).result).toEqual(["new", "new"]);
@@ -58,7 +59,7 @@ describe("isolation", () => {
     );
     git(directory, "commit", "--allow-empty", "--message", "Later");
     writeFiles(directory, { "README.md": "My uncommitted work\n" });
-    await approveRun(ctx, { id });
+    await approveWork(ctx, runWork, { id });
 
     const { result, branches } = await finish(id);
     expect(result).toEqual([expect.stringContaining(tip), expect.stringContaining(tip)]);
@@ -156,7 +157,7 @@ describe("access", () => {
     expect((await readPlan(ctx, { id })).mcpServers).toMatchObject([{ name: "browser" }]);
     expect(fs.existsSync(path.join(directory, "started"))).toBe(false);
 
-    await approveRun(ctx, { id });
+    await approveWork(ctx, runWork, { id });
     expect(await finish(id)).toMatchObject({
       status: "completed",
       warnings: [expect.stringContaining("browser")],

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { stopWork } from "@/server/work/stop";
 import { commandLine, startMuster, startWorkerProcess } from "@/test/support/cli";
 import { callTool, silence } from "@/test/support/model-server";
 import { markedSleep } from "@/test/support/processes";
@@ -21,7 +22,7 @@ test("a run reads stopped only once its whole process tree has ended", async () 
   const id = await start(`return agent("build")`);
   await expect.poll(sleep.running).toBe(2);
 
-  expect((await stopRun(ctx, { id })).status).toBe("stopping");
+  expect((await stopWork(ctx, runWork, { id })).status).toBe("stopping");
   expect(await finish(id)).toMatchObject({ status: "stopped", reason: "Stopped by Test admin" });
   expect(sleep.running()).toBe(0);
 });
@@ -30,7 +31,7 @@ test("Stop does not wait for a script that never yields", async () => {
   const { ctx, start, finish, read } = await setUpRuns();
   const id = await start(`await agent("a"); while (true) {}`);
   await expect.poll(async () => (await read(id)).agents.answered).toBe(1);
-  await stopRun(ctx, { id });
+  await stopWork(ctx, runWork, { id });
   expect(await finish(id)).toMatchObject({ status: "stopped", error: null });
 });
 
@@ -66,7 +67,7 @@ test("with its only worker killed, a run says so, its commands end, and Stop can
   await expect.poll(sleep.running).toBe(0);
   await expect.poll(async () => (await read(id)).missingWorker).toContain("No worker is attached");
 
-  await Promise.all([stopRun(ctx, { id }), stopRun(ctx, { id })]);
+  await Promise.all([stopWork(ctx, runWork, { id }), stopWork(ctx, runWork, { id })]);
   const { status, history } = await read(id);
   expect(status).toBe("stopped");
   expect(history.filter((event) => event.status === "stopped")).toHaveLength(1);

@@ -1,4 +1,5 @@
-import { approveRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork } from "@/server/work/decide";
 import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 import { script, setUpRuns } from "./runs";
 
@@ -15,7 +16,7 @@ export async function setUpTools(options?: Parameters<typeof setUpRuns>[0]) {
   /** Proposes a script's body, approves it as a person, and waits for it. */
   async function runThroughTools(body: string, options: object = {}) {
     const { id } = (await tool("propose", { script: script(body) })).data;
-    await approveRun(runs.ctx, { id, options });
+    await approveWork(runs.ctx, runWork, { id, options });
     await runs.finish(id);
     return tool("wait", { id });
   }

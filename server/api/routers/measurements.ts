@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
+import { withOptions, workProcedures } from "@/server/api/work-procedures";
 import { CATEGORIES } from "@/server/core/categories/category";
 import {
   MAX_RUNS,
@@ -18,10 +19,10 @@ import {
 } from "@/server/measurements/baselines";
 import { categorizeRun } from "@/server/measurements/categorize-run";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
-import { approveMeasurement, declineMeasurement } from "@/server/measurements/decide-measurement";
 import { comparisonCsv, comparisonMarkdown, trialsCsv } from "@/server/measurements/export-measurement";
 import { importBaseline, MAX_BASELINE_BYTES } from "@/server/measurements/import-baseline";
 import { readLeaderboard } from "@/server/measurements/leaderboard";
+import { measurementWork } from "@/server/measurements/measurement-work";
 import { proposeMeasurement } from "@/server/measurements/propose-measurement";
 import {
   listMeasurements,
@@ -32,7 +33,6 @@ import {
 } from "@/server/measurements/read-measurement";
 import { previewMeasurement, readMeasurementPlan } from "@/server/measurements/read-plan";
 import { settleComparison } from "@/server/measurements/settle-comparison";
-import { stopMeasurement } from "@/server/measurements/stop-measurement";
 import { listWorkflowFiles, measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import { parseArgs } from "@/server/definitions/scripts/args";
 
@@ -43,7 +43,6 @@ const workflowKey = inProject.extend({
 const source = inProject.extend({ workflow: measuredSourceSchema });
 const pair = z.object({ beforeId: idSchema, afterId: idSchema });
 const compared = z.union([pair, workflowKey]);
-const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 
 const proposal = source.extend({
   ...trialOptionsSchema.shape,
@@ -92,9 +91,7 @@ export const measurementsRouter = router({
     .mutation(({ ctx, input: { argsText, ...rest } }) =>
       previewMeasurement(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
-  approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveMeasurement(ctx, input)),
-  decline: procedure.input(byId).mutation(({ ctx, input }) => declineMeasurement(ctx, input)),
-  stop: procedure.input(byId).mutation(({ ctx, input }) => stopMeasurement(ctx, input)),
+  ...workProcedures(measurementWork),
   verifyAgain: procedure.input(byId).mutation(({ ctx, input }) => verifyAgain(ctx, input)),
   correctCategory: procedure.input(correction).mutation(({ ctx, input }) => correctCategory(ctx, input)),
   addExample: procedure.input(inProject).mutation(({ ctx, input }) => addExample(ctx, input)),

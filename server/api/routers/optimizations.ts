@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
+import { withOptions, workProcedures } from "@/server/api/work-procedures";
 import { MAX_ITERATIONS, optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import { adoptOptimization } from "@/server/optimizations/adopt-optimization";
-import { approveOptimization, declineOptimization } from "@/server/optimizations/decide-optimization";
+import { optimizationWork } from "@/server/optimizations/optimization-work";
 import { proposeOptimization } from "@/server/optimizations/propose-optimization";
 import {
   listOptimizations,
@@ -15,10 +16,7 @@ import {
   watchOptimization,
 } from "@/server/optimizations/read-optimization";
 import { readOptimizationPlan } from "@/server/optimizations/read-plan";
-import { stopOptimization } from "@/server/optimizations/stop-optimization";
 import { parseArgs } from "@/server/definitions/scripts/args";
-
-const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 
 const proposal = optimizationOptionsSchema.extend({
   projectId: idSchema,
@@ -48,8 +46,6 @@ export const optimizationsRouter = router({
     .mutation(({ ctx, input: { argsText, ...rest } }) =>
       proposeOptimization(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
-  approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveOptimization(ctx, input)),
-  decline: procedure.input(byId).mutation(({ ctx, input }) => declineOptimization(ctx, input)),
-  stop: procedure.input(byId).mutation(({ ctx, input }) => stopOptimization(ctx, input)),
+  ...workProcedures(optimizationWork),
   adopt: procedure.input(byId).mutation(({ ctx, input }) => adoptOptimization(ctx, input)),
 });

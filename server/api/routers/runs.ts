@@ -1,8 +1,8 @@
 import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
+import { withOptions, workProcedures } from "@/server/api/work-procedures";
 import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/runs/run-options";
-import { approveRun, declineRun } from "@/server/runs/decide-run";
 import { deleteRun } from "@/server/runs/delete-run";
 import { dryRunPlan } from "@/server/runs/dry-run-plan";
 import {
@@ -21,13 +21,13 @@ import { readPlan } from "@/server/runs/read-plan";
 import { readRun, readRunWithResult } from "@/server/runs/read-run";
 import { readResultExcerpt, readRunScript } from "@/server/runs/read-run-texts";
 import { resumeRun } from "@/server/runs/resume-run";
-import { cancelAgent, stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
 import { streamRun } from "@/server/runs/stream-run";
 import { readLog, readRunChanges, readRunFeed } from "@/server/runs/watch-run";
 import { parseArgs } from "@/server/definitions/scripts/args";
 import { workflowSourceSchema } from "@/server/definitions/workflows/load-workflow";
+import { cancelAgent } from "@/server/runs/cancel-agent";
 
-const withOptions = byId.extend({ options: runOptionsSchema.optional() });
 const cursor = byId.extend({ afterRevision: z.int().optional(), attempt: z.int().positive().optional() });
 
 const byProject = z.object({ projectId: idSchema });
@@ -91,9 +91,7 @@ export const runsRouter = router({
       proposeRun(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
   dryRun: procedure.input(byId).mutation(({ ctx, input }) => dryRunPlan(ctx, input)),
-  approve: procedure.input(withOptions).mutation(({ ctx, input }) => approveRun(ctx, input)),
-  decline: procedure.input(byId).mutation(({ ctx, input }) => declineRun(ctx, input)),
-  stop: procedure.input(byId).mutation(({ ctx, input }) => stopRun(ctx, input)),
+  ...workProcedures(runWork),
   resume: procedure
     .input(byId.extend({ options: resumeOptionsSchema.optional() }))
     .mutation(({ ctx, input }) => resumeRun(ctx, input)),

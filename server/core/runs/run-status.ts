@@ -1,4 +1,3 @@
-import { MusterError } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 
 export const RUN_STATUSES = [
@@ -14,7 +13,7 @@ export const RUN_STATUSES = [
 ] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
-const NEXT_STATUSES: Record<RunStatus, RunStatus[]> = {
+export const NEXT_STATUSES: Record<RunStatus, RunStatus[]> = {
   "awaiting-approval": ["running", "declined"],
   declined: [],
   running: ["paused", "stopping", "stopped", "failed", "partial", "completed"],
@@ -26,7 +25,7 @@ const NEXT_STATUSES: Record<RunStatus, RunStatus[]> = {
   completed: [],
 };
 
-export function canBecome(from: RunStatus, to: RunStatus): boolean {
+function canBecome(from: RunStatus, to: RunStatus): boolean {
   return NEXT_STATUSES[from].includes(to);
 }
 
@@ -50,16 +49,6 @@ export function hasEnded(status: RunStatus): boolean {
 
 export function describeStatus(status: RunStatus): string {
   return status.replace("-", " ");
-}
-
-/** Refuses a change that someone else was quicker to make. */
-export function alreadyDecided(
-  kind: "run" | "measurement" | "optimization",
-  { status, deciderName }: { status: RunStatus; deciderName: string | null },
-): MusterError {
-  const by =
-    deciderName === null ? "" : ` ${deciderName} ${status === "declined" ? "declined" : "approved"} it.`;
-  return new MusterError("conflict", `This ${kind} is already ${describeStatus(status)}.${by}`);
 }
 
 /** "cancelled" is a call that was no longer needed. One that a person cancels has failed, with that cause. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { workTopic } from "@/server/work/announce";
 import { defineTool, idInput } from "@/server/workflow-tools/define-tool";
 import { findWork } from "@/server/workflow-tools/work";
 
@@ -29,7 +30,7 @@ export const waitTool = defineTool({
     const deadlineMs = Date.now() + WAIT_MS;
     const work = await findWork(ctx, scope, id);
     while (Date.now() < deadlineMs && !scope.signal.aborted && (await work.look(ctx, id)).isPending) {
-      await ctx.signals.wait(work.topic(id), POLL_INTERVAL_MS, scope.signal);
+      await ctx.signals.wait(workTopic(id), POLL_INTERVAL_MS, scope.signal);
     }
     return work.describe(ctx, scope, id);
   },

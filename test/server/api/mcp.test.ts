@@ -4,9 +4,10 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { describe, expect, it, onTestFinished } from "vitest";
 import { handleMcp } from "@/server/api/mcp-http";
 import { projectForFolder } from "@/server/projects/add-project";
-import { approveRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
 import { ownerActor } from "@/server/team/owner";
 import { createToken } from "@/server/team/tokens";
+import { approveWork } from "@/server/work/decide";
 import { MUSTER } from "@/test/support/cli";
 import { startServer } from "@/test/support/dashboard";
 import { silence } from "@/test/support/model-server";
@@ -92,13 +93,13 @@ describe("muster mcp", () => {
     const { id } = (await tool("propose", { script: script('console.log("noise"); return agent("hi");') }))
       .data;
     const ending = waitForEnd(id);
-    await approveRun(ctx, { id });
+    await approveWork(ctx, runWork, { id });
     expect(await ending).toMatchObject({ id, status: "completed", agents: { answered: 1 } });
     expect((await tool("result", { id })).data).toMatchObject({ text: '"re: hi"', nextOffset: null });
 
     isStuck = true;
     const second = (await tool("propose", { script: script(fanOut(2)) })).data.id;
-    await approveRun(ctx, { id: second });
+    await approveWork(ctx, runWork, { id: second });
     tool("wait", { id: second }).catch(() => {});
     await expect
       .poll(async () => [(await read(second)).agents.answered, timesAsked("task 1")])
@@ -132,7 +133,7 @@ describe("/api/mcp", () => {
     for (const { tool, waitForEnd, errors } of [direct, relayed]) {
       const { data } = await tool("propose", { script: script(fanOut(2)) });
       expect(data).toMatchObject({ status: "awaiting-approval", url: `${server.url}/runs/${data.id}` });
-      await approveRun(ctx, { id: data.id });
+      await approveWork(ctx, runWork, { id: data.id });
       expect(await waitForEnd(data.id)).toMatchObject({ status: "completed", agents: { answered: 2 } });
       expect(errors).toEqual([]);
     }

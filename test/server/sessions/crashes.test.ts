@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
-import { approveRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork } from "@/server/work/decide";
 import { startWorkerProcess } from "@/test/support/cli";
 import { fanOut } from "@/test/support/runs";
 import { proposing, setUpSessions } from "@/test/support/sessions";
@@ -70,7 +71,7 @@ describe("a crash", () => {
     const id = await open("Run a workflow");
     await driveJob(ctx, id, SLICE);
     const [{ subjectId: runId }] = await entries(id, "card");
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
 
     await driveJob(dyingAt(ctx, '"type":"report"'), runId, SLICE);
     expect(await read(runId)).toMatchObject({ status: "running", agents: { answered: 1 } });

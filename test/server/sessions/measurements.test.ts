@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { approveMeasurement } from "@/server/measurements/decide-measurement";
+import { measurementWork } from "@/server/measurements/measurement-work";
 import { proposeMeasurement } from "@/server/measurements/propose-measurement";
 import { readMeasurement } from "@/server/measurements/read-measurement";
 import { listSessions } from "@/server/views/list-sessions";
+import { approveWork } from "@/server/work/decide";
 import { deleteSession } from "@/server/sessions/manage-session";
 import { workflowMd } from "@/test/support/measurements";
 import { proposing, setUpSessions } from "@/test/support/sessions";
@@ -23,7 +24,7 @@ describe("a session's measurement", () => {
     const { ctx, sessionId, id, work, transcript } = await setUp();
     expect(await work()).toEqual({ noun: "Measurement", status: "awaiting-approval" });
 
-    await approveMeasurement(ctx, { id });
+    await approveWork(ctx, measurementWork, { id });
     await expect.poll(work).toBeNull();
     expect((await transcript(sessionId)).slice(-2)).toEqual(["report", "assistant: I have read the report."]);
   });

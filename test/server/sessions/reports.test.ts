@@ -1,9 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { updateProject } from "@/server/projects/update-project";
-import { approveRun, declineRun } from "@/server/runs/decide-run";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
 import { deliverReport } from "@/server/sessions/deliver-report";
 import { listSessions } from "@/server/views/list-sessions";
+import { approveWork, declineWork } from "@/server/work/decide";
+import { stopWork } from "@/server/work/stop";
 import { deleteSession } from "@/server/sessions/manage-session";
 import { startSavedWorkflow } from "@/server/runs/start-workflow";
 import { MAX_UNATTENDED_TURNS } from "@/server/sessions/turns";
@@ -31,7 +32,7 @@ describe("a run's report", () => {
   ])("wakes the agent when the run is %s", async (status, respond) => {
     const { ctx, ask, finish, transcript, chatRequests } = await setUpSessions({ respond });
     const { id, runId } = await ask();
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     expect(await finish(runId)).toMatchObject({ status, proposedBy: "Test admin's agent" });
 
     expect(await transcript(id)).toEqual([...PROPOSED, ...WOKEN]);
@@ -45,7 +46,7 @@ describe("a run's report", () => {
       respond: proposing(fanOut(1)),
     });
     const { id, runId } = await ask();
-    await declineRun(ctx, { id: runId });
+    await declineWork(ctx, runWork, { id: runId });
     expect(await transcript(id)).toEqual([...PROPOSED, "report"]);
 
     await send(id, "What now?");
@@ -59,13 +60,13 @@ describe("a run's report", () => {
       respond: proposing(fanOut(1), silence),
     });
     const { id, runId } = await ask();
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     await send(id, "Meanwhile");
     expect((await transcript(id)).at(-1)).toBe("assistant: re: Meanwhile");
     const { sessions } = await listSessions(ctx, { projectId: project.id, limit: 20 });
     expect(sessions).toMatchObject([{ id, work: { noun: "Workflow", status: "running" } }]);
 
-    await stopRun(ctx, { id: runId });
+    await stopWork(ctx, runWork, { id: runId });
     await finish(runId);
     expect((await transcript(id)).slice(-2)).toEqual(["assistant: re: Meanwhile", "report"]);
   });
@@ -73,7 +74,7 @@ describe("a run's report", () => {
   it("shows a pause without waking it, and reports the next attempt too", async () => {
     const { ctx, ask, finish, resume, transcript } = await setUpSessions({ respond: proposing(fanOut(2)) });
     const { id, runId } = await ask();
-    await approveRun(ctx, { id: runId, options: { maxAgents: 1 } });
+    await approveWork(ctx, runWork, { id: runId, options: { maxAgents: 1 } });
     expect((await finish(runId)).status).toBe("paused");
     expect(await transcript(id)).toEqual([...PROPOSED, "report"]);
 
@@ -90,7 +91,7 @@ describe("a run's report", () => {
     const { ctx, ask, send, finish, view, transcript } = await setUpSessions({ respond });
     const { id, runId } = await ask();
     await send(id, "Think hard");
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     await finish(runId);
     expect((await view(id)).queued).toMatchObject([{ type: "report" }]);
 
@@ -132,7 +133,7 @@ describe("a run's report", () => {
     const { ctx, ask, entries, read } = await setUpSessions({ respond });
     const { id, runId } = await ask();
     await ctx.db.session.update({ where: { id }, data: { unattendedTurns: MAX_UNATTENDED_TURNS - 2 } });
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
 
     await expect.poll(() => entries(id, "problem")).toHaveLength(1);
     expect(await read(runId)).toMatchObject({ status: "failed", attempt: 3 });
@@ -142,7 +143,7 @@ describe("a run's report", () => {
     const { ctx, ask, finish } = await setUpSessions({ respond: proposing(fanOut(1)) });
     const { id, runId } = await ask();
     await deleteSession(ctx, { id });
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     expect(await finish(runId)).toMatchObject({ status: "completed", sessionId: null });
   });
 });
@@ -155,7 +156,7 @@ describe("a workflow in a session", () => {
   it("runs its agents on the session's model", async () => {
     const { ctx, ask, finish, model } = await setUpSessions({ respond: proposing(fanOut(1)) });
     const { runId } = await ask({ model: "local/chosen" });
-    await approveRun(ctx, { id: runId });
+    await approveWork(ctx, runWork, { id: runId });
     await finish(runId);
     const agents = model.requests.filter((request) => !isChat(request));
     expect(agents).toMatchObject([
@@ -202,7 +203,9 @@ describeOnEachDatabase("a busy session", (databaseVariables) => {
     const plans = await Promise.all(Array.from({ length: 8 }, () => propose(fanOut(1), { sessionId })));
     await Promise.all(
       plans.flatMap(({ id }, index) => [
-        index % 4 === 0 ? declineRun(ctx, { id }) : approveRun(ctx, { id }).then(() => finish(id)),
+        index % 4 === 0
+          ? declineWork(ctx, runWork, { id })
+          : approveWork(ctx, runWork, { id }).then(() => finish(id)),
         send(sessionId, `Message ${index}`),
       ]),
     );

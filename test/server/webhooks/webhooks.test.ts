@@ -2,9 +2,10 @@ import { createHmac } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { projectForFolder } from "@/server/projects/add-project";
-import { declineRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
 import { addWebhook, listWebhooks, removeWebhook, testWebhook } from "@/server/webhooks/manage-webhooks";
 import { inertText } from "@/server/webhooks/message";
+import { declineWork } from "@/server/work/decide";
 import { commandLine } from "@/test/support/cli";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { person, testContext } from "@/test/support/platform";
@@ -88,7 +89,7 @@ describeOnEachDatabase("a delivery", (databaseVariables) => {
     expect(hook.received).toHaveLength(8);
     expect(new Set(hook.received.map(({ headers, body }) => headers["webhook-id"] + body)).size).toBe(1);
 
-    await declineRun(ctx, { id });
+    await declineWork(ctx, runWork, { id });
     await hook.settled();
     hook.answer.status = 204;
     await retry();

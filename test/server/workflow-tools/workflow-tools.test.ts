@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { projectForFolder } from "@/server/projects/add-project";
-import { approveRun } from "@/server/runs/decide-run";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork } from "@/server/work/decide";
 import { badRequest, callTool, silence, submitAnswer } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { describeOnEachDatabase } from "@/test/support/postgres";
@@ -61,7 +62,7 @@ describe("workflow_propose", () => {
     expect(data.warnings).toContainEqual(expect.stringContaining('phaseModels names "C"'));
     expect(data.next).toContain("End your turn");
 
-    await approveRun(ctx, { id: data.id });
+    await approveWork(ctx, runWork, { id: data.id });
     expect((await tool("wait", { id: data.id })).data).toMatchObject({
       status: "completed",
       sessionId: "session_1",
@@ -97,7 +98,7 @@ describe("following a run", () => {
     const { tool, ctx } = await setUpTools({ respond });
     const { id } = (await tool("propose", { script: script(fanOut(3)) })).data;
     const waiting = tool("wait", { id });
-    await approveRun(ctx, { id });
+    await approveWork(ctx, runWork, { id });
     const { text, data } = await waiting;
 
     expect(text.split("\n")[0]).toBe('Workflow "demo" partial: 2 of 3 agents answered, 1 failed.');

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { resumeRun } from "@/server/runs/resume-run";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { stopWork } from "@/server/work/stop";
 import { badRequest } from "@/test/support/model-server";
 import { script, setUpRuns } from "@/test/support/runs";
 import { driveJob } from "@/worker/drivers/drive-job";
@@ -104,7 +105,7 @@ test("Stop and Resume keep every answer, whatever the finishing order", async ()
       let kept = 0;
       for (const requests of cuts) {
         await drive(id, requests);
-        if ((await stopRun(ctx, { id })).status !== "stopped") break;
+        if ((await stopWork(ctx, runWork, { id })).status !== "stopped") break;
         kept = (await resumeRun(ctx, { id })).agents.reused;
       }
       await drive(id);

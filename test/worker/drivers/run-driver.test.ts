@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
-import { approveRun, declineRun } from "@/server/runs/decide-run";
 import { deleteRun } from "@/server/runs/delete-run";
 import { readConversation } from "@/server/runs/read-conversation";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { approveWork, declineWork } from "@/server/work/decide";
+import { stopWork } from "@/server/work/stop";
 import { badRequest, createLatch, silence } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { describeOnEachDatabase } from "@/test/support/postgres";
@@ -129,8 +130,8 @@ describeOnEachDatabase("a run", (databaseVariables) => {
     const { ctx, propose, finish } = await setUpRuns({ variables: await databaseVariables() });
     const { id } = await propose(fanOut(1));
     const outcomes = await Promise.allSettled([
-      approveRun({ ...ctx, actor: person("member", "First member") }, { id }),
-      declineRun({ ...ctx, actor: person("member", "Second member") }, { id }),
+      approveWork({ ...ctx, actor: person("member", "First member") }, runWork, { id }),
+      declineWork({ ...ctx, actor: person("member", "Second member") }, runWork, { id }),
     ]);
     const refusals = outcomes.filter((outcome) => outcome.status === "rejected");
     expect(refusals).toHaveLength(1);
@@ -145,7 +146,7 @@ describeOnEachDatabase("a run", (databaseVariables) => {
     const id = await start(fanOut(2));
     await expect.poll(async () => [(await read(id)).agents.answered, model.active]).toEqual([1, 1]);
     await expect(deleteRun(ctx, { id })).rejects.toThrow("Stop it before you delete it");
-    await stopRun(ctx, { id });
+    await stopWork(ctx, runWork, { id });
     await finish(id);
     await deleteRun(ctx, { id });
 

@@ -2,10 +2,14 @@ import { setMaxListeners } from "node:events";
 import { isMusterError } from "@/server/core/errors";
 import { formatUsd } from "@/server/core/text/format";
 import type { StopCause } from "@/server/core/measurements/measurement-view";
-import { closeOpenTrials, endMeasurement, stopOpenRuns } from "@/server/measurements/end-measurement";
+import {
+  closeOpenTrials,
+  endMeasurement,
+  type MeasurementEnding,
+  stopOpenRuns,
+} from "@/server/measurements/end-measurement";
 import { findMeasurement, sidesOf } from "@/server/measurements/find-measurement";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
-import type { StatusChange } from "@/server/measurements/transition";
 import { trialInput } from "@/server/measurements/trial-runs";
 import type { Rows } from "@/server/platform/database";
 import { newMarker } from "@/server/definitions/workflow-md/placeholders";
@@ -17,7 +21,7 @@ import { sweepTrialPlaces } from "./trial-places";
 import { TrialSteps } from "./trial-steps";
 
 /** "more": the slice is over, so call again. Otherwise nothing is running, and no trial is open. */
-export type TrialsEnding = "more" | StatusChange;
+export type TrialsEnding = "more" | MeasurementEnding;
 
 /**
  * Runs the planned trials that the measurements lack, in alternation, under the caller's lease. The last
@@ -39,7 +43,7 @@ export async function runTrials(drive: TrialDrive): Promise<TrialsEnding> {
 export async function finishMeasurement(
   drive: Pick<TrialDrive, "platform" | "lease" | "slice">,
   id: string,
-  ending: StatusChange,
+  ending: MeasurementEnding,
 ): Promise<"done" | "more"> {
   const { platform, lease } = drive;
   const ids = sidesOf(await findMeasurement(platform.db, id));
@@ -198,6 +202,6 @@ class TrialLoop {
   }
 }
 
-function stopped(stoppedFor: StopCause, reason: string): StatusChange {
+function stopped(stoppedFor: StopCause, reason: string): MeasurementEnding {
   return { status: "stopped", stoppedFor, reason };
 }

@@ -3,10 +3,8 @@ import { parseCategory } from "@/server/core/categories/category";
 import { formatDuration } from "@/server/core/text/format";
 import { isRecord, parseJson } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
-import { measurementTopic } from "@/server/measurements/find-measurement";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { readObserved } from "@/server/measurements/task-output";
-import { recountTrials } from "@/server/measurements/transition";
 import {
   categoryRun,
   taskRun,
@@ -19,13 +17,16 @@ import { asSystem } from "@/server/platform/platform";
 import { searchSafely } from "@/server/platform/safe-pattern";
 import type { RunRow } from "@/server/runs/find-run";
 import type { RunDraft } from "@/server/runs/propose-run";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { workTopic } from "@/server/work/announce";
+import { stopWork } from "@/server/work/stop";
 import {
   checkCriteria,
   type CriteriaResult,
   type Observed,
 } from "@/server/definitions/workflow-md/check-criteria";
 import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
+import { recountTrials } from "@/server/measurements/count-trials";
 import {
   closeIfPaused,
   finishChildRun,
@@ -87,7 +88,7 @@ export class TrialSteps {
     const hasTimeout = script !== null && markdown !== null && markdown.constraints.timeoutMs !== null;
     const overdue = async (): Promise<void> => {
       await this.save({ isOverdue: true });
-      await stopRun(asSystem(this.drive.platform), { id: runId });
+      await stopWork(asSystem(this.drive.platform), runWork, { id: runId });
     };
     let stopping: Promise<unknown> | undefined;
     const onTimeout = (): void => void (stopping = overdue().catch(() => undefined));
@@ -210,7 +211,7 @@ export class TrialSteps {
     const directory = await this.places.directoryOf(trial.index);
     return (trial[column] = await startChildRun(drive, subject, { draft: draft(), directory }, (tx, runId) =>
       this.write(tx, { [column]: runId }),
-    ).finally(() => drive.platform.signals.send(measurementTopic(subject.id))));
+    ).finally(() => drive.platform.signals.send(workTopic(subject.id))));
   }
 
   private async save(change: Change, also?: (tx: Tx) => Promise<void>): Promise<void> {
@@ -220,7 +221,7 @@ export class TrialSteps {
       await also?.(tx);
     });
     Object.assign(this.trial, change);
-    platform.signals.send(measurementTopic(this.subject.id));
+    platform.signals.send(workTopic(this.subject.id));
   }
 
   private async write(tx: Tx, change: Change): Promise<void> {

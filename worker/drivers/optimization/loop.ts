@@ -4,7 +4,6 @@ import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import {
   findRunParents,
   type OptimizationRow,
-  optimizationTopic,
   optionsOf,
   type Progress,
   progressOf,
@@ -12,6 +11,7 @@ import {
   type StoredOptions,
 } from "@/server/optimizations/find-optimization";
 import type { Prisma, Tx } from "@/server/platform/database";
+import { workTopic } from "@/server/work/announce";
 import type { TrialDrive } from "@/worker/drivers/shared/child-runs";
 import { readSpentUsd } from "@/worker/drivers/run/shared-cap";
 
@@ -47,7 +47,7 @@ export class Loop {
       await also?.(tx);
     });
     this.progress = progress;
-    this.drive.platform.signals.send(optimizationTopic(this.row.id));
+    this.drive.platform.signals.send(workTopic(this.row.id));
   }
 
   record(step: LoopStep, change: Partial<Progress> = {}, also?: (tx: Tx) => Promise<unknown>): Promise<void> {

@@ -5,9 +5,8 @@ import { nextAction } from "@/server/core/optimizations/optimization-rules";
 import type { Lease } from "@/server/jobs/lease";
 import { stopOpenRuns } from "@/server/measurements/end-measurement";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
-import { endOptimization } from "@/server/optimizations/end-optimization";
+import { endOptimization, type OptimizationEnding } from "@/server/optimizations/end-optimization";
 import { findOptimization, findRunParents } from "@/server/optimizations/find-optimization";
-import type { StatusChange } from "@/server/optimizations/transition";
 import { branchDiff } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
@@ -40,7 +39,7 @@ async function driveOptimization(platform: Platform, lease: Lease, slice: Slice)
 }
 
 /** Every decision is `nextAction`'s. This only carries them out, until one of them ends the loop. */
-async function play(loop: Loop): Promise<StatusChange | "more"> {
+async function play(loop: Loop): Promise<OptimizationEnding | "more"> {
   const { slice, stop, lease } = loop.drive;
   const sliceEndMs = Date.now() + (slice.durationMs ?? Infinity);
   let cause: StopCause | null = null;
@@ -86,7 +85,7 @@ function describeCap({ row }: Loop, cause: StopCause): string | null {
 }
 
 /** Ends it once its runs have, and removes its worktrees. It can be repeated. */
-async function finish(loop: Loop, ending: StatusChange): Promise<"done" | "more"> {
+async function finish(loop: Loop, ending: OptimizationEnding): Promise<"done" | "more"> {
   const { platform, lease } = loop.drive;
   const { id } = loop.row;
   const parents = await findRunParents(platform.db, id);

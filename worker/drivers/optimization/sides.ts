@@ -2,14 +2,15 @@
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { readHistory } from "@/server/core/optimizations/optimization-history";
-import { startMeasurement } from "@/server/measurements/decide-measurement";
 import { findMeasurement } from "@/server/measurements/find-measurement";
+import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import { type MeasurementDraft, readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { createMeasurement } from "@/server/measurements/propose-measurement";
 import { commandRun } from "@/server/measurements/trial-runs";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import { asSystem } from "@/server/platform/platform";
+import { transitionWork } from "@/server/work/transition";
 import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
 import { newMarker } from "@/server/definitions/workflow-md/placeholders";
 import {
@@ -36,7 +37,8 @@ export async function addSide(loop: Loop, tx: Tx, id: string, version: Measureme
   const { spacingMs } = loop.progress;
   const settings = spacingMs === null ? version.settings : { ...version.settings, spacingMs, parallel: 1 };
   const draft = { ...version, settings, plannedRuns: 0, maxCostUsd: null };
-  await startMeasurement(ctx, tx, await createMeasurement(ctx, tx, draft, { id, parentId: loop.row.id }));
+  const side = await createMeasurement(ctx, tx, draft, { id, parentId: loop.row.id });
+  await transitionWork(tx, measurementLifeCycle, side, { status: "running", deciderName: ctx.actor.name });
 }
 
 /** The measurement of the best version on its own. A kept fix or a remedy changes things, so each begins another. */

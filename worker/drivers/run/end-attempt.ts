@@ -1,11 +1,12 @@
 import { judgeReturn } from "@/server/core/runs/run-status";
 import type { Lease } from "@/server/jobs/lease";
-import { announceJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { findRun, type RunRow } from "@/server/runs/find-run";
-import { finishStop } from "@/server/runs/stop-run";
-import { runTopic, transitionRun } from "@/server/runs/transition";
+import { runLifeCycle } from "@/server/runs/life-cycle";
+import { finishStop } from "@/server/runs/run-work";
+import { announceEnding } from "@/server/work/announce";
+import { transitionWork } from "@/server/work/transition";
 import type { Call } from "./journal";
 import type { DriveEnding } from "./run-drive";
 
@@ -27,21 +28,23 @@ export async function endAttempt(
         return recordReturn(tx, run, ending.resultJson, unasked);
       case "failed": {
         const columns = { errorJson: JSON.stringify(ending.error) };
-        return transitionRun(tx, run, { status: "failed", reason: ending.error.message, columns });
+        return transitionWork(tx, runLifeCycle, run, {
+          status: "failed",
+          reason: ending.error.message,
+          columns,
+        });
       }
       case "paused":
-        return transitionRun(tx, run, {
+        return transitionWork(tx, runLifeCycle, run, {
           status: "paused",
           reason: ending.pause.message,
-          pausedFor: ending.pause.cause,
+          columns: { pausedFor: ending.pause.cause },
         });
       case "stopped":
         return;
     }
   });
-  platform.signals.send(runTopic(lease.id));
-  const { sessionId } = await findRun(platform.db, lease.id, { evenDeleted: true });
-  if (sessionId !== null) await announceJob(platform, sessionId);
+  await announceEnding(platform, runLifeCycle, await findRun(platform.db, lease.id, { evenDeleted: true }));
   return "done";
 }
 
@@ -60,5 +63,5 @@ async function recordReturn(tx: Tx, run: RunRow, valueJson: string, unasked: Cal
   };
   await tx.runResult.createMany({ data: { runId: run.id, valueJson } });
   const columns = { agentsTotal: tally.total, agentsAnswered: tally.answered, agentsReused: tally.reused };
-  await transitionRun(tx, run, { ...judgeReturn(tally), columns });
+  await transitionWork(tx, runLifeCycle, run, { ...judgeReturn(tally), columns });
 }

@@ -9,7 +9,7 @@ import type { Platform } from "@/server/platform/platform";
 import { addDailySpend } from "@/server/projects/daily-spend";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
-import { runTopic } from "@/server/runs/transition";
+import { workTopic } from "@/server/work/announce";
 import { updateCalls } from "./update-calls";
 
 /** What only viewers wait for is written this much later, together with whatever else has come up by then. */
@@ -132,7 +132,7 @@ export class Journal {
     this.batch = null;
     this.isWriteQueued = false;
     if (batch) await this.lease.write((tx) => this.store(tx, batch, progress));
-    this.platform.signals.send(runTopic(this.run.id));
+    this.platform.signals.send(workTopic(this.run.id));
   }
 
   private async store(tx: Tx, batch: Batch, progress: Progress): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Pause } from "@/server/core/agents/agent-outcome";
 import { formatUsd } from "@/server/core/text/format";
+import { readSpending } from "@/server/measurements/count-trials";
 import { roundUsd } from "@/server/core/agents/usage";
-import { readSpending } from "@/server/measurements/transition";
 import type { Tx } from "@/server/platform/database";
 import type { DriveState } from "./drive-state";
 

@@ -6,11 +6,13 @@ import { announceJob } from "@/server/jobs/wake-job";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
-import { startRun } from "@/server/runs/decide-run";
 import { findRun, type RunRow } from "@/server/runs/find-run";
+import { runLifeCycle } from "@/server/runs/life-cycle";
 import { createRun, type RunDraft } from "@/server/runs/propose-run";
 import { settingsOf } from "@/server/runs/run-settings";
-import { stopRun } from "@/server/runs/stop-run";
+import { runWork } from "@/server/runs/run-work";
+import { startWork } from "@/server/work/decide";
+import { stopWork } from "@/server/work/stop";
 import { driveToEnd } from "@/worker/drivers/drive-job";
 import type { Slice } from "@/worker/drivers/driver";
 
@@ -59,7 +61,12 @@ export async function startChildRun(
   };
   const ctx = { ...asSystem(platform), drivesOwnWork: slice.isForeground };
   const runId = await lease.write(async (tx) => {
-    const { id } = await startRun(ctx, tx, await createRun(ctx, tx, pinned, { parentId: subject.id }));
+    const { id } = await startWork(
+      ctx,
+      tx,
+      runLifeCycle,
+      await createRun(ctx, tx, pinned, { parentId: subject.id }),
+    );
     await link(tx, id);
     return id;
   });
@@ -75,7 +82,7 @@ export async function finishChildRun(drive: TrialDrive, runId: string): Promise<
   const { platform, lease, slice, stop } = drive;
   const stopping: Promise<unknown>[] = [];
   const onStop = (): void =>
-    void stopping.push(stopRun(asSystem(platform), { id: runId }).catch(() => undefined));
+    void stopping.push(stopWork(asSystem(platform), runWork, { id: runId }).catch(() => undefined));
   if (stop.aborted) onStop();
   else stop.addEventListener("abort", onStop);
   try {
@@ -116,6 +123,6 @@ export async function driveChildRun(
 /** A trial gets one attempt, so a run that has paused is over. Call it once its cause is recorded. */
 export async function closeIfPaused(drive: TrialDrive, run: RunRow): Promise<void> {
   if (run.status !== "paused") return;
-  await stopRun(asSystem(drive.platform), run);
+  await stopWork(asSystem(drive.platform), runWork, run);
   await driveChildRun(drive, run.id);
 }

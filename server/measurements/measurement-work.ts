@@ -1,0 +1,35 @@
+import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import type { WorkDefinition } from "@/server/work/definition";
+import { checkCanMeasure, withChoices } from "./check-can-measure";
+import { endMeasurement, stopOpenRuns } from "./end-measurement";
+import { type MeasurementRow, sidesOf } from "./find-measurement";
+import { measurementLifeCycle } from "./life-cycle";
+import { readPinnedSubject } from "./pinned-subject";
+import { readMeasurement } from "./read-measurement";
+import { checkDistinct, variantOf, withRealModel } from "./variants";
+
+export const measurementWork: WorkDefinition<MeasurementRow, MeasurementDetail> = {
+  ...measurementLifeCycle,
+  view: (ctx, _lead, id) => readMeasurement(ctx, { id }),
+
+  async prepareApproval(ctx, lead, options) {
+    const pinned = await Promise.all(sidesOf(lead).map((id) => readPinnedSubject(ctx.db, id)));
+    const sides = await Promise.all(pinned.map((side) => withRealModel(ctx, withChoices(side, options))));
+    if (lead.peerIds !== null) checkDistinct(sides);
+    for (const side of sides) await checkCanMeasure(ctx, side);
+    return {
+      async write(tx) {
+        for (const side of sides) {
+          const { id, settings, maxCostUsd } = side;
+          const data = { settingsJson: JSON.stringify(settings), maxCostUsd, variant: variantOf(side) };
+          await tx.measurement.updateMany({ where: { id }, data });
+        }
+      },
+    };
+  },
+
+  async stopUnheld(ctx, lead) {
+    if ((await stopOpenRuns(ctx, sidesOf(lead))).length > 0) return;
+    await endMeasurement(ctx, (change) => ctx.db.$transaction(change), lead.id, { status: "stopped" });
+  },
+};

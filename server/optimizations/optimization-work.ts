@@ -1,0 +1,28 @@
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { stopOpenRuns } from "@/server/measurements/end-measurement";
+import type { WorkDefinition } from "@/server/work/definition";
+import { checkCanOptimize, draftWith } from "./check-can-optimize";
+import { endOptimization } from "./end-optimization";
+import { findRunParents, type OptimizationRow, optionsOf } from "./find-optimization";
+import { optimizationLifeCycle } from "./life-cycle";
+import { readOptimization } from "./read-optimization";
+
+export const optimizationWork: WorkDefinition<OptimizationRow, OptimizationDetail> = {
+  ...optimizationLifeCycle,
+  view: readOptimization,
+
+  async prepareApproval(ctx, row, options) {
+    const draft = await draftWith(ctx.db, row, options);
+    await checkCanOptimize(ctx, draft, optionsOf(row));
+    const data = { settingsJson: JSON.stringify(draft.settings) };
+    return {
+      columns: { maxCostUsd: draft.maxCostUsd },
+      write: (tx) => tx.measurement.updateMany({ where: { id: draft.id }, data }),
+    };
+  },
+
+  async stopUnheld(ctx, { id }) {
+    if ((await stopOpenRuns(ctx, await findRunParents(ctx.db, id))).length > 0) return;
+    await endOptimization(ctx, (change) => ctx.db.$transaction(change), id, { status: "stopped" });
+  },
+};

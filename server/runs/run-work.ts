@@ -1,0 +1,39 @@
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { evictLapsedHolder } from "@/server/jobs/lease";
+import type { Tx } from "@/server/platform/database";
+import { endCommandsOf } from "@/server/platform/processes";
+import { findProject } from "@/server/projects/project";
+import type { WorkDefinition } from "@/server/work/definition";
+import { transitionWork } from "@/server/work/transition";
+import { checkCanStart } from "./check-can-start";
+import { findRun, type RunRow } from "./find-run";
+import { runLifeCycle } from "./life-cycle";
+import { readPinnedScript } from "./pinned-script";
+import { summarizeRun } from "./read-run";
+import { withOptions } from "./run-settings";
+
+export const runWork: WorkDefinition<RunRow, RunSummary> = {
+  ...runLifeCycle,
+  view: summarizeRun,
+
+  async prepareApproval(ctx, run, options) {
+    const choices = withOptions(run, options);
+    const project = await findProject(ctx.db, run.projectId);
+    const { input, children } = await readPinnedScript(ctx.db, run.id);
+    await checkCanStart(ctx, { ...input, project, children, choices });
+    return { columns: choices };
+  },
+
+  async stopUnheld(ctx, { id }) {
+    await endCommandsOf(ctx.env, id);
+    await ctx.db.$transaction(async (tx) => {
+      if (await evictLapsedHolder(ctx, tx, id)) await finishStop(tx, await findRun(tx, id));
+    });
+  },
+};
+
+/** The second half of a stop, once the run's commands have ended. */
+export async function finishStop(tx: Tx, run: RunRow): Promise<void> {
+  if (run.status === "stopping")
+    await transitionWork(tx, runLifeCycle, run, { status: "stopped", reason: run.reason });
+}
