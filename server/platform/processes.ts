@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { MusterError } from "@/server/core/errors";
-import { MAX_TIMER_MS } from "@/server/core/time";
+import { AwakeTimer } from "./awake-time";
 import { BoundedText } from "./bounded-text";
 import { type SandboxGrants, sandboxArguments } from "./command-sandbox";
 import { AGENT_MARKER } from "./command-variables";
@@ -122,12 +122,12 @@ function firstEnding(
 ): Promise<CommandResult["ending"]> {
   return new Promise((resolve) => {
     const finish = (ending: CommandResult["ending"]): void => {
-      clearTimeout(timer);
+      timer.clear();
       signal.removeEventListener("abort", onAbort);
       resolve(ending);
     };
     const onAbort = (): void => finish("aborted");
-    const timer = setTimeout(() => finish("timed-out"), Math.min(timeoutMs ?? Infinity, MAX_TIMER_MS));
+    const timer = new AwakeTimer(timeoutMs ?? Infinity, () => finish("timed-out"));
     signal.addEventListener("abort", onAbort);
     if (signal.aborted) onAbort();
     void tree.exitCode.then(() => finish("exited"));

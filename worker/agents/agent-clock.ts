@@ -1,14 +1,14 @@
-import { MAX_TIMER_MS } from "@/server/core/time";
+import { AwakeTimer } from "@/server/platform/awake-time";
 import type { AgentLimits } from "./agent-job";
 
 export type Timeout = "idle-timeout" | "deadline";
 
-/** An agent's idle timeout and deadline. Neither runs while the clock is stopped. */
+/** An agent's idle timeout and deadline. Neither runs while the clock is stopped, or while the machine sleeps. */
 export class AgentClock {
-  private idle: NodeJS.Timeout | undefined;
-  private deadline: NodeJS.Timeout | undefined;
-  private startedAt = 0;
+  private idle: AwakeTimer | undefined;
+  private deadline: AwakeTimer | undefined;
   private spentMs = 0;
+  private idleHolds = 0;
 
   constructor(
     private readonly limits: AgentLimits,
@@ -16,25 +16,39 @@ export class AgentClock {
   ) {}
 
   start(): void {
-    if (this.idle) return;
-    this.startedAt = performance.now();
-    this.idle = this.after(this.limits.idleTimeoutMs, "idle-timeout");
-    this.deadline = this.after(this.limits.deadlineMs - this.spentMs, "deadline");
+    this.deadline ??= new AwakeTimer(this.limits.deadlineMs - this.spentMs, () => this.onTimeout("deadline"));
+    this.settleIdle();
   }
 
   stop(): void {
-    if (!this.idle) return;
-    this.spentMs += performance.now() - this.startedAt;
-    clearTimeout(this.idle);
-    clearTimeout(this.deadline);
-    this.idle = undefined;
+    this.spentMs += this.deadline?.elapsedMs ?? 0;
+    this.deadline?.clear();
+    this.deadline = undefined;
+    this.settleIdle();
   }
 
   recordActivity(): void {
-    this.idle?.refresh();
+    this.idle?.restart();
   }
 
-  private after(delayMs: number, timeout: Timeout): NodeJS.Timeout {
-    return setTimeout(this.onTimeout, Math.min(Math.max(delayMs, 0), MAX_TIMER_MS), timeout);
+  /** Only the deadline runs during `work`. */
+  async allowSilence<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.idleHolds++;
+    this.settleIdle();
+    try {
+      return await work();
+    } finally {
+      this.idleHolds--;
+      this.settleIdle();
+    }
+  }
+
+  private settleIdle(): void {
+    if (this.deadline && this.idleHolds === 0) {
+      this.idle ??= new AwakeTimer(this.limits.idleTimeoutMs, () => this.onTimeout("idle-timeout"));
+    } else {
+      this.idle?.clear();
+      this.idle = undefined;
+    }
   }
 }

@@ -6,7 +6,7 @@ import { count } from "@/server/core/text/text";
 import type { Usage } from "@/server/core/agents/usage";
 import type { FaultKind } from "@/server/models/provider-fault";
 import { AgentClock, type Timeout } from "./agent-clock";
-import type { AgentJob, AgentObserver } from "./agent-job";
+import type { AgentJob, AgentObserver, ToolControl } from "./agent-job";
 import { currentExchange } from "./exchange";
 
 const FAILURES: Record<Exclude<FaultKind, "auth" | "quota" | "unknown-model">, FailureCause> = {
@@ -51,6 +51,14 @@ export class AgentHost {
   /** Aborts when the agent has ended, for whatever reason. */
   get signal(): AbortSignal {
     return this.ended.signal;
+  }
+
+  get toolControl(): ToolControl {
+    return {
+      signal: this.signal,
+      onActivity: this.recordActivity,
+      allowSilence: (work) => this.clock.allowSilence(work),
+    };
   }
 
   /** Answers to the current prompt that were refused. */

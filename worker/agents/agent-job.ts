@@ -15,6 +15,8 @@ export interface ToolControl {
   signal: AbortSignal;
   /** Resets the idle timer, as a command does when it prints. */
   onActivity: () => void;
+  /** Holds the idle timer during work that has a timeout of its own. */
+  allowSilence?: <Result>(work: () => Promise<Result>) => Promise<Result>;
 }
 
 export interface AgentTool {

@@ -1,8 +1,8 @@
-import vm from "node:vm";
 import addFormats from "ajv-formats";
 import { Ajv2020, type DefinedError } from "ajv/dist/2020.js";
 import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
 import { count, truncate } from "@/server/core/text/text";
+import { TOO_SLOW, withinPatternLimit } from "@/server/platform/safe-pattern";
 import { isNestedTooDeeply, MAX_NESTING } from "./limits";
 import { createSchemaCompiler } from "./schema-compiler";
 
@@ -15,9 +15,6 @@ export interface AnswerSchema {
 }
 
 const compileSchema = createSchemaCompiler(() => ({ Ajv: Ajv2020, addFormats }));
-// `vm` is here for its timeout alone: nothing else can interrupt a regular expression.
-const timedCall = new vm.Script("work()");
-const timedContext = vm.createContext({});
 
 /** Throws for a schema that is invalid or can never be met. The sandbox lets no such schema through. */
 export function compileAnswerSchema(schema: JsonSchema): AnswerSchema {
@@ -25,16 +22,13 @@ export function compileAnswerSchema(schema: JsonSchema): AnswerSchema {
   return {
     check(value) {
       if (isNestedTooDeeply(value)) return [`answer is nested more than ${MAX_NESTING} levels deep`];
-      try {
-        timedContext.work = () => validate(value);
-        if (timedCall.runInContext(timedContext, { timeout: CHECK_TIMEOUT_MS })) return [];
-      } catch {
+      const fits = withinPatternLimit(() => validate(value), CHECK_TIMEOUT_MS);
+      if (fits === TOO_SLOW) {
         return [
           "answer could not be checked in time: a pattern or $ref in the schema is too slow for it. Try shorter, simpler values",
         ];
-      } finally {
-        timedContext.work = undefined;
       }
+      if (fits) return [];
       const errors = (validate.errors ?? []) as DefinedError[];
       const problems = [...new Set(errors.slice(0, MAX_PROBLEMS).map((error) => describe(error, value)))];
       const more = errors.length - MAX_PROBLEMS;

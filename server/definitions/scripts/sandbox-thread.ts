@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { parentPort, workerData } from "node:worker_threads";
 import { errorMessage } from "@/server/core/errors";
 import type { JsonSchema } from "@/server/core/json";
+import { startBusyStopwatch } from "@/server/platform/awake-time";
 import type { ThreadCommand, ThreadData } from "./sandbox";
 import { type AjvModules, createSchemaCompiler } from "./schema-compiler";
 import { startEngine } from "./script-engine";
@@ -9,16 +10,17 @@ import { ScriptMachine } from "./script-machine";
 import { ScriptState } from "./script-state";
 
 const require = createRequire(import.meta.url);
+let readBusyMs = startBusyStopwatch();
 let loadingMs = 0;
 
 /** Only when a schema appears, since Ajv takes longer to load than the engine. `agent()` cannot wait for an import. */
 function loadAjv(): AjvModules {
-  const startedAt = performance.now();
+  const startedAt = readBusyMs();
   const modules = {
     Ajv: require("ajv/dist/2020.js") as unknown,
     addFormats: require("ajv-formats") as unknown,
   };
-  loadingMs += performance.now() - startedAt;
+  loadingMs += readBusyMs() - startedAt;
   return modules as AjvModules;
 }
 
@@ -36,11 +38,12 @@ function findSchemaProblem(schema: JsonSchema): string | null {
 const { input, limits } = workerData as ThreadData;
 const state = new ScriptState(limits, input.tokenBudget, findSchemaProblem);
 const machine = new ScriptMachine(await startEngine(limits), state, input, limits, {
-  now: () => performance.now() - loadingMs,
+  now: () => readBusyMs() - loadingMs,
   onStep: (step) => parentPort?.postMessage(step),
 });
 
 parentPort?.on("message", (command: ThreadCommand) => {
+  readBusyMs = startBusyStopwatch();
   if (command.type === "start") machine.start();
   else machine.release(command.ticket, command.release, command.spentTokens);
 });

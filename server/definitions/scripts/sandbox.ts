@@ -6,6 +6,7 @@ import type {
   ScriptInput,
   ScriptStep,
 } from "@/server/core/runs/script-protocol";
+import { startBusyStopwatch } from "@/server/platform/awake-time";
 import { packagePath } from "@/server/platform/package-root";
 import { outOfMemoryMessage, tooBusyMessage } from "./faults";
 import { SANDBOX_LIMITS, type SandboxLimits } from "./limits";
@@ -21,7 +22,8 @@ export type ThreadCommand =
   { type: "start" } | { type: "release"; ticket: number; release: Release; spentTokens: number };
 
 /** The thread stops a busy script itself, and can name the line. The watchdog is for when it cannot. */
-const WATCHDOG_GRACE_MS = 10_000;
+const WATCHDOG_GRACE_MS = 5000;
+const WATCHDOG_INTERVAL_MS = 500;
 /** Well above what the engine's own stack limit needs, so that the engine reports an overflow first. */
 const THREAD_STACK_MB = 64;
 
@@ -53,12 +55,15 @@ export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits
 
   async function exchange(command: ThreadCommand): Promise<ScriptStep> {
     if (ending) return { effects: [], ending };
-    const watchdog = setTimeout(() => fail(tooBusyMessage(limits)), limits.busyMs + WATCHDOG_GRACE_MS);
+    const readBusyMs = startBusyStopwatch();
+    const watchdog = setInterval(() => {
+      if (readBusyMs() > limits.busyMs + WATCHDOG_GRACE_MS) fail(tooBusyMessage(limits));
+    }, WATCHDOG_INTERVAL_MS);
     const step = await new Promise<ScriptStep>((resolve) => {
       deliver = resolve;
       thread.postMessage(command);
     });
-    clearTimeout(watchdog);
+    clearInterval(watchdog);
     return step;
   }
 

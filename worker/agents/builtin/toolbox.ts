@@ -48,7 +48,7 @@ export class Toolbox {
       return { output, isError: true };
     }
     try {
-      return await tool.execute(input, { signal: this.host.signal, onActivity: this.host.recordActivity });
+      return await tool.execute(input, this.host.toolControl);
     } catch (error) {
       return { output: `${name} failed: ${errorMessage(error)}`, isError: true };
     }

@@ -5,6 +5,7 @@ import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
 import { describeFault, type ProviderFault } from "@/server/models/provider-fault";
 import { showsOutage } from "@/server/models/shared-faults";
 import { awaitPermission, type PermissionAnswer } from "@/server/permissions/await-permission";
+import { AwakeTimer } from "@/server/platform/awake-time";
 import type { Platform } from "@/server/platform/platform";
 import type { HandedModel } from "@/server/runtimes/runtime-model";
 import type { AgentHost } from "@/worker/agents/agent-host";
@@ -39,7 +40,7 @@ export class ProgramAgent {
   readonly tools: HostTools;
   private readonly questions = new Set<Promise<PermissionAnswer>>();
   private waits = 0;
-  private startTimer: NodeJS.Timeout | undefined;
+  private startTimer: AwakeTimer | undefined;
 
   constructor(
     readonly setup: RuntimeSetup,
@@ -69,14 +70,14 @@ export class ProgramAgent {
     this.waits++;
     host.recordWait({ reason, until: new Date(Date.now() + START_TIMEOUT_MS) });
     const giveUp = (): void => this.fail(`It did not start within ${formatDuration(START_TIMEOUT_MS)}.`);
-    this.startTimer = setTimeout(giveUp, START_TIMEOUT_MS);
-    host.signal.addEventListener("abort", () => clearTimeout(this.startTimer));
+    this.startTimer = new AwakeTimer(START_TIMEOUT_MS, giveUp);
+    host.signal.addEventListener("abort", () => this.startTimer?.clear());
   }
 
   /** The first activity shows that the program has started. */
   recordActivity(): void {
     if (this.startTimer) {
-      clearTimeout(this.startTimer);
+      this.startTimer.clear();
       this.startTimer = undefined;
       this.endWait();
     }

@@ -6,19 +6,22 @@ import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
 
 export const shellTool = defineTool({
   ...SHELL,
-  async run({ command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS }, scope, { signal, onActivity }) {
+  async run({ command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS }, scope, control) {
+    const { signal, onActivity, allowSilence = (work) => work() } = control;
     const { directory, jobId, grants } = scope.workspace;
-    const result = await runCommand(scope.platform, {
-      command,
-      directory,
-      variables: agentVariables(scope.platform.env, grants),
-      jobId,
-      timeoutMs: seconds * 1000,
-      signal,
-      onOutput: () => onActivity(),
-      sandbox: grants,
-      maxOutputLength: MAX_OUTPUT_LENGTH,
-    });
+    const result = await allowSilence(() =>
+      runCommand(scope.platform, {
+        command,
+        directory,
+        variables: agentVariables(scope.platform.env, grants),
+        jobId,
+        timeoutMs: seconds * 1000,
+        signal,
+        onOutput: () => onActivity(),
+        sandbox: grants,
+        maxOutputLength: MAX_OUTPUT_LENGTH,
+      }),
+    );
     const isError = result.exitCode !== 0;
     const notes = [
       result.isTruncated ? "To see the rest, send the output to a file and read or search that." : "",

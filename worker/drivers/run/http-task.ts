@@ -3,6 +3,7 @@ import { Agent, fetch } from "undici";
 import { errorMessage } from "@/server/core/errors";
 import { readEvents } from "@/server/core/measurements/measurement-events";
 import type { HttpTask } from "@/server/runs/pinned-task";
+import { AwakeTimer } from "@/server/platform/awake-time";
 import { BoundedText } from "@/server/platform/bounded-text";
 import { fillSubject } from "@/server/definitions/workflow-md/fill-subject";
 import type { HttpRequest } from "@/server/definitions/workflow-md/markdown-workflow";
@@ -27,8 +28,9 @@ export async function runHttpTask(
   const request = fillSubject(task.request, task.values, platform.env.variables) as HttpRequest;
   // Trials share no connection, and only the workflow's timeout ends a slow answer.
   const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
-  const timeout = AbortSignal.timeout(Math.ceil(settings.deadlineMs));
-  const signal = AbortSignal.any([abort, timeout]);
+  const timeout = new AbortController();
+  const timer = new AwakeTimer(settings.deadlineMs, () => timeout.abort());
+  const signal = AbortSignal.any([abort, timeout.signal]);
   const send: Send = async ({ url, method, headers, body }) => {
     const response = await fetch(url, { method, headers, body, signal, dispatcher });
     const output = new BoundedText(MAX_OUTPUT_LENGTH);
@@ -51,7 +53,7 @@ export async function runHttpTask(
     const problem = isAccepted ? null : `The server answered HTTP ${httpStatus} ${statusText}`.trim();
     return finish({ ending: "done", problem, httpStatus, output });
   } catch (error) {
-    const ending = abort.aborted ? "aborted" : timeout.aborted ? "timed-out" : "done";
+    const ending = abort.aborted ? "aborted" : timeout.signal.aborted ? "timed-out" : "done";
     const cause = error instanceof Error && error.cause ? error.cause : error;
     return finish({
       ending,
@@ -59,6 +61,7 @@ export async function runHttpTask(
       output: "",
     });
   } finally {
+    timer.clear();
     await dispatcher.destroy();
   }
 }
