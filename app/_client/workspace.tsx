@@ -1,8 +1,8 @@
 "use client";
 
-import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
 import { useParams } from "next/navigation";
-import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import { createContext, type ReactNode, use, useEffect, useRef, useState } from "react";
 import { type Actor, hasRole, type Role } from "@/server/core/team/actor";
 import { rememberProject } from "./last-project";
 import { type ApiOutputs, useTRPC } from "./trpc";
@@ -30,14 +30,16 @@ interface WorkspaceProviderProps {
   children: ReactNode;
 }
 
-export function WorkspaceProvider({ viewer, children, ...initial }: WorkspaceProviderProps): ReactNode {
-  const { data: projects, isError: isDisconnected } = useQuery(
-    useTRPC().projects.list.queryOptions(undefined, {
-      initialData: initial.projects,
-      staleTime: REFRESH_MS,
-      refetchInterval: REFRESH_MS,
-    }),
+export function WorkspaceProvider({ children, ...initial }: WorkspaceProviderProps): ReactNode {
+  const trpc = useTRPC();
+  const polled = { staleTime: REFRESH_MS, refetchInterval: REFRESH_MS };
+  const { data: viewer } = useQuery(
+    trpc.team.me.queryOptions(undefined, { initialData: initial.viewer, ...polled }),
   );
+  const { data: projects, isError: isDisconnected } = useQuery(
+    trpc.projects.list.queryOptions(undefined, { initialData: initial.projects, ...polled }),
+  );
+  useRefreshOnChange(JSON.stringify([viewer.role, projects.map(({ path, settings }) => [path, settings])]));
   const [lastSlug, showProject] = useState(initial.lastSlug);
   const slug = useParams<{ project?: string }>().project ?? lastSlug;
   if (slug !== lastSlug) showProject(slug);
@@ -56,6 +58,22 @@ export function WorkspaceProvider({ viewer, children, ...initial }: WorkspacePro
       {children}
     </WorkspaceContext>
   );
+}
+
+/** What the server answers, such as a plan or a list of tokens, depends on the role and the projects' settings. */
+function useRefreshOnChange(rules: string): void {
+  const queryClient = useQueryClient();
+  const known = useRef(rules);
+  useEffect(() => {
+    if (known.current === rules) return;
+    known.current = rules;
+    void queryClient.invalidateQueries(undefined, { cancelRefetch: false });
+  }, [rules, queryClient]);
+}
+
+/** Whether sessions have the Workflow tool. */
+export function useWorkflowTool(): UseQueryResult<boolean, unknown> {
+  return useQuery(useTRPC().sessions.workflowTool.queryOptions(undefined, { refetchInterval: REFRESH_MS }));
 }
 
 export function useWorkspace(): Workspace {

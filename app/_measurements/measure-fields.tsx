@@ -2,10 +2,11 @@
 
 import { type ReactNode, useState } from "react";
 import { Field } from "@/app/_ui/field";
-import { Input, Textarea } from "@/app/_ui/input";
+import { Input } from "@/app/_ui/input";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
+import { ArgsField } from "@/app/_work/args-field";
 import {
   DEFAULT_RUNS,
   MAX_PARALLEL,
@@ -75,11 +76,7 @@ export function MeasureFields(props: MeasureFieldsProps): ReactNode {
         </Field>
       </div>
       {hasAgents && models}
-      {hasAgents && (
-        <Field label="Args" hint="Optional: plain text, or a JSON object or array.">
-          <Textarea name="argsText" defaultValue={defaults.argsText} className="font-mono text-xs" />
-        </Field>
-      )}
+      {hasAgents && <ArgsField defaultValue={defaults.argsText} />}
       {/* Unlike a Disclosure, this keeps its fields in the form while it is folded. */}
       <details className="space-y-2">
         <summary className="w-fit rounded text-fg-muted hover:text-fg">More options</summary>

@@ -10,9 +10,10 @@ import { Button } from "@/app/_ui/button";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { Field } from "@/app/_ui/field";
-import { Input, Textarea } from "@/app/_ui/input";
+import { Input } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
+import { ArgsField } from "@/app/_work/args-field";
 import { MAX_PARALLEL } from "@/server/core/measurements/measurement-options";
 import {
   MAX_BATCH,
@@ -109,9 +110,7 @@ function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
         <label className="flex items-center gap-2.5">
           <Switch name="worktree" /> Give each trial a git worktree of its own
         </label>
-        <Field label="Args" hint="Optional: plain text, or a JSON object or array.">
-          <Textarea name="argsText" className="font-mono text-xs" />
-        </Field>
+        <ArgsField />
       </details>
     </DialogForm>
   );

@@ -12,10 +12,11 @@ import { Button } from "@/app/_ui/button";
 import { Dialog, DialogActions } from "@/app/_ui/dialog";
 import { Field } from "@/app/_ui/field";
 import { Form, FormError } from "@/app/_ui/form";
-import { Input, Textarea } from "@/app/_ui/input";
+import { Input } from "@/app/_ui/input";
 import { QueryState } from "@/app/_ui/query-state";
 import { ScriptEditor } from "@/app/_ui/script-editor";
 import { TabPanel, Tabs } from "@/app/_ui/tabs";
+import { ArgsField } from "@/app/_work/args-field";
 
 type Source = ApiInputs["runs"]["propose"]["workflow"];
 type Startable = ApiOutputs["runs"]["startable"][number];
@@ -136,13 +137,7 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
           </TabPanel>
         </Tabs>
       )}
-      <Field label="Args" hint={saved?.argsHint ?? "Optional: plain text, or a JSON object or array."}>
-        <Textarea
-          className="font-mono text-xs"
-          value={argsText}
-          onChange={({ target }) => enter({ argsText: target.value })}
-        />
-      </Field>
+      <ArgsField hint={saved?.argsHint} value={argsText} onChange={(text) => enter({ argsText: text })} />
       <FormError error={propose.error} />
       <DialogActions>
         <Button icon={FlaskConical} {...buttonState(true)} onClick={() => start(true)}>

@@ -4,8 +4,10 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { ACCESS_LEVELS, type Access } from "@/server/core/agents/access";
 import { MusterError } from "@/server/core/errors";
 import { RUNTIME_NAMES, type RuntimeName } from "@/server/core/project-settings";
+import { argsWarning } from "@/server/core/runs/args-warning";
 import { MAX_AGENTS, MAX_CONCURRENCY, RUN_DEFAULTS, type RunOptions } from "@/server/core/runs/run-options";
 import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
+import { plain, printProgress } from "./output";
 
 export interface ResumeFlags {
   model?: string;
@@ -82,7 +84,16 @@ export function withRunFlags(command: Command): Command {
       amount,
     )
     .option("--max-turns <n>", `model calls per agent (default: ${maxTurns})`, wholeNumber(1, 10_000))
-    .option("--token-budget <n>", "the script's budget.total, in output tokens", wholeNumber(1, 1e12));
+    .option("--token-budget <n>", "the script's budget.total, in output tokens", wholeNumber(1, 1e12))
+    .hook("preAction", warnOfArgs);
+}
+
+/** A plan has this warning too, so it is only for a command that shows none. */
+function warnOfArgs(command: Command): void {
+  const { args, yes, dryRun } = command.opts<{ args?: string; yes?: boolean; dryRun?: boolean }>();
+  const showsPlan = command.options.some(({ long }) => long === "--yes") && !yes && !dryRun;
+  const warning = argsWarning(args);
+  if (warning !== null && !showsPlan) printProgress(`Warning: ${plain(warning)}`);
 }
 
 export function toRunOptions(flags: RunFlags): RunOptions {

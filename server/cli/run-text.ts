@@ -27,6 +27,7 @@ export function runText(run: RunWithResult): string {
   const cached = usage.cacheReadTokens > 0 ? `, ${formatTokens(usage.cacheReadTokens)} cached` : "";
   const tokens = `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out${cached}`;
   const rows = [
+    ...(run.error?.line ? [["Where", `line ${run.error.line}`]] : []),
     ["Agents", describeTally(run.agents)],
     [
       "Cost",

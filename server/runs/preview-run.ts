@@ -1,4 +1,5 @@
 import type { Json } from "@/server/core/json";
+import { argsWarning } from "@/server/core/runs/args-warning";
 import type { Script, ScriptProblem, WorkflowRef } from "@/server/core/runs/script-protocol";
 import type { ModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
@@ -52,7 +53,7 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
     findChild(subject.children, ref) ?? readStoredScript(await readChild(platform, directory, ref));
   const preview = await previewScript({ script, args, tokenBudget: settings.tokenBudget }, loadChild);
 
-  const warnings = new Set<string>();
+  const warnings = new Set([argsWarning(args)].filter((warning) => warning !== null));
   const profileModels = new Map<string, string | undefined>();
   for (const name of new Set(preview.groups.flatMap((group) => group.profiles))) {
     const profile = await findProfile(directory, personalDirectory(platform), name);

@@ -13,6 +13,7 @@ import { listAudit } from "@/server/team/list-audit";
 import { changeRole, listMembers, removeMember } from "@/server/team/members";
 
 export const teamRouter = router({
+  me: procedure.query(({ ctx }) => ctx.actor),
   members: procedure.query(({ ctx }) => listMembers(ctx)),
   changeRole: procedure
     .input(byId.extend({ role: z.enum(ROLES) }))

@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
 import { isMusterError } from "@/server/core/errors";
+import { readScript } from "@/server/definitions/scripts/read-script";
+import { deleteWorkflow } from "@/server/definitions/workflows/delete-workflow";
+import { renameWarning } from "@/server/definitions/workflows/rename-warning";
 import { diffTexts } from "@/server/runs/read-plan";
 import { parseArgs } from "@/server/definitions/scripts/args";
 import { MAX_SCRIPT_BYTES } from "@/server/definitions/scripts/limits";
@@ -14,6 +17,7 @@ import { listVersions, readVersionText } from "@/server/definitions/workflows/ve
 const inProject = z.object({ projectId: idSchema });
 const byName = inProject.extend({ name: z.string().min(1).max(500) });
 const withScript = inProject.extend({ script: z.string(), path: filePathSchema.optional() });
+const openedFile = { path: filePathSchema, baseHash: z.string().max(64) };
 const comparedText = z.string().max(4 * MAX_SCRIPT_BYTES);
 
 export const workflowsRouter = router({
@@ -39,10 +43,19 @@ export const workflowsRouter = router({
       }
     }),
 
+  /** What saving `script` over the workflow `name` would leave behind. */
+  renameWarning: procedure.input(withScript.extend(byName.shape)).query(({ ctx, input }) => {
+    const { meta } = readScript(input.script, { path: input.path });
+    return renameWarning(ctx, { projectId: input.projectId, from: input.name, to: meta.name });
+  }),
+
   save: procedure
     .input(withScript.extend({ overwrite: z.boolean().optional() }))
     .mutation(({ ctx, input }) => saveWorkflow(ctx, input)),
   update: procedure
-    .input(withScript.extend({ path: filePathSchema, baseHash: z.string().max(64) }))
+    .input(withScript.extend(openedFile))
     .mutation(({ ctx, input }) => updateWorkflow(ctx, input)),
+  delete: procedure
+    .input(inProject.extend(openedFile))
+    .mutation(({ ctx, input }) => deleteWorkflow(ctx, input)),
 });

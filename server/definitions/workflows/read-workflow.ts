@@ -44,7 +44,13 @@ export async function readWorkflow(
       files.find((entry) => !named && workflowName(entry.name) === input.name);
     if (file) return readMarkdownFile(directory, file);
   }
-  const found = atPath ?? named ?? saved.find((entry) => path.parse(entry.path).name === input.name);
+  // A renamed workflow keeps its file's name, and that must not cover the history of its old name.
+  const hasHistory = async (): Promise<boolean> =>
+    (await ctx.db.workflowVersion.count({
+      where: { projectId: project.id, name: workflowName(input.name) },
+    })) > 0;
+  const byFileName = saved.find((entry) => path.parse(entry.path).name === input.name);
+  const found = atPath ?? named ?? (byFileName && !(await hasHistory()) ? byFileName : undefined);
   if (!found) return readUnsaved(ctx, project.id, input.name);
   const source = found.script?.source ?? (await readText(found.path));
   return {

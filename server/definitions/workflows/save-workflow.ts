@@ -1,21 +1,16 @@
 import { createHash } from "node:crypto";
-import path from "node:path";
 import { requireRole } from "@/server/core/team/actor";
 import { isMusterError, MusterError } from "@/server/core/errors";
 import type { Script } from "@/server/core/runs/script-protocol";
 import type { Tx } from "@/server/platform/database";
-import { withLock } from "@/server/platform/file-lock";
-import { entryAt } from "@/server/platform/paths";
 import type { Context } from "@/server/platform/platform";
-import { findProject } from "@/server/projects/project";
-import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
 import { readScript } from "@/server/definitions/scripts/read-script";
 import { recordAudit } from "@/server/team/audit";
-import { readDefinitionFile } from "./definition-files";
 import { keepStyleAt } from "./keep-style";
 import { pinVersion } from "./pin-version";
-import { listSavedWorkflows } from "./saved-workflows";
-import { refuseLinks, SAVE_FOLDER, savePathFor, writeWorkflowFile } from "./workflow-file";
+import { changeFiles, type Place, readExisting, readOwnFile } from "./project-files";
+import { renameWarning } from "./rename-warning";
+import { SAVE_FOLDER, savePathFor, writeWorkflowFile } from "./workflow-file";
 
 export interface SavedFile {
   name: string;
@@ -25,13 +20,8 @@ export interface SavedFile {
   /** What the file now holds, and the hash of that. */
   source: string;
   hash: string;
-}
-
-interface Place {
-  projectId: string;
-  directory: string;
-  /** The project's own workflow files. */
-  files: { name: string; path: string }[];
+  /** What the person who saved it would not expect. */
+  warnings: string[];
 }
 
 export function hashText(text: string): string {
@@ -70,14 +60,7 @@ export function updateWorkflow(
 ): Promise<SavedFile> {
   return inProject(ctx, input.projectId, async (place) => {
     const file = input.path;
-    const own = place.files.find((candidate) => candidate.path === file);
-    const before = own ? await readExisting(place, file) : null;
-    if (before === null) {
-      throw new MusterError(
-        "not-found",
-        `${file} is not among the project's workflows. Save a new one instead.`,
-      );
-    }
+    const { name: oldName, text: before } = await readOwnFile(place, file, "Save a new one instead.");
     const after = readScript(input.script, { path: file });
     if (hashText(before) !== input.baseHash && before !== after.source) {
       throw new MusterError(
@@ -85,11 +68,17 @@ export function updateWorkflow(
         `${file} has changed on disk since you opened it, so it was not overwritten. Compare it with your text first.`,
       );
     }
-    const namesake = place.files.find(({ name }) => name === after.meta.name && name !== own?.name);
+    const namesake = place.files.find(({ name }) => name === after.meta.name && name !== oldName);
     if (namesake) {
       throw new MusterError("invalid-input", `${namesake.path} already has this meta.name. Choose another.`);
     }
-    return store(ctx, place, file, before, after);
+    const warning = await renameWarning(ctx, {
+      projectId: place.project.id,
+      from: oldName,
+      to: after.meta.name,
+    });
+    const saved = await store(ctx, place, file, before, after);
+    return warning === null ? saved : { ...saved, warnings: [...saved.warnings, warning] };
   });
 }
 
@@ -99,32 +88,21 @@ async function inProject(
   save: (place: Place) => Promise<SavedFile>,
 ): Promise<SavedFile> {
   requireRole(ctx.actor, "member", "save a workflow");
-  const project = await findProject(ctx.db, projectId);
-  const directory = await projectDirectory(ctx, project);
-  return withLock(ctx.env, `workflows:${directory}`, async () => {
-    const files = (await listSavedWorkflows(directory, personalDirectory(ctx)))
-      .filter(({ origin }) => origin === "project")
-      .map(({ name, path: file }) => ({ name, path: path.relative(directory, file) }));
-    return save({ projectId: project.id, directory, files });
-  });
-}
-
-async function readExisting({ directory }: Place, file: string): Promise<string | null> {
-  await refuseLinks(directory, file);
-  const target = path.join(directory, file);
-  return (await entryAt(target)) && readDefinitionFile(target);
+  return changeFiles(ctx, projectId, save);
 }
 
 /** The text that is replaced becomes a version first, so that overwriting loses nothing. */
 async function store(
   ctx: Context,
-  { projectId, directory }: Place,
+  { project, directory }: Place,
   file: string,
   before: string | null,
   after: Script,
 ): Promise<SavedFile> {
   const { source, hash, meta } = after;
-  const saved = { name: meta.name, path: file, source, hash };
+  const projectId = project.id;
+  const warnings = project.gitUrl === null ? [] : [onlyInClone(directory)];
+  const saved = { name: meta.name, path: file, source, hash, warnings };
   if (before === source) return { ...saved, outcome: "unchanged" };
   const pin = (tx: Tx, script: Script): Promise<string> =>
     pinVersion(tx, projectId, { ...script, ...script.meta, format: "script", path: file });
@@ -144,7 +122,11 @@ async function store(
   return { ...saved, outcome: before === null ? "created" : "replaced" };
 }
 
-function readIfValid(text: string): Script | null {
+function onlyInClone(directory: string): string {
+  return `The file is only in the server's clone, ${directory}, and was not pushed. Commit it in your own checkout to keep it.`;
+}
+
+export function readIfValid(text: string): Script | null {
   try {
     return readScript(text);
   } catch (error) {

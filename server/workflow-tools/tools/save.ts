@@ -27,13 +27,16 @@ export const saveTool = defineTool({
 
   async run(ctx, scope, { overwrite, ...given }) {
     const original = await readOriginal(ctx, scope, given);
-    const { name, path, outcome } = await saveWorkflow(ctx, {
+    const { name, path, outcome, warnings } = await saveWorkflow(ctx, {
       ...original,
       projectId: scope.projectId,
       overwrite,
     });
     return {
-      text: `${OUTCOMES[outcome]} ${path}. To run it, call workflow_propose with ${JSON.stringify({ name })}.`,
+      text: [
+        `${OUTCOMES[outcome]} ${path}. To run it, call workflow_propose with ${JSON.stringify({ name })}.`,
+        ...warnings,
+      ].join("\n"),
       data: { name, path, outcome },
     };
   },

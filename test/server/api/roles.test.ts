@@ -27,10 +27,11 @@ const PROCEDURES = byName({
     schedules.get schedules.list schedules.occurrences
     sessions.changes sessions.list sessions.watch sessions.workflowTool
     shares.list shares.preview
-    team.audit team.members
+    team.audit team.me team.members
     tokens.list
     workers.fleet
-    workflows.check workflows.diff workflows.get workflows.list workflows.versionText workflows.versions`,
+    workflows.check workflows.diff workflows.get workflows.list workflows.renameWarning workflows.versionText
+    workflows.versions`,
   member: `
     measurements.addExample measurements.approve measurements.correctCategory measurements.decline
     measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
@@ -43,7 +44,7 @@ const PROCEDURES = byName({
     sessions.change sessions.delete sessions.retry sessions.send sessions.startWorkflow sessions.stop sessions.withdraw
     shares.create shares.revoke
     tokens.create tokens.revoke
-    workflows.save workflows.update`,
+    workflows.delete workflows.save workflows.update`,
   admin: `
     models.removePrice models.removeProvider models.saveServer models.setAlias models.setCeiling models.setDefault
     models.setKey models.setPrice models.settings models.test

@@ -1,9 +1,9 @@
 "use client";
 
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
-import { useHasRole } from "@/app/_client/workspace";
+import { useHasRole, useWorkflowTool } from "@/app/_client/workspace";
 import { InstalledRuntimes } from "@/app/_runtimes/installed-runtimes";
 import { Card } from "@/app/_ui/card";
 import { Field } from "@/app/_ui/field";
@@ -15,7 +15,7 @@ import { McpSnippets } from "./_components/mcp-snippets";
 
 export default function AgentsPage(): ReactNode {
   const trpc = useTRPC();
-  const setting = useQuery(trpc.sessions.workflowTool.queryOptions());
+  const setting = useWorkflowTool();
   const change = useMutation(trpc.sessions.setWorkflowTool.mutationOptions());
   const isAdmin = useHasRole("admin");
   return (

@@ -9,9 +9,8 @@ import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { EmptyState } from "@/app/_ui/empty-state";
-import { Field } from "@/app/_ui/field";
 import { FormError } from "@/app/_ui/form";
-import { Textarea } from "@/app/_ui/input";
+import { ArgsField } from "@/app/_work/args-field";
 import type { Choices } from "./session-choices";
 import type { Saved } from "./use-project-workflows";
 
@@ -80,17 +79,7 @@ function StartControls({
   return (
     <>
       <Disclosure summary={argsText.trim() ? "Args (set)" : "Args"} defaultOpen={Boolean(argsHint)}>
-        <Field
-          label={<span className="sr-only">Args</span>}
-          hint={argsHint ?? "Plain text, or a JSON object or array."}
-          className="gap-y-0"
-        >
-          <Textarea
-            className="font-mono text-xs"
-            value={argsText}
-            onChange={({ target }) => setArgsText(target.value)}
-          />
-        </Field>
+        <ArgsField isLabelHidden hint={argsHint} value={argsText} onChange={setArgsText} />
       </Disclosure>
       <FormError error={start.error} />
       <div className="flex flex-wrap gap-2">

@@ -1,8 +1,7 @@
-import { useQuery } from "@tanstack/react-query";
 import { Workflow } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { useTRPC } from "@/app/_client/trpc";
+import { useWorkflowTool } from "@/app/_client/workspace";
 import { useRunParams } from "@/app/_runs/use-run-params";
 import { Button } from "@/app/_ui/button";
 import { cn } from "@/app/_ui/cn";
@@ -21,7 +20,7 @@ interface SessionFrameProps {
 
 /** A session's title bar and its right rail. Where the two do not fit side by side, the rail takes the page. */
 export function SessionFrame({ title, sessionId, choices, actions, children }: SessionFrameProps): ReactNode {
-  const isOn = useQuery(useTRPC().sessions.workflowTool.queryOptions()).data === true;
+  const isOn = useWorkflowTool().data === true;
   const { runs, saved } = useProjectWorkflows(isOn);
   const [picked, setPicked] = useQueryState("panel");
   const [, setRunParams] = useRunParams();

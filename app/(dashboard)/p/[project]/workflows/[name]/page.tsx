@@ -26,6 +26,7 @@ import { PageBody, PageHeader } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { TabPanel, Tabs } from "@/app/_ui/tabs";
 import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
+import { DeleteButton } from "./_components/delete-button";
 import { RecentRuns } from "./_components/recent-runs";
 import { ReliabilityPanel } from "./_components/reliability-panel";
 import { ScriptPanel } from "./_components/script-panel";
@@ -104,7 +105,12 @@ function WorkflowView({ workflow, entries }: { workflow: Workflow; entries: Lead
         description={
           describeFile(workflow) ?? [workflow.description, workflow.whenToUse].filter(Boolean).join(" ")
         }
-        actions={<WorkflowActions workflow={workflow} hasRun={tab !== "script"} />}
+        actions={
+          <>
+            <DeleteButton workflow={workflow} draft={draft} />
+            <WorkflowActions workflow={workflow} hasRun={tab !== "script"} />
+          </>
+        }
         status={
           <>
             <OriginBadge {...workflow} />

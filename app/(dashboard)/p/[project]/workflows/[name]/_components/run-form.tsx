@@ -6,8 +6,7 @@ import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { Button } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
-import { Field } from "@/app/_ui/field";
-import { Textarea } from "@/app/_ui/input";
+import { ArgsField } from "@/app/_work/args-field";
 import type { Draft } from "./use-draft";
 
 /** Runs the text in the editor, saved or not. */
@@ -31,13 +30,7 @@ export function RunForm(props: { draft: Draft; path: string | undefined; disable
   return (
     <Card>
       <div className="space-y-3 p-4">
-        <Field label="Args" hint="Optional: plain text, or a JSON object or array.">
-          <Textarea
-            className="font-mono text-xs"
-            value={draft.argsText}
-            onChange={({ target }) => draft.setArgsText(target.value)}
-          />
-        </Field>
+        <ArgsField value={draft.argsText} onChange={draft.setArgsText} />
         <p className="text-xs text-fg-subtle">
           Run shows the plan for approval first. A dry run is free.
           {draft.isChanged && " Both use your unsaved text."}

@@ -2,14 +2,16 @@ import { useMutation } from "@tanstack/react-query";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
+import { toastSaved } from "@/app/(dashboard)/p/[project]/workflows/_components/toast-saved";
 import type { Workflow } from "@/app/(dashboard)/p/[project]/workflows/_components/workflow-badges";
 import { workflowHref } from "@/app/(dashboard)/p/[project]/workflows/_components/workflow-href";
 import { describeError, statusOf } from "@/app/_client/describe-error";
-import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
+import { type ApiOutputs, useTRPC, useTRPCClient } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
+import { FormError } from "@/app/_ui/form";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
 import { TextDiff } from "./text-diff";
 import type { Draft } from "./use-draft";
@@ -50,7 +52,7 @@ function useShowSaved(workflow: Workflow): (saved: Saved) => void {
   const { slug } = useProject();
   const router = useRouter();
   return (saved) => {
-    toast.success(`Saved ${saved.path}`);
+    toastSaved(saved);
     if (saved.name !== workflow.name || saved.path !== workflow.path)
       router.replace(workflowHref(slug, saved));
   };
@@ -59,23 +61,47 @@ function useShowSaved(workflow: Workflow): (saved: Saved) => void {
 function UpdateButton({ workflow, draft, disabled, path }: SaveProps & { path: string }): ReactNode {
   const projectId = useProject().id;
   const showSaved = useShowSaved(workflow);
-  const update = useMutation(useTRPC().workflows.update.mutationOptions({ onSuccess: showSaved }));
-  const canSave = draft.isChanged && !draft.isStale && !disabled && !update.isPending;
-  function save(): void {
-    if (!canSave) return;
-    const input = { projectId, path, script: draft.text, baseHash: draft.baseHash };
-    update.mutate(input, { onSuccess: ({ hash }) => draft.rebase(hash) });
+  const update = useMutation(
+    useTRPC().workflows.update.mutationOptions({ meta: { showsOwnError: true }, onSuccess: showSaved }),
+  );
+  const api = useTRPCClient();
+  const [renameWarning, setRenameWarning] = useState<string | null>(null);
+  const file = { projectId, path, script: draft.text };
+  async function write(): Promise<void> {
+    draft.rebase((await update.mutateAsync({ ...file, baseHash: draft.baseHash })).hash);
   }
-  useHotkeys({ "mod+s": save });
+  const save = useMutation({
+    async mutationFn() {
+      const warning = await api.workflows.renameWarning.query({ ...file, name: workflow.runName });
+      if (warning === null) await write();
+      else setRenameWarning(warning);
+    },
+    meta: { changesNothing: true },
+  });
+  const canSave = draft.isChanged && !draft.isStale && !disabled && !save.isPending;
+  useHotkeys({ "mod+s": () => canSave && save.mutate() });
   return (
-    <Button
-      variant={canSave ? "primary" : "secondary"}
-      disabled={!canSave}
-      pending={update.isPending}
-      onClick={save}
-    >
-      Save
-    </Button>
+    <>
+      <Button
+        variant={canSave ? "primary" : "secondary"}
+        disabled={!canSave}
+        pending={save.isPending}
+        onClick={() => save.mutate()}
+      >
+        Save
+      </Button>
+      <ConfirmDialog
+        open={renameWarning !== null}
+        onOpenChange={() => setRenameWarning(null)}
+        title={`Rename ${workflow.name}?`}
+        description={renameWarning}
+        confirmLabel="Rename and save"
+        variant="primary"
+        onConfirm={write}
+      >
+        <FormError error={update.error} />
+      </ConfirmDialog>
+    </>
   );
 }
 
