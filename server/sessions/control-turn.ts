@@ -5,6 +5,7 @@ import { evictLapsedHolder } from "@/server/jobs/lease";
 import type { Context } from "@/server/platform/platform";
 import { announceSession } from "./manage-session";
 import { addEntry, findSession, reviseSession, wakeSession } from "./session-store";
+import { authorsOf, nextAuthors } from "./turn-authors";
 import { endTurn, openTurn } from "./turns";
 
 /** Ends the open turn and keeps what was said. Runs go on. With no worker, it stops here. */
@@ -37,7 +38,7 @@ export async function retryTurn(ctx: Context, { id }: { id: string }): Promise<v
     await wakeSession(tx, await findSession(tx, id));
     const session = await reviseSession(tx, id);
     if (session?.status !== "idle") throw new MusterError("conflict", "The agent is already working.");
-    await openTurn(tx, id, { actorJson: JSON.stringify(ctx.actor), unattendedTurns: 0 });
+    await openTurn(tx, id, { ...nextAuthors(session, ctx.actor, authorsOf(session)), unattendedTurns: 0 });
   });
   await announceSession(ctx, id);
 }

@@ -1,6 +1,7 @@
 import type { EntryBody } from "@/server/core/sessions/session-view";
 import type { Prisma, Tx } from "@/server/platform/database";
 import { addEntry, readEntries, reviseSession } from "./session-store";
+import { nextAuthors } from "./turn-authors";
 
 /** An agent may resume a run, whose report wakes it again. Without a limit the two could go on for ever. */
 export const MAX_UNATTENDED_TURNS = 20;
@@ -20,9 +21,9 @@ export async function takeQueue(tx: Tx, sessionId: string): Promise<void> {
   }
   await tx.session.updateMany({ where: { id: sessionId }, data: { revision: { increment: queued.length } } });
 
-  const prompt = queued.findLast((entry) => entry.type === "prompt");
-  if (prompt)
-    return openTurn(tx, sessionId, { actorJson: JSON.stringify(prompt.author), unattendedTurns: 0 });
+  const authors = queued.flatMap((entry) => (entry.type === "prompt" ? entry.author : []));
+  const last = authors.at(-1);
+  if (last) return openTurn(tx, sessionId, { ...nextAuthors(session, last, authors), unattendedTurns: 0 });
   if (!queued.some((entry) => entry.type === "report" && entry.wakes)) return;
   if (session.unattendedTurns >= MAX_UNATTENDED_TURNS)
     return addEntry(tx, sessionId, { type: "problem", text: LEFT_ALONE });
@@ -38,9 +39,9 @@ export async function openTurn(
   await reviseSession(tx, sessionId, { ...change, status: "working", callsInTurn: 0, activeAt: new Date() });
 }
 
-/** Ends the open turn, and opens the next one if anything has queued up for it. */
+/** Ends the open turn, and opens the next one if anything has queued up for it. `closing` is null after a reply. */
 export async function endTurn(tx: Tx, sessionId: string, closing: EntryBody | null): Promise<void> {
-  await reviseSession(tx, sessionId, { ...NO_PROGRESS, status: "idle" });
+  await reviseSession(tx, sessionId, { ...NO_PROGRESS, status: "idle", cutShortAt: closing && new Date() });
   if (closing) await addEntry(tx, sessionId, closing);
   await takeQueue(tx, sessionId);
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Access } from "@/server/core/agents/access";
 import type { Actor } from "@/server/core/team/actor";
 import { isRecord, type Json } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
@@ -13,6 +14,8 @@ export interface ToolScope {
   /** The session's model and runtime, which become the run's. */
   model?: string;
   runtime?: RuntimeName;
+  /** What a session's turn may do to the project's files. An MCP client has permissions of its own. */
+  access?: Access;
   signal: AbortSignal;
 }
 

@@ -9,6 +9,8 @@ export interface Actor {
   id: string;
   name: string;
   role: Role;
+  /** For a chat's agent, the others whose messages it answers. What it proposes is theirs too. */
+  coauthorIds?: string[];
 }
 
 /** Muster itself, carrying out work that a person has already approved. */

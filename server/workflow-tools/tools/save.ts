@@ -26,6 +26,12 @@ export const saveTool = defineTool({
   }),
 
   async run(ctx, scope, { overwrite, ...given }) {
+    if (scope.access === "read") {
+      throw new MusterError(
+        "forbidden",
+        "Saving changes the project's files, and this turn has read access. Ask the user to give the session edit access, or to save it from the run's page.",
+      );
+    }
     const original = await readOriginal(ctx, scope, given);
     const { name, path, outcome, warnings } = await saveWorkflow(ctx, {
       ...original,

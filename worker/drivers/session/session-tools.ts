@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Access } from "@/server/core/agents/access";
 import type { JsonSchema } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
 import type { Rows } from "@/server/platform/database";
@@ -12,6 +13,7 @@ import type { AgentJob, AgentTool } from "@/worker/agents/agent-job";
 export async function sessionTools(
   ctx: Context,
   session: Rows.Session,
+  access: Access,
   beforeCall: () => Promise<void>,
 ): Promise<Pick<AgentJob, "extraTools" | "instructions">> {
   if (!(await workflowToolSetting.read(ctx.db))) return { extraTools: [] };
@@ -20,6 +22,7 @@ export async function sessionTools(
     sessionId: session.id,
     model: session.model ?? undefined,
     runtime: session.runtime as RuntimeName,
+    access,
   };
   const extraTools = WORKFLOW_TOOLS.map(({ name, description, input }): AgentTool => {
     const { $schema, ...parameters } = z.toJSONSchema(input, { io: "input" });

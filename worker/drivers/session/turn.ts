@@ -1,10 +1,9 @@
 import type { Access } from "@/server/core/agents/access";
-import { type Actor, hasRole } from "@/server/core/team/actor";
 import type { AgentOutcome, Pause } from "@/server/core/agents/agent-outcome";
 import { formatUsd } from "@/server/core/text/format";
-import { fromStored } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
 import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
+import { turnAccess } from "@/server/core/sessions/turn-access";
 import type { Lease } from "@/server/jobs/lease";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import type { Rows } from "@/server/platform/database";
@@ -14,7 +13,7 @@ import { findProject } from "@/server/projects/project";
 import { recentDirectory } from "@/server/projects/project-directory";
 import { runModel } from "@/server/runs/call-model";
 import { readEntries } from "@/server/sessions/session-store";
-import { personActor } from "@/server/team/owner";
+import { agentOf } from "@/server/sessions/turn-authors";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { runAgent } from "@/worker/agents/run-agent";
 import type { Slice } from "@/worker/drivers/driver";
@@ -70,7 +69,7 @@ export class Turn {
     const { platform, session, recorder } = this;
     const [project, actor, entries] = await Promise.all([
       findProject(platform.db, session.projectId),
-      agentActor(platform, fromStored<Actor>(session.actorJson)),
+      agentOf(platform.db, session),
       readEntries(platform.db, { sessionId: session.id, isQueued: false }),
     ]);
     const recovered = recoverProposal(entries);
@@ -78,6 +77,7 @@ export class Turn {
     const runtime = session.runtime as RuntimeName;
     // An outside program keeps its conversations on this disk.
     if (runtime !== "builtin") this.lease.stayOnHost();
+    const access = turnAccess(session.access as Access, actor, project.settings);
     const choice = { model: session.model ?? project.settings.model, phaseModels: {}, runtime };
     return {
       runtime,
@@ -85,11 +85,11 @@ export class Turn {
       audience: "person",
       workspace: {
         directory: await recentDirectory(platform, project),
-        access: hasRole(actor, "member") ? (session.access as Access) : "read",
+        access,
         grants: project.settings.grants,
         jobId: session.id,
       },
-      ...(await sessionTools({ ...platform, actor }, session, () => this.checkpoint())),
+      ...(await sessionTools({ ...platform, actor }, session, access, () => this.checkpoint())),
       history: [...toHistory(entries), ...(recovered ? [recovered] : [])],
       from: session.runtimeRef === null ? undefined : { ref: session.runtimeRef, fork: false },
       prompt: null,
@@ -122,13 +122,4 @@ async function checkDailySpend({ db }: Platform, projectId: string): Promise<Pau
     cause: "daily-cap",
     message: `The project reached its daily cost cap of ${formatUsd(capUsd)}. Try again after midnight UTC, or raise the cap.`,
   };
-}
-
-/** A report can wake the agent long after the person wrote, so it has no more than the role they have now. */
-async function agentActor({ db }: Platform, person: Actor): Promise<Actor> {
-  const user = await db.user.findUnique({ where: { id: person.id } });
-  const hasLeft = !user && (await db.user.count()) > 0;
-  const current = hasLeft ? "viewer" : (user ? personActor(user) : person).role;
-  const role = hasRole(person, current) ? current : person.role;
-  return { kind: "agent", id: person.id, name: `${person.name}'s agent`, role };
 }

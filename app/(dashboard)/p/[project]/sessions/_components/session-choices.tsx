@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Check, ChevronDown, Eye, type LucideIcon, Pencil, SquareTerminal } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
-import { useProject } from "@/app/_client/workspace";
+import { useProject, useWorkspace } from "@/app/_client/workspace";
 import { RuntimeMenu } from "@/app/_runtimes/runtime-menu";
 import { Button } from "@/app/_ui/button";
 import { cn } from "@/app/_ui/cn";
@@ -10,6 +10,7 @@ import { DropdownMenu, MenuItem } from "@/app/_ui/dropdown-menu";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { type Access, ACCESS_LEVELS } from "@/server/core/agents/access";
 import type { SessionView } from "@/server/core/sessions/session-view";
+import { turnAccess } from "@/server/core/sessions/turn-access";
 
 export type Choices = Pick<SessionView, "model" | "access" | "runtime">;
 
@@ -32,6 +33,8 @@ export function SessionChoices(props: {
   const { value, onChange } = props;
   const defaultModel = useDefaultModel();
   const { label, icon } = ACCESS_LOOKS[value.access];
+  const { viewer } = useWorkspace();
+  const isLowered = turnAccess(value.access, viewer, useProject().settings) !== value.access;
   const builtinDefault = defaultModel ? `${defaultModel} (default)` : "Choose a model";
   const accessButton = (
     <Button
@@ -66,6 +69,11 @@ export function SessionChoices(props: {
           </MenuItem>
         ))}
       </DropdownMenu>
+      {isLowered && (
+        <span className="px-2 text-xs text-fg-muted">
+          Your messages get Read access, since this project needs a second approver.
+        </span>
+      )}
     </>
   );
 }
