@@ -5,7 +5,7 @@ import { truncate } from "@/server/core/text/text";
 import type { Context, Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
 import { idInput } from "@/server/workflow-tools/define-tool";
-import { kindOf } from "@/server/workflow-tools/work";
+import { readerOf } from "@/server/workflow-tools/work";
 import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 import { createMcpServer } from "./mcp-server";
 
@@ -53,7 +53,7 @@ export async function handleMcp(platform: Platform, request: Request): Promise<R
 async function chooseProject(ctx: Context, named: unknown, id: unknown): Promise<string> {
   const isNamed = typeof named === "string" && named !== "";
   const workId = idInput.safeParse(id).data;
-  if (!isNamed && workId !== undefined) return (await kindOf(workId).look(ctx, workId)).projectId;
+  if (!isNamed && workId !== undefined) return (await readerOf(workId).find(ctx.db, workId)).projectId;
 
   const projects = await ctx.db.project.findMany({ orderBy: { slug: "asc" } });
   const bySlug = projects.filter((project) => project.id === named || project.slug === named);

@@ -1,4 +1,5 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
+import type { WorkKind } from "@/server/core/work/work-kind";
 import { measurementsRouter } from "./routers/measurements";
 import { modelsRouter } from "./routers/models";
 import { optimizationsRouter } from "./routers/optimizations";
@@ -16,13 +17,17 @@ import { workersRouter } from "./routers/workers";
 import { workflowsRouter } from "./routers/workflows";
 import { router } from "./trpc";
 
-export const apiRouter = router({
+const workRouters = {
+  runs: runsRouter,
   measurements: measurementsRouter,
-  models: modelsRouter,
   optimizations: optimizationsRouter,
+} satisfies Record<`${WorkKind}s`, Record<"approve" | "decline" | "stop", unknown>>;
+
+export const apiRouter = router({
+  ...workRouters,
+  models: modelsRouter,
   overview: overviewRouter,
   projects: projectsRouter,
-  runs: runsRouter,
   runtimes: runtimesRouter,
   schedules: schedulesRouter,
   sessions: sessionsRouter,

@@ -1,25 +1,24 @@
+import { kindOf, type WorkKind } from "@/server/core/work/work-kind";
 import type { Session } from "./session";
-import { measurementWork } from "./measurement-work";
-import { optimizationWork } from "./optimization-work";
-import { runWork } from "./run-work";
+import { measurementCommands } from "./measurement-commands";
+import { optimizationCommands } from "./optimization-commands";
+import { runCommands } from "./run-commands";
 
-/** What `show`, `wait`, `approve`, `decline` and `stop` do for one kind of work. */
+/** What `show` and `wait` do for one kind of work. */
 export interface WorkCommands {
   show(session: Session, id: string): Promise<void>;
   /** Prints the work once it is no longer going, and sets the exit status. */
   wait(session: Session, id: string, options?: { isOnlooker: boolean }): Promise<void>;
-  change(session: Session, verb: "approve" | "decline" | "stop", id: string): Promise<unknown>;
 }
 
-const WORK_BY_PREFIX: Record<string, WorkCommands> = {
-  run: runWork,
-  measurement: measurementWork,
-  optimization: optimizationWork,
+const COMMANDS: Record<WorkKind, WorkCommands> = {
+  run: runCommands,
+  measurement: measurementCommands,
+  optimization: optimizationCommands,
 };
 
-/** An id's prefix says what it names. */
 export function commandsFor(id: string): WorkCommands {
-  return Object.entries(WORK_BY_PREFIX).find(([prefix]) => id.startsWith(`${prefix}_`))?.[1] ?? runWork;
+  return COMMANDS[kindOf(id) ?? "run"];
 }
 
 /** A page's address works wherever its id does. */

@@ -1,7 +1,8 @@
+import type { WorkKind } from "@/server/core/work/work-kind";
 import { databaseNow, type Tx } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
 
-export type JobKind = "run" | "session" | "measurement" | "delivery" | "optimization";
+export type JobKind = WorkKind | "session" | "delivery";
 
 export interface JobRef {
   id: string;

@@ -1,16 +1,23 @@
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
-import type { WorkDefinition } from "@/server/work/definition";
+import { WORK_BRIEF, type WorkDefinition } from "@/server/work/definition";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
 import { endMeasurement, stopOpenRuns } from "./end-measurement";
 import { type MeasurementRow, sidesOf } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
+import { isLead } from "./open-measurements";
 import { readPinnedSubject } from "./pinned-subject";
 import { readMeasurement } from "./read-measurement";
 import { checkDistinct, variantOf, withRealModel } from "./variants";
 
 export const measurementWork: WorkDefinition<MeasurementRow, MeasurementDetail> = {
   ...measurementLifeCycle,
+  table: (tx) => tx.measurement,
   view: (ctx, _lead, id) => readMeasurement(ctx, { id }),
+
+  async list(tx, where) {
+    const select = { ...WORK_BRIEF, parentId: true, peerIds: true };
+    return (await tx.measurement.findMany({ where, select })).filter(isLead);
+  },
 
   async prepareApproval(ctx, lead, options) {
     const pinned = await Promise.all(sidesOf(lead).map((id) => readPinnedSubject(ctx.db, id)));

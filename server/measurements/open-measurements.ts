@@ -1,5 +1,4 @@
 import type { MeasurementStatus, MeasurementSummary } from "@/server/core/measurements/measurement-view";
-import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { MEASUREMENT_BODY, peerIdsOf } from "./find-measurement";
 import { summarizeMeasurements } from "./read-measurement";
@@ -8,7 +7,7 @@ const OPEN: MeasurementStatus[] = ["awaiting-approval", "running", "stopping"];
 const MOST_LISTED = 200;
 
 /** Several that were proposed together are decided together, so the first stands for them all. */
-function isLead(row: { id: string; parentId: string | null; peerIds: string | null }): boolean {
+export function isLead(row: { id: string; parentId: string | null; peerIds: string | null }): boolean {
   return row.parentId === null && (peerIdsOf(row)[0] ?? row.id) === row.id;
 }
 
@@ -24,17 +23,4 @@ export async function listOpenMeasurements(
     take: MOST_LISTED,
   });
   return summarizeMeasurements(platform, rows.filter(isLead));
-}
-
-/** The same with the open optimizations, in all projects and only to be counted. */
-export async function readOpenStatuses(tx: Tx): Promise<{ projectId: string; status: string }[]> {
-  const rows = await tx.measurement.findMany({
-    where: { status: { in: OPEN } },
-    select: { id: true, projectId: true, status: true, parentId: true, peerIds: true },
-  });
-  const optimizations = await tx.optimization.findMany({
-    where: { status: { in: OPEN } },
-    select: { projectId: true, status: true },
-  });
-  return [...rows.filter(isLead), ...optimizations];
 }

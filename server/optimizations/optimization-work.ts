@@ -1,6 +1,6 @@
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { stopOpenRuns } from "@/server/measurements/end-measurement";
-import type { WorkDefinition } from "@/server/work/definition";
+import { WORK_BRIEF, type WorkDefinition } from "@/server/work/definition";
 import { checkCanOptimize, draftWith } from "./check-can-optimize";
 import { endOptimization } from "./end-optimization";
 import { findRunParents, type OptimizationRow, optionsOf } from "./find-optimization";
@@ -9,6 +9,8 @@ import { readOptimization } from "./read-optimization";
 
 export const optimizationWork: WorkDefinition<OptimizationRow, OptimizationDetail> = {
   ...optimizationLifeCycle,
+  table: (tx) => tx.optimization,
+  list: (tx, where) => tx.optimization.findMany({ where, select: WORK_BRIEF }),
   view: readOptimization,
 
   async prepareApproval(ctx, row, options) {

@@ -1,7 +1,7 @@
 import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { type ProjectSettings, projectSettingsSchema } from "@/server/core/project-settings";
-import { count, storableText } from "@/server/core/text/text";
+import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
@@ -36,29 +36,5 @@ export async function updateProject(ctx: Context, change: ProjectChange): Promis
     });
     const data = { name, settingsJson: JSON.stringify(settings), ...place };
     return toProject(await tx.project.update({ where: { id: project.id }, data }));
-  });
-}
-
-/** Removes the project with its runs and sessions. Its folder is not touched. */
-export async function removeProject(ctx: Context, input: { id: string }): Promise<void> {
-  requirePerson(ctx.actor, "admin", "remove a project");
-  await ctx.db.$transaction(async (tx) => {
-    const { id, name } = await findProject(tx, input.id);
-    const where = { projectId: id, status: { in: ["running", "stopping"] } };
-    const live =
-      (await tx.run.count({ where: { ...where, parentId: null } })) +
-      (await tx.measurement.count({ where: { ...where, parentId: null } })) +
-      (await tx.optimization.count({ where }));
-    if (live > 0)
-      throw new MusterError("conflict", `${name} has ${count(live, "live run")}. Stop them first.`);
-    await tx.run.deleteMany({ where: { projectId: id } });
-    await tx.optimization.deleteMany({ where: { projectId: id } });
-    await tx.measurement.deleteMany({ where: { projectId: id } });
-    await tx.session.deleteMany({ where: { projectId: id } });
-    await tx.share.deleteMany({ where: { projectId: id } });
-    await tx.schedule.deleteMany({ where: { projectId: id } });
-    await tx.webhook.deleteMany({ where: { projectId: id } });
-    await tx.project.delete({ where: { id } });
-    await recordAudit(tx, ctx.actor, { action: "project.remove", detail: `removed ${name}`, projectId: id });
   });
 }

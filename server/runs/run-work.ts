@@ -3,7 +3,7 @@ import { evictLapsedHolder } from "@/server/jobs/lease";
 import type { Tx } from "@/server/platform/database";
 import { endCommandsOf } from "@/server/platform/processes";
 import { findProject } from "@/server/projects/project";
-import type { WorkDefinition } from "@/server/work/definition";
+import { WORK_BRIEF, type WorkDefinition } from "@/server/work/definition";
 import { transitionWork } from "@/server/work/transition";
 import { checkCanStart } from "./check-can-start";
 import { findRun, type RunRow } from "./find-run";
@@ -14,6 +14,8 @@ import { withOptions } from "./run-settings";
 
 export const runWork: WorkDefinition<RunRow, RunSummary> = {
   ...runLifeCycle,
+  table: (tx) => tx.run,
+  list: (tx, where) => tx.run.findMany({ where: { ...where, parentId: null }, select: WORK_BRIEF }),
   view: summarizeRun,
 
   async prepareApproval(ctx, run, options) {

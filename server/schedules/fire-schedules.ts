@@ -1,4 +1,5 @@
 import { requirePerson } from "@/server/core/team/actor";
+import { lockSchedule } from "@/server/measurements/drift/lock-schedule";
 import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import { nextFirings } from "@/server/core/schedules/cron";
 import { MusterError } from "@/server/core/errors";
@@ -8,7 +9,7 @@ import { databaseNow } from "@/server/platform/database";
 import { asSystem, type Context, type Platform } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
 import { announceWork } from "@/server/work/announce";
-import { findSchedule, lockSchedule } from "./find-schedule";
+import { findSchedule } from "./find-schedule";
 import { fire, recordOccurrence } from "./occurrence";
 import { readVersion } from "./scheduled-version";
 

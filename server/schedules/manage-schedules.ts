@@ -7,6 +7,7 @@ import type { ScheduleView } from "@/server/core/schedules/schedule-view";
 import { validate } from "@/server/core/validate";
 import { findBaseline } from "@/server/measurements/baselines";
 import { checkCanMeasure } from "@/server/measurements/check-can-measure";
+import { lockSchedule, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "@/server/measurements/propose-measurement";
 import { databaseNow, type Tx } from "@/server/platform/database";
@@ -14,13 +15,7 @@ import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
-import {
-  findSchedule,
-  lockSchedule,
-  type ScheduleInput,
-  type ScheduleRow,
-  type ScheduleSettings,
-} from "./find-schedule";
+import { findSchedule, type ScheduleInput, type ScheduleSettings } from "./find-schedule";
 import { runScheduleNow } from "./fire-schedules";
 import { findAsking, withdraw } from "./occurrence";
 import { readSchedule } from "./read-schedules";

@@ -2,6 +2,7 @@ import { SYSTEM_ACTOR } from "@/server/core/team/actor";
 import { describeCron } from "@/server/core/schedules/cron";
 import type { OccurrenceOutcome } from "@/server/core/schedules/schedule-view";
 import { storableText } from "@/server/core/text/text";
+import { schedulePath, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
@@ -12,7 +13,6 @@ import { queueEvent } from "@/server/webhooks/queue-event";
 import { startWork } from "@/server/work/decide";
 import { queueStatusEvent } from "@/server/work/status-event";
 import { transitionWork } from "@/server/work/transition";
-import { schedulePath, type ScheduleRow } from "./find-schedule";
 import type { ScheduledVersion } from "./scheduled-version";
 
 const KEPT_OCCURRENCES = 500;

@@ -7,14 +7,9 @@ import { databaseNow } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { findProject } from "@/server/projects/project";
-import {
-  findSchedule,
-  SCHEDULE_BODY,
-  schedulePath,
-  type ScheduleRow,
-  type ScheduleSettings,
-} from "./find-schedule";
+import { findSchedule, type ScheduleSettings } from "./find-schedule";
 import { readDrift } from "@/server/measurements/drift/judge-drift";
+import { SCHEDULE_BODY, schedulePath, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
 import { DECLINED, findAsking } from "./occurrence";
 
 /** Workers tick once a minute, so a firing that waits this long has none. */

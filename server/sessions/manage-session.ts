@@ -12,7 +12,7 @@ import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { findProject, type Project } from "@/server/projects/project";
 import { recordAudit } from "@/server/team/audit";
-import { findSession, reviseSession, sessionTopic, wakeSession } from "./session-store";
+import { findSession, reviseSession, sessionTopic } from "./session-store";
 
 const AUTOMATIC_TITLE_LENGTH = 60;
 
@@ -90,22 +90,6 @@ export async function changeSession(ctx: Context, input: z.input<typeof changeSc
   ctx.signals.send(sessionTopic(id));
 }
 
-/** Ends its turn and removes its messages. The work that it began goes on, and stays in the project. */
-export async function deleteSession(ctx: Context, { id }: { id: string }): Promise<void> {
-  requirePerson(ctx.actor, "member", "delete a session");
-  await ctx.db.$transaction(async (tx) => {
-    const session = await findSession(tx, id);
-    const detach = { where: { sessionId: id }, data: { sessionId: null } };
-    await tx.run.updateMany(detach);
-    await tx.measurement.updateMany(detach);
-    await tx.optimization.updateMany(detach);
-    await wakeSession(tx, session);
-    await tx.session.deleteMany({ where: { id } });
-    await auditSession(tx, ctx.actor, session, "delete", "deleted");
-  });
-  await announceSession(ctx, id);
-}
-
 /** After a commit that woke a session's job. */
 export async function announceSession(ctx: Context, id: string): Promise<void> {
   ctx.signals.send(sessionTopic(id));
@@ -128,7 +112,7 @@ function titleFrom(text: string): string {
   return storableText(`${words.slice(0, AUTOMATIC_TITLE_LENGTH).replace(/ \S{0,20}$/, "")}…`);
 }
 
-function auditSession(
+export function auditSession(
   tx: Tx,
   actor: Actor,
   session: Rows.Session,

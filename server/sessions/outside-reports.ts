@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { requireRole } from "@/server/core/team/actor";
 import { fromStored } from "@/server/core/json";
-import { type OutsideSession, parseOutsideSession } from "@/server/core/sessions/outside-session";
+import type { OutsideSession } from "@/server/core/sessions/outside-session";
 import { DAY_MS } from "@/server/core/time";
 import { validate } from "@/server/core/validate";
-import { findOrphanedJobs, onThisHost } from "@/server/jobs/find-jobs";
 import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
@@ -65,21 +64,4 @@ export async function confirmReport({ db, actor }: Context, input: z.input<typeo
   requireRole(actor, "viewer", "collect reports");
   const where = { ...validate(idSchema, input), personId: actor.id };
   await db.outsideReport.updateMany({ where, data: { textJson: null } });
-}
-
-/** Work that nobody drives, and whose report one of the caller's outside sessions is waiting for. */
-export async function findAwaitedOrphans(ctx: Context): Promise<string[]> {
-  const ids = await findOrphanedJobs(ctx, onThisHost(ctx));
-  if (ids.length === 0) return [];
-  const query = { where: { id: { in: ids } }, select: { id: true, sessionId: true } } as const;
-  const { run, measurement, optimization } = ctx.db;
-  const work = await Promise.all([
-    run.findMany(query),
-    measurement.findMany(query),
-    optimization.findMany(query),
-  ]);
-  return work
-    .flat()
-    .filter(({ sessionId }) => parseOutsideSession(sessionId ?? "")?.personId === ctx.actor.id)
-    .map(({ id }) => id);
 }

@@ -1,4 +1,4 @@
-import { readOpenStatuses } from "@/server/measurements/open-measurements";
+import { listWork } from "@/server/kinds/kinds";
 import { readOpenRequests } from "@/server/permissions/permission-requests";
 import type { Context } from "@/server/platform/platform";
 import { type Project, toProject } from "@/server/projects/project";
@@ -11,19 +11,13 @@ export interface ListedProject extends Project {
 }
 
 export async function listProjects({ db }: Context): Promise<ListedProject[]> {
-  const [rows, tallies, measurements, requests] = await Promise.all([
+  const [rows, open, requests] = await Promise.all([
     db.project.findMany({ orderBy: { slug: "asc" } }),
-    db.run.groupBy({
-      by: ["projectId", "status"],
-      where: { status: { in: ["running", "awaiting-approval"] }, parentId: null },
-      _count: true,
-    }),
-    readOpenStatuses(db),
+    listWork(db, { status: { in: ["running", "awaiting-approval"] } }),
     readOpenRequests(db),
   ]);
   const tally = (projectId: string, status: string): number =>
-    (tallies.find((row) => row.projectId === projectId && row.status === status)?._count ?? 0) +
-    measurements.filter((row) => row.projectId === projectId && row.status === status).length;
+    open.filter((work) => work.projectId === projectId && work.status === status).length;
   return rows.map((row) => ({
     ...toProject(row),
     liveRuns: tally(row.id, "running"),

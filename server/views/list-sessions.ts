@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { WorkKind } from "@/server/core/work/work-kind";
+import { listWork } from "@/server/kinds/kinds";
 import type { Context } from "@/server/platform/platform";
 
 export const sessionFilterSchema = z.object({
@@ -10,6 +12,12 @@ export const sessionFilterSchema = z.object({
 
 /** A session shows the first of these that any of its work has. */
 const SHOWN_STATUSES = ["running", "stopping", "awaiting-approval", "paused"] as const;
+
+const NOUNS: Record<WorkKind, string> = {
+  run: "Workflow",
+  measurement: "Measurement",
+  optimization: "Optimization",
+};
 
 export interface ListedSession {
   id: string;
@@ -24,11 +32,7 @@ export async function listSessions(
   { db }: Context,
   { projectId, limit, cursor }: z.infer<typeof sessionFilterSchema>,
 ): Promise<{ sessions: ListedSession[]; nextCursor: string | null }> {
-  const open = {
-    where: { projectId, status: { in: [...SHOWN_STATUSES] }, sessionId: { not: null } },
-    select: { sessionId: true, status: true } as const,
-  };
-  const [rows, runs, measurements, optimizations] = await Promise.all([
+  const [rows, openWork] = await Promise.all([
     db.session.findMany({
       where: { projectId },
       orderBy: [{ activeAt: "desc" }, { id: "desc" }],
@@ -36,15 +40,8 @@ export async function listSessions(
       select: { id: true, title: true, status: true },
       take: limit + 1,
     }),
-    db.run.findMany(open),
-    db.measurement.findMany(open),
-    db.optimization.findMany(open),
+    listWork(db, { projectId, status: { in: [...SHOWN_STATUSES] }, sessionId: { not: null } }),
   ]);
-  const openWork = [
-    ...runs.map((run) => ({ ...run, noun: "Workflow" })),
-    ...measurements.map((measurement) => ({ ...measurement, noun: "Measurement" })),
-    ...optimizations.map((optimization) => ({ ...optimization, noun: "Optimization" })),
-  ];
   const sessions = rows.slice(0, limit).map(({ id, title, status }) => ({
     id,
     title,
@@ -54,10 +51,10 @@ export async function listSessions(
   return { sessions, nextCursor: rows[limit]?.id ?? null };
 }
 
-function shownWork(openWork: { noun: string; status: string }[]): ListedSession["work"] {
+function shownWork(openWork: { kind: WorkKind; status: string }[]): ListedSession["work"] {
   for (const status of SHOWN_STATUSES) {
     const work = openWork.find((candidate) => candidate.status === status);
-    if (work) return { noun: work.noun, status };
+    if (work) return { noun: NOUNS[work.kind], status };
   }
   return null;
 }

@@ -7,6 +7,7 @@ import type { OptimizationSummary } from "@/server/core/optimizations/optimizati
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
 import { DAY_MS } from "@/server/core/time";
+import type { WorkKind } from "@/server/core/work/work-kind";
 import { roundUsd } from "@/server/core/agents/usage";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { listWaitingOptimizations } from "@/server/optimizations/read-optimization";
@@ -27,6 +28,12 @@ export interface Totals extends Pick<
   spentUsd: number;
 }
 
+interface WaitingWork extends Record<`${WorkKind}s`, unknown[]> {
+  runs: RunSummary[];
+  measurements: MeasurementSummary[];
+  optimizations: OptimizationSummary[];
+}
+
 export interface Overview {
   total: Totals;
   /** Every UTC day of the period, oldest first. */
@@ -34,7 +41,7 @@ export interface Overview {
   /** Every project, the one that spent most first. */
   projects: (Totals & { id: string; slug: string; name: string })[];
   /** Oldest first. */
-  waiting: { runs: RunSummary[]; measurements: MeasurementSummary[]; optimizations: OptimizationSummary[] };
+  waiting: WaitingWork;
 }
 
 interface Entry {

@@ -22,6 +22,23 @@ export interface WorkRow {
   endedAt: Date | null;
 }
 
+/** What lists and counts across the kinds read of each. */
+export const WORK_BRIEF = { id: true, projectId: true, sessionId: true, status: true } as const;
+export type WorkBrief = Pick<WorkRow, "id" | "projectId" | "sessionId"> & { status: string };
+
+export interface WorkFilter {
+  id?: { in: string[] };
+  projectId?: string;
+  sessionId?: string | { not: null };
+  status?: { in: WorkStatus[] };
+}
+
+/** What is done alike to the rows of every kind. */
+interface WorkTable {
+  updateMany(change: { where: WorkFilter; data: { sessionId: null } }): Promise<unknown>;
+  deleteMany(change: { where: WorkFilter }): Promise<unknown>;
+}
+
 export interface Change<Row> {
   status: WorkStatus;
   reason?: string | null;
@@ -70,8 +87,11 @@ export interface Approval<Row> {
   write?(tx: Tx): Promise<unknown>;
 }
 
-/** Adds what a person's decisions need. These steps change statuses themselves, so they build on the life cycle. */
+/** All of one kind of work. Some of these steps change statuses themselves, which is why the life cycle stands apart. */
 export interface WorkDefinition<Row extends WorkRow = WorkRow, View = unknown> extends LifeCycle<Row> {
+  table(tx: Tx): WorkTable;
+  /** Only what a person decides on its own, so no trial and no other part of larger work. */
+  list(tx: Tx, where: WorkFilter): Promise<WorkBrief[]>;
   /** Refuses a plan that could not start with these choices. It runs before the transaction, so it may be slow. */
   prepareApproval(ctx: Context, row: Row, options: RunOptions): Promise<Approval<Row>>;
   /** Does a worker's part of a Stop, when no worker holds the job. */

@@ -1,20 +1,31 @@
 import { MusterError } from "@/server/core/errors";
+import { kindOf, type WorkKind } from "@/server/core/work/work-kind";
+import { findMeasurement } from "@/server/measurements/find-measurement";
+import { findOptimization } from "@/server/optimizations/find-optimization";
+import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
-import type { ToolScope } from "./define-tool";
-import { measurementTools } from "./measurement-work";
-import { optimizationTools } from "./optimization-work";
-import { runTools } from "./run-work";
-import type { WorkKind } from "./work-kind";
+import { findRun } from "@/server/runs/find-run";
+import type { WorkRow } from "@/server/work/definition";
+import type { ToolAnswer, ToolScope } from "./define-tool";
+import { answerForMeasurement } from "./measurement-answer";
+import { answerForOptimization } from "./optimization-answer";
+import { answerForRun } from "./run-answer";
 
-const WORK_BY_PREFIX: Record<string, WorkKind> = {
-  run: runTools,
-  measurement: measurementTools,
-  optimization: optimizationTools,
+/** How the tools read one kind of work. */
+interface WorkReader {
+  /** Cheap, since a wait polls it. It also finds a part of other work, which can be read but not stopped. */
+  find(tx: Tx, id: string): Promise<WorkRow>;
+  describe(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer>;
+}
+
+const READERS: Record<WorkKind, WorkReader> = {
+  run: { find: findRun, describe: answerForRun },
+  measurement: { find: findMeasurement, describe: answerForMeasurement },
+  optimization: { find: findOptimization, describe: answerForOptimization },
 };
 
-/** An id's prefix says what it names. */
-export function kindOf(id: string): WorkKind {
-  return Object.entries(WORK_BY_PREFIX).find(([prefix]) => id.startsWith(`${prefix}_`))?.[1] ?? runTools;
+export function readerOf(id: string): WorkReader {
+  return READERS[kindOf(id) ?? "run"];
 }
 
 /** Refuses an id of another project: an agent reaches only the work of its own. */
@@ -22,8 +33,8 @@ export async function findWork(
   ctx: Context,
   scope: Pick<ToolScope, "projectId">,
   id: string,
-): Promise<WorkKind> {
-  const kind = kindOf(id);
-  if ((await kind.look(ctx, id)).projectId === scope.projectId) return kind;
+): Promise<WorkReader> {
+  const reader = readerOf(id);
+  if ((await reader.find(ctx.db, id)).projectId === scope.projectId) return reader;
   throw new MusterError("not-found", `${id} belongs to another project. Ask from that project.`);
 }

@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { describeResume } from "@/server/core/runs/run-status";
+import { deleteSession } from "@/server/kinds/delete-session";
 import { runWork } from "@/server/runs/run-work";
-import { deleteSession } from "@/server/sessions/manage-session";
 import { approveWork } from "@/server/work/decide";
 import { startWorkerProcess } from "@/test/support/cli";
 import { callTool, silence } from "@/test/support/model-server";

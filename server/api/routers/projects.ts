@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { byId, procedure, router } from "@/server/api/trpc";
 import { MAX_NAME_LENGTH } from "@/server/core/team/account";
+import { removeProject } from "@/server/kinds/remove-project";
 import { projectSettingsSchema } from "@/server/core/project-settings";
 import { addProject } from "@/server/projects/add-project";
 import { listProjects } from "@/server/views/list-projects";
-import { type ProjectChange, removeProject, updateProject } from "@/server/projects/update-project";
+import { type ProjectChange, updateProject } from "@/server/projects/update-project";
 
 const name = z.string().max(MAX_NAME_LENGTH).optional();
 const location = z.string().trim().min(1, "Give a folder or a git URL.").max(4000);

@@ -1,9 +1,10 @@
 import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, mutationOf, procedure, router } from "@/server/api/trpc";
+import { deleteSession } from "@/server/kinds/delete-session";
 import { retryTurn, stopTurn } from "@/server/sessions/control-turn";
 import { listSessions, sessionFilterSchema } from "@/server/views/list-sessions";
-import { changeSession, deleteSession } from "@/server/sessions/manage-session";
+import { changeSession } from "@/server/sessions/manage-session";
 import { sendMessage, withdrawMessage } from "@/server/sessions/send-message";
 import { startSavedWorkflow } from "@/server/runs/start-workflow";
 import { readSessionChanges, watchSession } from "@/server/sessions/watch-session";

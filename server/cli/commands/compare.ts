@@ -8,7 +8,7 @@ import {
   withPaceFlags,
 } from "@/server/cli/measure-flags";
 import { comparisonText, measurementText } from "@/server/cli/measurement-text";
-import { carryOut } from "@/server/cli/measurement-work";
+import { carryOut } from "@/server/cli/measurement-commands";
 import { plain, printAnswer } from "@/server/cli/output";
 import { amount } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { plain, printAnswer } from "@/server/cli/output";
 import { type Session, withSession } from "@/server/cli/session";
 import { commandsFor, idOf } from "@/server/cli/work";
+import { kindOf } from "@/server/core/work/work-kind";
 
 const CHANGES = {
   approve: "approve a plan, for a worker to run",
@@ -31,7 +32,7 @@ export function register(program: Command): void {
   );
   for (const verb of ["approve", "decline", "stop"] as const) {
     add(verb, CHANGES[verb], async (session, id) => {
-      await commandsFor(id).change(session, verb, id);
+      await session.api[`${kindOf(id) ?? "run"}s`][verb]({ id });
       await commandsFor(id).show(session, id);
     });
   }

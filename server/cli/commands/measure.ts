@@ -10,7 +10,7 @@ import {
   WORKFLOW_ARGUMENT,
 } from "@/server/cli/measure-flags";
 import { measurementPlanText, measurementText } from "@/server/cli/measurement-text";
-import { carryOut, measurementWork } from "@/server/cli/measurement-work";
+import { carryOut, measurementCommands } from "@/server/cli/measurement-commands";
 import { plain, printAnswer, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
@@ -84,7 +84,7 @@ export function register(program: Command): void {
       withSession(command, { drivesOwnWork: true }, async (session) => {
         const { id } = await findGiven(session, given);
         await session.api.measurements.verifyAgain({ id });
-        await measurementWork.wait(session, id);
+        await measurementCommands.wait(session, id);
       }),
     );
 

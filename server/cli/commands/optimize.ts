@@ -9,7 +9,7 @@ import {
   withTrialFlags,
 } from "@/server/cli/measure-flags";
 import { optimizationPlanText } from "@/server/cli/optimization-text";
-import { optimizationWork } from "@/server/cli/optimization-work";
+import { optimizationCommands } from "@/server/cli/optimization-commands";
 import { plain, printAnswer, printProgress, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
@@ -120,8 +120,8 @@ async function optimize(session: Session, given: string, flags: Flags): Promise<
     proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   if (status === "running") printProgress(`Optimization ${id} started: ${url}`);
   return status === "running" && flags.detach
-    ? optimizationWork.show(session, id)
-    : optimizationWork.wait(session, id);
+    ? optimizationCommands.show(session, id)
+    : optimizationCommands.wait(session, id);
 }
 
 async function decide({ api }: Session, proposed: OptimizationDetail): Promise<OptimizationDetail> {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printProgress } from "@/server/cli/output";
 import { type ResumeFlags, toRunOptions, withResumeFlags } from "@/server/cli/run-flags";
-import { followRun, runWork } from "@/server/cli/run-work";
+import { followRun, runCommands } from "@/server/cli/run-commands";
 import { type Session, withSession } from "@/server/cli/session";
 import { commandsFor, idOf } from "@/server/cli/work";
 import { MusterError } from "@/server/core/errors";
@@ -22,7 +22,7 @@ export function register(program: Command): void {
 }
 
 async function resume(session: Session, id: string, flags: Flags): Promise<void> {
-  if (commandsFor(id) !== runWork) {
+  if (commandsFor(id) !== runCommands) {
     throw new MusterError(
       "invalid-input",
       `Only a run can be resumed. If the process of this work has died, "muster wait ${id}" continues it.`,
@@ -40,5 +40,5 @@ async function resume(session: Session, id: string, flags: Flags): Promise<void>
     await api.runs.resume({ id, options });
     printProgress(`Resuming: ${describeResume(run.agents)}.`);
   }
-  await (flags.detach ? runWork.show(session, id) : runWork.wait(session, id));
+  await (flags.detach ? runCommands.show(session, id) : runCommands.wait(session, id));
 }

@@ -3,7 +3,7 @@ import { confirm, hasTerminal } from "@/server/cli/confirm";
 import { EXIT, printProgress } from "@/server/cli/output";
 import { type RunFlags, toRunOptions, toWorkflowSource, withRunFlags } from "@/server/cli/run-flags";
 import { planText } from "@/server/cli/run-text";
-import { runWork } from "@/server/cli/run-work";
+import { runCommands } from "@/server/cli/run-commands";
 import { type Session, withSession } from "@/server/cli/session";
 import type { RunSummary } from "@/server/core/runs/run-view";
 
@@ -38,8 +38,8 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
   const { id, url, status } =
     proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   if (status === "running") printProgress(`${flags.dryRun ? "Dry run" : "Run"} ${id} started: ${url}`);
-  if (status === "running" && !flags.detach) return runWork.wait(session, id);
-  await runWork.show(session, id);
+  if (status === "running" && !flags.detach) return runCommands.wait(session, id);
+  await runCommands.show(session, id);
   if (status !== "running") process.exitCode = EXIT.notFinished;
 }
 

@@ -7,7 +7,7 @@ import {
   WORKFLOW_ARGUMENT,
 } from "@/server/cli/measure-flags";
 import { measurementText } from "@/server/cli/measurement-text";
-import { carryOut } from "@/server/cli/measurement-work";
+import { carryOut } from "@/server/cli/measurement-commands";
 import { printAnswer } from "@/server/cli/output";
 import { toRunOptions } from "@/server/cli/run-flags";
 import { occurrencesText, schedulesText, scheduleText } from "@/server/cli/schedule-text";

@@ -7,14 +7,14 @@ import {
 import { fromStored } from "@/server/core/json";
 import { verifiedTally } from "@/server/core/measurements/measurement-figures";
 import type { Figures } from "@/server/core/measurements/measurement-view";
+import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
 import { describeDrift, type DriftAlert, type DriftView } from "@/server/core/schedules/schedule-view";
 import { assessDrift, DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
 import { tallyOf } from "@/server/core/statistics/rates";
 import type { WorkflowKey } from "@/server/measurements/read-measurement";
-import { optionsOf } from "@/server/optimizations/find-optimization";
 import type { Rows, Tx } from "@/server/platform/database";
 import { queueEvent } from "@/server/webhooks/queue-event";
-import { lockSchedule, schedulePath, type ScheduleRow } from "@/server/schedules/find-schedule";
+import { lockSchedule, schedulePath, type ScheduleRow } from "./lock-schedule";
 
 /** The rule needs the first trials for its baseline, and has long forgotten all but the latest. */
 const TRIALS_AT_EACH_END = 1000;
@@ -94,7 +94,9 @@ async function findChosenBaseline(
     where: { projectId, workflow },
     select: { baselineId: true, optionsJson: true },
   });
-  const notIn = loops.filter((loop) => !optionsOf(loop).baselineOnly).map(({ baselineId }) => baselineId);
+  const notIn = loops
+    .filter((loop) => !fromStored<OptimizationOptions>(loop.optionsJson).baselineOnly)
+    .map(({ baselineId }) => baselineId);
   return tx.measurement.findFirst({
     where: { projectId, workflow, baselineAt: { not: null }, id: { notIn } },
     orderBy: [{ baselineAt: "desc" }, { createdAt: "desc" }],

@@ -17,7 +17,7 @@ import {
   keyOf,
   ownMeasurement,
   workflowInput,
-} from "@/server/workflow-tools/measurement-work";
+} from "@/server/workflow-tools/measurement-answer";
 
 const DIFF_LENGTH = 6000;
 const LISTED = 30;

@@ -5,7 +5,7 @@ import { readFailures, roadmapOf } from "@/server/measurements/read-measurement"
 import { describeRoadmap } from "@/server/measurements/report-measurement";
 import { markAsData } from "@/server/runs/run-report";
 import { defineTool, idInput, type ToolAnswer } from "@/server/workflow-tools/define-tool";
-import { chooseMeasurement, workflowInput } from "@/server/workflow-tools/measurement-work";
+import { chooseMeasurement, workflowInput } from "@/server/workflow-tools/measurement-answer";
 import { findWork } from "@/server/workflow-tools/work";
 
 const GROUPS_PER_CATEGORY = 5;

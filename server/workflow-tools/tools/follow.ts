@@ -1,5 +1,9 @@
 import { z } from "zod";
+import { isLive } from "@/server/core/runs/run-status";
+import { definitionOf } from "@/server/kinds/kinds";
 import { workTopic } from "@/server/work/announce";
+import type { WorkRow } from "@/server/work/definition";
+import { stopWork } from "@/server/work/stop";
 import { defineTool, idInput } from "@/server/workflow-tools/define-tool";
 import { findWork } from "@/server/workflow-tools/work";
 
@@ -29,7 +33,7 @@ export const waitTool = defineTool({
   async run(ctx, scope, { id }) {
     const deadlineMs = Date.now() + WAIT_MS;
     const work = await findWork(ctx, scope, id);
-    while (Date.now() < deadlineMs && !scope.signal.aborted && (await work.look(ctx, id)).isPending) {
+    while (Date.now() < deadlineMs && !scope.signal.aborted && isPending(await work.find(ctx.db, id))) {
       await ctx.signals.wait(workTopic(id), POLL_INTERVAL_MS, scope.signal);
     }
     return work.describe(ctx, scope, id);
@@ -45,7 +49,11 @@ export const stopTool = defineTool({
   input,
   async run(ctx, scope, { id }) {
     const work = await findWork(ctx, scope, id);
-    await work.stop(ctx, { id });
+    await stopWork(ctx, definitionOf(id), { id });
     return work.describe(ctx, scope, id);
   },
 });
+
+function isPending({ status }: WorkRow): boolean {
+  return status === "awaiting-approval" || isLive(status);
+}

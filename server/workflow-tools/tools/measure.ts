@@ -22,7 +22,7 @@ import {
   nextStep,
   ownMeasurement,
   workflowInput,
-} from "@/server/workflow-tools/measurement-work";
+} from "@/server/workflow-tools/measurement-answer";
 
 const input = z.object({
   name: workflowInput.optional(),

@@ -10,7 +10,7 @@ import { readOptimizationPlan } from "@/server/optimizations/read-plan";
 import { oneLine } from "@/server/runs/run-report";
 import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
 import { listOf } from "@/server/workflow-tools/describe-plan";
-import { nextStep, withoutFigures } from "@/server/workflow-tools/optimization-work";
+import { nextStep, withoutFigures } from "@/server/workflow-tools/optimization-answer";
 
 const rounds = z.int().min(1).max(MAX_ITERATIONS).optional();
 

@@ -6,7 +6,7 @@ import { type Plan, readPlan } from "@/server/runs/read-plan";
 import { oneLine } from "@/server/runs/run-report";
 import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
 import { describePhases, listOf } from "@/server/workflow-tools/describe-plan";
-import { nextStep } from "@/server/workflow-tools/run-work";
+import { nextStep } from "@/server/workflow-tools/run-answer";
 import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 
 export const proposeTool = defineTool({

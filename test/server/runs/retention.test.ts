@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { removeProject, updateProject } from "@/server/projects/update-project";
+import { removeProject } from "@/server/kinds/remove-project";
+import { updateProject } from "@/server/projects/update-project";
 import { eraseExpiredRuns } from "@/server/runs/retention";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { fanOut } from "@/test/support/runs";

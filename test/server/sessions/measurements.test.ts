@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { deleteSession } from "@/server/kinds/delete-session";
 import { measurementWork } from "@/server/measurements/measurement-work";
 import { proposeMeasurement } from "@/server/measurements/propose-measurement";
 import { readMeasurement } from "@/server/measurements/read-measurement";
 import { listSessions } from "@/server/views/list-sessions";
 import { approveWork } from "@/server/work/decide";
-import { deleteSession } from "@/server/sessions/manage-session";
 import { workflowMd } from "@/test/support/measurements";
 import { proposing, setUpSessions } from "@/test/support/sessions";
 

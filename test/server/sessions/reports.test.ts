@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { deleteSession } from "@/server/kinds/delete-session";
 import { updateProject } from "@/server/projects/update-project";
 import { runWork } from "@/server/runs/run-work";
 import { deliverReport } from "@/server/sessions/deliver-report";
 import { listSessions } from "@/server/views/list-sessions";
 import { approveWork, declineWork } from "@/server/work/decide";
 import { stopWork } from "@/server/work/stop";
-import { deleteSession } from "@/server/sessions/manage-session";
 import { startSavedWorkflow } from "@/server/runs/start-workflow";
 import { MAX_UNATTENDED_TURNS } from "@/server/sessions/turns";
 import { badRequest, callTool, createLatch, silence } from "@/test/support/model-server";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { removeProject } from "@/server/projects/update-project";
+import { removeProject } from "@/server/kinds/remove-project";
 import { commandLine } from "@/test/support/cli";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { createLatch } from "@/test/support/model-server";

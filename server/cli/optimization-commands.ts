@@ -6,7 +6,7 @@ import { CLEAR_LINE, EXIT, paint, plain, printAnswer } from "./output";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
 
-export const optimizationWork: WorkCommands = {
+export const optimizationCommands: WorkCommands = {
   async show(session, id) {
     await printOptimization(session, id);
   },
@@ -19,8 +19,6 @@ export const optimizationWork: WorkCommands = {
       await followInForeground(session, { id, look, stop: () => optimizations.stop({ id }), ...options });
     process.exitCode = exitStatusOf(await printOptimization(session, id));
   },
-
-  change: ({ api }, verb, id) => api.optimizations[verb]({ id }),
 };
 
 async function printOptimization({ api }: Session, id: string): Promise<OptimizationDetail> {

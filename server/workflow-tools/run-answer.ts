@@ -2,38 +2,27 @@ import { parseOutsideSession } from "@/server/core/sessions/outside-session";
 import { describeResume, isLive } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
+import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { findRun } from "@/server/runs/find-run";
 import { readRun, toRunSummary } from "@/server/runs/read-run";
 import { writeRunReport } from "@/server/runs/run-report";
-import { runWork } from "@/server/runs/run-work";
-import { stopWork } from "@/server/work/stop";
-import type { ToolScope } from "./define-tool";
-import type { WorkKind } from "./work-kind";
+import type { ToolAnswer, ToolScope } from "./define-tool";
 
-export const runTools: WorkKind = {
-  async look({ db }, id) {
-    const { projectId, status } = await findRun(db, id);
-    return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
-  },
-
-  async describe(ctx, scope, id) {
-    const [row, baseUrl] = await Promise.all([findRun(ctx.db, id), publicUrl(ctx)]);
-    const run = toRunSummary(row, baseUrl);
-    const [report, { failures, branches }, missingWorker] = await Promise.all([
-      writeRunReport(ctx.db, row, baseUrl),
-      readRun(ctx, { id }),
-      isLive(run.status) ? describeMissingWorker(ctx, id) : null,
-    ]);
-    const next = nextStep(run, scope);
-    return {
-      text: [report, missingWorker, next].filter(Boolean).join("\n\n"),
-      data: { ...run, failures, branches, missingWorker, next },
-    };
-  },
-
-  stop: (ctx, input) => stopWork(ctx, runWork, input),
-};
+export async function answerForRun(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
+  const [row, baseUrl] = await Promise.all([findRun(ctx.db, id), publicUrl(ctx)]);
+  const run = toRunSummary(row, baseUrl);
+  const [report, { failures, branches }, missingWorker] = await Promise.all([
+    writeRunReport(ctx.db, row, baseUrl),
+    readRun(ctx, { id }),
+    isLive(run.status) ? describeMissingWorker(ctx, id) : null,
+  ]);
+  const next = nextStep(run, scope);
+  return {
+    text: [report, missingWorker, next].filter(Boolean).join("\n\n"),
+    data: { ...run, failures, branches, missingWorker, next },
+  };
+}
 
 /** What the agent should do about work of any kind that awaits approval or is under way. */
 export function followingStep(

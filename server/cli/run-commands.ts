@@ -6,7 +6,7 @@ import { runText } from "./run-text";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
 
-export const runWork: WorkCommands = {
+export const runCommands: WorkCommands = {
   async show(session, id) {
     await printRun(session, id);
   },
@@ -15,8 +15,6 @@ export const runWork: WorkCommands = {
     await followRun(session, id, options);
     process.exitCode = exitStatusOf(await printRun(session, id));
   },
-
-  change: ({ api }, verb, id) => api.runs[verb]({ id }),
 };
 
 export async function followRun(

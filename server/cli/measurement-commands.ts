@@ -8,7 +8,7 @@ import { EXIT, printAnswer, printProgress } from "./output";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
 
-export const measurementWork: WorkCommands = {
+export const measurementCommands: WorkCommands = {
   async show({ api }, id) {
     const measurement = await api.measurements.get({ id });
     printAnswer(measurement, () => measurementText(measurement));
@@ -19,8 +19,6 @@ export const measurementWork: WorkCommands = {
     printAnswer(measurement, () => measurementText(measurement));
     process.exitCode = exitStatusOf(measurement);
   },
-
-  change: ({ api }, verb, id) => api.measurements[verb]({ id }),
 };
 
 /** Gives the measurement once it is no longer going. */

@@ -1,31 +1,19 @@
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
-import { findOptimization } from "@/server/optimizations/find-optimization";
 import { optimizationReport } from "@/server/optimizations/optimization-report";
-import { optimizationWork } from "@/server/optimizations/optimization-work";
 import { readOptimization } from "@/server/optimizations/read-optimization";
-import { stopWork } from "@/server/work/stop";
-import type { ToolScope } from "./define-tool";
-import { followingStep } from "./run-work";
-import type { WorkKind } from "./work-kind";
+import type { Context } from "@/server/platform/platform";
+import type { ToolAnswer, ToolScope } from "./define-tool";
+import { followingStep } from "./run-answer";
 
-export const optimizationTools: WorkKind = {
-  async look({ db }, id) {
-    const { projectId, status } = await findOptimization(db, id);
-    return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
-  },
-
-  async describe(ctx, scope, id) {
-    const view = await readOptimization(ctx, { id });
-    const next = nextStep(view, scope);
-    return {
-      text: [optimizationReport(view), view.missingWorker, next].filter(Boolean).join("\n\n"),
-      data: { ...withoutFigures(view), next },
-    };
-  },
-
-  stop: (ctx, input) => stopWork(ctx, optimizationWork, input),
-};
+export async function answerForOptimization(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
+  const view = await readOptimization(ctx, { id });
+  const next = nextStep(view, scope);
+  return {
+    text: [optimizationReport(view), view.missingWorker, next].filter(Boolean).join("\n\n"),
+    data: { ...withoutFigures(view), next },
+  };
+}
 
 /** Each measurement as its counts alone, so that fifty rounds still fit a model's context. */
 export function withoutFigures({ baseline, latest, rounds, ...rest }: OptimizationDetail): object {

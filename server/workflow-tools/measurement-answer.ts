@@ -1,17 +1,13 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
-import { isLive } from "@/server/core/runs/run-status";
 import { findLatestCompleted, nameOfWorkflow } from "@/server/measurements/baselines";
 import { findMeasurement } from "@/server/measurements/find-measurement";
-import { measurementWork } from "@/server/measurements/measurement-work";
 import { readMeasurement, type WorkflowKey } from "@/server/measurements/read-measurement";
 import { measurementReport } from "@/server/measurements/report-measurement";
 import type { Context } from "@/server/platform/platform";
-import { stopWork } from "@/server/work/stop";
 import type { ToolAnswer, ToolScope } from "./define-tool";
-import { followingStep } from "./run-work";
-import type { WorkKind } from "./work-kind";
+import { followingStep } from "./run-answer";
 
 const LISTED_TRIALS = 50;
 
@@ -21,19 +17,10 @@ export const workflowInput = z
   .max(500)
   .describe("A saved workflow's name, a workflow.md's title, or the path of either in the project");
 
-export const measurementTools: WorkKind = {
-  async look({ db }, id) {
-    const { projectId, status } = await findMeasurement(db, id);
-    return { projectId, isPending: status === "awaiting-approval" || isLive(status) };
-  },
-
-  async describe(ctx, scope, id) {
-    const measurement = await readMeasurement(ctx, { id });
-    return describeMeasurement(measurement, nextStep(measurement, scope));
-  },
-
-  stop: (ctx, input) => stopWork(ctx, measurementWork, input),
-};
+export async function answerForMeasurement(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
+  const measurement = await readMeasurement(ctx, { id });
+  return describeMeasurement(measurement, nextStep(measurement, scope));
+}
 
 /** Of bounded size: the first trials only, and no roadmap, which workflow_failures gives. */
 export function describeMeasurement(measurement: MeasurementDetail, next: string): Required<ToolAnswer> {
