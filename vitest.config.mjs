@@ -12,13 +12,19 @@ class LongFilesFirst extends BaseSequencer {
 }
 
 const SUITES = {
-  test: { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**"] },
+  test: { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**", "test/model-servers/**"] },
   // It installs three large programs and keeps a core busy, so `npm test` leaves it out.
   runtimes: {
     include: ["test/runtimes/**/*.test.ts"],
     globalSetup: "test/runtimes/install-programs.ts",
     maxWorkers: 1,
   },
+  // It installs llama.cpp and Ollama.
+  servers: {
+    include: ["test/model-servers/*.test.ts"],
+    globalSetup: "test/model-servers/install-servers.ts",
+  },
+  record: { include: ["test/upgrade/record.ts"] },
   bench: { include: ["test/bench/*.bench.ts"], maxWorkers: 1, testTimeout: 900_000 },
 };
 

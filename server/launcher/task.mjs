@@ -12,6 +12,7 @@ const TASKS = {
     dashboard: false,
     command: ["node_modules/vitest/vitest.mjs", "run", "--mode=runtimes"],
   },
+  "test:servers": { dashboard: false, command: ["node_modules/vitest/vitest.mjs", "run", "--mode=servers"] },
   bench: { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run", "--mode=bench"] },
 };
 
