@@ -40,6 +40,15 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
           <p className="text-fg-muted">{count(plan.runs, "trial")} each, in turns.</p>
         </Fact>
       )}
+      {agents && agents.phases.length > 0 && (
+        <Fact label="Phases">
+          {agents.phases.map(({ title, models }) => (
+            <p key={title}>
+              {title} on {models.join(", ")}
+            </p>
+          ))}
+        </Fact>
+      )}
       <Fact label="Agents">
         {agents ? (
           <>

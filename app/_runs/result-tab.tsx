@@ -3,11 +3,10 @@ import { Braces, Download, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { saveFile } from "@/app/_client/save-file";
 import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
-import { BranchChanges } from "./branch-changes";
+import { BranchChanges, RunEdits } from "./branch-changes";
 import { ExcerptView } from "./excerpt-view";
 import { Button } from "@/app/_ui/button";
 import { CopyButton } from "@/app/_ui/copy-button";
-import { CodeBlock } from "@/app/_ui/code-block";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { QueryState } from "@/app/_ui/query-state";
 import { jsonText } from "@/app/_ui/value-view";
@@ -83,7 +82,11 @@ function KeptBranches({ run, calls }: { run: RunSummary; calls: CallSummary[] })
       <h2 className="mb-1 flex items-center gap-1.5 font-medium">
         <GitBranch className="size-4" /> Kept branches
       </h2>
-      {run.branch !== null && <CodeBlock text={run.branch} />}
+      {run.branch !== null && (
+        <Disclosure summary="The run's edits" defaultOpen>
+          <RunEdits runId={run.id} branch={run.branch} />
+        </Disclosure>
+      )}
       {kept.map(({ id, label, branch }) => (
         <Disclosure key={id} summary={label}>
           <BranchChanges callId={id} branch={branch} />

@@ -15,6 +15,7 @@ import { RunControls } from "./run-controls";
 import { Elapsed, TallyBar, totalTokens } from "./run-figures";
 import { RunNotice } from "./run-notice";
 import { StatusBadge } from "@/app/_work/status-badge";
+import { useFollowRetry } from "./use-follow-retry";
 import { type LiveRun, useLiveRun } from "./use-live-run";
 import { WorkCard, WorkHeading } from "@/app/_work/work-card";
 
@@ -39,6 +40,7 @@ export function RunCard({ id }: { id: string }): ReactNode {
 function Progress({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
   const { run, calls } = live;
   const [callId, setCallId] = useState<string | null>(null);
+  useFollowRetry(live, callId, setCallId);
   return (
     <>
       <WorkHeading title={run.workflow}>

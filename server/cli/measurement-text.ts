@@ -104,6 +104,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
     Args: plan.args !== undefined && truncate(JSON.stringify(plan.args), 300),
     Criteria: plan.criteria.join("; "),
     Models: variants.length > 0 ? variants.join("; ") : (agents?.model ?? null),
+    Phases: agents?.phases.map(({ title, models }) => `${title} on ${models.join(", ")}`).join("; ") ?? null,
     Runtime: agents !== null && variants.length === 0 && plan.runtime !== "builtin" && plan.runtime,
     Agents: agents !== null && agents.perTrial > 0 && `${agents.perTrial} per trial in a dry run`,
     Access: agents && `${agents.access}. ${ACCESS_DESCRIPTIONS[agents.access]}`,

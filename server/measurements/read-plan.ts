@@ -155,17 +155,25 @@ async function planModels(
   const { phases, warnings } = await previewRun(ctx, { ...run, settings, models });
   const { runtime } = settings;
   const used = [...new Set(phases.flatMap((phase) => phase.models))];
-  const unpriced = used.filter((model) => model !== null && !models.isPriced(model));
+  const unpriced = used.filter((name) => name !== null && !models.isPriced(name));
+  const { model } = runModel(models, settings);
+  const apart = phases.filter(
+    (phase) => phase.chosenModel !== null || phase.models.some((other) => other !== model),
+  );
   return {
     agents: {
-      model: runModel(models, settings).model,
+      model,
+      phases: apart.map((phase) => ({
+        title: phase.title,
+        models: phase.models.map((name) => name ?? "no model"),
+      })),
       access: settings.access,
       perTrial: taskCallsModel(draft) ? phases.reduce((sum, phase) => sum + phase.agents, 0) : 0,
     },
     warnings: [
       ...warnings,
       ...(runtime === "builtin"
-        ? unpriced.map((model) => `${model ?? ""} has no price, so the cap cannot bind it.`)
+        ? unpriced.map((name) => `${name ?? ""} has no price, so the cap cannot bind it.`)
         : (await checkRuntime(ctx.env, models, { ...settings, runtime, models: used })).warnings),
     ],
   };

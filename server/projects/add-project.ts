@@ -1,5 +1,4 @@
 import fs from "node:fs/promises";
-import os from "node:os";
 import path from "node:path";
 import { requirePerson } from "@/server/core/team/actor";
 import { MusterError, systemCode } from "@/server/core/errors";
@@ -10,6 +9,7 @@ import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
 import { cloneProject } from "./clone";
 import { type Project, toProject } from "./project";
+import { personalDirectory } from "./project-directory";
 
 const GIT_URL = /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)\S+$/;
 const UNIQUE_VIOLATION = "P2002";
@@ -21,11 +21,19 @@ export async function addProject(ctx: Context, input: { location: string; name?:
   requirePerson(ctx.actor, "admin", "add a project");
   const location = input.location.trim();
   if (GIT_URL.test(location)) return register(ctx, { gitUrl: withoutPassword(location) }, input.name);
-  const folder = location.replace(/^~(?=$|\/)/, os.homedir());
-  if (!path.isAbsolute(folder)) {
-    throw new MusterError("invalid-input", `"${location}" is neither a folder's full path nor a git URL.`);
-  }
-  return register(ctx, { path: await realFolder(folder), host: ctx.env.host }, input.name);
+  const folder = await typedFolder(ctx, location, "neither a folder's full path nor a git URL");
+  return register(ctx, { path: folder, host: ctx.env.host }, input.name);
+}
+
+/** A folder as a person names it. A relative path is refused, since the server's own folder means nothing to them. */
+export async function typedFolder(
+  ctx: Context,
+  text: string,
+  refusal = "not a folder's full path",
+): Promise<string> {
+  const folder = text.trim().replace(/^~(?=$|\/)/, () => personalDirectory(ctx));
+  if (path.isAbsolute(folder)) return realFolder(folder);
+  throw new MusterError("invalid-input", `"${text}" is ${refusal}. Start a path with / or ~/.`);
 }
 
 /** The project of a command: `--project`, else the git root of its folder, else the folder. */
@@ -35,7 +43,7 @@ export async function projectForFolder(ctx: Context, folder: string, isExact: bo
   return register(ctx, { path: root, host: ctx.env.host });
 }
 
-export async function realFolder(folder: string): Promise<string> {
+async function realFolder(folder: string): Promise<string> {
   const entry = await fs.stat(folder).catch(() => null);
   if (entry?.isDirectory()) return fs.realpath(folder);
   throw new MusterError("invalid-input", `There is no folder ${folder} on this machine. Check the path.`);

@@ -5,7 +5,7 @@ import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
-import { realFolder } from "./add-project";
+import { typedFolder } from "./add-project";
 import { findProject, type Project, toProject } from "./project";
 
 export interface ProjectChange {
@@ -19,7 +19,7 @@ export interface ProjectChange {
 export async function updateProject(ctx: Context, change: ProjectChange): Promise<Project> {
   requirePerson(ctx.actor, "admin", "change a project");
   const place =
-    change.path === undefined ? null : { path: await realFolder(change.path), host: ctx.env.host };
+    change.path === undefined ? null : { path: await typedFolder(ctx, change.path), host: ctx.env.host };
   return ctx.db.$transaction(async (tx) => {
     const project = await findProject(tx, change.id);
     const other = place && (await tx.project.findFirst({ where: { ...place, id: { not: project.id } } }));

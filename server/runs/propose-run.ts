@@ -28,6 +28,7 @@ import { runLifeCycle } from "./life-cycle";
 import { type PinnedChild, readChildren } from "./pinned-script";
 import { summarizeRun } from "./read-run";
 import { type RunSettings, withOptions } from "./run-settings";
+import { differsFromFile } from "./script-file";
 
 export interface Proposal {
   projectId: string;
@@ -87,8 +88,11 @@ export async function draftRun(ctx: Context, proposal: Proposal): Promise<RunDra
       "An agent cannot set a run's caps. The person who approves the plan can.",
     );
   }
+  const wasUnsaved =
+    "script" in proposal.workflow && (await differsFromFile(ctx, project, { path, hash: script.hash }));
+  const settings = await defaultSettings(ctx, project, { directory, path, dryRun, options });
   const defaults = {
-    settingsJson: JSON.stringify(await defaultSettings(ctx, project, { directory, path, dryRun, options })),
+    settingsJson: JSON.stringify({ ...settings, ...(wasUnsaved && { wasUnsaved }) }),
     maxAgents: dryRun ? MAX_AGENTS : RUN_DEFAULTS.maxAgents,
     maxCostUsd: project.settings.maxCostUsd,
   };

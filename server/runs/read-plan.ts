@@ -9,14 +9,14 @@ import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import { detectSandbox } from "@/server/platform/command-sandbox";
 import type { Context } from "@/server/platform/platform";
 import { describeMcpServer } from "@/server/projects/mcp-config";
-import { findProject, type Project } from "@/server/projects/project";
+import { findProject } from "@/server/projects/project";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
-import { loadWorkflow } from "@/server/definitions/workflows/load-workflow";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
 import { previewRun, type RunPreview } from "./preview-run";
 import { type RunSettings, settingsOf, withOptions } from "./run-settings";
+import { type FileDifference, readFileDifference } from "./script-file";
 
 const COST_HISTORY_RUNS = 20;
 const DIFF_TIME_LIMIT_MS = 500;
@@ -54,12 +54,12 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     loadModelCatalog(ctx),
   ]);
   const { script, args } = pinned.input;
-  const [preview, sandbox, costRange, diff, hasNewerText] = await Promise.all([
+  const [preview, sandbox, costRange, diff, difference] = await Promise.all([
     previewRun(ctx, { project, script, args, children: pinned.children, settings, models }),
     detectSandbox(ctx.env),
     readCostRange(ctx, run),
     settings.task ? null : diffFromLastApproved(ctx, run, script),
-    hasNewerVersion(ctx, project, settings, script.hash),
+    readFileDifference(ctx, project, settings, script.hash),
   ]);
   const { mcpServers, host, directory, ...shown } = settings;
   const agents = preview.phases.reduce((sum, phase) => sum + phase.agents, 0);
@@ -88,7 +88,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
         ? [ONLY_PUSHED_FILES]
         : isolationWarnings(preview, settings)),
-      ...(hasNewerText ? [NEWER_VERSION] : []),
+      ...(difference ? [FILE_WARNINGS[difference]] : []),
     ],
   };
 }
@@ -96,8 +96,10 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
 const ONLY_PUSHED_FILES =
   "Agents get the base commit only, without what was saved or edited in the server's clone and not pushed.";
 
-const NEWER_VERSION =
-  "The script's file has changed since this was proposed. The proposed text is what runs.";
+const FILE_WARNINGS: Record<FileDifference, string> = {
+  unsaved: "This text is not saved in the script's file. The proposed text is what runs.",
+  changed: "The script's file has changed since this was proposed. The proposed text is what runs.",
+};
 
 const CODEX_SANDBOX = {
   isActive: true,
@@ -122,7 +124,7 @@ async function checkAgents(
 }
 
 function estimateWarnings({ error, isComplete }: RunPreview, agents: number, maxAgents: number): string[] {
-  if (error) return [`On placeholder answers the script fails: ${error.message}`];
+  if (error) return [`On placeholder answers the script fails: ${describeProblem(error)}`];
   if (agents > maxAgents) return [`A dry run starts ${count(agents, "agent")}, so it will pause at its cap.`];
   return agents === 0 && isComplete ? ["A dry run starts no agents. The script may need args."] : [];
 }
@@ -167,16 +169,4 @@ export function diffTexts(name: string, before: string, after: string): string {
   if (before === after) return "";
   const patch = createPatch(name, before, after, undefined, undefined, { timeout: DIFF_TIME_LIMIT_MS });
   return patch ?? "The two versions differ too much to be compared line by line.";
-}
-
-/** Whether the file that a run's script came from now reads differently. */
-export async function hasNewerVersion(
-  ctx: Context,
-  project: Project,
-  { scriptPath }: RunSettings,
-  hash: string,
-): Promise<boolean> {
-  if (scriptPath === null) return false;
-  const current = await loadWorkflow(ctx, project, { scriptPath }).catch(() => null);
-  return current !== null && current.script.hash !== hash;
 }

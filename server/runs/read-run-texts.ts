@@ -4,9 +4,9 @@ import { findProject } from "@/server/projects/project";
 import { type Excerpt, excerptOfJson } from "./excerpt";
 import { findRun } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
-import { hasNewerVersion } from "./read-plan";
 import { readResultJson } from "./read-run";
 import { type RunSettings, settingsOf } from "./run-settings";
+import { readFileDifference } from "./script-file";
 
 export interface RunScript extends Pick<RunSettings, "scriptPath" | "access" | "checkout" | "runtime"> {
   source: string;
@@ -16,6 +16,8 @@ export interface RunScript extends Pick<RunSettings, "scriptPath" | "access" | "
   args: Excerpt | null;
   /** Its file now reads differently. */
   hasNewerVersion: boolean;
+  /** It was proposed from an editor, and its file still holds other text. */
+  isUnsaved: boolean;
 }
 
 /** The text that a run was pinned to, and what it was given. */
@@ -28,6 +30,7 @@ export async function readRunScript(ctx: Context, input: { id: string }): Promis
   ]);
   const { script, args } = pinned.input;
   const { scriptPath, access, checkout, runtime } = settings;
+  const difference = await readFileDifference(ctx, project, settings, script.hash);
   return {
     ...{ scriptPath, access, checkout, runtime },
     source: script.source,
@@ -35,7 +38,8 @@ export async function readRunScript(ctx: Context, input: { id: string }): Promis
     description: script.meta.description,
     phases: script.meta.phases,
     args: args === undefined ? null : excerptOfJson(JSON.stringify(args)),
-    hasNewerVersion: await hasNewerVersion(ctx, project, settings, script.hash),
+    hasNewerVersion: difference === "changed",
+    isUnsaved: difference === "unsaved",
   };
 }
 

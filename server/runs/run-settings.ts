@@ -20,6 +20,8 @@ export interface RunSettings {
   tokenBudget: number | null;
   /** Where the script was read from, which also decides its style. */
   scriptPath: string | null;
+  /** That file held other text when the run was proposed, as it does for a run from the editor. */
+  wasUnsaved?: boolean;
   /** The host that has its files, or null when any worker can get them. */
   host: string | null;
   /** Where agents work, when that is not the project's own folder. */

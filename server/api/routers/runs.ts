@@ -5,6 +5,7 @@ import { withOptions, workProcedures } from "@/server/api/work-procedures";
 import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/runs/run-options";
 import { deleteRun } from "@/server/runs/delete-run";
 import { dryRunPlan } from "@/server/runs/dry-run-plan";
+import { findRetry } from "@/server/runs/find-retry";
 import {
   findAdjacentRuns,
   listFilterChoices,
@@ -16,6 +17,7 @@ import {
 import { listStartable } from "@/server/runs/list-startable";
 import { proposeRun } from "@/server/runs/propose-run";
 import { readAgent, readAgentDiff } from "@/server/runs/read-agent";
+import { readRunDiff } from "@/server/runs/read-run-diff";
 import { readInbox } from "@/server/views/read-inbox";
 import { readPlan } from "@/server/runs/read-plan";
 import { readRun, readRunWithResult } from "@/server/runs/read-run";
@@ -78,6 +80,8 @@ export const runsRouter = router({
   agent: procedure
     .input(byCall.extend({ fromMessage: offset }))
     .query(({ ctx, input }) => readAgent(ctx, input)),
+  retryOf: procedure.input(byCall).query(({ ctx, input }) => findRetry(ctx, input)),
+  diff: procedure.input(byId).query(({ ctx, input }) => readRunDiff(ctx, input)),
   agentDiff: procedure.input(byCall).query(({ ctx, input }) => readAgentDiff(ctx, input)),
 
   refresh: procedure.input(runRefreshSchema).query(({ ctx, input }) => refreshRuns(ctx, input)),

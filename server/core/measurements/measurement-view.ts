@@ -136,7 +136,13 @@ export interface MeasurementPlan extends TrialOptions {
   args?: Json;
   runtime: RuntimeName;
   /** Null when nothing in it calls a model. */
-  agents: { model: string | null; access: Access; perTrial: number } | null;
+  agents: {
+    model: string | null;
+    /** The phases that were given a model of their own, by a person or by the script. */
+    phases: { title: string; models: string[] }[];
+    access: Access;
+    perTrial: number;
+  } | null;
   timeoutMs: number;
   maxCostUsd: number | null;
   /** From the workflow's last measurement or runs. Null with no history. */

@@ -21,8 +21,8 @@ const PROCEDURES = byName({
     optimizations.catalog optimizations.diff optimizations.get optimizations.list optimizations.plan optimizations.watch
     overview.amongRuns overview.team
     projects.list
-    runs.adjacent runs.agent runs.agentDiff runs.changes runs.detail runs.feed runs.filterChoices runs.get runs.inbox
-    runs.list runs.log runs.plan runs.refresh runs.resultExcerpt runs.script runs.startable runs.watch
+    runs.adjacent runs.agent runs.agentDiff runs.changes runs.detail runs.diff runs.feed runs.filterChoices runs.get runs.inbox
+    runs.list runs.log runs.plan runs.refresh runs.resultExcerpt runs.retryOf runs.script runs.startable runs.watch
     runtimes.confirmReport runtimes.dueReport runtimes.dueReports runtimes.list runtimes.permissionRequests
     schedules.get schedules.list schedules.occurrences
     sessions.changes sessions.list sessions.watch sessions.workflowTool

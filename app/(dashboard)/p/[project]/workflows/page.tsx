@@ -14,6 +14,7 @@ import { Input } from "@/app/_ui/input";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
+import { AddExample } from "./_components/add-example";
 import { Leaderboard } from "./_components/leaderboard";
 import { joinLibrary, type Listed } from "./_components/library";
 import { NewWorkflowDialog } from "./_components/new-workflow-dialog";
@@ -100,6 +101,7 @@ function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode
   return (
     <>
       {(!wanted || ranked.length > 0) && <Leaderboard entries={ranked} library={library} />}
+      {!wanted && !library.some(({ name }) => name === "flaky-post") && <AddExample />}
       {unmeasured.length > 0 && (
         <Section title="Not measured yet">
           <Card>

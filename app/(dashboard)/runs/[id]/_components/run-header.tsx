@@ -28,6 +28,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
     <>
       <StatusBadge status={run.status} dryRun={run.dryRun} />
       {isDeleted && <Badge icon={Trash2}>Deleted</Badge>}
+      {script?.isUnsaved && <Badge icon={FileDiff}>Unsaved text</Badge>}
       {script?.hasNewerVersion && (
         <Badge tone="accent" icon={FileDiff}>
           A newer version of the file exists

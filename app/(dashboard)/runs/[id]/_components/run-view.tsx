@@ -4,6 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { tallyOf } from "@/app/_runs/phases";
 import { RunNotice } from "@/app/_runs/run-notice";
+import { useFollowRetry } from "@/app/_runs/use-follow-retry";
 import type { LiveRun } from "@/app/_runs/use-live-run";
 import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
@@ -37,6 +38,7 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
     () => (isLatest ? live.calls : asInAttempt(live.calls, history, attempt)),
     [isLatest, live.calls, history, attempt],
   );
+  useFollowRetry(live, isLatest ? params.agent : null, (agent) => void setParams({ agent }));
 
   const tabs = tabsOf(live, isLatest);
   const wanted = params.tab ?? (params.agent ? "agents" : null);

@@ -8,6 +8,7 @@ import { ResultTab } from "@/app/_runs/result-tab";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { Elapsed, TallyBar } from "@/app/_runs/run-figures";
 import { RunNotice } from "@/app/_runs/run-notice";
+import { useFollowRetry } from "@/app/_runs/use-follow-retry";
 import { StatusBadge } from "@/app/_work/status-badge";
 import { ScriptTab } from "@/app/_runs/script-tab";
 import { type LiveRun, useLiveRun } from "@/app/_runs/use-live-run";
@@ -27,6 +28,7 @@ const TAB = "flex min-h-0 flex-1 flex-col outline-none *:rounded-none *:border-0
 export function PanelRun({ runId }: { runId: string }): ReactNode {
   const query = useLiveRun(runId);
   const [{ agent }, setParams] = useRunParams();
+  useFollowRetry(query.data, agent, (retryId) => void setParams({ agent: retryId }));
   if (agent !== null) {
     return (
       <div className="p-4">

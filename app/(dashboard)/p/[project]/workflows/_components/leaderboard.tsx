@@ -6,12 +6,10 @@ import { MeasureDialog } from "@/app/_measurements/measure-dialog";
 import { SideBySide } from "@/app/_measurements/side-by-side";
 import { Button } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
-import { Code } from "@/app/_ui/code-block";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { Section } from "@/app/_ui/page-frame";
 import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 import { RANKING_RULE } from "@/server/core/measurements/measurement-text";
-import { AddExampleButton } from "./add-example";
 import type { Listed } from "./library";
 
 const CHARTED_WORKFLOWS = 3;
@@ -25,8 +23,7 @@ export function Leaderboard({
 }): ReactNode {
   const projectId = useProject().id;
   const canMeasure = useHasRole("member");
-  if (entries.length === 0)
-    return <FirstMeasurement hasExample={library.some(({ name }) => name === "flaky-post")} />;
+  if (entries.length === 0) return <FirstMeasurement />;
   const groups = [...new Set(entries.map(({ workflow }) => workflow))]
     .map((name) => ({ name, variants: entries.filter(({ workflow }) => workflow === name) }))
     .filter(({ variants }) => variants.length > 1);
@@ -60,23 +57,11 @@ export function Leaderboard({
   );
 }
 
-function FirstMeasurement({ hasExample }: { hasExample: boolean }): ReactNode {
+function FirstMeasurement(): ReactNode {
   return (
     <Card>
-      <EmptyState
-        icon={Trophy}
-        title="Nothing has been measured yet"
-        action={!hasExample && <AddExampleButton />}
-        className="py-8"
-      >
+      <EmptyState icon={Trophy} title="Nothing has been measured yet" className="py-8">
         Measure a workflow to see how often it works, and why it fails.
-        {!hasExample && (
-          <>
-            {" "}
-            The example needs no key: it copies a script with a real race into{" "}
-            <Code>examples/flaky-post</Code>.
-          </>
-        )}
       </EmptyState>
     </Card>
   );

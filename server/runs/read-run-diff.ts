@@ -1,0 +1,18 @@
+import { MusterError } from "@/server/core/errors";
+import { type BranchDiff, branchDiff } from "@/server/platform/git";
+import type { Context } from "@/server/platform/platform";
+import { findBranch } from "@/server/projects/clone";
+import { findProject } from "@/server/projects/project";
+import { directoryWith } from "@/server/projects/project-directory";
+import { findRun } from "./find-run";
+import { settingsOf } from "./run-settings";
+
+/** What the branch with a run's own edits changes against its base commit. */
+export async function readRunDiff(ctx: Context, input: { id: string }): Promise<BranchDiff> {
+  const run = await findRun(ctx.db, input.id, { evenDeleted: true });
+  const { checkout } = settingsOf(run);
+  if (run.branch === null || checkout === null)
+    throw new MusterError("not-found", "This run kept no branch.");
+  const clone = await directoryWith(ctx, await findProject(ctx.db, run.projectId), checkout.commit);
+  return branchDiff(clone, checkout.commit, await findBranch(ctx, clone, run.branch));
+}
