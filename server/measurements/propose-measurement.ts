@@ -9,6 +9,8 @@ import type { RunOptions } from "@/server/core/runs/run-options";
 import { validate } from "@/server/core/validate";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
+import { workflowVariables } from "@/server/platform/command-variables";
+import type { Variables } from "@/server/platform/environment";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { latestDirectory } from "@/server/projects/project-directory";
@@ -107,7 +109,7 @@ export async function draftMeasurement(
   const directory = revision?.directory ?? (await latestDirectory(ctx, project));
   const loaded = await loadMeasured(ctx, { project, directory }, proposal.workflow);
   const { markdown = null } = loaded;
-  if (markdown) checkFixtures(ctx, markdown);
+  if (markdown) checkFixtures(markdown, workflowVariables(ctx.env, project.settings.grants));
   const named = markdown?.subject.kind === "script" ? markdown.subject.script : null;
   const { script = null, path } = named === null ? loaded : await loadScript(ctx, directory, named);
 
@@ -196,11 +198,11 @@ function withConstraints(options: RunOptions, markdown: MarkdownWorkflow | null)
 }
 
 /** A fixture that cannot be filled in is refused now, and not counted as a failed trial later. */
-function checkFixtures({ env }: Context, { subject, fixtures, setup, verify }: MarkdownWorkflow): void {
+function checkFixtures({ subject, fixtures, setup, verify }: MarkdownWorkflow, variables: Variables): void {
   const marker = "marker";
   if (setup) fillCommand(setup, { fixture: null, marker });
   for (const fixture of fixtures.length > 0 ? fixtures : [null]) {
-    fillSubject(subject, { fixture, marker }, env.variables);
+    fillSubject(subject, { fixture, marker }, variables);
     if (verify) fillCommand(verify, { fixture, marker });
   }
 }

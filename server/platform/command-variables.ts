@@ -1,5 +1,5 @@
 import type { Grants } from "@/server/core/project-settings";
-import type { Environment } from "./environment";
+import type { Environment, Variables } from "./environment";
 
 /** Marks whatever an agent starts. Its name gives nothing away about Muster's settings. */
 export const AGENT_MARKER = "AGENT_COMMAND";
@@ -23,9 +23,22 @@ const UNATTENDED = {
   GIT_TERMINAL_PROMPT: "0",
 };
 
-/** These open Muster itself, so no grant passes them on. */
+/** The settings that say where and how Muster works. Any other may be a secret, also one that is added later. */
+const HARMLESS_SETTING =
+  /^(MUSTER_(HOME|MODEL|HOST_NAME|LOG_LEVEL|SANDBOX|(LOCAL_)?URL|\w+_(MS|PATH))|INNGEST_(DEV|BASE_URL))$/;
+
+/** These can open Muster itself, so no grant passes them to an agent. */
 export function isMusterSetting(name: string): boolean {
   return /^(MUSTER|INNGEST)_/i.test(name);
+}
+
+/** The environment of a workflow's own commands and requests: the user's, with only granted secrets of Muster's. */
+export function workflowVariables(env: Environment, grants: Pick<Grants, "variables">): Variables {
+  const isGiven = (name: string, value = ""): boolean =>
+    !isMusterSetting(name) ||
+    grants.variables.includes(name) ||
+    (HARMLESS_SETTING.test(name) && !URL.parse(value)?.password);
+  return Object.fromEntries(Object.entries(env.variables).filter(([name, value]) => isGiven(name, value)));
 }
 
 /** The whole environment of a command that an agent runs. */

@@ -23,7 +23,7 @@ export interface CommandOptions {
   /** Run by bash, or by sh where there is no bash. */
   command: string;
   directory: string;
-  /** The whole environment: `agentVariables` for an agent's command, `env.variables` for the user's own. */
+  /** The whole environment: `agentVariables` for an agent's command, `workflowVariables` for the user's own. */
   variables: Variables;
   jobId: string;
   timeoutMs?: number;

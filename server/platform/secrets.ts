@@ -3,6 +3,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { MusterError, systemCode } from "@/server/core/errors";
 import type { Environment } from "./environment";
+import { unlessMissing } from "./paths";
 
 const MIN_SECRET_LENGTH = 16;
 const CIPHER = "aes-256-gcm";
@@ -12,13 +13,22 @@ const TAG_BYTES = 16;
 /** What signs sessions and encrypts stored keys: MUSTER_SECRET, else a file in the data folder. */
 export async function installationSecret(env: Environment): Promise<string> {
   const given = env.variables.MUSTER_SECRET?.trim();
-  const file = path.join(env.home, "secret.key");
+  const file = secretFile(env);
   const secret = given || (await readOrCreate(file)).trim();
   if (secret.length >= MIN_SECRET_LENGTH) return secret;
   throw new MusterError(
     "not-configured",
     `${given ? "MUSTER_SECRET" : file} must hold at least ${MIN_SECRET_LENGTH} characters. Make one with: openssl rand -hex 32`,
   );
+}
+
+/** Null where none has been made. */
+export async function readSecretFile(env: Environment): Promise<string | null> {
+  return (await unlessMissing(fs.readFile(secretFile(env), "utf8")))?.trim() ?? null;
+}
+
+function secretFile(env: Environment): string {
+  return path.join(env.home, "secret.key");
 }
 
 export function seal(secret: string, text: string): string {

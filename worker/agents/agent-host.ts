@@ -1,12 +1,14 @@
 import { setMaxListeners } from "node:events";
 import type { AgentOutcome, FailureCause, Wait } from "@/server/core/agents/agent-outcome";
-import type { Message } from "@/server/core/agents/conversation";
+import { isChangingTool, type Message } from "@/server/core/agents/conversation";
+import type { Json } from "@/server/core/json";
 import { formatDuration } from "@/server/core/text/format";
 import { count } from "@/server/core/text/text";
 import type { Usage } from "@/server/core/agents/usage";
 import type { FaultKind } from "@/server/models/provider-fault";
+import type { SecretMask } from "@/server/platform/secret-mask";
 import { AgentClock, type Timeout } from "./agent-clock";
-import type { AgentJob, AgentObserver, ToolControl } from "./agent-job";
+import type { AgentJob, AgentObserver, AgentTool, ToolResult } from "./agent-job";
 import { currentExchange } from "./exchange";
 
 const FAILURES: Record<Exclude<FaultKind, "auth" | "quota" | "unknown-model">, FailureCause> = {
@@ -38,6 +40,7 @@ export class AgentHost {
   constructor(
     readonly job: AgentJob,
     readonly observer: AgentObserver,
+    private readonly secrets: SecretMask,
   ) {
     this.conversation = [...job.history];
     this.turns = job.turnsUsed;
@@ -51,14 +54,6 @@ export class AgentHost {
   /** Aborts when the agent has ended, for whatever reason. */
   get signal(): AbortSignal {
     return this.ended.signal;
-  }
-
-  get toolControl(): ToolControl {
-    return {
-      signal: this.signal,
-      onActivity: this.recordActivity,
-      allowSilence: (work) => this.clock.allowSilence(work),
-    };
   }
 
   /** Answers to the current prompt that were refused. */
@@ -84,7 +79,24 @@ export class AgentHost {
     if (!this.outcome) this.clock.start();
   }
 
-  record(message: Message): void {
+  /** A tool neither shows a known secret, nor acts on the mask that stands for one. */
+  async runTool(tool: AgentTool, input: Json): Promise<ToolResult> {
+    const mask = isChangingTool(tool.name) ? this.secrets.findMaskIn(input) : undefined;
+    if (mask) {
+      const output = `Nothing was done: ${mask} stands for a secret that you cannot see, and would be written in its place. Leave that text as it is, and edit around it.`;
+      return { output, isError: true };
+    }
+    const result = await tool.execute(input, {
+      signal: this.signal,
+      onActivity: this.recordActivity,
+      allowSilence: (work) => this.clock.allowSilence(work),
+    });
+    return { ...result, output: this.secrets.text(result.output) };
+  }
+
+  record(given: Message): void {
+    // An outside program runs its own tools, whose results pass no other mask.
+    const message = given.role === "tool" || given.role === "notice" ? this.secrets.data(given) : given;
     this.conversation.push(message);
     this.clock.recordActivity();
     this.observer.onMessage(message);
@@ -106,7 +118,8 @@ export class AgentHost {
     return !this.outcome;
   }
 
-  fail(cause: FailureCause, message: string): void {
+  fail(cause: FailureCause, given: string): void {
+    const message = this.secrets.text(given);
     this.end({ status: "failed", cause, message, tries: this.rejections + (cause === "schema" ? 0 : 1) });
   }
 

@@ -4,6 +4,7 @@ import type { Platform } from "@/server/platform/platform";
 import { AgentHost } from "./agent-host";
 import type { AgentJob, AgentObserver } from "./agent-job";
 import { AnswerJudge } from "./answer-judge";
+import { knownSecrets } from "./known-secrets";
 import { loadRuntime, type RuntimeSetup } from "./runtime";
 
 /**
@@ -16,7 +17,7 @@ export async function runAgent(
   job: AgentJob,
   observer: AgentObserver,
 ): Promise<AgentOutcome> {
-  const host = new AgentHost(job, observer);
+  const host = new AgentHost(job, observer, await knownSecrets(platform, models));
   try {
     const judge = new AnswerJudge(host);
     if (job.prompt === null) judge.resume();

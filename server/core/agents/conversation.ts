@@ -30,6 +30,10 @@ export type Message =
 const LEAVES_FILES = /^(read_file|list_files|search_files|web_fetch|submit_answer|workflow_(?!save)\w+)$/;
 
 /** Any tool that is not known to leave files alone counts. */
+export function isChangingTool(name: string): boolean {
+  return !LEAVES_FILES.test(name);
+}
+
 export function mayChangeFiles(message: Message): boolean {
-  return message.role === "assistant" && message.toolCalls.some(({ name }) => !LEAVES_FILES.test(name));
+  return message.role === "assistant" && message.toolCalls.some(({ name }) => isChangingTool(name));
 }

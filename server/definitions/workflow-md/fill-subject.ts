@@ -1,5 +1,6 @@
 import { parseJson } from "@/server/core/json";
 import { MusterError } from "@/server/core/errors";
+import { isMusterSetting } from "@/server/platform/command-variables";
 import type {
   AgentPrompt,
   Command,
@@ -63,6 +64,8 @@ function fillArgs(args: string | null, trial: TrialValues): string | null {
 function fillRequest(request: HttpRequest, trial: TrialValues, environment: Environment): HttpRequest {
   const lookup = (name: string): string => {
     const value = valueOf(name, trial) ?? (Object.hasOwn(environment, name) ? environment[name] : undefined);
+    if (value === undefined && isMusterSetting(name))
+      throw unfit(name, "set, and granted under Variables in the project's settings");
     if (value === undefined) throw unfit(name, "a fixture column or an environment variable");
     return value.toWellFormed();
   };

@@ -48,7 +48,7 @@ export class Toolbox {
       return { output, isError: true };
     }
     try {
-      return await tool.execute(input, this.host.toolControl);
+      return await this.host.runTool(tool, input);
     } catch (error) {
       return { output: `${name} failed: ${errorMessage(error)}`, isError: true };
     }

@@ -39,7 +39,7 @@ export class HostTools {
     const { host, tools } = this.setup;
     const tool = tools.find((candidate) => candidate.name === name);
     if (!tool || host.outcome) return { output: `${name} is not available.`, isError: true };
-    const result = await asToolResult(() => tool.execute(input, host.toolControl));
+    const result = await asToolResult(() => host.runTool(tool, input));
     if (call)
       this.transcript.addResult(call.id, result, { isLast: name === SUBMIT_ANSWER || !result.isError });
     return result;

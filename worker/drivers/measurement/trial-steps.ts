@@ -13,6 +13,7 @@ import {
   verifyRun,
 } from "@/server/measurements/trial-runs";
 import type { Rows, Tx } from "@/server/platform/database";
+import { AwakeTimer } from "@/server/platform/awake-time";
 import { asSystem } from "@/server/platform/platform";
 import { searchSafely } from "@/server/platform/safe-pattern";
 import type { RunRow } from "@/server/runs/find-run";
@@ -92,11 +93,11 @@ export class TrialSteps {
     };
     let stopping: Promise<unknown> | undefined;
     const onTimeout = (): void => void (stopping = overdue().catch(() => undefined));
-    const timer = hasTimeout ? setTimeout(onTimeout, settings.run.deadlineMs) : undefined;
+    const timer = hasTimeout ? new AwakeTimer(settings.run.deadlineMs, onTimeout) : undefined;
     try {
       return await finishChildRun(this.drive, runId);
     } finally {
-      clearTimeout(timer);
+      timer?.clear();
       await stopping;
     }
   }

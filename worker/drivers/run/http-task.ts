@@ -5,6 +5,7 @@ import { readEvents } from "@/server/core/measurements/measurement-events";
 import type { HttpTask } from "@/server/runs/pinned-task";
 import { AwakeTimer } from "@/server/platform/awake-time";
 import { BoundedText } from "@/server/platform/bounded-text";
+import { workflowVariables } from "@/server/platform/command-variables";
 import { fillSubject } from "@/server/definitions/workflow-md/fill-subject";
 import type { HttpRequest } from "@/server/definitions/workflow-md/markdown-workflow";
 import { isStillRunning, resolvePollUrl } from "@/server/definitions/workflow-md/polling";
@@ -25,7 +26,8 @@ export async function runHttpTask(
   task: HttpTask,
   abort: AbortSignal,
 ): Promise<TaskResult> {
-  const request = fillSubject(task.request, task.values, platform.env.variables) as HttpRequest;
+  const variables = workflowVariables(platform.env, settings.grants);
+  const request = fillSubject(task.request, task.values, variables) as HttpRequest;
   // Trials share no connection, and only the workflow's timeout ends a slow answer.
   const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
   const timeout = new AbortController();

@@ -4,6 +4,7 @@ import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
 import { cloneFolder, pushBranches } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
+import { knownSecrets } from "@/worker/agents/known-secrets";
 import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
@@ -14,7 +15,7 @@ const NO_GIT =
 
 /** Runs an agent in a worktree cut from the pinned commit. If there can be none, the agent fails. */
 export async function inOwnWorktree(
-  { platform, lease, run, settings, directory, journal }: DriveState,
+  { platform, lease, run, settings, directory, journal, models }: DriveState,
   call: Call,
   signal: AbortSignal,
   work: (directory: string) => Promise<AgentOutcome>,
@@ -37,7 +38,7 @@ export async function inOwnWorktree(
     grants: settings.grants,
     signal,
   }).catch(errorMessage);
-  if (typeof worktree === "string") return refuse(worktree);
+  if (typeof worktree === "string") return refuse((await knownSecrets(platform, models)).text(worktree));
 
   const outcome = await work(worktree.directory);
   // A new holder may already be working in this worktree.

@@ -5,6 +5,7 @@ import { readEvents } from "@/server/core/measurements/measurement-events";
 import { roundUsd } from "@/server/core/agents/usage";
 import type { HttpTask, ShellTask } from "@/server/runs/pinned-task";
 import { saveTaskOutput } from "@/server/measurements/task-output";
+import { knownSecrets } from "@/worker/agents/known-secrets";
 import type { AskedCall } from "./call-ledger";
 import type { CallRecorder } from "./call-recorder";
 import type { DriveState } from "./drive-state";
@@ -23,6 +24,7 @@ export async function performTask(
   signal: AbortSignal,
 ): Promise<AgentOutcome> {
   const { lease, journal, run, settings } = state;
+  const secrets = await knownSecrets(state.platform, state.models);
   recorder.onMessage(
     call.lastActivityAt === null
       ? { role: "user", text: request.prompt }
@@ -31,7 +33,9 @@ export async function performTask(
   const toolCall = { id: `task-${Date.now()}`, name: task.kind, input: describeInput(task, request.prompt) };
   recorder.onMessage({ role: "assistant", text: "", toolCalls: [toolCall] });
   await lease.confirm();
-  const { ending, problem, ...output } = await carryOut(state, task, signal, () => recorder.onActivity());
+  const { ending, problem, ...output } = secrets.data(
+    await carryOut(state, task, signal, () => recorder.onActivity()),
+  );
   if (ending === "aborted") return { status: "aborted" };
 
   const failure =

@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { readEvents } from "@/server/core/measurements/measurement-events";
 import type { ShellTask } from "@/server/runs/pinned-task";
 import { readObserved } from "@/server/measurements/task-output";
+import { workflowVariables } from "@/server/platform/command-variables";
 import { entryAt } from "@/server/platform/paths";
 import { runCommand } from "@/server/platform/processes";
 import type { DriveState } from "./drive-state";
@@ -43,7 +44,7 @@ export async function runShellTask(
     } = await runCommand(platform, {
       ...{ directory, signal, onOutput },
       command: task.command,
-      variables: { ...platform.env.variables, ...task.env, ...files },
+      variables: { ...workflowVariables(platform.env, settings.grants), ...task.env, ...files },
       jobId: setupOf === null ? run.id : setupJobId(setupOf),
       keepsBackground: setupOf !== null,
       timeoutMs: settings.deadlineMs,
