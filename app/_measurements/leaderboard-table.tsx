@@ -57,7 +57,7 @@ function Row({ entry, note, action }: LeaderboardProps & { entry: LeaderboardEnt
       <Td className="h-14 wrap-anywhere">
         <RowLink href={href}>{workflow}</RowLink>
         {variant && <span className="ml-2 text-xs text-fg-muted max-sm:ml-0 max-sm:block">{variant}</span>}
-        <div className="line-clamp-1 text-xs text-fg-subtle">{note(entry)}</div>
+        <div className="sm:line-clamp-1 text-xs text-fg-subtle">{note(entry)}</div>
       </Td>
       <Td>
         <div className="flex items-center gap-3">

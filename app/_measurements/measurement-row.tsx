@@ -17,14 +17,14 @@ export function MeasurementRow({ measurement }: { measurement: MeasurementSummar
     <Tr>
       <Td className="h-13">
         <div className="flex items-center gap-2">
-          <RowLink href={measurementHref(id)} className="truncate">
+          <RowLink href={measurementHref(id)} className="one-line">
             {measurement.workflow}
           </RowLink>
           <Badge icon={Gauge}>
             <span className="max-sm:sr-only">Measurement</span>
           </Badge>
         </div>
-        <p className="truncate text-xs text-fg-subtle">
+        <p className="one-line text-xs text-fg-subtle">
           {describeProgress(measurement)}
           {variant && ` · ${variant}`}
         </p>

@@ -37,7 +37,7 @@ export function VariantFields({
               className="max-w-full"
               onClick={() => onChange({ runtimes, models: models.filter((other) => other !== model) })}
             >
-              <span className="truncate">{model}</span>
+              <span className="one-line">{model}</span>
             </Button>
           ))}
         </div>

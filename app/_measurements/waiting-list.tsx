@@ -43,7 +43,7 @@ export function WaitingList({ items, action }: { items: readonly WaitingItem[]; 
                 <RowLink href={href}>{title}</RowLink>
                 {badge}
               </div>
-              <p className="line-clamp-2 text-fg-muted">{note}</p>
+              <p className="sm:line-clamp-2 text-fg-muted">{note}</p>
             </div>
             <RelativeTime time={since} className="text-fg-subtle" />
             <span aria-hidden className="flex items-center gap-0.5 font-medium text-accent">

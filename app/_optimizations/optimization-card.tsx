@@ -56,7 +56,7 @@ function Progress({
           {rounds.map((round) => (
             <li key={round.number} className="flex items-center gap-3 px-3 py-1.5">
               <span className="font-medium whitespace-nowrap">{roundTitle(round)}</span>
-              <span className="min-w-0 flex-1 truncate text-fg-muted">{round.rejection ?? round.fix}</span>
+              <span className="flex-1 one-line text-fg-muted">{round.rejection ?? round.fix}</span>
               <RoundBadge round={round} />
             </li>
           ))}

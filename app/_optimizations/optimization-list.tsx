@@ -42,7 +42,7 @@ export function OptimizationList({ optimizations }: { optimizations: Optimizatio
                 <RowLink href={`/optimizations/${view.id}`}>{view.workflow}</RowLink>
                 <OptimizationBadges optimization={view} />
               </div>
-              <p className="line-clamp-2 text-fg-muted">
+              <p className="sm:line-clamp-2 text-fg-muted">
                 {view.reason ?? view.activity ?? describeAim(view.options)}
               </p>
             </div>

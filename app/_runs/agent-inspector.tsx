@@ -91,7 +91,7 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
               {repair}
             </Badge>
           )}
-          <span className="min-w-0 flex-1 truncate text-fg-subtle">in {call.phase}</span>
+          <span className="flex-1 one-line text-fg-subtle">in {call.phase}</span>
           {isOpen(call) && <CancelAgent call={call} />}
         </div>
       </header>

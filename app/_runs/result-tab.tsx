@@ -26,7 +26,7 @@ export function ResultTab({ run, calls }: { run: RunSummary; calls: CallSummary[
   });
   const tools = (
     <>
-      <p className="flex-1 truncate pl-1.5 text-fg-muted">
+      <p className="flex-1 one-line pl-1.5 text-fg-muted">
         {run.dryRun ? "What the script returned, on placeholder answers" : "What the script returned"}
       </p>
       {result.data?.fullLength === null && (

@@ -88,7 +88,7 @@ function PhaseAgents(props: { phase: Phase; live: LiveRun; onOpen: (callId: stri
   const summary = (
     <>
       <CallStateIcon state={phase.state} />
-      <span className="min-w-0 flex-1 truncate font-medium text-fg">{phase.title}</span>
+      <span className="flex-1 one-line font-medium text-fg">{phase.title}</span>
       <span className="text-xs tabular-nums">
         {phase.tally.answered}/{phase.tally.total}
       </span>
@@ -101,13 +101,13 @@ function PhaseAgents(props: { phase: Phase; live: LiveRun; onOpen: (callId: stri
           <li key={call.id}>
             <button
               type="button"
-              className="flex h-7 w-full items-center gap-1.5 rounded px-1 text-left hover:bg-muted"
+              className="flex min-h-7 w-full items-center gap-1.5 rounded px-1 text-left hover:bg-muted"
               onClick={() => onOpen(call.id)}
             >
               <CallStateIcon state={stateOf(call)} />
-              <span className="min-w-0 flex-1 truncate">{call.label}</span>
+              <span className="flex-1 one-line">{call.label}</span>
               {call.model && (
-                <span className="max-w-1/2 truncate text-xs text-fg-subtle">
+                <span className="max-w-1/2 one-line text-xs text-fg-subtle">
                   {call.model} · {formatTokens(totalTokens(call.usage))} tokens
                 </span>
               )}

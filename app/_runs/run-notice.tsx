@@ -64,7 +64,7 @@ export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }
         )
       }
     >
-      <p className="line-clamp-4">{run.reason}</p>
+      <p className="sm:line-clamp-4">{run.reason}</p>
     </Callout>
   );
 }

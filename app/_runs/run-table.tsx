@@ -8,6 +8,7 @@ import { formatUsd } from "@/server/core/text/format";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import { truncate } from "@/server/core/text/text";
 import { Elapsed, TallyBar } from "./run-figures";
 import { DryRunBadge, StatusBadge } from "@/app/_work/status-badge";
 
@@ -46,6 +47,8 @@ export function RunTable({ label, runs }: { label: string; runs: RunTableRow[] }
   );
 }
 
+const NOTE_CHARACTERS = 160;
+
 function RunRow({ run }: { run: RunSummary }): ReactNode {
   const { agents } = run;
   const hasStarted = run.startedAt !== null;
@@ -54,16 +57,16 @@ function RunRow({ run }: { run: RunSummary }): ReactNode {
     <Tr>
       <Td className="h-13">
         <div className="flex items-center gap-2">
-          <RowLink href={`/runs/${run.id}`} className="truncate">
+          <RowLink href={`/runs/${run.id}`} className="one-line">
             {run.workflow}
           </RowLink>
           {run.dryRun && <DryRunBadge />}
         </div>
-        <p className="truncate text-xs text-fg-subtle">
+        <p className="one-line text-xs text-fg-subtle">
           <RelativeTime time={run.createdAt} className="sm:hidden" />
           <span className="font-mono max-sm:hidden">{run.id}</span>
           {run.attempt > 1 && ` · attempt ${run.attempt}`}
-          {note && ` · ${note}`}
+          {note && ` · ${truncate(note, NOTE_CHARACTERS)}`}
         </p>
       </Td>
       <Td>

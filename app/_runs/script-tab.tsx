@@ -25,7 +25,7 @@ export function ScriptTab({
   );
   const tools = (
     <>
-      <p className="min-w-0 flex-1 truncate pl-1.5 text-fg-muted">
+      <p className="flex-1 one-line pl-1.5 text-fg-muted">
         <span className="font-medium text-fg">{script.scriptPath?.split("/").at(-1) ?? "Script"}</span> ·
         version {script.hash.slice(0, 8)} · {script.access} access
         {script.runtime !== "builtin" && ` · on ${runtimeLabel(script.runtime)}`}

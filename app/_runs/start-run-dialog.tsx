@@ -179,7 +179,7 @@ function SavedChoices({ workflows, value, onChange }: SavedChoicesProps): ReactN
           />
           <span className="min-w-0 flex-1 wrap-anywhere">
             <span className="font-medium">{name}</span>
-            <span className={error === null ? "line-clamp-2 text-fg-muted" : "block text-danger"}>
+            <span className={error === null ? "sm:line-clamp-2 text-fg-muted" : "block text-danger"}>
               {error ?? description}
             </span>
           </span>

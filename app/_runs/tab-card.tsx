@@ -8,7 +8,9 @@ export function TabCard({ tools, children }: { tools?: ReactNode; children: Reac
   return (
     <Card className="flex h-full min-h-0 flex-1 flex-col overflow-hidden">
       {tools && (
-        <div className="@container flex min-h-11 shrink-0 items-center gap-2 border-b px-2.5">{tools}</div>
+        <div className="@container flex min-h-11 shrink-0 items-center gap-2 border-b px-2.5 py-1">
+          {tools}
+        </div>
       )}
       {children}
     </Card>

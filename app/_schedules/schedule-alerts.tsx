@@ -40,7 +40,7 @@ export function ScheduleAlerts(): ReactNode {
                     {title}
                   </Badge>
                 </div>
-                <p className="line-clamp-4 text-fg-muted">{text}</p>
+                <p className="sm:line-clamp-4 text-fg-muted">{text}</p>
               </div>
               <RelativeTime time={since} className="text-fg-subtle" />
               <span aria-hidden className="flex items-center gap-0.5 font-medium text-accent">

@@ -88,8 +88,8 @@ function AgentHead({ call }: { call: CallSummary | undefined }): ReactNode {
     call && (
       <>
         <CallStateIcon state={stateOf(call)} />
-        <span className="truncate font-medium">{call.label}</span>
-        <span className="shrink-100 truncate text-fg-subtle">in {call.phase}</span>
+        <span className="one-line font-medium">{call.label}</span>
+        <span className="shrink-100 one-line text-fg-subtle">in {call.phase}</span>
       </>
     )
   );

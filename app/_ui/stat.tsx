@@ -22,7 +22,7 @@ export function Stat({ label, value, unit, children }: StatProps): ReactNode {
     <div className="min-w-0 bg-surface px-4 py-2.5">
       <dt className="text-xs text-fg-subtle">{label}</dt>
       <dd className="tabular-nums">
-        <p className="truncate text-fg-muted">
+        <p className="one-line text-fg-muted">
           <span className="text-lg font-semibold tracking-tight text-fg">{value}</span> {unit}
         </p>
         <div className="grid min-h-4 items-center text-xs text-fg-subtle">{children}</div>

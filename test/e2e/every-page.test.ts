@@ -1,6 +1,13 @@
 import type { Page } from "playwright-core";
 import { expect, it } from "vitest";
-import { describeInBrowser, expectAccessible, openPage, PHONE, visit } from "@/test/support/browser";
+import {
+  describeInBrowser,
+  expectAccessible,
+  expectWholeText,
+  openPage,
+  PHONE,
+  visit,
+} from "@/test/support/browser";
 import { startDashboard } from "@/test/support/dashboard";
 import { startModelServer } from "@/test/support/model-server";
 import { postProject } from "@/test/support/optimizations";
@@ -88,6 +95,7 @@ describeInBrowser("every page", () => {
         await page.locator(`html.${colorScheme}`).waitFor();
         await expectFinished(page);
       }
+      await expectWholeText(page);
     }
     await recoverByKeyboard(page);
   }, 600_000);

@@ -92,3 +92,19 @@ export async function expectAccessible(page: Page) {
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`));
   expect(findings).toEqual([]);
 }
+
+/** Fails when the page scrolls sideways or cuts text short. Bars, menus and the rows of a tree stay on one line. */
+export async function expectWholeText(page: Page) {
+  const cut = await page.evaluate(() =>
+    [...document.querySelectorAll("main, main *, [role=dialog], [role=dialog] *")]
+      .filter((element) => !element.closest("nav, h1, select, [role=combobox], [role=tree], .sr-only"))
+      .filter((element) => {
+        const { textOverflow, webkitLineClamp } = getComputedStyle(element);
+        const mustFit = textOverflow === "ellipsis" || element.matches("main, [role=dialog]");
+        const isClamped = webkitLineClamp !== "none" && element.scrollHeight > element.clientHeight;
+        return isClamped || (mustFit && element.scrollWidth > element.clientWidth);
+      })
+      .map((element) => `${element.tagName}: ${element.textContent.slice(0, 80)}`),
+  );
+  expect.soft(cut, `${page.url()} cuts text short`).toEqual([]);
+}

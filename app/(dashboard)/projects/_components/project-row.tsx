@@ -27,10 +27,10 @@ export function ProjectRow({ project }: { project: Project }): ReactNode {
       <Avatar name={name} kind="project" />
       <div className="flex min-w-0 flex-1 flex-wrap items-center gap-x-2 gap-y-1">
         <div className="min-w-0 flex-1 basis-56">
-          <RowLink href={`/p/${slug}`} className="block truncate text-base">
+          <RowLink href={`/p/${slug}`} className="block one-line text-base">
             {name}
           </RowLink>
-          <p className="truncate font-mono text-xs text-fg-subtle">{project.gitUrl ?? project.path}</p>
+          <p className="one-line font-mono text-xs text-fg-subtle">{project.gitUrl ?? project.path}</p>
         </div>
         {waitingApprovals > 0 && (
           <Badge tone="warning" icon={Clock}>

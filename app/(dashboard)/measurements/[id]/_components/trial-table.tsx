@@ -141,7 +141,7 @@ function TrialRow({
               <span className="sr-only">Correct trial {index}</span>
             </Correction>
           )}
-          <span className={`line-clamp-2 text-fg-muted wrap-anywhere ${category ? "max-sm:hidden" : ""}`}>
+          <span className={`sm:line-clamp-2 text-fg-muted wrap-anywhere ${category ? "max-sm:hidden" : ""}`}>
             {trial.verification === "refuted" && "The task completed, but its check failed: "}
             {trial.reason}
           </span>

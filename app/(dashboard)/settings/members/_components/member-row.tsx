@@ -25,10 +25,10 @@ export function MemberRow({ member }: { member: Member }): ReactNode {
       <Avatar name={member.name} />
       <div className="min-w-0 flex-1">
         <p className="flex items-center gap-2 font-medium">
-          <span className="truncate">{member.name}</span>
+          <span className="one-line">{member.name}</span>
           {member.id === viewer.id && <Badge>You</Badge>}
         </p>
-        <p className="truncate text-fg-subtle">{member.email}</p>
+        <p className="one-line text-fg-subtle">{member.email}</p>
       </div>
       <p className="text-fg-subtle max-sm:hidden">
         Joined <RelativeTime time={member.joinedAt} />

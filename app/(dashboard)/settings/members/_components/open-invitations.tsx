@@ -23,7 +23,7 @@ export function OpenInvitations(): ReactNode {
               {list.map(({ id, email, role, expiresAt }) => (
                 <li key={id} className="flex items-center gap-3 px-4 py-2.5">
                   <div className="min-w-0 flex-1">
-                    <p className="truncate font-medium">{email ?? "Anyone with the link"}</p>
+                    <p className="one-line font-medium">{email ?? "Anyone with the link"}</p>
                     <p className="text-fg-subtle">
                       Expires <RelativeTime time={expiresAt} />
                     </p>

@@ -21,7 +21,7 @@ export function ProviderRow({ provider }: { provider: Provider }): ReactNode {
       <div className="flex flex-wrap items-center gap-2">
         <div className="min-w-0 flex-1 basis-52">
           <p className="flex items-center gap-2 font-medium">
-            <span className="truncate">{label}</span>
+            <span className="one-line">{label}</span>
             {isReady && (
               <Badge tone="success" icon={Check}>
                 Ready

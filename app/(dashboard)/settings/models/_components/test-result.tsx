@@ -17,7 +17,7 @@ export function TestResult({ ok, message, models }: ApiOutputs["models"]["test"]
           Make one of its models the default:
           {models.slice(0, MAX_LISTED_MODELS).map((model) => (
             <Button key={model} size="sm" className="max-w-full" onClick={() => setDefault(model)}>
-              <span className="truncate">{model}</span>
+              <span className="one-line">{model}</span>
             </Button>
           ))}
           {unlisted > 0 && `and ${unlisted} more`}

@@ -25,7 +25,7 @@ export function PanelAgents({ runId, calls, onOpen }: PanelAgentsProps): ReactNo
     <div className="relative space-y-3 overflow-y-auto px-2 py-3">
       {groupByPhase(calls.slice(0, LISTED_AGENTS)).map((phase) => (
         <div key={phase.title} role="group" aria-label={phase.title}>
-          <p className="truncate px-2 pb-0.5 text-xs font-medium text-fg-subtle">{phase.title}</p>
+          <p className="one-line px-2 pb-0.5 text-xs font-medium text-fg-subtle">{phase.title}</p>
           {phase.calls.map((call) => (
             <button
               key={call.id}
@@ -35,9 +35,9 @@ export function PanelAgents({ runId, calls, onOpen }: PanelAgentsProps): ReactNo
             >
               <CallStateIcon state={stateOf(call)} />
               <span className="min-w-0 flex-1">
-                <span className="block truncate">{call.label}</span>
+                <span className="block one-line">{call.label}</span>
                 <span className="flex justify-between gap-3 text-xs text-fg-subtle tabular-nums">
-                  <span className="truncate">{call.model ?? "No model yet"}</span>{" "}
+                  <span className="one-line">{call.model ?? "No model yet"}</span>{" "}
                   <span className="shrink-0">{formatTokens(totalTokens(call.usage))} tokens</span>
                 </span>
               </span>

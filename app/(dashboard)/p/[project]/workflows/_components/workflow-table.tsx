@@ -50,7 +50,7 @@ function WorkflowRow({ workflow }: { workflow: Listed }): ReactNode {
             <span className="text-fg-muted">{workflow.path}:</span> {error.message}
           </p>
         ) : (
-          <p className="line-clamp-2 text-fg-muted">
+          <p className="sm:line-clamp-2 text-fg-muted">
             {hiddenBy ? `${hiddenBy} has the same name, and comes first.` : description}
           </p>
         )}
