@@ -13,6 +13,7 @@ import * as doctor from "./commands/doctor";
 import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
 import * as measure from "./commands/measure";
+import * as model from "./commands/model";
 import * as optimize from "./commands/optimize";
 import * as permission from "./commands/permission";
 import * as price from "./commands/price";
@@ -39,6 +40,7 @@ const COMMANDS = [
   control,
   resume,
   permission,
+  model,
   price,
   mcp,
   measure,

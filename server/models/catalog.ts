@@ -2,6 +2,8 @@ import { z } from "zod";
 import { truncate } from "@/server/core/text/text";
 import type { Platform } from "@/server/platform/platform";
 import { defineSetting } from "@/server/platform/settings";
+import type { ModelLimits } from "./context-window";
+import { readDownloadedPrices } from "./downloaded-prices";
 import { fullName, MAX_MODEL_NAME_LENGTH, type ModelName, parseModelName } from "./model-name";
 import { loadPriceList, type PriceList } from "./prices";
 import { describeUnknownProvider, loadProviders, type Provider } from "./providers";
@@ -29,32 +31,47 @@ export interface ModelCatalog extends PriceList {
   /** Why `provider/model` cannot be called, and what to do. */
   problemWith(model: string): string | null;
   locate(model: string): ModelTarget | { problem: string };
+  /** For `provider/model`, without a variant. */
+  limitsOf(model: string): ModelLimits;
   /** Models to offer in a picker. */
   choices(): string[];
 }
 
 export async function loadModelCatalog(platform: Platform): Promise<ModelCatalog> {
   const { db, env } = platform;
-  const [providers, aliasRows, priceRows, storedDefault] = await Promise.all([
+  const [providers, aliasRows, priceRows, limitRows, downloaded, storedDefault] = await Promise.all([
     loadProviders(platform),
     db.modelAlias.findMany(),
     db.modelPrice.findMany(),
+    db.modelLimit.findMany(),
+    readDownloadedPrices(db),
     defaultModelSetting.read(db),
   ]);
   const defaultModel = env.model?.trim() || storedDefault;
   const aliases = new Map(aliasRows.map(({ name, model }) => [name, model]));
   const isServed = (model: string): boolean => !("problem" in locate(providers, model));
-  const named = [defaultModel ?? [], ...aliases.values(), ...priceRows.map(({ model }) => model)].flat();
+  const named = [
+    defaultModel ?? [],
+    ...aliases.values(),
+    ...[...priceRows, ...limitRows].map(({ model }) => model),
+  ].flat();
   const suggested = providers.flatMap(({ name, suggestedIds }) => suggestedIds.map((id) => `${name}/${id}`));
   const choices = [...new Set([...named, ...suggested])].filter(
     (model) => isServed(model) && !model.endsWith("/*"),
   );
 
+  const prices = await loadPriceList(providers, priceRows, downloaded?.sellers ?? []);
+
   return {
-    ...(await loadPriceList(providers, priceRows)),
+    ...prices,
     defaultModel,
     choices: () => [...choices],
     locate: (model) => locate(providers, model),
+    limitsOf(model) {
+      const { contextTokens = null, maxOutputTokens = null } =
+        limitRows.find((row) => row.model === model) ?? {};
+      return { contextTokens, maxOutputTokens, ...prices.listedSizesOf(model) };
+    },
     problemWith(model) {
       const target = locate(providers, model);
       return "problem" in target ? target.problem : null;

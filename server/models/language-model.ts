@@ -1,15 +1,13 @@
 import { ReadableStream } from "node:stream/web";
 import type { OpenAIProvider } from "@ai-sdk/openai";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import { Agent, request } from "undici";
+import { type Dispatcher, request } from "undici";
 import { isRecord } from "@/server/core/json";
+import { sharedDispatcher } from "@/server/platform/proxy-dispatcher";
 import type { ModelTarget } from "./catalog";
 import { asEventStream } from "./event-stream";
 
 type StreamingModel = Pick<LanguageModelV3, "doStream">;
-
-// A model may think for longer than the 300 s that fetch allows. The agent's idle timeout is the only limit.
-const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
 /** Building a client builds its Zod schemas, which costs more than a call does. */
 const clients = new WeakMap<ModelTarget["provider"], Map<string, Promise<StreamingModel>>>();
@@ -23,7 +21,12 @@ export function languageModel({ provider, id }: ModelTarget): Promise<StreamingM
 }
 
 async function createClient(provider: ModelTarget["provider"], id: string): Promise<StreamingModel> {
-  const options = { baseURL: provider.url, apiKey: provider.key, fetch: post };
+  const fetch = post.bind(null, sharedDispatcher(provider.variables));
+  const options = {
+    baseURL: provider.url,
+    [provider.hasBearerKey ? "authToken" : "apiKey"]: provider.key,
+    fetch,
+  };
   switch (provider.kind) {
     case "anthropic":
       return (await import("@ai-sdk/anthropic")).createAnthropic(options)(id);
@@ -58,7 +61,11 @@ function withChatFallback(openai: OpenAIProvider, id: string): StreamingModel {
 }
 
 /** As much of fetch as the SDK uses, for less CPU. It follows no redirect, so a key reaches one address only. */
-async function post(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+async function post(
+  dispatcher: Dispatcher,
+  url: string | URL | Request,
+  init: RequestInit = {},
+): Promise<Response> {
   const { statusCode, headers, body } = await request(url as string, {
     dispatcher,
     method: "POST",

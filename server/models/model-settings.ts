@@ -6,10 +6,16 @@ import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { type AuditedAction, recordAudit } from "@/server/team/audit";
 import { defaultModelSetting, loadModelCatalog, MODEL_TIERS } from "./catalog";
+import { readDownloadedPrices } from "./downloaded-prices";
 import { baseName, fullName, MAX_MODEL_NAME_LENGTH, parseModelName } from "./model-name";
 import { isBuiltInProvider, isServerUrl, loadProviders, type Provider } from "./providers";
+import { listServerModels } from "./server-models";
 
-const modelSchema = z.string().transform((text, context) => {
+/** A picker waits no longer for a server's list, and shows no more of it. */
+const LISTING_TIMEOUT_MS = 1500;
+const MAX_LISTED_MODELS = 200;
+
+export const modelSchema = z.string().transform((text, context) => {
   const name = parseModelName(text);
   if (!name) context.addIssue("Write it as provider/model, such as local/qwen3.");
   return name ?? z.NEVER;
@@ -54,16 +60,21 @@ export interface ModelSettings {
   /** Every tier, mapped or not, and then the other aliases. */
   aliases: { name: string; model: string | null }[];
   prices: Rows.ModelPrice[];
+  /** Null while the bundled list prices are in use. */
+  pricesDownloadedAt: string | null;
+  limits: Rows.ModelLimit[];
   choices: string[];
 }
 
 export async function getModelSettings(ctx: Context): Promise<ModelSettings> {
   requireRole(ctx.actor, "admin", "see the model settings");
-  const [catalog, providers, aliases, prices] = await Promise.all([
+  const [catalog, providers, aliases, prices, limits, downloaded] = await Promise.all([
     loadModelCatalog(ctx),
     loadProviders(ctx),
     ctx.db.modelAlias.findMany({ orderBy: { name: "asc" } }),
     ctx.db.modelPrice.findMany({ orderBy: { model: "asc" } }),
+    ctx.db.modelLimit.findMany({ orderBy: { model: "asc" } }),
+    readDownloadedPrices(ctx.db),
   ]);
   const mapped = new Map(aliases.map(({ name, model }) => [name, model]));
   const aliasNames = [...new Set([...MODEL_TIERS, ...mapped.keys()])];
@@ -73,6 +84,8 @@ export async function getModelSettings(ctx: Context): Promise<ModelSettings> {
     providers: providers.map(summarize),
     aliases: aliasNames.map((name) => ({ name, model: mapped.get(name) ?? null })),
     prices,
+    pricesDownloadedAt: downloaded?.downloadedAt ?? null,
+    limits,
     choices: catalog.choices(),
   };
 }
@@ -82,8 +95,11 @@ export async function listModelChoices(
   ctx: Context,
 ): Promise<Pick<ModelSettings, "defaultModel" | "choices">> {
   requireRole(ctx.actor, "viewer", "list models");
-  const catalog = await loadModelCatalog(ctx);
-  return { defaultModel: catalog.defaultModel, choices: catalog.choices() };
+  const [catalog, providers] = await Promise.all([loadModelCatalog(ctx), loadProviders(ctx)]);
+  const signal = AbortSignal.timeout(LISTING_TIMEOUT_MS);
+  const lists = await Promise.all(providers.map((provider) => listServerModels(provider, signal)));
+  const served = lists.flatMap(({ models }) => models.slice(0, MAX_LISTED_MODELS));
+  return { defaultModel: catalog.defaultModel, choices: [...new Set([...catalog.choices(), ...served])] };
 }
 
 export async function setDefaultModel(ctx: Context, input: z.input<typeof defaultModelInput>): Promise<void> {

@@ -1,3 +1,4 @@
+import type { ModelPrice, PriceCalculation, Provider as Seller, Usage } from "@pydantic/genai-prices";
 import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import type { Rows } from "@/server/platform/database";
 import { baseName, type ModelName, parseModelName } from "./model-name";
@@ -7,13 +8,18 @@ export interface PriceList {
   /** Whether a cost cap can bind the model. */
   isPriced(model: string): boolean;
   costOf(model: string, tokens: Tokens): number | null;
-  /** In tokens. Null when the price library does not know the model. */
-  contextWindowOf(model: string): number | null;
+  /** The model's window, and the most input that is billed at its lowest rate. */
+  listedSizesOf(model: string): { listedTokens: number | null; cheapTokens: number | null };
 }
 
 const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 
-export async function loadPriceList(providers: Provider[], overrides: Rows.ModelPrice[]): Promise<PriceList> {
+/** A price that was set wins over a downloaded one, and that over the bundled one. */
+export async function loadPriceList(
+  providers: Provider[],
+  overrides: Rows.ModelPrice[],
+  downloaded: Seller[],
+): Promise<PriceList> {
   const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
   // A server of one's own may name a model after a hosted one, so only its address says whose prices apply.
   const sellers = new Map(
@@ -23,7 +29,17 @@ export async function loadPriceList(providers: Provider[], overrides: Rows.Model
     ]),
   );
 
-  function listed(name: ModelName | null, tokens: Tokens): ReturnType<typeof calcPrice> {
+  function inDownloaded(usage: Usage, id: string, sellerId: string): PriceCalculation | null {
+    const provider = downloaded.find((seller) => seller.id === sellerId);
+    try {
+      return provider ? calcPrice(usage, id, { provider }) : null;
+    } catch {
+      // A newer list can hold a form of price that this release of the library does not know.
+      return null;
+    }
+  }
+
+  function listed(name: ModelName | null, tokens: Tokens): PriceCalculation | null {
     const providerId = name && sellers.get(name.provider);
     if (!providerId) return null;
     const usage = {
@@ -32,12 +48,16 @@ export async function loadPriceList(providers: Provider[], overrides: Rows.Model
       cache_write_tokens: tokens.cacheWriteTokens,
       output_tokens: tokens.outputTokens,
     };
-    return calcPrice(usage, name.id, { providerId });
+    return inDownloaded(usage, name.id, providerId) ?? calcPrice(usage, name.id, { providerId });
+  }
+
+  function overrideOf(name: ModelName | null): Rows.ModelPrice | undefined {
+    return overrides.find((price) => name && price.model === baseName(name));
   }
 
   function costOf(model: string, tokens: Tokens): number | null {
     const name = parseModelName(model);
-    const override = name && overrides.find((price) => price.model === baseName(name));
+    const override = overrideOf(name);
     const cost = override ? costAt(override, tokens) : listed(name, tokens)?.total_price;
     return cost === undefined ? null : roundUsd(cost);
   }
@@ -47,8 +67,22 @@ export async function loadPriceList(providers: Provider[], overrides: Rows.Model
     // OpenRouter reports the cost of every call itself.
     isPriced: (model) =>
       parseModelName(model)?.provider === "openrouter" || costOf(model, NO_TOKENS) !== null,
-    contextWindowOf: (model) => listed(parseModelName(model), NO_TOKENS)?.model.context_window ?? null,
+    listedSizesOf(model) {
+      const name = parseModelName(model);
+      const listing = listed(name, NO_TOKENS);
+      const cheapTokens = listing && !overrideOf(name) ? firstDearerTier(listing.model_price) : null;
+      return { listedTokens: listing?.model.context_window ?? null, cheapTokens };
+    },
   };
+}
+
+function firstDearerTier(rates: ModelPrice): number | null {
+  const starts = Object.values(rates).flatMap((rate) =>
+    typeof rate === "object"
+      ? rate.tiers.filter(({ price }) => price > rate.base).map(({ start }) => start)
+      : [],
+  );
+  return starts.length > 0 ? Math.min(...starts) : null;
 }
 
 function costAt(price: Rows.ModelPrice, tokens: Tokens): number {

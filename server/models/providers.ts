@@ -1,6 +1,8 @@
+import { errorMessage } from "@/server/core/errors";
 import type { Rows } from "@/server/platform/database";
 import type { Variables } from "@/server/platform/environment";
 import type { Platform } from "@/server/platform/platform";
+import { proxyFor } from "@/server/platform/proxies";
 import { installationSecret, unseal } from "@/server/platform/secrets";
 
 /** Which API a provider speaks. */
@@ -23,13 +25,15 @@ interface ProviderDefinition {
   suggestedIds: string[];
 }
 
+const BEARER_VARIABLE = "ANTHROPIC_AUTH_TOKEN";
+
 const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
   {
     name: "anthropic",
     label: "Anthropic",
     kind: "anthropic",
     prefixes: ["ANTHROPIC_"],
-    keyVariables: ["ANTHROPIC_API_KEY"],
+    keyVariables: ["ANTHROPIC_API_KEY", BEARER_VARIABLE],
     urlVariables: ["ANTHROPIC_BASE_URL"],
     defaultUrl: "https://api.anthropic.com",
     versionPath: "/v1",
@@ -87,6 +91,12 @@ export interface Provider extends ProviderDefinition {
   /** The variables that set the key and the URL. Null when they come from Settings, or are not set. */
   keyVariable: string | null;
   urlVariable: string | null;
+  /** Gateways that speak Anthropic's API take the key as a bearer token, where Anthropic has a header of its own. */
+  hasBearerKey: boolean;
+  /** Any server may stand behind an address of the user's choosing, whichever API it speaks. */
+  isOwnServer: boolean;
+  /** For proxies, and for the credentials of a cloud. */
+  variables: Variables;
   ceiling: number | null;
   /** Why it cannot be used, and what to do. */
   problem: string | null;
@@ -149,7 +159,13 @@ function configure(
   const [urlVariable, givenUrl] = firstSet(definition.urlVariables, variables);
   const key = givenKey ?? (row?.sealedKey ? (unseal(secret, row.sealedKey) ?? undefined) : undefined);
   const url = baseUrl(givenUrl ?? row?.url ?? definition.defaultUrl ?? "", definition.versionPath);
-  const provider = { ...definition, url, key, keyVariable, urlVariable, ceiling: row?.ceiling ?? null };
+  const provider = {
+    ...definition,
+    ...{ url, key, keyVariable, urlVariable, variables },
+    hasBearerKey: keyVariable === BEARER_VARIABLE,
+    isOwnServer: url !== baseUrl(definition.defaultUrl ?? "", definition.versionPath),
+    ceiling: row?.ceiling ?? null,
+  };
   return { ...provider, problem: findProblem(provider, Boolean(row?.sealedKey)) };
 }
 
@@ -168,6 +184,11 @@ function findProblem(provider: Omit<Provider, "problem">, hasStoredKey: boolean)
   if (!isServerUrl(url)) {
     const variable = provider.urlVariable ?? urlVariables.join(" or ");
     return `The provider ${name} has no usable address. Set ${variable} to a base URL like http://127.0.0.1:11434/v1, or enter one in Settings.`;
+  }
+  try {
+    proxyFor(provider.variables, url);
+  } catch (error) {
+    return errorMessage(error);
   }
   if (key) return null;
   if (hasStoredKey) {

@@ -1,5 +1,6 @@
 import { mutationOf, procedure, router } from "@/server/api/trpc";
 import { testConnection } from "@/server/models/connection-test";
+import { setLimits } from "@/server/models/model-limits";
 import {
   getModelSettings,
   listModelChoices,
@@ -14,6 +15,7 @@ import {
   setProviderCeiling,
   setProviderKey,
 } from "@/server/models/provider-settings";
+import { setPriceList } from "@/server/models/refresh-prices";
 
 export const modelsRouter = router({
   choices: procedure.query(({ ctx }) => listModelChoices(ctx)),
@@ -22,6 +24,8 @@ export const modelsRouter = router({
   setAlias: mutationOf(setAlias),
   setPrice: mutationOf(setPrice),
   removePrice: mutationOf(removePrice),
+  setPriceList: mutationOf(setPriceList),
+  setLimits: mutationOf(setLimits),
   setKey: mutationOf(setProviderKey),
   saveServer: mutationOf(saveServer),
   removeProvider: mutationOf(removeProvider),

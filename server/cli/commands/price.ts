@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { plain, printAnswer } from "@/server/cli/output";
+import { EXIT, plain, printAnswer } from "@/server/cli/output";
 import { amount } from "@/server/cli/run-flags";
 import { withSession } from "@/server/cli/session";
 
@@ -11,9 +11,8 @@ interface Flags {
 }
 
 export function register(program: Command): void {
-  program
-    .command("price")
-    .description("set what a model costs")
+  const group = program.command("price").description("set what a model costs, or refresh the list prices");
+  group
     .command("set")
     .description("set a model's price, in US dollars per million tokens")
     .argument("<model>", "as provider/model")
@@ -30,4 +29,18 @@ export function register(program: Command): void {
         );
       }),
     );
+  group
+    .command("refresh")
+    .description("download the latest list prices and context windows")
+    .action(changeList("latest"));
+  group.command("reset").description("go back to the bundled list prices").action(changeList("bundled"));
+}
+
+function changeList(list: "latest" | "bundled"): (flags: object, command: Command) => Promise<void> {
+  return (_flags, command) =>
+    withSession(command, {}, async ({ api }) => {
+      const result = await api.models.setPriceList({ list });
+      printAnswer(result, () => plain(result.message));
+      if (!result.ok) process.exitCode = EXIT.failed;
+    });
 }

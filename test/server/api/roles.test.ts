@@ -47,7 +47,7 @@ const PROCEDURES = byName({
     workflows.delete workflows.save workflows.update`,
   admin: `
     models.removePrice models.removeProvider models.saveServer models.setAlias models.setCeiling models.setDefault
-    models.setKey models.setPrice models.settings models.test
+    models.setKey models.setLimits models.setPrice models.setPriceList models.settings models.test
     projects.add projects.remove projects.update
     sessions.setWorkflowTool
     team.changeRole team.invitations team.invite team.recover team.removeMember team.revokeInvitation

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { testConnection } from "@/server/models/connection-test";
+import { setLimits } from "@/server/models/model-limits";
 import {
   getModelSettings,
   listModelChoices,
@@ -15,6 +16,8 @@ import {
   setProviderCeiling,
   setProviderKey,
 } from "@/server/models/provider-settings";
+import { setPriceList } from "@/server/models/refresh-prices";
+import { readsFileThenRepeatsIt } from "@/test/support/local-servers";
 import { startModelServer } from "@/test/support/model-server";
 import { person, testContext } from "@/test/support/platform";
 
@@ -42,7 +45,7 @@ test("a stored key reaches its provider, and nothing else shows it", async () =>
 });
 
 test("a named server can be added, tested, made the default and removed", async () => {
-  const model = await startModelServer();
+  const model = await startModelServer(readsFileThenRepeatsIt);
   const ctx = await testContext();
   await saveServer(ctx, { provider: "Lab", url: model.url, key: KEY });
   expect(await testConnection(ctx, { provider: "lab" })).toMatchObject({
@@ -87,6 +90,11 @@ test("refuses bad input, and anyone but an admin in person, and changes nothing"
     [setAlias, { name: "inherit", model: "openai/gpt-5" }, "name"],
     [setPrice, { model: "bare", input: 1, output: 1 }, "provider/model"],
     [setPrice, { model: "local/x", input: -1, output: Number.NaN }, "input"],
+    [setLimits, { model: "local/x", contextTokens: 0.5 }, "whole number"],
+    [setLimits, { model: "nowhere/x", contextTokens: 4096 }, "no provider named nowhere"],
+    [setLimits, { model: "local/x", contextTokens: 4096, maxOutputTokens: 4096 }, "no room for a prompt"],
+    [testConnection, { model: "bare" }, "provider/model"],
+    [setPriceList, { list: "other" }, "list"],
     [removePrice, { model: "local/x" }, "No price"],
   ];
   for (const [service, input, message] of cases) {
@@ -99,4 +107,24 @@ test("refuses bad input, and anyone but an admin in person, and changes nothing"
     code: "forbidden",
   });
   expect(await ctx.db.auditEntry.count()).toBe(0);
+});
+
+test("a limit that is left out stays, and the last one to be removed takes its row along", async () => {
+  const ctx = await testContext();
+  await setLimits(ctx, { model: "Local/qwen3#high", contextTokens: 8192 });
+  await setLimits(ctx, { model: "local/qwen3", maxOutputTokens: 2048 });
+  expect((await getModelSettings(ctx)).limits).toEqual([
+    { model: "local/qwen3", contextTokens: 8192, maxOutputTokens: 2048 },
+  ]);
+  await setLimits(ctx, { model: "local/qwen3", contextTokens: null, maxOutputTokens: null });
+  expect((await getModelSettings(ctx)).limits).toEqual([]);
+});
+
+test("a picker offers what a local server lists, and does without it while the server is down", async () => {
+  const model = await startModelServer();
+  const ctx = await testContext({ MUSTER_LOCAL_URL: model.url });
+  const viewer = { ...ctx, actor: person("viewer") };
+  expect((await listModelChoices(viewer)).choices).toEqual(["local/test-model"]);
+  await model.close();
+  expect((await listModelChoices(viewer)).choices).toEqual([]);
 });

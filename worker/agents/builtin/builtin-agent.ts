@@ -1,5 +1,6 @@
 import type { Message } from "@/server/core/agents/conversation";
 import type { ModelTarget } from "@/server/models/catalog";
+import { ContextWindow } from "@/server/models/context-window";
 import { languageModel } from "@/server/models/language-model";
 import type { ModelReply } from "@/server/models/model-request";
 import type { ProviderFault } from "@/server/models/provider-fault";
@@ -21,9 +22,11 @@ export async function openBuiltinAgent(setup: RuntimeSetup): Promise<RuntimeAgen
     host.end({ status: "paused", pause: { cause: "auth", message: target.problem } });
     return null;
   }
+  const limits = models.limitsOf(`${target.provider.name}/${target.id}`);
+  const window = new ContextWindow(target, limits, (text) => host.record({ role: "notice", text }));
   // The SDK is loaded now, so that its loading does not count as the agent's silence.
-  const [system] = await Promise.all([systemPrompt(host.job), languageModel(target)]);
-  return new BuiltinAgent(setup, target, system);
+  const [system] = await Promise.all([systemPrompt(host.job), languageModel(target), window.discover()]);
+  return new BuiltinAgent(setup, target, window, system);
 }
 
 /** Muster's own tool loop: call the model, run the tools that it asks for, and again until it replies. */
@@ -36,12 +39,18 @@ class BuiltinAgent implements RuntimeAgent {
   constructor(
     setup: RuntimeSetup,
     target: ModelTarget,
+    window: ContextWindow,
     private readonly system: string,
   ) {
     this.host = setup.host;
-    this.caller = new ModelCaller(setup, target);
+    this.caller = new ModelCaller(setup, target, window);
     this.toolbox = new Toolbox(setup);
-    this.compactor = new Compactor(setup.host, this.caller, setup.models.contextWindowOf(this.caller.model));
+    this.compactor = new Compactor(
+      setup.host,
+      this.caller,
+      window,
+      system + JSON.stringify(this.toolbox.definitions),
+    );
   }
 
   async reply(): Promise<string | null> {
@@ -57,7 +66,7 @@ class BuiltinAgent implements RuntimeAgent {
   private async takeTurn(): Promise<Extract<Message, { role: "assistant" }> | null> {
     const { host, caller, compactor } = this;
     if (compactor.isDue()) await compactor.compact();
-    const messages = toModelMessages(host.conversation, caller.model);
+    const messages = toModelMessages(compactor.conversation(), caller.model);
     const reply = await caller.call({
       system: this.system,
       messages,

@@ -7,6 +7,7 @@ import type { Effort } from "@/server/core/runs/script-protocol";
 import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import { providerOptions, systemPromptOptions } from "@/server/models/call-options";
 import type { ModelTarget } from "@/server/models/catalog";
+import type { ContextWindow } from "@/server/models/context-window";
 import { type LatestAnswers, latestAnswers } from "@/server/models/latest-answers";
 import { type ModelReply, requestReply, textOf } from "@/server/models/model-request";
 import { describeFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
@@ -53,6 +54,7 @@ export class ModelCaller {
   constructor(
     private readonly setup: RuntimeSetup,
     private readonly target: ModelTarget,
+    private readonly window: ContextWindow,
   ) {
     this.model = `${target.provider.name}/${target.id}`;
     this.host = setup.host;
@@ -86,10 +88,12 @@ export class ModelCaller {
     try {
       if (!(await host.mayCallModel()) || !pass.start()) return null;
       const askedAt = performance.now();
-      const reply = await requestReply(this.target, this.optionsFor(call), (text) => {
-        host.recordActivity();
-        if (text !== null && call.streamsDraft) host.observer.onDraft?.(text);
-      });
+      const reply = await this.window.request(this.optionsFor(call), (options) =>
+        requestReply(this.target, options, (text) => {
+          host.recordActivity();
+          if (text !== null && call.streamsDraft) host.observer.onDraft?.(text);
+        }),
+      );
       this.bill(reply, call);
       if (!reply.fault) this.answers.record(this.model, askedAt);
       if (!reply.fault) pass.succeeded();
