@@ -2,22 +2,10 @@ import js from "@eslint/js";
 import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig, globalIgnores } from "eslint/config";
 import tseslint from "typescript-eslint";
+import { layers } from "./eslint.layers.mjs";
 
 const SOURCE = ["{app,server,worker}/**/*.{ts,tsx}"];
 const SCRIPT_GLOBALS = ["agent", "parallel", "pipeline", "phase", "log", "args", "budget", "workflow"];
-
-/** Lets `files` import, of the project's own code, only what `allowed` matches. */
-function layer(files, allowed, rule, { typesFrom } = {}) {
-  const permitted = [allowed, typesFrom].filter(Boolean).join("|");
-  const patterns = [
-    { regex: "^\\.\\./", message: "Import through @/, so that the import direction can be checked." },
-    { regex: `^@/(?!${permitted})`, message: rule },
-    ...(typesFrom ? [{ regex: `^@/${typesFrom}`, message: rule, allowTypeImports: true }] : []),
-  ];
-  return { files, rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns }] } };
-}
-
-const FEATURES = "server/(?!api/|cli/)";
 
 export default defineConfig(
   globalIgnores([".next", "dist", "prisma/generated", "next-env.d.ts", "test/**/fixtures"]),
@@ -47,24 +35,7 @@ export default defineConfig(
   { files: ["server/platform/environment.ts"], rules: { "no-restricted-properties": "off" } },
   { files: ["app/**/*.{ts,tsx}"], extends: [reactHooks.configs.flat.recommended] },
 
-  layer(["server/**/*.ts"], FEATURES, "A feature imports features, server/platform and server/core."),
-  layer(["server/core/**/*.ts"], "server/core/", "server/core imports nothing else of the project."),
-  layer(
-    ["server/platform/**/*.ts"],
-    "server/(core|platform)/|prisma/",
-    "server/platform sits below features.",
-  ),
-  layer(["server/api/**/*.ts"], "server/(?!cli/)", "server/api imports neither the CLI nor the worker."),
-  layer(["server/cli/**/*.ts"], "server/|worker/", "The CLI does not import pages."),
-  layer(["worker/**/*.ts"], `worker/|${FEATURES}`, "The worker imports features, never the API or the CLI."),
-  layer(["app/**/*.{ts,tsx}"], "app/|server/core/", "Browser code takes server/core and the router's type.", {
-    typesFrom: "server/api/router$",
-  }),
-  layer(
-    ["app/**/{page,layout}.tsx", "app/**/route.ts"],
-    "app/|server/(core|api)/",
-    "Pages and routes reach features through server/api.",
-  ),
+  layers,
 
   {
     // A workflow script is the body of an async function, with the dialect's globals.

@@ -9,8 +9,8 @@ import { findMeasurement, sidesOf } from "@/server/measurements/find-measurement
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { Driver, Slice } from "@/worker/drivers/driver";
+import { endSetups } from "@/worker/drivers/shared/setup-processes";
 import { finishMeasurement, runTrials } from "./run-trials";
-import { endSetups } from "./setup-command";
 
 export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
 

@@ -1,21 +1,16 @@
 /** The Setup Command, and what it leaves running for the trials, such as a server. */
 import { MusterError } from "@/server/core/errors";
-import { findMeasurement, jobIdOf } from "@/server/measurements/find-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { commandRun } from "@/server/measurements/trial-runs";
 import type { Platform } from "@/server/platform/platform";
 import { hasProcessTrees } from "@/server/platform/process-tree";
-import { endCommandsOf } from "@/server/platform/processes";
 import { newMarker } from "@/server/definitions/workflow-md/placeholders";
 import { finishChildRun, startChildRun, type TrialDrive } from "@/worker/drivers/shared/child-runs";
+import { endSetups, setupJobId } from "@/worker/drivers/shared/setup-processes";
 import { readRunFailure } from "./task-ending";
 import { excerpt } from "@/worker/drivers/shared/task-result";
 import type { TrialPlaces } from "./trial-places";
-
-/** What the processes go by. They outlive both the command's run and any one drive of the measurement. */
-export function setupJobId(measurementId: string): string {
-  return `${measurementId}-setup`;
-}
 
 /** Starts it, or goes on with `startedRunId`. Throws when it fails. */
 export async function runSetup(
@@ -50,10 +45,6 @@ export async function hasLostSetup({ db, env }: Platform, { id, markdown }: Pinn
   return (await findMeasurement(db, id)).setupLeftRunning && !(await hasProcessTrees(env, setupJobId(id)));
 }
 
-export async function endSetups({ env }: Platform, measurementIds: string[]): Promise<void> {
-  await Promise.all(measurementIds.map((id) => endCommandsOf(env, setupJobId(id))));
-}
-
 /** A machine that went down leaves records of processes that are gone. */
 export async function endSetupsOfDeadHolder({ platform, lease, ids }: TrialDrive): Promise<void> {
   if (!lease.isTakeover) return;
@@ -62,18 +53,5 @@ export async function endSetupsOfDeadHolder({ platform, lease, ids }: TrialDrive
   await endSetups(
     platform,
     left.map(({ id }) => id),
-  );
-}
-
-/** Two versions would want the same port, and one's server would answer the other's trials. Peers share a version. */
-export async function makeRoomForSetup(platform: Platform, measurementId: string): Promise<void> {
-  const measurement = await findMeasurement(platform.db, measurementId);
-  const jobId = jobIdOf(measurement);
-  const where =
-    measurement.peerIds === null ? { OR: [{ id: jobId }, { parentId: jobId }] } : { id: measurementId };
-  const versions = await platform.db.measurement.findMany({ where, select: { id: true } });
-  await endSetups(
-    platform,
-    versions.map(({ id }) => id),
   );
 }

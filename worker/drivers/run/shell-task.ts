@@ -4,12 +4,12 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { readEvents } from "@/server/core/measurements/measurement-events";
 import type { ShellTask } from "@/server/runs/pinned-task";
+import { makeRoomForSetup, setupJobId } from "@/worker/drivers/shared/setup-processes";
 import { readObserved } from "@/server/measurements/task-output";
 import { workflowVariables } from "@/server/platform/command-variables";
 import { entryAt } from "@/server/platform/paths";
 import { runCommand } from "@/server/platform/processes";
 import type { DriveState } from "./drive-state";
-import { makeRoomForSetup, setupJobId } from "@/worker/drivers/measurement/setup-command";
 import { MAX_OUTPUT_LENGTH, type TaskResult } from "@/worker/drivers/shared/task-result";
 
 const MAX_EVENTS_BYTES = 4 * 1024 * 1024;
