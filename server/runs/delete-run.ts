@@ -3,13 +3,14 @@ import { MusterError } from "@/server/core/errors";
 import { describeStatus, hasEnded } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Context } from "@/server/platform/platform";
+import { eraseReports } from "@/server/sessions/erase-reports";
 import { workTopic } from "@/server/work/announce";
 import { auditWork } from "@/server/work/audit";
 import { findRun } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { summarizeRun } from "./read-run";
 
-/** Removes an ended run with its result and log. Its agents' conversations stay reachable at its address. */
+/** Removes an ended run with its result, log and reports. Its agents' conversations stay reachable at its address. */
 export async function deleteRun(ctx: Context, input: { id: string }): Promise<RunSummary> {
   requirePerson(ctx.actor, "member", "delete a run");
   const deleted = await ctx.db.$transaction(async (tx) => {
@@ -30,6 +31,7 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
     await tx.runStep.deleteMany({ where: { runId } });
     await tx.runChild.deleteMany({ where: { runId } });
     await tx.share.deleteMany({ where: { subjectId: runId } });
+    await eraseReports(tx, runId, { projectId: run.projectId });
     await auditWork(tx, runLifeCycle, run, { actor: ctx.actor, verb: "delete", didWhat: "deleted a run of" });
     return findRun(tx, runId, { evenDeleted: true });
   });

@@ -3,6 +3,7 @@ import { DAY_MS } from "@/server/core/time";
 import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { toProject } from "@/server/projects/project";
+import { eraseReports } from "@/server/sessions/erase-reports";
 
 /** Small transactions, and few of them at a time, leave the database to live runs. */
 const BATCH_SIZE = 20;
@@ -48,11 +49,14 @@ async function eraseTrialRuns(tx: Tx, expired: Expired): Promise<number> {
 }
 
 async function eraseRuns(tx: Tx, where: Prisma.RunWhereInput): Promise<number> {
-  const ids = (await tx.run.findMany({ where, select: { id: true }, take: BATCH_SIZE })).map(({ id }) => id);
+  const runs = await tx.run.findMany({ where, select: { id: true, sessionId: true }, take: BATCH_SIZE });
+  const ids = runs.map(({ id }) => id);
   // The conditions are repeated, since someone may have resumed one meanwhile.
   const { count } = await tx.run.deleteMany({ where: { ...where, id: { in: ids } } });
   const kept = await tx.run.findMany({ where: { id: { in: ids } }, select: { id: true } });
   const erased = { in: ids.filter((id) => !kept.some((run) => run.id === id)) };
+  for (const { id, sessionId } of runs)
+    if (sessionId !== null && erased.in.includes(id)) await eraseReports(tx, id, { id: sessionId });
   await tx.share.deleteMany({ where: { subjectId: erased } });
   await tx.taskOutput.deleteMany({ where: { runId: erased } });
   await tx.permissionRequest.deleteMany({ where: { jobId: erased } });

@@ -15,13 +15,17 @@ export interface Report {
   wakes: boolean;
 }
 
+export function reportIdPrefix(subjectId: string): string {
+  return `report-${subjectId}-`;
+}
+
 /**
  * Call it in the transaction that ends the attempt, so that no crash can come between the two, and after changing
  * the subject. An attempt's second report is dropped, and so is one for a deleted session. After the commit,
  * `announceJob(platform, sessionId)` gets the agent going sooner.
  */
 export async function deliverReport(tx: Tx, { sessionId, ...report }: Report): Promise<void> {
-  const id = `report-${report.subjectId}-${report.attempt}`;
+  const id = `${reportIdPrefix(report.subjectId)}${report.attempt}`;
   const outside = parseOutsideSession(sessionId);
   if (outside) return keepOutsideReport(tx, outside, { id, ...report });
   const session = await tx.session.findUnique({ where: { id: sessionId } });
