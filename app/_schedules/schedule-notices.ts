@@ -15,13 +15,13 @@ export interface Notice {
 
 /** What a schedule needs a person for. */
 export function noticesOf(schedule: ScheduleView): Notice[] {
-  const { drift, overdueSince, awaitingApproval, problem, lastResult, timezone } = schedule;
+  const { drift, overdueSince, awaitingApproval, problem, lastFailingId, timezone } = schedule;
   const lastDueAt = schedule.lastOccurrence?.dueAt ?? schedule.createdAt;
   const notices: (Notice | "" | null)[] = [
     drift.alert && {
       ...{ title: "Drifting", tone: "danger", icon: TrendingDown, since: drift.alert.raisedAt },
       text: describeDrift(drift),
-      link: lastResult ? { label: "See failures", href: measurementHref(lastResult.id) } : undefined,
+      link: lastFailingId ? { label: "See failures", href: measurementHref(lastFailingId) } : undefined,
     },
     overdueSince && {
       ...{ title: "Overdue", tone: "warning", icon: AlarmClock, since: overdueSince },

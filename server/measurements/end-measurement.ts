@@ -13,7 +13,7 @@ import { announceEnding } from "@/server/work/announce";
 import { stopWork } from "@/server/work/stop";
 import { transitionWork } from "@/server/work/transition";
 import { recountTrials } from "./count-trials";
-import { judgeDrift } from "@/server/measurements/drift/judge-drift";
+import { judgeSchedule } from "@/server/measurements/drift/judge-drift";
 import { findMeasurement, type MeasurementRow, sidesOf } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
 import { toMeasurementDetail } from "./read-measurement";
@@ -75,7 +75,7 @@ export async function endMeasurement(
       reason: [reason, fileProblem].filter(Boolean).join(" "),
       columns: { stoppedFor, endedAt, returnsToJson: null },
     });
-    if (now.scheduleId !== null) await judgeDrift(tx, now.scheduleId);
+    if (now.scheduleId !== null) await judgeSchedule(tx, now.scheduleId, id);
     return true;
   });
   if (!hasEnded) return endMeasurement(platform, write, id, ending);

@@ -13,6 +13,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { auditWork } from "@/server/work/audit";
 import { decodeText } from "@/server/definitions/workflows/definition-files";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
+import { restartDrift } from "./drift/judge-drift";
 import { findMeasurement, type MeasurementSettings } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
 import { type BaselineFile, type ImportedTrial, readBaselineFile } from "./read-baseline-file";
@@ -36,6 +37,7 @@ export async function importBaseline(
   const id = await store(ctx, { projectId, workflow: workflowName(name) }, file, new Date());
   await ctx.db.$transaction(async (tx) => {
     await tx.measurement.updateMany({ where: { id }, data: { baselineAt: new Date() } });
+    await restartDrift(tx, await findMeasurement(tx, id));
     await auditWork(tx, measurementLifeCycle, await findMeasurement(tx, id), {
       actor: ctx.actor,
       verb: "import",
@@ -105,19 +107,24 @@ async function store(
   const settings: MeasurementSettings = { ...defaults, run: null, maxAgents: 0, atSnapshot: false };
   const at = file.measuredAt ?? baselineAt;
   try {
-    await db.measurement.create({
-      data: {
-        ...{ id, projectId, workflow, baselineAt, createdAt: at, startedAt: at, endedAt: at },
-        status: "completed",
-        reason: "Imported",
-        plannedRuns: file.figures.runs,
-        proposerId: actor.id,
-        proposerName: actor.name,
-        figuresJson: JSON.stringify(file.figures),
-        settingsJson: JSON.stringify(settings),
-        trials: { createMany: { data: file.trials.map((trial, offset) => trialRow(trial, offset + 1, at)) } },
-      },
-      select: { id: true },
+    await db.$transaction(async (tx) => {
+      await tx.measurement.create({
+        data: {
+          ...{ id, projectId, workflow, baselineAt, createdAt: at, startedAt: at, endedAt: at },
+          status: "completed",
+          reason: "Imported",
+          plannedRuns: file.figures.runs,
+          proposerId: actor.id,
+          proposerName: actor.name,
+          figuresJson: JSON.stringify(file.figures),
+          settingsJson: JSON.stringify(settings),
+          trials: {
+            createMany: { data: file.trials.map((trial, offset) => trialRow(trial, offset + 1, at)) },
+          },
+        },
+        select: { id: true },
+      });
+      await restartDrift(tx, { projectId, workflow });
     });
   } catch (error) {
     if (systemCode(error) !== ALREADY_STORED) throw error;

@@ -25,6 +25,12 @@ export const measurementWork: WorkDefinition<MeasurementRow, MeasurementDetail> 
     if (lead.peerIds !== null) checkDistinct(sides);
     for (const side of sides) await checkCanMeasure(ctx, side);
     return {
+      // A schedule takes a new title only with the version that has it.
+      async writeFirst(tx) {
+        const { scheduleId, workflow } = lead;
+        if (scheduleId !== null)
+          await tx.schedule.updateMany({ where: { id: scheduleId }, data: { workflow } });
+      },
       async write(tx) {
         for (const side of sides) {
           const { id, settings, maxCostUsd } = side;

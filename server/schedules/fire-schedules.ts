@@ -9,6 +9,8 @@ import { databaseNow } from "@/server/platform/database";
 import { asSystem, type Context, type Platform } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
 import { announceWork } from "@/server/work/announce";
+import { MINUTE_MS } from "@/server/core/time";
+import { announceLapse } from "@/server/measurements/drift/lapses";
 import { findSchedule } from "./find-schedule";
 import { fire, recordOccurrence } from "./occurrence";
 import { readVersion } from "./scheduled-version";
@@ -16,6 +18,7 @@ import { readVersion } from "./scheduled-version";
 /** A tick comes by its own machine's clock, and one that is a little early must not wait a minute. */
 const CLOCK_SLACK_MS = 2000;
 const MAX_COUNTED_MISSES = 999;
+const UNCLAIMED_MINUTES = 10;
 
 /** Claims and starts what is due. A folder project's schedules are left to the host that has its files. */
 export async function fireDueSchedules(platform: Platform): Promise<void> {
@@ -30,11 +33,24 @@ export async function fireDueSchedules(platform: Platform): Promise<void> {
     const isHere = await db.project.count({
       where: { id: projectId, OR: [{ host: null }, { host: env.host }] },
     });
-    if (!isHere) continue;
-    await claimOccurrence(platform, id, horizon).catch((error: unknown) =>
-      log.error({ err: error, schedule: id }, "A schedule did not fire. The next tick tries again"),
-    );
+    const complain = (error: unknown): void =>
+      log.error({ err: error, schedule: id }, "A schedule did not fire. The next tick tries again");
+    if (isHere) await claimOccurrence(platform, id, horizon).catch(complain);
+    await alertIfUnclaimed(platform, id, horizon).catch(complain);
   }
+}
+
+/** The host that should fire it may be gone, so any worker tells of that. */
+async function alertIfUnclaimed({ db }: Platform, id: string, now: Date): Promise<void> {
+  const nextAt = { lt: new Date(now.getTime() - UNCLAIMED_MINUTES * MINUTE_MS) };
+  const where = { id, nextAt, alertedAt: null };
+  if ((await db.schedule.count({ where })) === 0) return;
+  await db.$transaction(async (tx) => {
+    const schedule = await lockSchedule(tx, id);
+    const reason = `No worker has fired it for ${UNCLAIMED_MINUTES} minutes. Check the worker that has the project's files.`;
+    if (schedule && (await tx.schedule.count({ where })) > 0)
+      await announceLapse(tx, schedule, { cause: "overdue", reason });
+  });
 }
 
 /** The claim, the measurement and the next due time commit together, so a crash neither loses nor doubles one. */

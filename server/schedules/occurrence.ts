@@ -2,20 +2,24 @@ import { SYSTEM_ACTOR } from "@/server/core/team/actor";
 import { describeCron } from "@/server/core/schedules/cron";
 import type { OccurrenceOutcome } from "@/server/core/schedules/schedule-view";
 import { storableText } from "@/server/core/text/text";
-import { schedulePath, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
+import { type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { createMeasurement } from "@/server/measurements/propose-measurement";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
-import { queueEvent } from "@/server/webhooks/queue-event";
 import { startWork } from "@/server/work/decide";
 import { queueStatusEvent } from "@/server/work/status-event";
 import { transitionWork } from "@/server/work/transition";
+import { announceLapse, type LapseCause, setProblem } from "@/server/measurements/drift/lapses";
+import { HOUR_MS } from "@/server/core/time";
 import type { ScheduledVersion } from "./scheduled-version";
 
 const KEPT_OCCURRENCES = 500;
+/** An overlap is normal for a slow workflow. One without any progress for this long is not. */
+const STUCK_AFTER_HOURS = 6;
+const COULD_NOT_START = "It could not start.";
 
 export const DECLINED = 'Its version was declined. Restore the approved one, or ask again with "Run now".';
 
@@ -23,6 +27,8 @@ export interface Firing {
   outcome: OccurrenceOutcome;
   reason: string | null;
   measurement: MeasurementRow | null;
+  /** Set when later firings would measure nothing either, until a person acts. */
+  lapse?: LapseCause;
 }
 
 /** Starts a measurement, or says why not. The caller has locked the schedule, and announces after the commit. */
@@ -32,31 +38,50 @@ export async function fire(
   schedule: ScheduleRow,
   version: ScheduledVersion,
 ): Promise<Firing> {
-  const skip = (reason: string): Firing => ({ outcome: "skipped", reason, measurement: null });
+  const skip = (reason: string, lapse?: LapseCause): Firing => ({
+    outcome: "skipped",
+    reason,
+    measurement: null,
+    lapse,
+  });
+  const fail = (reason: string): Firing => ({
+    outcome: "failed",
+    reason,
+    measurement: null,
+    lapse: "cannot-start",
+  });
   const scheduleId = schedule.id;
   // Read first: an approval that commits between the two reads then shows as an overlap.
   const asking = await findAsking(tx, schedule);
-  if (await tx.measurement.count({ where: { scheduleId, status: { in: ["running", "stopping"] } } }))
-    return skip("The measurement before it was still running.");
-  if ("problem" in version) return { outcome: "failed", reason: version.problem, measurement: null };
+  const running = await tx.measurement.findFirst({
+    where: { scheduleId, status: { in: ["running", "stopping"] } },
+    select: { id: true, startedAt: true, endedAt: true },
+  });
+  if (running && (await isStuck(tx, running)))
+    return fail(
+      `The measurement before it, ${running.id}, has ended no trial for ${STUCK_AFTER_HOURS} hours.`,
+    );
+  if (running) return skip("The measurement before it was still running.");
+  if ("problem" in version) return fail(version.problem);
 
   const { draft, hash } = version;
   const approvedHash = asking?.startedAt ? schedule.askingHash : schedule.approvedHash;
   const follows = schedule.followsLatest && !draft.project.settings.requireSecondApprover;
   const isApproved = follows || hash === approvedHash;
   if (!isApproved && hash === schedule.askingHash) {
-    if (asking?.status === "awaiting-approval") return skip("Its version still awaited approval.");
-    if (asking?.status === "declined" && ctx.actor.kind === "system") return skip(DECLINED);
+    if (asking?.status === "awaiting-approval")
+      return skip("Its version still awaited approval.", "unapproved");
+    if (asking?.status === "declined" && ctx.actor.kind === "system") return skip(DECLINED, "declined");
   }
 
   await withdraw(tx, asking, "The workflow has changed again.");
   const proposed = await propose(ctx, tx, schedule, draft);
   const approval = isApproved
-    ? { approvedHash: hash, askingId: null, askingHash: null }
+    ? { approvedHash: hash, askingId: null, askingHash: null, workflow: proposed.workflow }
     : { approvedHash, askingId: proposed.id, askingHash: hash };
   await tx.schedule.updateMany({
     where: { id: scheduleId },
-    data: { ...approval, workflow: proposed.workflow },
+    data: approval,
   });
   if (isApproved)
     return {
@@ -70,7 +95,24 @@ export async function fire(
   const reason = `${cause} Approving this also lets its schedule (${timing}) run this version unasked.`;
   await tx.measurement.updateMany({ where: { id: proposed.id }, data: { reason } });
   await queueStatusEvent(tx, measurementLifeCycle, { ...proposed, reason });
-  return { outcome: "asked", reason: cause, measurement: proposed };
+  // A workflow that changes before each firing is never skipped, and never measured either.
+  const isAskedAgain = asking !== null && asking.startedAt === null && ctx.actor.kind === "system";
+  return {
+    outcome: "asked",
+    reason: cause,
+    measurement: proposed,
+    lapse: isAskedAgain ? "unapproved" : undefined,
+  };
+}
+
+/** One that has ended before is only being verified again. */
+async function isStuck(
+  tx: Tx,
+  { id, startedAt, endedAt }: Pick<MeasurementRow, "id" | "startedAt" | "endedAt">,
+): Promise<boolean> {
+  const since = new Date(Date.now() - STUCK_AFTER_HOURS * HOUR_MS);
+  if (endedAt !== null || startedAt === null || startedAt > since) return false;
+  return (await tx.trial.count({ where: { measurementId: id, endedAt: { gt: since } } })) === 0;
 }
 
 export async function findAsking(tx: Tx, { askingId: id }: ScheduleRow): Promise<MeasurementRow | null> {
@@ -102,20 +144,15 @@ function propose(
 
 export async function recordOccurrence(
   tx: Tx,
-  { id: scheduleId, projectId, workflow }: ScheduleRow,
-  { outcome, reason, measurement }: Firing,
+  schedule: ScheduleRow,
+  { outcome, reason, measurement, lapse }: Firing,
   when: Pick<Rows.Occurrence, "dueAt" | "missed" | "actorName">,
 ): Promise<void> {
+  const scheduleId = schedule.id;
   const latest = { where: { scheduleId }, orderBy: { dueAt: "desc" } } as const;
-  if (outcome === "failed" && (await tx.occurrence.findFirst(latest))?.outcome !== "failed") {
-    await queueEvent(tx, { topic: "alerts", projectId }, (project) => ({
-      type: "schedule.failed",
-      headline: `The schedule of ${workflow} cannot start`,
-      detail: reason,
-      path: schedulePath(project, scheduleId),
-      data: { id: scheduleId, workflow, reason },
-    }));
-  }
+  if (lapse) await announceLapse(tx, schedule, { cause: lapse, reason: reason ?? "" });
+  if (outcome === "failed") await setProblem(tx, schedule, `${COULD_NOT_START} ${reason ?? ""}`);
+  else if (measurement && schedule.problem?.startsWith(COULD_NOT_START)) await setProblem(tx, schedule, null);
   await tx.occurrence.createMany({
     data: {
       scheduleId,

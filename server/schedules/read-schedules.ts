@@ -1,9 +1,14 @@
 import { describeCron, nextFirings } from "@/server/core/schedules/cron";
 import { fromStored } from "@/server/core/json";
-import type { OccurrenceOutcome, OccurrenceView, ScheduleView } from "@/server/core/schedules/schedule-view";
+import type {
+  DriftView,
+  OccurrenceOutcome,
+  OccurrenceView,
+  ScheduleView,
+} from "@/server/core/schedules/schedule-view";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { summarizeMeasurements, toMeasurementSummary } from "@/server/measurements/read-measurement";
-import { databaseNow } from "@/server/platform/database";
+import { databaseNow, type Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { findProject } from "@/server/projects/project";
@@ -85,27 +90,53 @@ async function toScheduleView(ctx: Context, row: ScheduleRow, setting: Setting):
     }),
   ]);
   const lastResult = ended && toMeasurementSummary(ended as MeasurementRow, baseUrl);
-  const isOverdue = nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE_AFTER_MS;
+  const overdueSince = nextAt && isOverdue(nextAt, now) ? nextAt.toISOString() : null;
   const firings = nextAt === null ? [] : nextFirings(row, now, SHOWN_FIRINGS);
   return {
     ...{ id, url: baseUrl + schedulePath(setting, id), projectId, workflow, cron, timezone },
     description: describeCron(cron),
-    status: isOverdue ? "overdue" : nextAt === null ? "paused" : "active",
-    overdueSince: isOverdue ? nextAt.toISOString() : null,
+    status: overdueSince ? "overdue" : nextAt === null ? "paused" : "active",
+    overdueSince,
     nextFirings: firings.map((firing) => firing.toISOString()),
     ...{ runs, maxCostUsd: options.maxCostUsd ?? null, followsLatest, watchesFile },
     awaitingApproval: asking?.status === "awaiting-approval" ? asking.id : null,
-    problem: asking?.status === "declined" ? DECLINED : findProblem({ lastOccurrence, lastResult }),
+    problem: asking?.status === "declined" ? DECLINED : row.problem,
+    lastFailingId: drift.alert && (await findLastFailing(ctx.db, id)),
     ...{ drift, lastResult, lastOccurrence },
     createdBy: row.creatorName,
     createdAt: row.createdAt.toISOString(),
   };
 }
 
-/** Without a verified trial the drift rule has nothing to judge, and its silence must not pass for health. */
-function findProblem(last: Pick<ScheduleView, "lastOccurrence" | "lastResult">): string | null {
-  const { lastOccurrence, lastResult } = last;
-  if (lastOccurrence?.outcome === "failed") return `It could not start. ${lastOccurrence.reason ?? ""}`;
-  if (!lastResult || lastResult.successRate !== null || lastResult.stoppedFor === "person") return null;
-  return `Its last measurement verified no trial. ${lastResult.reason ?? "Check its verifier."}`;
+async function findLastFailing(tx: Tx, scheduleId: string): Promise<string | null> {
+  const failing = await tx.measurement.findFirst({
+    where: { scheduleId, endedAt: { not: null }, trials: { some: { outcome: "failed" } } },
+    orderBy: { createdAt: "desc" },
+    select: { id: true },
+  });
+  return failing?.id ?? null;
+}
+
+function isOverdue(nextAt: Date | null, now: Date): boolean {
+  return nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE_AFTER_MS;
+}
+
+/** The project of each alert that an Inbox lists. Every open page asks for it, so it reads the schedules alone. */
+export async function listAlertedProjects({ db, env }: Context): Promise<string[]> {
+  const rows = await db.schedule.findMany({
+    select: { projectId: true, nextAt: true, driftJson: true, problem: true, askingId: true },
+  });
+  if (rows.length === 0) return [];
+  const now = await databaseNow(db, env);
+  const declined = await db.measurement.findMany({
+    where: { id: { in: rows.flatMap((row) => row.askingId ?? []) }, status: "declined" },
+    select: { id: true },
+  });
+  return rows.flatMap(({ projectId, nextAt, driftJson, problem, askingId }) =>
+    [
+      driftJson !== null && fromStored<DriftView>(driftJson).alert !== null,
+      isOverdue(nextAt, now),
+      problem !== null || declined.some(({ id }) => id === askingId),
+    ].flatMap((isAlert) => (isAlert ? projectId : [])),
+  );
 }

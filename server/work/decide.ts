@@ -27,6 +27,7 @@ export async function approveWork<Row extends WorkRow, View>(
   const approval = await work.prepareApproval(ctx, proposed, options);
 
   const started = await db.$transaction(async (tx) => {
+    await approval.writeFirst?.(tx);
     const row = await startWork(ctx, tx, work, proposed, approval.columns);
     await approval.write?.(tx);
     return row;

@@ -17,6 +17,7 @@ export interface WorkRow {
   reason: string | null;
   proposerId: string;
   proposerName: string;
+  coproposerIds: string | null;
   deciderName: string | null;
   startedAt: Date | null;
   endedAt: Date | null;
@@ -84,6 +85,8 @@ export interface LifeCycle<Row extends WorkRow> {
 /** What an approver's choices change, in the transaction that starts the work. */
 export interface Approval<Row> {
   columns?: Partial<Row>;
+  /** For rows that others lock before the job and the work. */
+  writeFirst?(tx: Tx): Promise<unknown>;
   write?(tx: Tx): Promise<unknown>;
 }
 

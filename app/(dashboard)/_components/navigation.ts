@@ -29,7 +29,7 @@ export function projectPages(project: Project): NavEntry[] {
       href: base,
       icon: Inbox,
       matches: /^\/p\/[^/]+$/,
-      count: project.waitingApprovals + project.permissionRequests,
+      count: project.waitingApprovals + project.permissionRequests + project.scheduleAlerts,
     },
     {
       label: "Runs",

@@ -58,6 +58,8 @@ export interface ScheduleView {
   /** Why it measures nothing at present. */
   problem: string | null;
   drift: DriftView;
+  /** While it drifts, its latest measurement with a failed trial. */
+  lastFailingId: string | null;
   lastResult: MeasurementSummary | null;
   lastOccurrence: OccurrenceView | null;
   createdBy: string;

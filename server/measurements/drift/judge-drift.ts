@@ -11,9 +11,11 @@ import type { OptimizationOptions } from "@/server/core/optimizations/optimizati
 import { describeDrift, type DriftAlert, type DriftView } from "@/server/core/schedules/schedule-view";
 import { assessDrift, DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
 import { tallyOf } from "@/server/core/statistics/rates";
+import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { WorkflowKey } from "@/server/measurements/read-measurement";
 import type { Rows, Tx } from "@/server/platform/database";
 import { queueEvent } from "@/server/webhooks/queue-event";
+import { judgeLapse } from "./lapses";
 import { lockSchedule, schedulePath, type ScheduleRow } from "./lock-schedule";
 
 /** The rule needs the first trials for its baseline, and has long forgotten all but the latest. */
@@ -24,10 +26,12 @@ interface JudgedTrial {
   category: Category | null;
 }
 
-/** Raises or clears a schedule's alert. Call it in the transaction that ends one of its measurements. */
-export async function judgeDrift(tx: Tx, scheduleId: string): Promise<void> {
+/** Raises or clears a schedule's alerts. Call it in the transaction that ends one of its measurements. */
+export async function judgeSchedule(tx: Tx, scheduleId: string, measurementId: string): Promise<void> {
   const schedule = await lockSchedule(tx, scheduleId);
-  if (schedule) await rejudge(tx, schedule, "has recovered");
+  if (!schedule) return;
+  await judgeLapse(tx, schedule, await findMeasurement(tx, measurementId));
+  await rejudge(tx, schedule, "has recovered");
 }
 
 /** A new baseline starts the watch afresh, which is how a person accepts a lower rate. */
@@ -57,7 +61,9 @@ async function rejudge(tx: Tx, schedule: ScheduleRow, clearedWords: string): Pro
     path: schedulePath(project, id),
     data: {
       ...{ id, workflow, baseline: { ...baseline } },
-      ...(alert && { recent: { ...alert.recent }, category: alert.grew?.category ?? null }),
+      ...(alert
+        ? { recent: { ...alert.recent }, category: alert.grew?.category ?? null }
+        : { ends: "schedule.drifted" }),
     },
   }));
 }
