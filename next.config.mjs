@@ -5,8 +5,8 @@ const BUNDLED = ["next", "react", "react-dom", "@trpc/client", "@trpc/server", "
 
 const CONTENT_SECURITY_POLICY = [
   "default-src 'self'",
-  // Next.js streams a page as inline scripts.
-  "script-src 'self' 'unsafe-inline'",
+  // Next.js streams a page as inline scripts, and React's development build uses eval.
+  `script-src 'self' 'unsafe-inline'${process.env.NODE_ENV === "development" ? " 'unsafe-eval'" : ""}`,
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data:",
   "object-src 'none'",

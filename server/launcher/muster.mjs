@@ -13,6 +13,7 @@ if (major < MINIMUM_NODE.major || (major === MINIMUM_NODE.major && minor < MINIM
 const { prepare } = await import("./prepare.mjs");
 const { pathToFileURL } = await import("node:url");
 const words = process.argv.slice(2);
-const root = await prepare({ dashboard: words[0] === "serve" && !words.includes("--help") });
+const servesBuild = words[0] === "serve" && !words.includes("--help") && process.env.MUSTER_DEV !== "1";
+const root = await prepare({ dashboard: servesBuild });
 Reflect.set(globalThis, Symbol.for("muster.packageRoot"), root);
 await import(pathToFileURL(`${root}/dist/cli.js`).href);

@@ -49,7 +49,7 @@ async function serve(platform: Platform, flags: Flags): Promise<void> {
   try {
     // The worker comes first, so that an interrupted run continues while the dashboard loads.
     if (flags.worker) worker = await (await import("@/worker/start-worker")).startWorker(platform, server);
-    const dashboard = await loadDashboard(server);
+    const dashboard = await loadDashboard(server, platform.env.variables.MUSTER_DEV === "1");
     const inngest = worker?.inngestEndpoint;
     server.serve(async (request, response) => {
       if (inngest && request.url?.split("?")[0] === "/api/inngest") inngest(request, response);

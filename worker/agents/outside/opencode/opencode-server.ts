@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import http from "node:http";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { createParser } from "eventsource-parser";
 import { z } from "zod";
 import { errorMessage } from "@/server/core/errors";
 import type { Variables } from "@/server/platform/environment";
@@ -120,11 +120,14 @@ export class OpenCodeServer {
     // Events that were missed are not sent again, so nothing can go on after a break.
     const broke = (): void => this.lost.resolve("Its server stopped sending events.");
     request.on("error", broke);
-    const lines = createInterface({ input: response }).on("error", broke).on("close", broke);
-    lines.on("line", (line) => {
-      const event = line.startsWith("data:") ? parseKnown(sessionEventSchema, line.slice(5)) : undefined;
-      if (event) this.sessions.emit(event.data.sessionID, event);
+    const parser = createParser({
+      onEvent: ({ data }) => {
+        const event = parseKnown(sessionEventSchema, data);
+        if (event) this.sessions.emit(event.data.sessionID, event);
+      },
     });
-    await once(lines, "line");
+    response.on("error", broke).on("close", broke);
+    response.setEncoding("utf8").on("data", (text: string) => parser.feed(text));
+    await once(response, "data");
   }
 }
