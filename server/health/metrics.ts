@@ -1,5 +1,6 @@
 import { databaseNow } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
+import { readSpendTotals } from "@/server/spend/read-spend";
 import { readFleet, WORKER_STATUSES } from "./workers";
 
 export const METRICS_CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
@@ -10,20 +11,11 @@ type Sample = [labels: string, value: number];
 /** The whole installation, read from the database. Sums can fall when a project is removed, so all are gauges. */
 export async function installationMetrics(ctx: Context): Promise<string> {
   const { workers, waiting } = await readFleet(ctx);
-  const [now, runs, { _sum: sums }] = await Promise.all([
+  const [now, runs, { _sum: sums }, spend] = await Promise.all([
     databaseNow(ctx.db, ctx.env),
     ctx.db.run.groupBy({ by: ["status"], where: { dryRun: false, deletedAt: null }, _count: true }),
-    ctx.db.run.aggregate({
-      where: { dryRun: false },
-      _sum: {
-        agentsStarted: true,
-        inputTokens: true,
-        outputTokens: true,
-        cacheReadTokens: true,
-        cacheWriteTokens: true,
-        pricedCostUsd: true,
-      },
-    }),
+    ctx.db.run.aggregate({ where: { dryRun: false }, _sum: { agentsStarted: true } }),
+    readSpendTotals(ctx.db),
   ]);
   const longestWaitMs = Math.max(0, ...waiting.map(({ since }) => now.getTime() - Date.parse(since)));
   const workersByStatus = WORKER_STATUSES.map((status): Sample => [
@@ -45,16 +37,16 @@ export async function installationMetrics(ctx: Context): Promise<string> {
     ),
     family("muster_runs", "Runs, without dry and deleted ones.", runsByStatus),
     family("muster_agents_started", "Agents started by all runs.", sums.agentsStarted ?? 0),
-    family("muster_tokens", "Tokens used by all runs.", [
-      ['{kind="input"}', sums.inputTokens ?? 0],
-      ['{kind="output"}', sums.outputTokens ?? 0],
-      ['{kind="cache-read"}', sums.cacheReadTokens ?? 0],
-      ['{kind="cache-write"}', sums.cacheWriteTokens ?? 0],
+    family("muster_tokens", "Tokens used by all runs and chats.", [
+      ['{kind="input"}', spend.inputTokens],
+      ['{kind="output"}', spend.outputTokens],
+      ['{kind="cache-read"}', spend.cacheReadTokens],
+      ['{kind="cache-write"}', spend.cacheWriteTokens],
     ]),
     family(
       "muster_priced_cost_usd",
-      "The cost of the model calls that have a price.",
-      sums.pricedCostUsd ?? 0,
+      "The cost of priced model calls, and what workflows reported.",
+      spend.costUsd,
     ),
     processMetrics(),
   ].join("");

@@ -1,6 +1,6 @@
 import { type CountedTrial, figuresOf } from "@/server/core/measurements/measurement-figures";
-import { roundUsd } from "@/server/core/agents/usage";
 import type { Tx } from "@/server/platform/database";
+import { readSpentUnder } from "@/server/spend/read-spend";
 
 /** Adds a batch of trials to each measurement, for whoever drives them to run. */
 export async function planMoreTrials(tx: Tx, ids: string[], trials: number): Promise<void> {
@@ -20,19 +20,8 @@ export async function recountTrials(tx: Tx, id: string): Promise<void> {
     },
   });
   const figuresJson = JSON.stringify(figuresOf(trials as CountedTrial[]));
-  const { runsUsd, loggedUsd } = await readSpending(tx, [id]);
   await tx.measurement.updateMany({
     where: { id },
-    data: { figuresJson, spentUsd: roundUsd(runsUsd + loggedUsd) },
+    data: { figuresJson, spentUsd: await readSpentUnder(tx, [id]) },
   });
-}
-
-/** What the runs of these measurements have cost, and what their scripts reported on top of that. */
-export async function readSpending(tx: Tx, ids: string[]): Promise<{ runsUsd: number; loggedUsd: number }> {
-  const runs = await tx.run.aggregate({ where: { parentId: { in: ids } }, _sum: { pricedCostUsd: true } });
-  const trials = await tx.trial.aggregate({
-    where: { measurementId: { in: ids } },
-    _sum: { loggedUsd: true },
-  });
-  return { runsUsd: runs._sum.pricedCostUsd ?? 0, loggedUsd: trials._sum.loggedUsd ?? 0 };
 }

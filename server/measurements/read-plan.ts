@@ -15,6 +15,7 @@ import { settingsOf } from "@/server/runs/run-settings";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
 import type { Subject } from "@/server/definitions/workflow-md/markdown-workflow";
+import { warnOfDailyCap } from "./daily-cap";
 import { findLead, sidesOf } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
@@ -111,6 +112,7 @@ export async function planOf(
       ...(markdown?.warnings ?? []),
       ...(draft.script?.warnings.map(describeProblem) ?? []),
       ...models.warnings,
+      ...(await warnOfDailyCap(ctx.db, draft)),
     ],
   };
 }

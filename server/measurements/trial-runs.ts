@@ -156,7 +156,7 @@ function subjectRun(draft: MeasurementDraft, trial: TrialInput): RunDraft {
   return stepRun(draft, {
     label,
     prompt,
-    task: task.kind === "shell" ? { ...task, acceptedStatuses } : task,
+    task: task.kind === "shell" ? { ...task, acceptedStatuses, isTrial: true } : task,
   });
 }
 

@@ -13,9 +13,7 @@ import type {
 import { isLive } from "@/server/core/runs/run-status";
 import type { Verdict } from "@/server/core/statistics/verdicts";
 import { DAY_MS } from "@/server/core/time";
-import { roundUsd } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
-import { readSpending } from "@/server/measurements/count-trials";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { toMeasurementSummary, type WorkflowKey } from "@/server/measurements/read-measurement";
 import type { Prisma, Tx } from "@/server/platform/database";
@@ -23,6 +21,7 @@ import type { BranchDiff } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { workTopic } from "@/server/work/announce";
+import { readSpentUnder } from "@/server/spend/read-spend";
 import {
   findOptimization,
   findRounds,
@@ -64,7 +63,7 @@ export async function describeOptimization(
   const rounds = await findRounds(tx, id);
   const rows = await tx.measurement.findMany({ where: { parentId: id }, omit: MEASUREMENT_BODY });
   const parts = rows.map((part) => toMeasurementSummary(part as MeasurementRow, baseUrl));
-  const { runsUsd, loggedUsd } = await readSpending(tx, [id, ...rows.map((part) => part.id)]);
+  const spentUsd = await readSpentUnder(tx, [id, ...rows.map((part) => part.id)]);
   const partOf = (partId: string | null): MeasurementSummary | null =>
     parts.find((part) => part.id === partId) ?? null;
   const baseline = partOf(baselineId);
@@ -75,7 +74,7 @@ export async function describeOptimization(
     trials: parts.reduce((sum, part) => sum + part.runs, 0),
     mostTrials: mostTrials(optionsOf(row)),
     rounds: rounds.map((round) => toRoundView(round, partOf(round.beforeId), partOf(round.afterId))),
-    caps: { maxCostUsd, spentUsd: roundUsd(runsUsd + loggedUsd) },
+    caps: { maxCostUsd, spentUsd },
     latest: latestId === baselineId ? null : partOf(latestId),
     ...{ remedies, baseline, missingWorker: null },
   };

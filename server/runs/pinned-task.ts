@@ -11,6 +11,8 @@ export interface ShellTask extends FilledShell {
   inputRunId: string | null;
   /** What the Setup Command starts in the background goes on for the trials. */
   isSetup?: boolean;
+  /** It is a trial's task, which a cap holds back. A verifier checks what has been paid for, so it goes ahead. */
+  isTrial?: boolean;
 }
 
 export interface HttpTask {

@@ -11,6 +11,7 @@ import type { Context } from "@/server/platform/platform";
 import { describeMcpServer } from "@/server/projects/mcp-config";
 import { findProject } from "@/server/projects/project";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
+import { dailyCapWarnings } from "@/server/spend/daily-cap";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
@@ -84,6 +85,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...script.warnings.map(describeProblem),
       ...preview.warnings,
       ...runtime.warnings,
+      ...(await dailyCapWarnings(ctx.db, project.id, "the run will pause at its first model call")),
       ...estimateWarnings(preview, agents, maxAgents),
       ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
         ? [ONLY_PUSHED_FILES]

@@ -5,9 +5,9 @@ import { listAmongRuns } from "@/server/measurements/list-among-runs";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
-import { readDailySpend } from "@/server/projects/daily-spend";
 import { findProject } from "@/server/projects/project";
 import { findRunSummaries, listRuns } from "@/server/runs/list-runs";
+import { readSpentToday } from "@/server/spend/read-spend";
 
 const LISTED_RUNS = 50;
 const LATEST_RUNS = 6;
@@ -40,7 +40,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     oldest("paused"),
     oldest("running", "stopping"),
     listRuns(ctx, { projectId, limit: LATEST_RUNS }),
-    readDailySpend(ctx.db, projectId),
+    readSpentToday(ctx.db, projectId),
     loadModelCatalog(ctx),
     listOpenMeasurements(ctx, { projectId }),
     listAmongRuns(ctx, { projectId, limit: LATEST_RUNS }),

@@ -6,13 +6,14 @@ import type { Figures, MeasurementSummary } from "@/server/core/measurements/mea
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
-import { DAY_MS } from "@/server/core/time";
+import { DAY_MS, utcDay } from "@/server/core/time";
 import type { WorkKind } from "@/server/core/work/work-kind";
 import { roundUsd } from "@/server/core/agents/usage";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { listWaitingOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import { findRunSummaries } from "@/server/runs/list-runs";
+import { groupSpend } from "@/server/spend/read-spend";
 
 const LISTED_PLANS = 50;
 
@@ -24,7 +25,7 @@ export interface Totals extends Pick<
   "passed" | "failed" | "unverified" | "successRate" | "interval" | "categories"
 > {
   measurements: number;
-  /** On priced models, and what commands reported. */
+  /** On priced models, and what commands and scripts reported. */
   spentUsd: number;
 }
 
@@ -51,12 +52,12 @@ interface Entry {
   costUsd?: number;
 }
 
-/** Reliability, spend and waiting approvals across projects. It reads daily sums and stored figures, never old runs. */
+/** Reliability, spend and waiting approvals across projects. It reads the ledger and stored figures, never old runs. */
 export async function readOverview(ctx: Context, input: z.infer<typeof overviewSchema>): Promise<Overview> {
   const { db } = ctx;
   const now = Date.now();
   const days = Array.from({ length: input.days }, (_, back) =>
-    dayOf(new Date(now - back * DAY_MS)),
+    utcDay(new Date(now - back * DAY_MS)),
   ).reverse();
   const [firstDay = ""] = days;
   const projects = await db.project.findMany({
@@ -69,7 +70,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
       where: { endedAt: { gte: new Date(firstDay) } },
       select: { projectId: true, parentId: true, versionId: true, endedAt: true, figuresJson: true },
     }),
-    db.dailySpend.findMany({ where: { projectId: { in: [...projectIds] }, day: { gte: firstDay } } }),
+    groupSpend(db, ["projectId", "day"], { projectId: { in: [...projectIds] }, day: { gte: firstDay } }),
     findRunSummaries(ctx, {
       where: { status: "awaiting-approval" },
       orderBy: { createdAt: "asc" },
@@ -81,7 +82,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
   // An import, an old version that is run again and a candidate fix say nothing about the workflows as they are.
   const measured = ended.flatMap(({ projectId, parentId, versionId, endedAt, figuresJson }) =>
     endedAt && versionId !== null && parentId === null && projectIds.has(projectId)
-      ? [{ projectId, day: dayOf(endedAt), figures: fromStored<Figures>(figuresJson) }]
+      ? [{ projectId, day: utcDay(endedAt), figures: fromStored<Figures>(figuresJson) }]
       : [],
   );
   const entries: Entry[] = [...measured, ...spends];
@@ -98,10 +99,6 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
       optimizations: optimizations.toReversed(),
     },
   };
-}
-
-function dayOf(time: Date): string {
-  return time.toISOString().slice(0, 10);
 }
 
 function groupBy(entries: Entry[], key: "day" | "projectId"): Map<string, Entry[]> {

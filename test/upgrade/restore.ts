@@ -12,6 +12,9 @@ import { SETTINGS } from "./story";
 
 const FIXTURES = path.join(import.meta.dirname, "fixtures");
 
+/** Tables and columns whose values a migration has moved to the spend ledger. */
+const MOVED = ["DailySpend", "Trial.loggedUsd"];
+
 /** Each release that brought a migration, by the name of its last one. */
 export const RELEASES = fs.readdirSync(FIXTURES).map((file) => path.basename(file, ".json"));
 
@@ -58,13 +61,14 @@ export async function restoreRelease(release: string, extra: Record<string, stri
     }
   });
 
-  /** Every value in the columns that the release had, except in the tables `without`. */
+  /** Every value in the columns that the release had, except those that have moved and the tables `without`. */
   const readStored = async (from = db, without: string[] = []) => {
     const all = {};
     for (const [table, rows] of Object.entries<object[]>(stored)) {
-      if (without.includes(table)) continue;
+      if (without.includes(table) || MOVED.includes(table)) continue;
+      const kept = Object.keys(rows[0]).filter((name) => !MOVED.includes(`${table}.${name}`));
       // Without the table's name, SQLite takes a column that is gone for a string.
-      const columns = Object.keys(rows[0]).map((name) => `"${table}"."${name}"`);
+      const columns = kept.map((name) => `"${table}"."${name}"`);
       all[table] = await from.$queryRawUnsafe(`SELECT ${columns} FROM "${table}" ORDER BY ${columns}`);
     }
     return all;

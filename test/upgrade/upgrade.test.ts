@@ -4,6 +4,7 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
 import { seal, unseal } from "@/server/platform/secrets";
+import { readSpendTotals } from "@/server/spend/read-spend";
 import { OWNER } from "@/test/support/dashboard";
 import { loopbackServer } from "@/test/support/loopback-server";
 import { startModelServer } from "@/test/support/model-server";
@@ -39,6 +40,8 @@ for (const release of RELEASES) {
       for (const { procedure, id, data } of old.answers)
         expect((await call(bearer(old.token), procedure, { id })).data, id).toMatchObject(data);
       const { projectId } = old;
+      // The release's daily total of $0.50, and the $0.50 that a command reported beside it.
+      expect(await readSpendTotals(ctx.db, { projectId })).toMatchObject({ costUsd: 1 });
       expect((await callAsOwner("sessions.changes", { id: old.sessionId })).entries).toHaveLength(7);
       expect(await callAsOwner("schedules.occurrences", { id: old.scheduleId })).toHaveLength(1);
       expect(JSON.stringify(await callAsOwner("measurements.leaderboard", { projectId }))).toContain(

@@ -109,11 +109,13 @@ export class AgentHost {
   }
 
   /** Ask right before each request. When it gives false, the agent has ended. */
-  async mayCallModel(): Promise<boolean> {
+  async mayCallModel({ promptTokens = 0, canWait = true } = {}): Promise<boolean> {
     const { maxTurns } = this.job.limits;
     if (this.turns >= maxTurns)
       this.fail("turn-limit", `The agent had no answer after ${count(maxTurns, "turn")}.`);
-    const pause = this.outcome ? null : await this.observer.beforeModelCall();
+    const onWait = canWait ? this.recordWait : null;
+    const call = { model: this.job.model, promptTokens, signal: this.signal, onWait };
+    const pause = this.outcome ? null : await this.observer.beforeModelCall(call);
     if (pause) this.end({ status: "paused", pause });
     return !this.outcome;
   }

@@ -73,10 +73,22 @@ export interface AgentJob {
   signal: AbortSignal;
 }
 
+/** A model call that is about to be made. */
+export interface NextCall {
+  model: string | null;
+  /** An estimate, or 0 when only an outside program knows. */
+  promptTokens: number;
+  signal: AbortSignal;
+  /** Null when the call is made whatever the answer, so that waiting would gain nothing. */
+  onWait: ((wait: Wait | null) => void) | null;
+}
+
 /** How an agent reports to whoever stores its work. Only `beforeModelCall` is waited for. */
 export interface AgentObserver {
-  /** A pause ends the agent, unfinished, before it spends anything more. */
-  beforeModelCall(): Promise<Pause | null>;
+  /** Near a cap it waits for other calls. A pause ends the agent, unfinished, before it spends anything more. */
+  beforeModelCall(call: NextCall): Promise<Pause | null>;
+  /** The call is no longer in flight, whether or not it was billed. */
+  afterModelCall?(): void;
   /** Every new entry of the conversation, the prompt included. */
   onMessage(message: Message): void;
   /** Once per model call, whether or not it led anywhere. */

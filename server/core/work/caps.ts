@@ -2,7 +2,7 @@ import type { Pause } from "@/server/core/agents/agent-outcome";
 import { formatUsd } from "@/server/core/text/format";
 import { count } from "@/server/core/text/text";
 
-// Each gives the pause that its cap calls for, or null while there is room.
+// A check gives the pause that its cap calls for, or null while there is room.
 
 export function checkAgentCap(started: number, maxAgents: number): Pause | null {
   if (started < maxAgents) return null;
@@ -19,8 +19,7 @@ export function checkCostCap(spentUsd: number, maxCostUsd: number | null): Pause
   };
 }
 
-export function checkDailyCap(spentTodayUsd: number, dailyCostUsd: number): Pause | null {
-  if (spentTodayUsd < dailyCostUsd) return null;
+export function dailyCapPause(dailyCostUsd: number): Pause {
   return {
     cause: "daily-cap",
     message: `The project reached its daily cost cap of ${formatUsd(dailyCostUsd)}. Resume after midnight UTC, or raise the cap in the project's settings.`,

@@ -5,7 +5,7 @@ import { MAX_MESSAGE_LENGTH } from "@/server/core/sessions/session-view";
 import { deleteSession } from "@/server/kinds/delete-session";
 import { removeProject } from "@/server/kinds/remove-project";
 import { setPrice } from "@/server/models/model-settings";
-import { readDailySpend } from "@/server/projects/daily-spend";
+import { readSpentToday } from "@/server/spend/read-spend";
 import { updateProject } from "@/server/projects/update-project";
 import { retryTurn, stopTurn } from "@/server/sessions/control-turn";
 import { listSessions } from "@/server/views/list-sessions";
@@ -175,7 +175,7 @@ describe("a turn that cannot go on", () => {
     await send(id, "Twice");
 
     expect((await transcript(id)).at(-1)).toContain("daily cost cap of $2.00");
-    expect(await readDailySpend(ctx.db, project.id)).toBe(2);
+    expect(await readSpentToday(ctx.db, project.id)).toBe(2);
     expect(model.requests).toHaveLength(1);
   });
 

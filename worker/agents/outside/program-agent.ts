@@ -92,7 +92,7 @@ export class ProgramAgent {
 
   /** For a program that does not wait for leave to call the model: a pause or a limit interrupts it. */
   checkLimits(): void {
-    this.host.mayCallModel().catch((error: unknown) => this.host.crash(error));
+    this.host.mayCallModel({ canWait: false }).catch((error: unknown) => this.host.crash(error));
   }
 
   /** The program is about to try a model call again. No retry mends a bad key, a spent quota or an unknown model. */

@@ -15,9 +15,10 @@ import type { Rows } from "@/server/platform/database";
 import { newMarker } from "@/server/definitions/workflow-md/placeholders";
 import { driveChildRun, Interruption, type TrialDrive } from "@/worker/drivers/shared/child-runs";
 import { endSetups } from "@/worker/drivers/shared/setup-processes";
+import { isCommandOverDailyCap } from "@/server/measurements/daily-cap";
+import { readSpentUnder } from "@/server/spend/read-spend";
 import { prepareSide, type Side } from "./prepare-side";
 import { endSetupsOfDeadHolder, hasLostSetup, runSetup } from "./setup-command";
-import { readSpentUsd } from "@/worker/drivers/run/shared-cap";
 import { sweepTrialPlaces } from "./trial-places";
 import { TrialSteps } from "./trial-steps";
 
@@ -107,7 +108,7 @@ class TrialLoop {
       if (!side || index === undefined) return;
       await this.keepDistance(spacingMs, parallel);
       if (this.obstacles.length > 0) return;
-      await this.checkMayStart();
+      await this.checkMayStart(side);
       await this.restoreSetup(side);
       this.carry(side, await this.addTrial(side, index));
     }
@@ -157,15 +158,16 @@ class TrialLoop {
     return this.startedAtMs + (this.drive.slice.durationMs ?? Infinity);
   }
 
-  private async checkMayStart(): Promise<void> {
+  private async checkMayStart({ subject }: Side): Promise<void> {
     const { platform, slice, stop, ids, maxCostUsd } = this.drive;
     if (stop.aborted) throw new Interruption("person");
     // However short the slice, each drive starts one trial.
     if (slice.drain.aborted || (this.hasStarted && Date.now() > this.sliceEndMs))
       throw new Interruption("leaving");
     this.hasStarted = true;
-    const spentUsd = maxCostUsd === null ? 0 : await readSpentUsd(platform.db, ids);
+    const spentUsd = maxCostUsd === null ? 0 : await readSpentUnder(platform.db, ids);
     if (spentUsd > 0 && spentUsd >= (maxCostUsd ?? 0)) throw new Interruption("cost-cap");
+    if (await isCommandOverDailyCap(platform.db, subject)) throw new Interruption("daily-cap");
   }
 
   private addTrial({ subject }: Side, index: number): Promise<Rows.Trial> {

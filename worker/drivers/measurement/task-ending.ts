@@ -15,7 +15,7 @@ const QUOTED_FAILURES = 5;
 
 export type TrialFigures = Pick<
   Rows.Trial,
-  "durationMs" | "turns" | "efficiency" | "inputTokens" | "outputTokens" | "costUsd" | "loggedUsd"
+  "durationMs" | "turns" | "efficiency" | "inputTokens" | "outputTokens" | "costUsd"
 >;
 
 export interface RunFailure extends Failure {
@@ -78,7 +78,7 @@ export async function readFigures(db: Tx, run: RunRow, trial: Rows.Trial): Promi
   const reported = await readReported(db, run.id);
   const { _sum, _min, _max } = await db.agentCall.aggregate({
     where: { runId: run.id },
-    _sum: { efficientTurns: true },
+    _sum: { efficientTurns: true, pricedCostUsd: true },
     _min: { startedAt: true },
     _max: { endedAt: true },
   });
@@ -97,13 +97,12 @@ export async function readFigures(db: Tx, run: RunRow, trial: Rows.Trial): Promi
       reported.inputTokens,
     ),
     outputTokens: known(usage.outputTokens, reported.outputTokens),
-    costUsd: known(usage.costUsd, reported.costUsd),
-    loggedUsd: reported.costUsd ?? 0,
+    costUsd: known(run.hasUnpricedUsage ? null : (_sum.pricedCostUsd ?? 0), reported.costUsd),
   };
 }
 
 function commandFigures({ durationMs, reported: { failure, ...usage } }: TaskOutput): TrialFigures {
-  return { ...usage, durationMs, efficiency: null, loggedUsd: 0 };
+  return { ...usage, durationMs, efficiency: null };
 }
 
 /** A command's turns and cost are known only once it has ended, so its limits are checked then. */

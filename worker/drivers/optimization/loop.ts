@@ -13,7 +13,7 @@ import {
 import type { Prisma, Tx } from "@/server/platform/database";
 import { workTopic } from "@/server/work/announce";
 import type { TrialDrive } from "@/worker/drivers/shared/child-runs";
-import { readSpentUsd } from "@/worker/drivers/run/shared-cap";
+import { readSpentUnder } from "@/server/spend/read-spend";
 
 export type LoopDrive = Omit<TrialDrive, "ids" | "maxCostUsd">;
 
@@ -102,6 +102,6 @@ export class Loop {
   private async spentBeside(ids: string[]): Promise<number> {
     const { db } = this.drive.platform;
     const others = (await findRunParents(db, this.row.id)).filter((id) => !ids.includes(id));
-    return readSpentUsd(db, others);
+    return readSpentUnder(db, others);
   }
 }

@@ -1,4 +1,6 @@
 import type { AgentOutcome, Pause } from "@/server/core/agents/agent-outcome";
+import type { NextCall } from "@/worker/agents/agent-job";
+import type { Spender } from "@/worker/drivers/shared/spender";
 import type { AskedCall, CallLedger, FinalOutcome } from "./call-ledger";
 import type { CallPerformer } from "./call-performer";
 import type { DriveState } from "./drive-state";
@@ -26,7 +28,7 @@ export class AgentPool {
     private readonly ledger: CallLedger,
     private readonly performer: CallPerformer,
   ) {
-    this.guard = new SpendingGuard(state.platform, state.run, state.journal);
+    this.guard = new SpendingGuard(state);
   }
 
   /** True when no agent works and none will start, although the run has not ended. */
@@ -75,6 +77,7 @@ export class AgentPool {
     this.isStarting = false;
     for (const { abort } of this.slots.values()) abort.abort();
     await Promise.all(Array.from(this.slots.values(), (slot) => slot.finished));
+    await this.guard.close();
   }
 
   private get isOutOfMoney(): boolean {
@@ -97,9 +100,14 @@ export class AgentPool {
     journal.updateCall(call, { status: "running", startedAt: call.startedAt ?? new Date() });
     journal.updateRun({ phase: call.phase });
     const abort = new AbortController();
+    const spender = this.guard.newSpender();
     // The slot stays taken until the answer is committed, so a crash repeats no more calls than run at once.
     const finished = this.performer
-      .perform(asked, abort.signal, () => this.beforeModelCall(abort))
+      .perform(asked, abort.signal, {
+        beforeCall: (next) => this.beforeModelCall(abort, spender, next),
+        afterCall: (costUsd) => spender.afterCall(costUsd),
+      })
+      .finally(() => spender.afterCall())
       .then((outcome) => this.record(asked, outcome))
       .then(() => {
         this.slots.delete(call.id);
@@ -110,11 +118,16 @@ export class AgentPool {
     this.slots.set(call.id, { asked, abort, finished });
   }
 
-  private async beforeModelCall(abort: AbortController): Promise<Pause | null> {
+  private async beforeModelCall(
+    abort: AbortController,
+    spender: Spender,
+    next: NextCall,
+  ): Promise<Pause | null> {
     try {
+      const pause = this.isOutOfMoney || this.isDraining ? null : await spender.beforeCall(next);
       await this.state.lease.confirm();
       if (this.isDraining) abort.abort();
-      return this.isOutOfMoney ? this.pause : await this.guard.beforeModelCall();
+      return this.isOutOfMoney ? this.pause : pause;
     } catch (error) {
       // A fault of the database must not be taken for the agent's own.
       abort.abort();

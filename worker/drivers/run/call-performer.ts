@@ -1,5 +1,5 @@
 import { lowerAccess } from "@/server/core/agents/access";
-import type { AgentOutcome, Pause } from "@/server/core/agents/agent-outcome";
+import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import type { Message } from "@/server/core/agents/conversation";
 import { personalDirectory } from "@/server/projects/project-directory";
 import { callModel, NO_MODEL } from "@/server/runs/call-model";
@@ -11,9 +11,8 @@ import type { AgentJob, AgentTool, Workspace } from "@/worker/agents/agent-job";
 import { runAgent } from "@/worker/agents/run-agent";
 import { connectMcpServers } from "@/worker/agents/tools/mcp-tools";
 import { performTask } from "./perform-task";
-import { checkSharedCap } from "./shared-cap";
 import type { AskedCall } from "./call-ledger";
-import { CallRecorder } from "./call-recorder";
+import { CallRecorder, type CallSpender } from "./call-recorder";
 import type { DriveState } from "./drive-state";
 import { inOwnWorktree } from "./isolation";
 
@@ -25,18 +24,12 @@ export class CallPerformer {
 
   constructor(private readonly state: DriveState) {}
 
-  async perform(
-    asked: AskedCall,
-    signal: AbortSignal,
-    beforeModelCall: () => Promise<Pause | null>,
-  ): Promise<AgentOutcome> {
+  async perform(asked: AskedCall, signal: AbortSignal, spender: CallSpender): Promise<AgentOutcome> {
     const { platform, journal, run, settings } = this.state;
     const { call } = asked;
     // An agent that a pause or a crash interrupted goes on from where its conversation stands.
     const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
-    const mayCallModel = async (): Promise<Pause | null> =>
-      (await beforeModelCall()) ?? checkSharedCap(this.state);
-    const recorder = new CallRecorder(journal, call, own.length, mayCallModel);
+    const recorder = new CallRecorder(journal, call, own.length, spender);
     const { task } = settings;
     try {
       if (task && task.kind !== "agent") return await performTask(this.state, task, asked, recorder, signal);

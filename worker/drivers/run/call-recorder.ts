@@ -1,11 +1,15 @@
 import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
 import type { Message } from "@/server/core/agents/conversation";
 import { storableText } from "@/server/core/text/text";
-import type { Usage } from "@/server/core/agents/usage";
-import type { AgentObserver } from "@/worker/agents/agent-job";
+import { roundUsd, type Usage } from "@/server/core/agents/usage";
+import type { Reported } from "@/server/core/measurements/measurement-events";
+import type { AgentObserver, NextCall } from "@/worker/agents/agent-job";
+import type { Spender } from "@/worker/drivers/shared/spender";
 import type { Call, Journal } from "./journal";
 
 const ACTIVITY_RESOLUTION_MS = 2000;
+
+export type CallSpender = Pick<Spender, "beforeCall" | "afterCall">;
 
 /** Journals what one agent says, spends and waits for. */
 export class CallRecorder implements AgentObserver {
@@ -16,8 +20,16 @@ export class CallRecorder implements AgentObserver {
     private readonly journal: Journal,
     private readonly call: Call,
     private nextPosition: number,
-    readonly beforeModelCall: () => Promise<Pause | null>,
+    private readonly spender: CallSpender,
   ) {}
+
+  beforeModelCall(next: NextCall): Promise<Pause | null> {
+    return this.spender.beforeCall(next);
+  }
+
+  afterModelCall(): void {
+    this.spender.afterCall();
+  }
 
   onMessage(message: Message): void {
     this.journal.addMessage(this.call, this.nextPosition++, message);
@@ -32,6 +44,15 @@ export class CallRecorder implements AgentObserver {
 
   onUsage(usage: Usage): void {
     this.journal.addUsage(this.call, usage);
+    this.spender.afterCall(usage.costUsd ?? 0);
+  }
+
+  /** What a command says that it spent. One that is interrupted and runs again has spent both times. */
+  onReport(reported: Reported): void {
+    const { journal, call } = this;
+    journal.updateCall(call, { pricedCostUsd: roundUsd(call.pricedCostUsd + (reported.costUsd ?? 0)) });
+    journal.addReported(reported);
+    this.spender.afterCall(reported.costUsd ?? 0);
   }
 
   onWait(wait: Wait | null): void {

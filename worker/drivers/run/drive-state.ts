@@ -4,6 +4,7 @@ import type { ModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
 import type { RunRow } from "@/server/runs/find-run";
 import type { RunSettings } from "@/server/runs/run-settings";
+import type { SpendAccount } from "@/server/spend/spend-account";
 import type { Journal } from "./journal";
 import type { ReleaseQueue } from "./release-queue";
 import type { RunLog } from "./run-log";
@@ -15,6 +16,7 @@ export interface DriveState {
   /** As it was when the drive began. `journal.progress` has the current figures. */
   run: RunRow;
   settings: RunSettings;
+  account: SpendAccount;
   /** The project's files on this machine. */
   directory: string;
   models: ModelCatalog;

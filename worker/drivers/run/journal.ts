@@ -1,15 +1,24 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
+import type { Reported } from "@/server/core/measurements/measurement-events";
 import type { AgentRequest } from "@/server/core/runs/script-protocol";
-import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
+import {
+  addUsage,
+  NO_USAGE,
+  roundUsd,
+  type Usage,
+  type UsageTotals,
+  usageTotalsOf,
+} from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Rows, Tx } from "@/server/platform/database";
 import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
-import { addDailySpend } from "@/server/projects/daily-spend";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import { workTopic } from "@/server/work/announce";
+import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
+import type { SpendAccount } from "@/server/spend/spend-account";
 import { updateCalls } from "./update-calls";
 
 /** What only viewers wait for is written this much later, together with whatever else has come up by then. */
@@ -29,7 +38,7 @@ class Batch {
   readonly logLines: Omit<Rows.LogLine, "revision">[] = [];
   readonly steps = new Map<string, Step>();
   readonly children: PinnedChild[] = [];
-  spentUsd = 0;
+  readonly spend = new UnrecordedSpend();
 }
 
 /**
@@ -48,6 +57,7 @@ export class Journal {
     private readonly platform: Platform,
     private readonly lease: Lease,
     private readonly run: RunRow,
+    private readonly account: SpendAccount,
     private readonly onFault: (error: unknown) => void,
   ) {
     this.progress = {
@@ -81,8 +91,15 @@ export class Journal {
   addUsage(call: Call, usage: Usage): void {
     this.updateCall(call, addUsage(call, usage));
     this.updateRun(addUsage(this.progress, usage));
-    const batch = this.open();
-    batch.spentUsd = roundUsd(batch.spentUsd + (usage.costUsd ?? 0));
+    this.open().spend.add("agent", call.model, usage);
+  }
+
+  /** What a command or the script says that it spent, on its own and not through an agent. */
+  addReported({ costUsd, inputTokens, outputTokens }: Reported): void {
+    if (this.run.dryRun || !(costUsd || inputTokens || outputTokens)) return;
+    this.updateRun({ pricedCostUsd: roundUsd(this.progress.pricedCostUsd + (costUsd ?? 0)) });
+    const tokens = { inputTokens: inputTokens ?? 0, outputTokens: outputTokens ?? 0 };
+    this.open().spend.add("reported", null, { ...NO_USAGE, ...tokens, costUsd });
   }
 
   addMessage(call: Call, position: number, message: Message): void {
@@ -155,6 +172,6 @@ export class Journal {
       await tx.runStep.upsert({ where, create: { runId, ...step }, update: step });
     }
     for (const child of batch.children) await tx.runChild.createMany({ data: { runId, ...child } });
-    if (batch.spentUsd > 0) await addDailySpend(tx, this.run.projectId, batch.spentUsd);
+    for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);
   }
 }

@@ -1,11 +1,11 @@
-import type { AgentOutcome, FailureCause } from "@/server/core/agents/agent-outcome";
+import type { AgentOutcome, FailureCause, Pause } from "@/server/core/agents/agent-outcome";
 import { isMusterError } from "@/server/core/errors";
 import { formatDuration } from "@/server/core/text/format";
 import { readEvents } from "@/server/core/measurements/measurement-events";
-import { roundUsd } from "@/server/core/agents/usage";
 import type { HttpTask, ShellTask } from "@/server/runs/pinned-task";
 import { saveTaskOutput } from "@/server/measurements/task-output";
 import { knownSecrets } from "@/worker/agents/known-secrets";
+import { readUsualCall } from "@/server/spend/read-spend";
 import type { AskedCall } from "./call-ledger";
 import type { CallRecorder } from "./call-recorder";
 import type { DriveState } from "./drive-state";
@@ -25,6 +25,9 @@ export async function performTask(
 ): Promise<AgentOutcome> {
   const { lease, journal, run, settings } = state;
   const secrets = await knownSecrets(state.platform, state.models);
+  const pause = await awaitRoom(state, task, recorder, signal);
+  if (pause) return { status: "paused", pause };
+  if (signal.aborted) return { status: "aborted" };
   recorder.onMessage(
     call.lastActivityAt === null
       ? { role: "user", text: request.prompt }
@@ -36,6 +39,7 @@ export async function performTask(
   const { ending, problem, ...output } = secrets.data(
     await carryOut(state, task, signal, () => recorder.onActivity()),
   );
+  recorder.onReport(output.reported);
   if (ending === "aborted") return { status: "aborted" };
 
   const failure =
@@ -51,7 +55,6 @@ export async function performTask(
   const { costUsd, turns } = output.reported;
   const usage = {
     turns: Math.round(Math.min(turns ?? 0, 1e9)),
-    pricedCostUsd: roundUsd(costUsd ?? 0),
     hasUnpricedUsage: costUsd === null,
   };
   journal.updateCall(call, { ...usage, efficientTurns: 0 });
@@ -61,6 +64,23 @@ export async function performTask(
   const cause: FailureCause = ending === "timed-out" ? "deadline" : "command";
   const message = `${failure}\n${excerpt(output.output, QUOTED_OUTPUT_LENGTH)}`.trim();
   return { status: "failed", cause, message, tries: 0 };
+}
+
+/** A trial's command that has reported a cost before is held to the caps like a model call. */
+async function awaitRoom(
+  { platform, account: { projectId, workflow } }: DriveState,
+  task: ShellTask | HttpTask,
+  recorder: CallRecorder,
+  signal: AbortSignal,
+): Promise<Pause | null> {
+  if (task.kind !== "shell" || !task.isTrial) return null;
+  if (!(await readUsualCall(platform.db, { projectId, workflow, source: "reported" }))) return null;
+  return recorder.beforeModelCall({
+    model: null,
+    promptTokens: 0,
+    signal,
+    onWait: (wait) => recorder.onWait(wait),
+  });
 }
 
 async function carryOut(

@@ -40,14 +40,14 @@ export class RunDrive {
   constructor(
     base: Pick<
       DriveState,
-      "platform" | "lease" | "run" | "settings" | "directory" | "models" | "categoryRules"
+      "platform" | "lease" | "run" | "settings" | "account" | "directory" | "models" | "categoryRules"
     >,
     stored: StoredRun,
     private readonly slice: Slice,
   ) {
     const notify = (): void => this.wakeUp();
     const fail = (error: unknown): void => this.interrupt({ type: "fault", error });
-    const journal = new Journal(base.platform, base.lease, base.run, fail);
+    const journal = new Journal(base.platform, base.lease, base.run, base.account, fail);
     const releases = new ReleaseQueue(journal, stored.nextReleaseOrder, notify);
     this.state = { ...base, journal, releases, log: new RunLog(journal, stored.logLines), notify, fail };
     this.ledger = new CallLedger(this.state, stored.calls, stored.nextPosition);

@@ -9,6 +9,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import type { Driver, Slice } from "@/worker/drivers/driver";
+import { accountOfRun } from "@/server/spend/spend-account";
 import { endAttempt } from "./end-attempt";
 import { sweepRunWorktrees } from "./isolation";
 import type { Call } from "./journal";
@@ -76,16 +77,21 @@ async function prepareDrive(
   signal: AbortSignal,
 ): Promise<RunDrive> {
   const settings = settingsOf(run);
-  const [directory, models, stored] = await Promise.all([
+  const [directory, models, stored, account] = await Promise.all([
     checkout?.open(signal) ??
       settings.directory ??
       projectDirectory(platform, await findProject(platform.db, run.projectId)),
     loadModelCatalog(platform),
     readStoredRun(platform.db, run),
+    accountOfRun(platform.db, run),
   ]);
   // A mistake in these rules is reported by whatever measures, and is no reason to fail a run.
   const categoryRules = await readProjectRules(directory).catch(() => []);
-  return new RunDrive({ platform, lease, run, settings, directory, models, categoryRules }, stored, slice);
+  return new RunDrive(
+    { platform, lease, run, settings, account, directory, models, categoryRules },
+    stored,
+    slice,
+  );
 }
 
 /** Shows what a crash kept, and that the calls which were in flight no longer are. */

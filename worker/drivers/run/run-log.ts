@@ -1,3 +1,4 @@
+import { readEvents } from "@/server/core/measurements/measurement-events";
 import { contentHash } from "@/server/core/runs/replay-key";
 import type { LogLevel } from "@/server/core/runs/script-protocol";
 import { count } from "@/server/core/text/text";
@@ -51,5 +52,7 @@ export class RunLog {
     }
     this.characters += textJson.length;
     this.journal.addLogLine({ position: this.lines++, level, textJson });
+    // It counts with its line, so replay does not count it again.
+    this.journal.addReported(readEvents([text]));
   }
 }

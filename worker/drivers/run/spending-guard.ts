@@ -1,49 +1,52 @@
 import type { Pause } from "@/server/core/agents/agent-outcome";
-import { checkAgentCap, checkCostCap, checkDailyCap } from "@/server/core/work/caps";
-import type { Platform } from "@/server/platform/platform";
-import { readDailySpend } from "@/server/projects/daily-spend";
-import { findProject } from "@/server/projects/project";
-import type { RunRow } from "@/server/runs/find-run";
-import type { Journal } from "./journal";
+import { formatUsd } from "@/server/core/text/format";
+import { checkAgentCap, checkCostCap, dailyCapPause } from "@/server/core/work/caps";
+import { CapGate, type SharedCap } from "@/worker/drivers/shared/cap-gate";
+import { callEstimates, type Estimates, Spender } from "@/worker/drivers/shared/spender";
+import type { DriveState } from "./drive-state";
 
-/** A changed daily cap binds a live run this soon. */
-const DAILY_CAP_REFRESH_MS = 2000;
-
-/** Checks a run's caps against what it has used so far, over all its attempts. */
+/** Holds a run to its caps: its own over all its attempts, its measurement's, and its project's daily one. */
 export class SpendingGuard {
-  private dailyCap?: { usd: Promise<number | null>; readAtMs: number };
+  private readonly gate: CapGate;
+  private readonly estimates: Estimates;
 
-  constructor(
-    private readonly platform: Platform,
-    private readonly run: RunRow,
-    private readonly journal: Journal,
-  ) {}
-
-  beforeNewAgent(): Pause | null {
-    return this.checkCost() ?? checkAgentCap(this.journal.progress.agentsStarted, this.run.maxAgents);
+  constructor(private readonly state: DriveState) {
+    const { platform, lease, run, settings, journal, models, account } = state;
+    const { projectId, parentId, workflow } = account;
+    this.gate = new CapGate(platform, lease, {
+      ...{ projectId, parentId },
+      own: {
+        roomUsd: () => (run.maxCostUsd ?? Infinity) - journal.progress.pricedCostUsd,
+        check: () => this.checkCost(),
+      },
+      shared: settings.sharedCap && toSharedCap(settings.sharedCap),
+      dailyPause: dailyCapPause,
+      commit: () => journal.commit(),
+    });
+    const source = settings.task?.kind === "shell" ? "reported" : "agent";
+    this.estimates = callEstimates(platform.db, models, { projectId, workflow, source });
   }
 
-  async beforeModelCall(): Promise<Pause | null> {
-    return (await this.checkToday()) ?? this.checkCost();
+  beforeNewAgent(): Pause | null {
+    const { journal, run } = this.state;
+    return this.checkCost() ?? checkAgentCap(journal.progress.agentsStarted, run.maxAgents);
+  }
+
+  newSpender(): Spender {
+    return new Spender(this.gate, this.estimates);
+  }
+
+  close(): Promise<void> {
+    return this.gate.close();
   }
 
   private checkCost(): Pause | null {
-    return this.run.dryRun ? null : checkCostCap(this.journal.progress.pricedCostUsd, this.run.maxCostUsd);
+    const { journal, run } = this.state;
+    return run.dryRun ? null : checkCostCap(journal.progress.pricedCostUsd, run.maxCostUsd);
   }
+}
 
-  private async checkToday(): Promise<Pause | null> {
-    const capUsd = await this.readDailyCap();
-    if (capUsd === null) return null;
-    // Other runs spend from the same day's total, so it is only known in the database.
-    await this.journal.commit();
-    return checkDailyCap(await readDailySpend(this.platform.db, this.run.projectId), capUsd);
-  }
-
-  private readDailyCap(): Promise<number | null> {
-    if (!this.dailyCap || Date.now() - this.dailyCap.readAtMs > DAILY_CAP_REFRESH_MS) {
-      const project = findProject(this.platform.db, this.run.projectId);
-      this.dailyCap = { usd: project.then(({ settings }) => settings.dailyCostUsd), readAtMs: Date.now() };
-    }
-    return this.dailyCap.usd;
-  }
+function toSharedCap({ parentIds, maxCostUsd }: { parentIds: string[]; maxCostUsd: number }): SharedCap {
+  const message = `The measurement reached its cost cap of ${formatUsd(maxCostUsd)}.`;
+  return { parentIds, limitUsd: maxCostUsd, pause: { cause: "cost-cap", message } };
 }

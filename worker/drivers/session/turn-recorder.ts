@@ -1,13 +1,14 @@
 import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
 import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
 import { storableText } from "@/server/core/text/text";
-import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
+import { addUsage, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Prisma, Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
-import { addDailySpend } from "@/server/projects/daily-spend";
 import { addEntry, reviseSession, sessionTopic } from "@/server/sessions/session-store";
-import type { AgentObserver } from "@/worker/agents/agent-job";
+import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
+import type { SpendAccount } from "@/server/spend/spend-account";
+import type { AgentObserver, NextCall } from "@/worker/agents/agent-job";
 
 /** However fast a model writes, its draft is stored this often. */
 const WRITE_INTERVAL_MS = 100;
@@ -15,11 +16,13 @@ const WRITE_INTERVAL_MS = 100;
 interface Batch {
   columns: Prisma.SessionUpdateManyMutationInput;
   messages: Message[];
-  spentUsd: number;
+  spend: UnrecordedSpend;
 }
 
 interface TurnHooks {
-  beforeModelCall: () => Promise<Pause | null>;
+  beforeModelCall: (next: NextCall) => Promise<Pause | null>;
+  /** Without a cost, the call was not billed. */
+  afterModelCall: (costUsd?: number) => void;
   /** Whether a reply that broke off is part of the conversation, or will be asked for again. */
   keepsUnfinished: () => boolean;
   onFault: (error: unknown) => void;
@@ -30,6 +33,7 @@ export class TurnRecorder implements AgentObserver {
   /** Model calls since the turn opened, in earlier drives too. */
   calls: number;
   private usage: UsageTotals;
+  private model: string | null = null;
   private batch: Batch | null = null;
   private timer: NodeJS.Timeout | undefined;
   private lastWrite: Promise<void> = Promise.resolve();
@@ -38,14 +42,24 @@ export class TurnRecorder implements AgentObserver {
     private readonly platform: Platform,
     private readonly lease: Lease,
     private readonly session: Rows.Session,
+    private readonly account: SpendAccount,
     private readonly hooks: TurnHooks,
   ) {
     this.calls = session.callsInTurn;
     this.usage = usageTotalsOf(session);
   }
 
-  beforeModelCall(): Promise<Pause | null> {
-    return this.hooks.beforeModelCall();
+  beforeModelCall(next: NextCall): Promise<Pause | null> {
+    this.model ??= next.model;
+    return this.hooks.beforeModelCall(next);
+  }
+
+  afterModelCall(): void {
+    this.hooks.afterModelCall();
+  }
+
+  onModel(model: string): void {
+    this.model = storableText(model);
   }
 
   onMessage(message: Message): void {
@@ -58,7 +72,8 @@ export class TurnRecorder implements AgentObserver {
   onUsage(usage: Usage): void {
     this.usage = addUsage(this.usage, usage);
     const batch = this.open({ ...this.usage, callsInTurn: ++this.calls });
-    batch.spentUsd = roundUsd(batch.spentUsd + (usage.costUsd ?? 0));
+    batch.spend.add("chat", this.model, usage);
+    this.hooks.afterModelCall(usage.costUsd ?? 0);
   }
 
   onWait(wait: Wait | null): void {
@@ -86,14 +101,14 @@ export class TurnRecorder implements AgentObserver {
 
   private open(columns: Batch["columns"] = {}): Batch {
     this.timer ??= setTimeout(() => void this.commit(), WRITE_INTERVAL_MS).unref();
-    this.batch ??= { columns: {}, messages: [], spentUsd: 0 };
+    this.batch ??= { columns: {}, messages: [], spend: new UnrecordedSpend() };
     Object.assign(this.batch.columns, columns);
     return this.batch;
   }
 
   private async writeBatch(): Promise<void> {
     const { batch } = this;
-    const { id, projectId } = this.session;
+    const { id } = this.session;
     clearTimeout(this.timer);
     this.timer = undefined;
     this.batch = null;
@@ -101,7 +116,7 @@ export class TurnRecorder implements AgentObserver {
     await this.lease.write(async (tx) => {
       await reviseSession(tx, id, batch.columns);
       for (const message of batch.messages) await addEntry(tx, id, { type: "agent", message });
-      if (batch.spentUsd > 0) await addDailySpend(tx, projectId, batch.spentUsd);
+      for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);
     });
     this.platform.signals.send(sessionTopic(id));
   }

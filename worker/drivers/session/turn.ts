@@ -8,15 +8,17 @@ import type { Lease } from "@/server/jobs/lease";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
-import { readDailySpend } from "@/server/projects/daily-spend";
 import { findProject } from "@/server/projects/project";
 import { recentDirectory } from "@/server/projects/project-directory";
 import { runModel } from "@/server/runs/call-model";
 import { readEntries } from "@/server/sessions/session-store";
-import { agentOf } from "@/server/sessions/turn-authors";
-import type { AgentJob } from "@/worker/agents/agent-job";
+import { agentOf, authorsOf } from "@/server/sessions/turn-authors";
+import type { AgentJob, NextCall } from "@/worker/agents/agent-job";
 import { runAgent } from "@/worker/agents/run-agent";
 import type { Slice } from "@/worker/drivers/driver";
+import { accountOfSession } from "@/server/spend/spend-account";
+import { CapGate } from "@/worker/drivers/shared/cap-gate";
+import { callEstimates, Spender } from "@/worker/drivers/shared/spender";
 import { recoverProposal, toHistory } from "./history";
 import { sessionTools } from "./session-tools";
 import { TurnRecorder } from "./turn-recorder";
@@ -28,6 +30,8 @@ export class Turn {
   private readonly stop = new AbortController();
   private readonly handBack = new AbortController();
   private readonly recorder: TurnRecorder;
+  private readonly gate: CapGate;
+  private spender?: Spender;
   private readonly signal: AbortSignal;
   private readonly startedAtMs = Date.now();
 
@@ -38,8 +42,14 @@ export class Turn {
     private readonly slice: Slice,
   ) {
     this.signal = AbortSignal.any([this.stop.signal, this.handBack.signal, lease.lost, slice.halt]);
-    this.recorder = new TurnRecorder(platform, lease, session, {
-      beforeModelCall: () => this.beforeModelCall(),
+    this.gate = new CapGate(platform, lease, {
+      ...{ projectId: session.projectId, parentId: null, dailyPause },
+      commit: () => this.recorder.commit(),
+    });
+    const account = accountOfSession(session, authorsOf(session)[0]);
+    this.recorder = new TurnRecorder(platform, lease, session, account, {
+      beforeModelCall: (next) => this.beforeModelCall(next),
+      afterModelCall: (costUsd) => this.spender?.afterCall(costUsd),
       keepsUnfinished: () => this.stop.signal.aborted || !this.signal.aborted,
       onFault: () => this.handBack.abort(),
     });
@@ -56,11 +66,14 @@ export class Turn {
     recorder.onWait(null);
     try {
       const models = await loadModelCatalog(platform);
+      const history = { projectId: session.projectId, workflow: "", source: "chat" } as const;
+      this.spender = new Spender(this.gate, callEstimates(platform.db, models, history));
       const outcome = await runAgent(platform, models, await this.describeJob(models), recorder);
       // Some models have nothing to add once their tool call has put a card in the chat.
       const isQuiet = outcome.status === "failed" && outcome.cause === "empty-answer" && recorder.calls > 1;
       return isQuiet ? { status: "answered", answer: "", tries: 1 } : outcome;
     } finally {
+      await this.gate.close();
       await recorder.commit();
     }
   }
@@ -105,19 +118,17 @@ export class Turn {
     await this.lease.confirm();
   }
 
-  private async beforeModelCall(): Promise<Pause | null> {
+  private async beforeModelCall(next: NextCall): Promise<Pause | null> {
     const { drain, durationMs } = this.slice;
     const hasProgressed = this.recorder.calls > this.session.callsInTurn;
     const isOverdue = hasProgressed && durationMs !== null && Date.now() - this.startedAtMs >= durationMs;
     if (drain.aborted || isOverdue) this.handBack.abort();
     await this.checkpoint();
-    return checkDailySpend(this.platform, this.session.projectId);
+    return this.spender?.beforeCall(next) ?? null;
   }
 }
 
-async function checkDailySpend({ db }: Platform, projectId: string): Promise<Pause | null> {
-  const capUsd = (await findProject(db, projectId)).settings.dailyCostUsd;
-  if (capUsd === null || (await readDailySpend(db, projectId)) < capUsd) return null;
+function dailyPause(capUsd: number): Pause {
   return {
     cause: "daily-cap",
     message: `The project reached its daily cost cap of ${formatUsd(capUsd)}. Try again after midnight UTC, or raise the cap.`,

@@ -1,0 +1,25 @@
+import { workflowName } from "@/server/definitions/workflows/pin-version";
+import type { Tx } from "@/server/platform/database";
+import { dailyCapWarnings, readReachedDailyCap } from "@/server/spend/daily-cap";
+import { readUsualCall } from "@/server/spend/read-spend";
+import type { MeasurementDraft } from "./pinned-subject";
+import { modelRunsOf } from "./trial-runs";
+
+/** Whether the spent daily cap holds back a trial of a command. Model calls are checked one by one. */
+export async function isCommandOverDailyCap(tx: Tx, draft: MeasurementDraft): Promise<boolean> {
+  if (draft.markdown?.subject.kind !== "shell") return false;
+  return (await readReachedDailyCap(tx, draft.project.id)) !== null && !(await isKnownToBeFree(tx, draft));
+}
+
+export async function warnOfDailyCap(tx: Tx, draft: MeasurementDraft): Promise<string[]> {
+  const isHeldBack = modelRunsOf(draft).length > 0 || (await isCommandOverDailyCap(tx, draft));
+  return isHeldBack ? dailyCapWarnings(tx, draft.project.id, "this will stop at once") : [];
+}
+
+/** Only a command can tell what it costs. It counts as free once it has been measured and has never reported a cost. */
+async function isKnownToBeFree(tx: Tx, { project, text }: MeasurementDraft): Promise<boolean> {
+  const key = { projectId: project.id, workflow: workflowName(text.name) };
+  if (await readUsualCall(tx, { ...key, source: "reported" })) return false;
+  const where = { task: "completed", runId: { not: null }, measurement: key };
+  return (await tx.trial.findFirst({ where, select: { index: true } })) !== null;
+}

@@ -1,0 +1,43 @@
+import type { Rows, Tx } from "@/server/platform/database";
+
+/** Whose money some work spends. */
+export type SpendAccount = Pick<
+  Rows.Spend,
+  "workId" | "projectId" | "parentId" | "workflow" | "personId" | "personName"
+>;
+
+type Proposed = Pick<Rows.Run, "parentId" | "workflow" | "proposerId" | "proposerName">;
+
+const PROPOSAL = { workflow: true, proposerId: true, proposerName: true } as const;
+
+/** Muster itself starts a trial or a fixer, which spends for whoever proposed the whole. */
+export async function accountOfRun(
+  tx: Tx,
+  run: Proposed & Pick<Rows.Run, "id" | "projectId">,
+): Promise<SpendAccount> {
+  const { id: workId, projectId, parentId } = run;
+  const { workflow, proposerId, proposerName } = await outermost(tx, run);
+  return { workId, projectId, parentId, workflow, personId: proposerId, personName: proposerName };
+}
+
+export function accountOfSession(
+  { id, projectId }: Pick<Rows.Session, "id" | "projectId">,
+  person: { id: string; name: string },
+): SpendAccount {
+  return {
+    workId: id,
+    projectId,
+    parentId: null,
+    workflow: "",
+    personId: person.id,
+    personName: person.name,
+  };
+}
+
+async function outermost(tx: Tx, work: Proposed): Promise<Omit<Proposed, "parentId">> {
+  if (work.parentId === null) return work;
+  const where = { id: work.parentId };
+  const measurement = await tx.measurement.findUnique({ where, select: { ...PROPOSAL, parentId: true } });
+  if (measurement) return outermost(tx, measurement);
+  return (await tx.optimization.findUnique({ where, select: PROPOSAL })) ?? work;
+}
