@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Platform } from "@/server/platform/platform";
 import { onFirstSignal } from "./on-signal";
+import { outlast } from "./outlast";
 import { printProgress } from "./output";
 import type { Session } from "./session";
 
@@ -14,6 +15,14 @@ export interface Following {
   stop(): Promise<unknown>;
   /** This command did not start the work, so Ctrl-C stops it only if it is this process that does it. */
   isOnlooker?: boolean;
+}
+
+/** The first read of work to wait for. An onlooker may have mistyped the server, and hears so at once. */
+export async function takeUp<Work>(session: Session, id: string, read: () => Promise<Work>): Promise<Work> {
+  if (session.workId !== undefined) return outlast(read);
+  const work = await read();
+  session.workId = id;
+  return work;
 }
 
 /**
@@ -35,7 +44,7 @@ export async function followInForeground(session: Session, work: Following): Pro
   try {
     while (true) {
       const isLast = until.aborted;
-      if (!(await work.look()) || isLast) break;
+      if (!(await outlast(() => work.look(), { signal: leaving.signal })) || isLast) break;
       await sleep(POLL_INTERVAL_MS, undefined, { signal: until }).catch(() => undefined);
     }
   } finally {
@@ -47,14 +56,16 @@ export async function followInForeground(session: Session, work: Following): Pro
   }
 }
 
+/** Waits for as long as the database refuses writes, as a worker does. */
 export async function drive(platform: Platform, id: string, leaving: AbortSignal): Promise<void> {
   const { driveToEnd } = await import("@/worker/drivers/drive-job");
-  await driveToEnd(platform, id, { durationMs: null, drain: leaving, halt: leaving, isForeground: true });
+  const slice = { durationMs: null, drain: leaving, halt: leaving, isForeground: true };
+  await outlast(() => driveToEnd(platform, id, slice), { limitMs: Infinity, signal: leaving });
 }
 
 async function stopOrLeave({ local }: Session, work: Following, leave: () => void): Promise<void> {
   const holdsIt = local && (await local.db.job.count({ where: { id: work.id, holder: local.workerId } })) > 0;
   if (work.isOnlooker && !holdsIt) return leave();
   printProgress("Stopping. Press Ctrl-C again to leave without waiting.");
-  await work.stop();
+  await outlast(() => work.stop());
 }

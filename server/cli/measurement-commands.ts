@@ -1,9 +1,10 @@
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { confirm, hasTerminal } from "./confirm";
-import { followInForeground } from "./foreground";
+import { followInForeground, takeUp } from "./foreground";
 import { MeasurementProgress } from "./measurement-progress";
 import { measurementPlanText, measurementText } from "./measurement-text";
+import { outlast } from "./outlast";
 import { EXIT, printAnswer, printProgress } from "./output";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
@@ -28,7 +29,7 @@ async function followMeasurement(
   options?: { isOnlooker: boolean },
 ): Promise<MeasurementDetail> {
   const { measurements } = session.api;
-  const measurement = await measurements.get({ id });
+  const measurement = await takeUp(session, id, () => measurements.get({ id }));
   const { status, peerIds, rivalId } = measurement;
   if (!isLive(status)) return measurement;
   const sides = peerIds.length > 0 ? peerIds : rivalId === null ? [id] : [rivalId, id];
@@ -39,7 +40,7 @@ async function followMeasurement(
     stop: () => measurements.stop({ id }),
     ...options,
   });
-  return measurements.get({ id });
+  return outlast(() => measurements.get({ id }));
 }
 
 /** Asks about a plan that awaits approval, and unless `detach` is set, sees it through. */
@@ -48,6 +49,7 @@ export async function carryOut(
   proposed: MeasurementDetail,
   { detach = false }: { detach?: boolean },
 ): Promise<MeasurementDetail> {
+  session.workId = proposed.id;
   const decided = proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   const { id, url, status } = decided;
   if (status === "running") printProgress(`Measurement ${id} started: ${url}`);

@@ -1,7 +1,8 @@
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
-import { followInForeground } from "./foreground";
+import { followInForeground, takeUp } from "./foreground";
 import { optimizationText, roundText } from "./optimization-text";
+import { outlast } from "./outlast";
 import { CLEAR_LINE, EXIT, paint, plain, printAnswer } from "./output";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
@@ -15,9 +16,9 @@ export const optimizationCommands: WorkCommands = {
     const { optimizations } = session.api;
     const told = new Set<string>();
     const look = async (): Promise<boolean> => showProgress(await optimizations.get({ id }), told);
-    if (isLive((await optimizations.get({ id })).status))
+    if (isLive((await takeUp(session, id, () => optimizations.get({ id }))).status))
       await followInForeground(session, { id, look, stop: () => optimizations.stop({ id }), ...options });
-    process.exitCode = exitStatusOf(await printOptimization(session, id));
+    process.exitCode = exitStatusOf(await outlast(() => printOptimization(session, id)));
   },
 };
 

@@ -5,6 +5,9 @@ export const EXIT = { success: 0, failed: 1, badInput: 2, notFinished: 3 } as co
 /** Read from the raw words, because errors of parsing must be JSON too. */
 const wantsJson = process.argv.includes("--json");
 
+// Progress may go to a file on a full disk, which is no reason to end the work.
+process.stderr.on("error", () => undefined);
+
 /** A command's one answer: `value` with --json, and otherwise the text. */
 export function printAnswer(value: unknown, text: () => string): void {
   process.stdout.write(`${wantsJson ? JSON.stringify(value) : text()}\n`);
@@ -14,7 +17,7 @@ export function printProgress(text: string): void {
   process.stderr.write(`${text}\n`);
 }
 
-export function printError(error: { code: string; message: string; line?: number }): void {
+export function printError(error: { code: string; message: string; line?: number; id?: string }): void {
   if (wantsJson) printAnswer({ error }, String);
   else printProgress(`${paint("red", "Error:", process.stderr)} ${plain(error.message)}`);
 }

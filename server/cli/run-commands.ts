@@ -1,5 +1,6 @@
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
-import { followInForeground } from "./foreground";
+import { followInForeground, takeUp } from "./foreground";
+import { outlast } from "./outlast";
 import { EXIT, printAnswer } from "./output";
 import { RunProgress } from "./run-progress";
 import { runText } from "./run-text";
@@ -13,7 +14,7 @@ export const runCommands: WorkCommands = {
 
   async wait(session, id, options) {
     await followRun(session, id, options);
-    process.exitCode = exitStatusOf(await printRun(session, id));
+    process.exitCode = exitStatusOf(await outlast(() => printRun(session, id)));
   },
 };
 
@@ -23,7 +24,7 @@ export async function followRun(
   options?: { isOnlooker: boolean },
 ): Promise<void> {
   const { api } = session;
-  if (!isLive((await api.runs.detail({ id })).status)) return;
+  if (!isLive((await takeUp(session, id, () => api.runs.detail({ id }))).status)) return;
   const progress = new RunProgress(api, id);
   await followInForeground(session, {
     id,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { ZodError } from "zod";
 import type { ApiRouter } from "@/server/api/router";
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { describeIssues } from "@/server/core/validate";
 import { readEnvironment } from "@/server/platform/environment";
 import { type Context, openPlatform } from "@/server/platform/platform";
 import { ownerActor } from "@/server/team/owner";
+import { describeCause, mayPass, unwrap } from "./outlast";
+import { EXIT, printError } from "./output";
 import { sendWebhooksSince } from "./send-webhooks";
 
 export type Api = ReturnType<ApiRouter["createCaller"]>;
@@ -17,6 +17,8 @@ export interface Session {
   local: Context | null;
   /** Registers the project on first use. */
   projectId(): Promise<string>;
+  /** Set once the command has work that outlives it, so that no error leaves its id unsaid. */
+  workId?: string;
 }
 
 interface SessionOptions {
@@ -30,12 +32,14 @@ export async function withSession(
   use: (session: Session) => Promise<void>,
 ): Promise<void> {
   const { server, project } = command.optsWithGlobals<{ server?: string; project?: string }>();
-  if (server !== undefined) return use((await import("./remote-session")).remoteSession(server, project));
+  if (server !== undefined)
+    return useSession((await import("./remote-session")).remoteSession(server, project), use);
 
   const platform = await openPlatform(readEnvironment());
   const startedAt = new Date();
   try {
-    await use(await localSession({ ...platform, ...options, actor: await ownerActor(platform) }, project));
+    const ctx = { ...platform, ...options, actor: await ownerActor(platform) };
+    await useSession(await localSession(ctx, project), use);
     await sendWebhooksSince(platform, startedAt);
   } catch (error) {
     throw unwrap(error);
@@ -67,9 +71,17 @@ async function localSession(ctx: Context, folder: string | undefined): Promise<S
   return { api: apiRouter.createCaller(ctx), local: ctx, projectId };
 }
 
-/** tRPC wraps what a procedure throws. */
-function unwrap(error: unknown): unknown {
-  const cause = error instanceof Error ? error.cause : undefined;
-  if (cause instanceof ZodError) return new MusterError("invalid-input", describeIssues(cause.issues));
-  return isMusterError(cause) ? cause : error;
+async function useSession(session: Session, use: (session: Session) => Promise<void>): Promise<void> {
+  try {
+    await use(session);
+  } catch (thrown) {
+    const { workId: id } = session;
+    if (id === undefined) throw thrown;
+    const error = unwrap(thrown);
+    const isPassing = mayPass(error);
+    const code = isMusterError(error) ? error.code : isPassing ? "unavailable" : "internal";
+    const message = `${describeCause(error)}\nThe work is kept. Take it up with: muster wait ${id}`;
+    printError({ code, message, id });
+    process.exitCode = isPassing ? EXIT.notFinished : isMusterError(error) ? EXIT.badInput : EXIT.failed;
+  }
 }

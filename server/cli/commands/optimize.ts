@@ -116,6 +116,7 @@ async function optimize(session: Session, given: string, flags: Flags): Promise<
     options: toRunOptions(flags),
     approve: flags.yes,
   });
+  session.workId = proposed.id;
   const { id, url, status } =
     proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   if (status === "running") printProgress(`Optimization ${id} started: ${url}`);

@@ -40,5 +40,6 @@ async function resume(session: Session, id: string, flags: Flags): Promise<void>
     await api.runs.resume({ id, options });
     printProgress(`Resuming: ${describeResume(run.agents)}.`);
   }
+  session.workId = id;
   await (flags.detach ? runCommands.show(session, id) : runCommands.wait(session, id));
 }

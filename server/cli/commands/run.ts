@@ -35,6 +35,7 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
     dryRun: flags.dryRun,
     approve: flags.yes,
   });
+  session.workId = proposed.id;
   const { id, url, status } =
     proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   if (status === "running") printProgress(`${flags.dryRun ? "Dry run" : "Run"} ${id} started: ${url}`);
