@@ -39,7 +39,9 @@ export async function createMcpServer(platform: Platform, host: McpHost): Promis
     const { text, data, isError } = await host
       .call(params.name, params.arguments ?? {}, signal, params._meta)
       .catch((error: unknown) => toRefusal(platform, error));
-    return { content: [{ type: "text", text }], structuredContent: data && { ...data }, isError };
+    // Given structured content, Claude Code shows its model nothing else. A refusal's is whole without the text.
+    const structuredContent = data && { ...(!isError && { text }), ...data };
+    return { content: [{ type: "text", text }], structuredContent, isError };
   });
   return mcp;
 }

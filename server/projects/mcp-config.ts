@@ -3,6 +3,7 @@ import path from "node:path";
 import { z } from "zod";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
+import { LOST_CHARACTER, LOST_CHARACTER_CAUSE } from "@/server/core/text/lost-characters";
 import { normalizeFileText, truncate } from "@/server/core/text/text";
 import { describeIssues } from "@/server/core/validate";
 import { decodeText } from "@/server/platform/decode-text.mjs";
@@ -12,32 +13,90 @@ const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_SERVERS = 100;
 
 /** As the file has it: `${VAR}` is expanded only when the server starts, so a plan never stores its value. */
-export type McpServerConfig =
-  | { name: string; command: string; args: string[]; env: Record<string, string> }
-  | { name: string; url: string; headers: Record<string, string>; transport?: "sse" };
+export type McpServerConfig = {
+  name: string;
+  /** True gives each agent a connection of its own. False says that sharing one is meant. */
+  perAgent?: boolean;
+} & (
+  | { command: string; args: string[]; env: Record<string, string> }
+  | { url: string; headers: Record<string, string>; transport?: "sse" }
+);
+
+export interface McpServers {
+  servers: McpServerConfig[];
+  /** For each entry that is left out, or has a field that Muster does not apply. */
+  warnings: string[];
+}
+
+/** Beside a server's own fields, those that only label it or tune one client. */
+const KNOWN_FIELD =
+  /^(command|args|env|url|headers|perAgent|type|transport|disabled|enabled|name|title|description|notes?|comments?|autoApprove|alwaysAllow|alwaysLoad|[_$/].*)$/;
 
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const texts = z.record(z.string(), text).default({});
+const perAgent = z.boolean("Give true or false.").optional();
 
 const programSchema = z.object({
   command: z.string("Give a command, or a url.").trim().min(1),
   args: z.array(text).default([]),
   env: texts,
+  perAgent,
 });
 const remoteSchema = z.object({
-  url: z.string().regex(/^(https?:\/\/|\$\{)/i, "It must start with http:// or https://."),
+  url: z
+    .string("Give the server's address.")
+    .regex(/^(https?:\/\/|\$\{)/i, "It must start with http:// or https://."),
   headers: texts,
+  perAgent,
 });
 
-/** The servers in the project's .mcp.json, apart from disabled ones and Muster itself. Starts nothing. */
-export async function readMcpServers(directory: string): Promise<McpServerConfig[]> {
+/**
+ * The servers in the project's .mcp.json, apart from disabled ones and Muster itself. Starts nothing.
+ * `names` picks some of them, and null all.
+ */
+export async function readMcpServers(directory: string, names: string[] | null = null): Promise<McpServers> {
+  const found: McpServers = { servers: [], warnings: [] };
+  if (names?.length === 0) return found;
   const file = path.join(directory, ".mcp.json");
-  const servers = Object.entries(await readEntries(file));
-  if (servers.length > MAX_SERVERS) throw broken(file, `it has more than ${MAX_SERVERS} servers`);
-  return servers
-    .filter(([, entry]) => !(isRecord(entry) && (entry.disabled === true || entry.enabled === false)))
-    .map(([name, entry]) => parseServer(file, name, entry))
-    .filter((config) => !isMuster(config));
+  const entries = Object.entries(await readEntries(file));
+  if (entries.length > MAX_SERVERS) throw broken(file, `it has more than ${MAX_SERVERS} servers`);
+  for (const [name, entry] of entries) {
+    const fields = isRecord(entry) ? entry : {};
+    if (fields.disabled === true || fields.enabled === false || names?.includes(name) === false) continue;
+    const server = `the MCP server "${truncate(name, 100)}"`;
+    const config = parseServer(name, fields);
+    if (typeof config === "string") {
+      found.warnings.push(`Agents do without ${server}. In .mcp.json, ${config}`);
+    } else if (!isMuster(config)) {
+      found.servers.push(config);
+      const unapplied = truncate(
+        Object.keys(fields)
+          .filter((key) => !KNOWN_FIELD.test(key))
+          .join(", "),
+        200,
+      );
+      if (unapplied) found.warnings.push(`Muster does not apply these fields of ${server}: ${unapplied}.`);
+    }
+  }
+  return found;
+}
+
+/** What an approver should know when several agents, or isolated ones, will use these servers. */
+export function sharingWarnings(
+  servers: McpServerConfig[],
+  agents: { areSeveral: boolean; areIsolated: boolean },
+): string[] {
+  const shared = servers.filter((server) => server.perAgent === undefined);
+  const local = servers.filter((server) => !server.perAgent && "command" in server);
+  const namesOf = (some: McpServerConfig[]): string => some.map(({ name }) => `"${name}"`).join(", ");
+  return [
+    agents.areSeveral && shared.length > 0
+      ? `Agents share one session of the MCP server ${namesOf(shared)}, so they see each other's state, such as an open page. In its entry in .mcp.json, set "perAgent" to true for a session each, or to false if sharing is fine.`
+      : "",
+    agents.areIsolated && local.length > 0
+      ? `The MCP server ${namesOf(local)} works in the project's folder, also for isolated agents. With "perAgent": true it starts in each agent's worktree.`
+      : "",
+  ].filter(Boolean);
 }
 
 /** What will be started or called, for the plan card. Values that may be secret are left out. */
@@ -47,6 +106,7 @@ export function describeMcpServer(config: McpServerConfig): string {
   const read = Object.values(values).flatMap((value) => value.match(/(?<=\$\{)\w+/g) ?? []);
   const set = "url" in config ? [] : Object.keys(config.env);
   const notes = [
+    ...(config.perAgent ? ["one for each agent"] : []),
     ...(set.length > 0 ? [`sets ${set.join(", ")}`] : []),
     ...(read.length > 0 ? [`reads ${[...new Set(read)].join(", ")}`] : []),
   ];
@@ -76,13 +136,15 @@ function parseJson(file: string, source: string): unknown {
   }
 }
 
-function parseServer(file: string, name: string, entry: unknown): McpServerConfig {
-  const isRemote = isRecord(entry) && "url" in entry && !("command" in entry);
+/** Gives a sentence on why, when the entry cannot be used. */
+function parseServer(name: string, entry: Record<string, unknown>): McpServerConfig | string {
+  const type = typeof entry.type === "string" ? entry.type.toLowerCase() : "";
+  if (type === "ws") return "its type is ws, and Muster speaks only stdio, http and sse.";
+  const isRemote = !("command" in entry) && ("url" in entry || /http|sse/.test(type));
   const parsed = (isRemote ? remoteSchema : programSchema).safeParse(entry);
-  if (!parsed.success) {
-    throw broken(file, `in the server "${truncate(name, 100)}", ${describeIssues(parsed.error.issues)}`);
-  }
-  return { name, ...parsed.data, ...(isRemote && entry.type === "sse" ? { transport: "sse" } : {}) };
+  if (!parsed.success) return describeIssues(parsed.error.issues);
+  if (JSON.stringify(parsed.data).includes(LOST_CHARACTER)) return LOST_CHARACTER_CAUSE;
+  return { name, ...parsed.data, ...(isRemote && type === "sse" ? { transport: "sse" } : {}) };
 }
 
 function broken(file: string, cause: string): MusterError {

@@ -7,7 +7,10 @@ import type { Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
 import { previewScript } from "@/server/definitions/scripts/preview";
 import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
-import { findProfile } from "@/server/definitions/workflows/profiles";
+import { type AgentProfile, findProfile } from "@/server/definitions/workflows/profiles";
+import { readProjectInstructions } from "@/server/definitions/instructions/project-instructions";
+import { sharingWarnings } from "@/server/projects/mcp-config";
+import { profileWarnings } from "@/server/runtimes/profile-warnings";
 import { callModel } from "./call-model";
 import { findChild, type PinnedChild, readChild } from "./pinned-script";
 import type { RunSettings } from "./run-settings";
@@ -41,10 +44,6 @@ export interface PreviewSubject {
   models: ModelCatalog;
 }
 
-export function unknownProfileWarning(name: string): string {
-  return `There is no agent profile "${name}", so the default one is used. Add it to .claude/agents to change that.`;
-}
-
 /** Runs the script on placeholder answers, to learn its phases and the model that each would use. */
 export async function previewRun(platform: Platform, subject: PreviewSubject): Promise<RunPreview> {
   const { script, args, settings, models } = subject;
@@ -54,11 +53,11 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
   const preview = await previewScript({ script, args, tokenBudget: settings.tokenBudget }, loadChild);
 
   const warnings = new Set([argsWarning(args)].filter((warning) => warning !== null));
-  const profileModels = new Map<string, string | undefined>();
+  const profiles = new Map<string, AgentProfile | null>();
   for (const name of new Set(preview.groups.flatMap((group) => group.profiles))) {
     const profile = await findProfile(directory, personalDirectory(platform), name);
-    if (!profile) warnings.add(unknownProfileWarning(name));
-    profileModels.set(name, profile?.model);
+    for (const warning of profileWarnings(name, profile, settings.runtime)) warnings.add(warning);
+    profiles.set(name, profile);
   }
 
   const titles = [
@@ -67,7 +66,7 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
   ];
   const phases = [...new Set(titles)].map((title): PlannedPhase => {
     const group = preview.groups.find((candidate) => candidate.phase === title);
-    const profiled = group?.profiles.map((name) => profileModels.get(name)) ?? [];
+    const profiled = group?.profiles.map((name) => profiles.get(name)?.model) ?? [];
     const unnamed = profiled.length > 0 ? profiled : [undefined];
     const names = [...(group?.models ?? []), ...(group?.someNameNoModel === false ? [] : unnamed)];
     const chosen = names.map((model) => callModel(models, settings, { phase: title, model }));
@@ -78,8 +77,34 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
       agents: group?.agents ?? 0,
       models: [...new Set(chosen.map(({ model }) => model))],
       chosenModel: Object.hasOwn(settings.phaseModels, title) ? (settings.phaseModels[title] ?? null) : null,
-      isIsolated: group?.isolated ?? false,
+      isIsolated:
+        group !== undefined &&
+        (group.isolated || group.profiles.some((name) => profiles.get(name)?.isolation)),
     };
   });
+  for (const warning of await projectWarnings(platform, directory, settings, phases)) warnings.add(warning);
   return { phases, isComplete: preview.isComplete, error: preview.error, warnings: [...warnings] };
+}
+
+/** What agents will not get of the project's own files as those were meant. */
+async function projectWarnings(
+  { env }: Platform,
+  directory: string,
+  { runtime, mcpServers, mcpWarnings = [] }: RunSettings,
+  phases: PlannedPhase[],
+): Promise<string[]> {
+  const agents = phases.reduce((sum, phase) => sum + phase.agents, 0);
+  const areIsolated = phases.some((phase) => phase.isIsolated);
+  // An outside program reads instruction files by its own rules.
+  const instructions =
+    runtime === "builtin" && agents > 0 ? await readProjectInstructions(env, directory) : null;
+  return [
+    ...mcpWarnings,
+    ...sharingWarnings(mcpServers, { areSeveral: agents > 1, areIsolated }),
+    ...(instructions?.warnings ?? []),
+  ];
+}
+
+export function unknownProfileWarning(name: string): string {
+  return profileWarnings(name, null, "builtin").join(" ");
 }

@@ -149,7 +149,7 @@ async function defaultSettings(
   const [models, checkout] = await Promise.all([loadModelCatalog(ctx), describeCheckout(run.directory)]);
   // A server can do whatever its command can, so below shell access only those that the project names are given.
   const names = settings.mcpServers ?? ((run.options.access ?? settings.access) === "shell" ? null : []);
-  const servers = run.dryRun || names?.length === 0 ? [] : await readMcpServers(run.directory);
+  const { servers, warnings } = await readMcpServers(run.directory, run.dryRun ? [] : names);
   return {
     ...limits,
     model: settings.model ?? models.defaultModel,
@@ -164,6 +164,7 @@ async function defaultSettings(
     checkout,
     grants: settings.grants,
     worktree: settings.worktree,
-    mcpServers: servers.filter((server) => names === null || names.includes(server.name)),
+    mcpServers: servers,
+    ...(warnings.length > 0 && { mcpWarnings: warnings }),
   };
 }

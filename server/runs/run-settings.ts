@@ -30,6 +30,8 @@ export interface RunSettings {
   grants: Grants;
   worktree: WorktreeSetup;
   mcpServers: McpServerConfig[];
+  /** What could not be used of .mcp.json. */
+  mcpWarnings?: string[];
   /** Nobody watches it, as with scheduled work, so permission requests are denied at once. */
   isUnattended?: boolean;
   /** Set when the run is one step of a workflow.md, and no script of the user's. */

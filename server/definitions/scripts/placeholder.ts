@@ -26,8 +26,11 @@ interface Place {
   variant: number;
 }
 
-/** What a dry run gives in place of an agent's answer. `ordinal` keeps the strings of different calls distinct. */
-export function placeholderAnswer(request: AgentRequest, ordinal: number): Json {
+/**
+ * What a dry run gives in place of an agent's answer. `ordinal` keeps the strings of different calls distinct.
+ * With `dryRounds`, arrays are as short as they may be, and each such round tries the next choice and boolean.
+ */
+export function placeholderAnswer(request: AgentRequest, ordinal: number, { dryRounds = 0 } = {}): Json {
   if (!request.schema) return `Placeholder answer ${ordinal} of a dry run. No model was asked.`;
   const root = modernizeSchema(request.schema);
   let values = 0;
@@ -86,7 +89,10 @@ export function placeholderAnswer(request: AgentRequest, ordinal: number): Json 
     const item = schema.contains ? merge(asSchema(schema.items), asSchema(schema.contains)) : schema.items;
     const isUnique = schema.uniqueItems === true;
     const distinct = (isUnique && asList(flatten(asSchema(item), root, isFull).enum).length) || Infinity;
-    const wanted = Math.max(asNumber(schema.minItems) ?? 0, prefix.length || (isFull ? 2 : 0));
+    const wanted = Math.max(
+      asNumber(schema.minItems) ?? 0,
+      prefix.length || (isFull && dryRounds === 0 ? 2 : 0),
+    );
     const most = allowsNothing(item) ? prefix.length : (asNumber(schema.maxItems) ?? Infinity);
     return Array.from({ length: Math.min(wanted, most, distinct, MAX_VALUES - values) }, (_, index) =>
       fill(prefix[index] ?? item, {
@@ -97,7 +103,7 @@ export function placeholderAnswer(request: AgentRequest, ordinal: number): Json 
     );
   }
 
-  return fill(root, { name: "text", depth: 0, variant: 0 });
+  return fill(root, { name: "text", depth: 0, variant: dryRounds });
 }
 
 function chooseType(schema: JsonSchema, isFull: boolean): string {

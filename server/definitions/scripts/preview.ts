@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { errorMessage } from "@/server/core/errors";
+import type { Json } from "@/server/core/json";
 import type {
   AgentRequest,
   PreviewGroup,
@@ -12,7 +13,7 @@ import type {
 } from "@/server/core/runs/script-protocol";
 import { tooBusyMessage } from "./faults";
 import { SANDBOX_LIMITS } from "./limits";
-import { placeholderAnswer } from "./placeholder";
+import { PlaceholderSeries } from "./placeholder-series";
 import { openSandbox } from "./sandbox";
 
 const MAX_AGENTS = 2000;
@@ -27,7 +28,10 @@ export const PREVIEWS_AT_ONCE = 4;
 const inTurn = pLimit(PREVIEWS_AT_ONCE);
 
 type LoadChild = (ref: WorkflowRef) => Promise<Script>;
-type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" }> & { dueMs: number };
+type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" }> & {
+  dueMs: number;
+  answer?: () => Json;
+};
 
 /** Runs a script against placeholder answers, in memory, to estimate its agents per phase. */
 export function previewScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
@@ -36,6 +40,7 @@ export function previewScript(input: ScriptInput, loadChild: LoadChild): Promise
 
 async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
   const groups = new Map<string, PreviewGroup>();
+  const placeholders = new PlaceholderSeries();
   const sandbox = openSandbox(input, LIMITS);
   // Time is simulated, and agents take none of it: they win every race against a timeout.
   let waiting: Waiting[] = [];
@@ -60,13 +65,19 @@ async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<Scr
       return;
     }
     const dueMs = effect.type === "timer" ? nowMs + effect.delayMs : nowMs;
-    waiting.splice(waiting.findLastIndex((other) => other.dueMs <= dueMs) + 1, 0, { ...effect, dueMs });
+    const answer = effect.type === "agent" ? placeholders.ask(effect.request, asked) : undefined;
+    waiting.splice(waiting.findLastIndex((other) => other.dueMs <= dueMs) + 1, 0, {
+      ...effect,
+      dueMs,
+      answer,
+    });
   }
 
   async function releaseOf(next: Waiting): Promise<Release> {
     if (next.type === "timer") return { type: "timer" };
     if (next.type === "agent") {
-      return { type: "answer", answerJson: JSON.stringify(placeholderAnswer(next.request, ++answered)) };
+      answered++;
+      return { type: "answer", answerJson: JSON.stringify(next.answer?.() ?? null) };
     }
     try {
       return { type: "child", script: await loadChild(next.ref) };

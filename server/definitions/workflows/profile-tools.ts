@@ -1,75 +1,118 @@
 import type { Access } from "@/server/core/agents/access";
-import { isRecord } from "@/server/core/json";
+import { matchesPattern, readToolRules, type ToolRule } from "./tool-rules";
 
-/** Each of Muster's tools, with what Claude Code and OpenCode call it. */
-const TOOLS: { name: string; access: Access; aliases: string[] }[] = [
-  { name: "read_file", access: "read", aliases: ["read", "notebookread"] },
+/** Tools that only outside programs have. */
+export type ProgramTool = "skill" | "websearch" | "notebookedit";
+
+interface Tool {
+  name: string;
+  access: Access;
+  /** What Claude Code and OpenCode call it. */
+  aliases: string[];
+  /** Other tools that it stands in for. Allowing one grants it, and denying one leaves it alone. */
+  replaces?: string[];
+}
+
+const TOOLS: Tool[] = [
+  { name: "read_file", access: "read", aliases: ["read"], replaces: ["notebookread"] },
   { name: "list_files", access: "read", aliases: ["glob", "ls", "list"] },
   { name: "search_files", access: "read", aliases: ["grep"] },
-  { name: "web_fetch", access: "read", aliases: ["webfetch", "websearch"] },
+  { name: "web_fetch", access: "read", aliases: ["webfetch"], replaces: ["websearch"] },
   { name: "write_file", access: "edit", aliases: ["write"] },
-  { name: "edit_file", access: "edit", aliases: ["edit", "multiedit", "notebookedit", "patch"] },
-  { name: "shell", access: "shell", aliases: ["bash", "powershell"] },
+  { name: "edit_file", access: "edit", aliases: ["edit", "multiedit", "patch"], replaces: ["notebookedit"] },
+  { name: "shell", access: "shell", aliases: ["bash"], replaces: ["powershell"] },
 ];
-const ALL_TOOLS = TOOLS.map(({ name }) => name);
-const WRITING_TOOLS = ["write_file", "edit_file"];
+const PROGRAM_TOOLS: ProgramTool[] = ["skill", "websearch", "notebookedit"];
+
+const PLAN_MODE: ToolRule[] = ["write", "edit", "bash", "mcp__*"].map((pattern) => ({
+  pattern,
+  effect: "deny",
+}));
 
 export interface ToolLimits {
+  /** The most that its tools need. It can only lower the run's access. */
   access?: Access;
+  /** The built-in tools that are left, when that is not all of them. */
   toolNames?: string[];
+  withheldProgramTools?: ProgramTool[];
+  /** For `allowsMcpTool`. */
+  toolRules?: ToolRule[][];
 }
 
-/** What a profile's front matter leaves of the tools. Names with no counterpart here, such as MCP tools, grant nothing. */
-export function readToolLimits(fields: Map<string, unknown>): ToolLimits {
-  const tools = fields.get("tools") ?? fields.get("allowedtools");
-  const listed = isRecord(tools) ? switchedOn(tools) : namesIn(tools);
-  const granted =
-    tools === undefined || tools === null || tools === "" ? ALL_TOOLS : listed.flatMap(toolsNamed);
-  const denied = [
-    // `Bash(rm:*)` denies some commands, which is no reason to take the shell away.
-    ...namesIn(fields.get("disallowedtools"))
-      .filter((name) => !name.includes("("))
-      .flatMap(toolsNamed),
-    ...deniedByPermission(fields.get("permission")),
-    ...(fields.get("permissionmode") === "plan" ? [...WRITING_TOOLS, "shell"] : []),
-  ];
-  const left = TOOLS.filter(({ name }) => granted.includes(name) && !denied.includes(name));
-  if (left.length === TOOLS.length) return {};
-  return { access: left.at(-1)?.access ?? "read", toolNames: left.map(({ name }) => name) };
+/** What a profile's front matter leaves of the tools, and each of its rules that Muster cannot keep. */
+export function readToolLimits(fields: Map<string, unknown>): { limits: ToolLimits; caveats: string[] } {
+  const { lists, unreadable } = readToolRules(fields);
+  if (String(fields.get("permissionmode")).toLowerCase() === "plan") lists.push(PLAN_MODE);
+  const left = TOOLS.filter((tool) => passes(lists, (rule) => covers(rule, tool)));
+  const withheld = PROGRAM_TOOLS.filter((name) => !passes(lists, (rule) => matchesPattern(rule, name)));
+  return {
+    limits: {
+      ...(left.length < TOOLS.length && {
+        access: left.at(-1)?.access ?? "read",
+        toolNames: left.map(({ name }) => name),
+      }),
+      ...(withheld.length > 0 && { withheldProgramTools: withheld }),
+      ...(lists.length > 0 && { toolRules: lists }),
+    },
+    caveats: [
+      ...unreadable.map(
+        (field) => `its ${field} field cannot be read, so it limits nothing. Check its YAML.`,
+      ),
+      ...left.flatMap((tool) => describeLooseness(lists, tool)),
+      ...describeOtherRules(lists.flat(), left),
+    ],
+  };
 }
 
-function namesIn(value: unknown): string[] {
-  const texts = [value].flat().filter((entry) => typeof entry === "string");
-  return texts.flatMap((text) => text.match(/[\w*-]+(?:\([^()]*\))?/g) ?? []);
+/** Claude Code names an MCP tool `mcp__server__tool`, or all of a server's `mcp__server`. OpenCode has `server_tool`. */
+export function allowsMcpTool(
+  { toolRules = [] }: ToolLimits,
+  { server, tool }: { server: string; tool: string },
+): boolean {
+  const spellings = [`mcp__${server}__${tool}`, `mcp__${server}`, `${server}_${tool}`];
+  const names = spellings.map((name) => name.replace(/[^\w-]/g, "_"));
+  return passes(toolRules, (rule) => names.some((name) => matchesPattern(rule, name)));
 }
 
-function toolsNamed(given: string): string[] {
-  const wanted = given.toLowerCase().replace(/\(.*/s, "");
-  if (["*", "all", "inherit"].includes(wanted)) return ALL_TOOLS;
-  return TOOLS.filter(({ name, aliases }) => name === wanted || aliases.includes(wanted)).map(
-    ({ name }) => name,
-  );
+function covers(rule: ToolRule, { name, aliases, replaces = [] }: Tool): boolean {
+  const names = [name, ...aliases, ...(rule.effect === "allow" ? replaces : [])];
+  return names.some((candidate) => matchesPattern(rule, candidate));
 }
 
-/** OpenCode's form: every tool is on until it is switched off, and a later switch wins. */
-function switchedOn(switches: Record<string, unknown>): string[] {
-  const on = new Set(ALL_TOOLS);
-  for (const [given, value] of Object.entries(switches)) {
-    for (const name of toolsNamed(given)) {
-      if (/^(false|no|off|deny)$/i.test(String(value))) on.delete(name);
-      else on.add(name);
-    }
+function passes(lists: ToolRule[][], isCovered: (rule: ToolRule) => boolean): boolean {
+  return lists.every((list) => rulesInForce(list.filter(isCovered)).some(({ effect }) => effect !== "deny"));
+}
+
+/** The last rule for the whole tool, then the rules for parts of it that come after. */
+function rulesInForce(rules: ToolRule[]): ToolRule[] {
+  const all: ToolRule[] = [{ pattern: "*", effect: "allow" }, ...rules];
+  return all.slice(all.findLastIndex(({ part }) => part === undefined));
+}
+
+function describeLooseness(lists: ToolRule[][], tool: Tool): string[] {
+  const limiting = lists
+    .map((list) => rulesInForce(list.filter((rule) => covers(rule, tool))))
+    .filter((rules) => rules.some(({ effect }) => effect !== "allow"))
+    .flat();
+  const parts = limiting.flatMap(({ part }) => (part === undefined ? [] : JSON.stringify(part)));
+  if (parts.length > 0) {
+    const examples = parts.slice(0, 3).join(", ");
+    return [`it gets all of ${tool.name}, because rules for single uses (${examples}) are not enforced.`];
   }
-  return [...on];
+  return limiting.length > 0 ? [`it uses ${tool.name} without asking first.`] : [];
 }
 
-function deniedByPermission(permission: unknown): string[] {
-  const rules = Object.entries(isRecord(permission) ? permission : { "*": permission });
-  const switches = rules.flatMap(([given, rule]) => {
-    const isDenied = (isRecord(rule) ? Object.values(rule) : [rule]).every((action) => action === "deny");
-    // OpenCode's `edit` permission covers every way to change a file.
-    return (given === "edit" ? WRITING_TOOLS : [given]).map((name) => [name, !isDenied] as const);
+function describeOtherRules(rules: ToolRule[], left: Tool[]): string[] {
+  const isNamed = (rule: ToolRule): boolean => TOOLS.some((tool) => covers(rule, tool));
+  const limiting = rules.filter((rule) => rule.effect !== "allow" && !isNamed(rule));
+  const hasShell = left.some(({ name }) => name === "shell");
+  return limiting.flatMap(({ pattern, effect, part }) => {
+    if (pattern === "external_directory")
+      return hasShell ? ["external_directory does not keep its commands from reading other folders."] : [];
+    // Agents here start no subagents, ask no questions and keep no lists, so rules for those need nothing.
+    const mayApply = /_|^skill$|^websearch$/.test(pattern) && pattern !== "doom_loop";
+    return mayApply && (effect === "ask" || part !== undefined)
+      ? [`its rule for ${pattern} is not enforced: a tool is either given or withheld.`]
+      : [];
   });
-  const on = switchedOn(Object.fromEntries(switches));
-  return ALL_TOOLS.filter((name) => !on.includes(name));
 }

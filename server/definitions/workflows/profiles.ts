@@ -1,18 +1,23 @@
 import path from "node:path";
-import type { Access } from "@/server/core/agents/access";
 import { isMusterError } from "@/server/core/errors";
+import { lostCharacterWarnings } from "@/server/core/text/lost-characters";
 import { listDefinitionFiles, readDefinitionFile } from "./definition-files";
-import { type MarkdownFile, readFrontMatter } from "./front-matter";
+import { readFrontMatter } from "./front-matter";
 import { listPlugins } from "./plugins";
-import { readToolLimits } from "./profile-tools";
+import {
+  type CallDefaults,
+  describeUnappliedFields,
+  isSwitchedOn,
+  readCallDefaults,
+  textField,
+} from "./profile-fields";
+import { readToolLimits, type ToolLimits } from "./profile-tools";
 
-export interface AgentProfile {
+export interface AgentProfile extends CallDefaults, ToolLimits {
   name: string;
   instructions: string;
-  model?: string;
-  /** The most that its tools need. It can only lower the run's access. */
-  access?: Access;
-  toolNames?: string[];
+  /** What its file asks for that Muster does not do, each a sentence about "it". */
+  caveats?: string[];
 }
 
 const BUILT_IN: AgentProfile[] = [
@@ -78,26 +83,29 @@ async function searchFolders(folders: string[], wanted: string): Promise<AgentPr
         return "";
       });
       const markdown = readFrontMatter(text);
-      if (markdown.fields.get("disable") === true) continue;
-      if (textField(markdown, "name")?.toLowerCase() === wanted) return toProfile(markdown, fileName);
-      if (isNamed) byFileName ??= toProfile(markdown, fileName);
+      if (isSwitchedOn(markdown, "disable") || isSwitchedOn(markdown, "disabled")) continue;
+      if (textField(markdown, "name")?.toLowerCase() === wanted) return toProfile(text, fileName);
+      if (isNamed) byFileName ??= toProfile(text, fileName);
     }
     if (byFileName) return byFileName;
   }
   return null;
 }
 
-function toProfile(markdown: MarkdownFile, fileName: string): AgentProfile {
-  const model = textField(markdown, "model");
+function toProfile(text: string, fileName: string): AgentProfile {
+  const markdown = readFrontMatter(text);
+  const [call, tools] = [readCallDefaults(markdown), readToolLimits(markdown.fields)];
+  const caveats = [
+    ...tools.caveats,
+    ...call.caveats,
+    ...describeUnappliedFields(markdown),
+    ...lostCharacterWarnings(text),
+  ];
   return {
     name: textField(markdown, "name") ?? fileName,
     instructions: markdown.body,
-    ...(model && model.toLowerCase() !== "inherit" && { model }),
-    ...readToolLimits(markdown.fields),
+    ...call.defaults,
+    ...tools.limits,
+    ...(caveats.length > 0 && { caveats: [...new Set(caveats)] }),
   };
-}
-
-function textField({ fields }: MarkdownFile, key: string): string | undefined {
-  const value = fields.get(key);
-  return typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
 }

@@ -95,6 +95,9 @@ describe("muster mcp", () => {
     const ending = waitForEnd(id);
     await approveWork(ctx, runWork, { id });
     expect(await ending).toMatchObject({ id, status: "completed", agents: { answered: 1 } });
+    const status = await tool("status", { id });
+    expect(status.data.text).toBe(status.text);
+    expect(status.text).toContain("re: hi");
     expect((await tool("result", { id })).data).toMatchObject({ text: '"re: hi"', nextOffset: null });
 
     isStuck = true;

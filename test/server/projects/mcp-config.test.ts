@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { describeMcpServer, readMcpServers } from "@/server/projects/mcp-config";
 import { scratchFolder } from "@/test/support/scratch";
 
-const readText = (text) => readMcpServers(scratchFolder({ ".mcp.json": text }));
+const readAll = (text, names = null) => readMcpServers(scratchFolder({ ".mcp.json": text }), names);
+const readText = async (text) => (await readAll(text)).servers;
 const read = (mcpServers) => readText(JSON.stringify({ mcpServers }));
 
 describe("readMcpServers", () => {
@@ -21,7 +22,7 @@ describe("readMcpServers", () => {
   });
 
   it("takes a missing or empty file, and one saved on Windows", async () => {
-    expect([await readMcpServers(scratchFolder()), await readText("\n")]).toEqual([[], []]);
+    expect([(await readMcpServers(scratchFolder())).servers, await readText("\n")]).toEqual([[], []]);
     expect(await readText('\uFEFF{\r\n"servers": {"a": {"command": "a"}}}\r\n')).toHaveLength(1);
   });
 
@@ -35,13 +36,38 @@ describe("readMcpServers", () => {
     expect(servers.map(({ name }) => name)).toEqual(["d"]);
   });
 
+  it("warns of each entry that it cannot use, and keeps the others", async () => {
+    const text = JSON.stringify({
+      good: { command: "a", perAgent: true, description: "Fine" },
+      socket: { type: "ws", url: "wss://x.invalid" },
+      empty: { args: [] },
+      odd: { type: "http", serverUrl: "https://x.invalid" },
+      ftp: { url: "ftp://x.invalid" },
+      word: "npx",
+      accent: { command: "café" },
+      narrowed: { command: "a", disabledTools: ["erase"] },
+    });
+    const { servers, warnings } = await readAll(Buffer.from(text, "latin1"));
+    expect(servers).toMatchObject([{ name: "good", perAgent: true }, { name: "narrowed" }]);
+    expect(warnings).toEqual(
+      [
+        /"socket".*type is ws/,
+        /"empty".*command: Give a command, or a url/,
+        /"odd".*url: Give the server's address/,
+        /"ftp".*must start with http/,
+        /"word".*Give a command/,
+        /"accent".*not UTF-8/,
+        /"narrowed": disabledTools/,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    );
+    expect(await readAll(text, ["good"])).toMatchObject({ servers: [{ name: "good" }], warnings: [] });
+  });
+
   it("names the fault in a broken file", async () => {
     await expect(readText('{\n"mcpServers": {},\n}')).rejects.toThrow(
       /\.mcp\.json.*not valid JSON at line 3/,
     );
     await expect(readText("[]")).rejects.toThrow("must look like");
-    await expect(read({ a: { args: [] } })).rejects.toThrow('server "a", command: Give a command, or a url');
-    await expect(read({ a: { url: "ftp://x.invalid" } })).rejects.toThrow("must start with http");
     await expect(readText(" ".repeat(2_000_000))).rejects.toThrow("at most 1 MB");
   });
 });

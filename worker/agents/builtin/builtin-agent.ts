@@ -25,7 +25,11 @@ export async function openBuiltinAgent(setup: RuntimeSetup): Promise<RuntimeAgen
   const limits = models.limitsOf(`${target.provider.name}/${target.id}`);
   const window = new ContextWindow(target, limits, (text) => host.record({ role: "notice", text }));
   // The SDK is loaded now, so that its loading does not count as the agent's silence.
-  const [system] = await Promise.all([systemPrompt(host.job), languageModel(target), window.discover()]);
+  const [system] = await Promise.all([
+    systemPrompt(setup.platform.env, host.job),
+    languageModel(target),
+    window.discover(),
+  ]);
   return new BuiltinAgent(setup, target, window, system);
 }
 

@@ -8,8 +8,9 @@ import { truncate } from "@/server/core/text/text";
 import { BoundedText } from "@/server/platform/bounded-text";
 import type { Environment } from "@/server/platform/environment";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
-import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
+import type { Workspace } from "@/worker/agents/agent-job";
 import { asToolResult, MAX_OUTPUT_LENGTH } from "./define-tool";
+import type { McpTool } from "./mcp-tools";
 import { createTransport } from "./mcp-transport";
 
 /** Long enough for npx to fetch a server first. */
@@ -20,7 +21,7 @@ const MAX_TOOL_PAGES = 20;
 const MAX_NAME_LENGTH = 64;
 
 export interface McpConnection {
-  tools: AgentTool[];
+  tools: McpTool[];
   close(): Promise<void>;
 }
 
@@ -72,8 +73,9 @@ async function listTools(client: Client): Promise<Tool[]> {
   return tools;
 }
 
-function agentTool(client: Client, server: string, tool: Tool): AgentTool {
+function agentTool(client: Client, server: string, tool: Tool): McpTool {
   return {
+    origin: { server, tool: tool.name },
     name: toolName(server, tool.name),
     description: truncate(tool.description ?? tool.name, 4000),
     parameters: { properties: {}, ...tool.inputSchema } as JsonSchema,

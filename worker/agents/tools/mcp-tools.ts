@@ -3,8 +3,13 @@ import type { Platform } from "@/server/platform/platform";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
 
+export interface McpTool extends AgentTool {
+  /** The names as the project and the server give them, which a profile's rules refer to. */
+  origin: { server: string; tool: string };
+}
+
 export interface McpTools {
-  tools: AgentTool[];
+  tools: McpTool[];
   /** One for each server that could not be used. */
   warnings: string[];
   /** Resolves when the servers' processes are gone. */

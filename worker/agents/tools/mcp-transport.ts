@@ -7,7 +7,7 @@ import { MusterError } from "@/server/core/errors";
 import { isModelSetting } from "@/server/models/providers";
 import type { BoundedText } from "@/server/platform/bounded-text";
 import { agentVariables, isMusterSetting } from "@/server/platform/command-variables";
-import type { Environment } from "@/server/platform/environment";
+import type { Environment, Variables } from "@/server/platform/environment";
 import { type ProcessTree, startProcessTree } from "@/server/platform/process-tree";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { Workspace } from "@/worker/agents/agent-job";
@@ -22,14 +22,16 @@ export function createTransport(
   { directory, grants, jobId }: Workspace,
   complaints: BoundedText,
 ): Transport {
-  const expand = (text: string): string => expandVariables(text, env, grants.variables);
+  const project = { CLAUDE_PROJECT_DIR: directory };
+  const known = { ...env.variables, ...project };
+  const expand = (text: string): string => expandVariables(text, known, grants.variables);
   const expandAll = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
 
   if ("command" in config) {
     const argv = [config.command, ...config.args].map(expand);
     const inherited = agentVariables(env, { variables: [...grants.variables, ...DISPLAY_VARIABLES] });
-    const variables = { ...inherited, ...expandAll(config.env) };
+    const variables = { ...inherited, ...project, ...expandAll(config.env) };
     return new ProgramTransport(
       () => startProcessTree(env, { argv, directory, variables, jobId }),
       complaints,
@@ -43,10 +45,10 @@ export function createTransport(
   return new SSEClientTransport(url, options);
 }
 
-function expandVariables(text: string, env: Environment, granted: string[]): string {
+function expandVariables(text: string, known: Variables, granted: string[]): string {
   return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_whole, name: string, fallback: string | undefined) => {
     const isWithheld = isMusterSetting(name) || (isModelSetting(name) && !granted.includes(name));
-    const value = isWithheld ? undefined : env.variables[name];
+    const value = isWithheld ? undefined : known[name];
     if (value) return value;
     if (fallback !== undefined || value === "") return fallback ?? "";
     const cause = isWithheld ? "is kept from agents (a project can grant a model key by name)" : "is not set";

@@ -1,9 +1,11 @@
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { categorizeFailure } from "@/server/core/categories/categorize";
+import type { Json } from "@/server/core/json";
 import { ReplayKeys } from "@/server/core/runs/replay-key";
 import type { AgentRequest, Release } from "@/server/core/runs/script-protocol";
 import { storableText } from "@/server/core/text/text";
 import { NO_USAGE } from "@/server/core/agents/usage";
+import { PlaceholderSeries } from "@/server/definitions/scripts/placeholder-series";
 import { newId } from "@/server/platform/ids";
 import { searchSafely } from "@/server/platform/safe-pattern";
 import type { DriveState } from "./drive-state";
@@ -44,6 +46,8 @@ export interface AskedCall {
   call: Call;
   /** The call that `forkFrom` names. */
   source: AskedCall | undefined;
+  /** In a dry run, makes its answer. */
+  placeholder?: () => Json;
 }
 
 export type FinalOutcome = Extract<AgentOutcome, { status: "answered" | "failed" }>;
@@ -51,6 +55,7 @@ export type FinalOutcome = Extract<AgentOutcome, { status: "answered" | "failed"
 /** Matches each `agent()` to its stored call, or to a new one, and records how it ends. */
 export class CallLedger {
   private readonly keys = new ReplayKeys();
+  private readonly placeholders = new PlaceholderSeries();
   private readonly named = new Map<string, AskedCall>();
   private readonly unaskedByKey: Map<string, Call>;
 
@@ -73,9 +78,13 @@ export class CallLedger {
     const key = this.keys.forAgent(request, source?.call.key);
     const call = this.unaskedByKey.get(key) ?? this.addCall(key, request);
     this.unaskedByKey.delete(key);
-    const asked = { ticket, request, call, source };
+    const placeholder = this.state.run.dryRun ? this.placeholders.ask(request, call.position) : undefined;
+    const asked = { ticket, request, call, source, placeholder };
     if (request.id !== undefined) this.named.set(request.id, asked);
-    return this.state.releases.replay(ticket, releaseOf(call.answerJson), call) ? null : asked;
+    if (!this.state.releases.replay(ticket, releaseOf(call.answerJson), call)) return asked;
+    // A resumed dry run counts the rounds that it has already been through.
+    placeholder?.();
+    return null;
   }
 
   /** Resolves once the outcome is committed, which is when the script may see it. */

@@ -59,3 +59,36 @@ test("previews wait their turn for a thread, and all are answered", async () => 
   expect(results.every(({ isComplete }) => isComplete)).toBe(true);
   expect(most).toBe(PREVIEWS_AT_ONCE);
 });
+
+const LIST = '{ schema: { type: "array", items: { type: "string" } } }';
+const agentsOf = async (body: string) => {
+  const { groups, isComplete } = await preview(body);
+  return isComplete ? groups[0].agents : "endless";
+};
+
+test.each([
+  ['"List the faults"', 11],
+  ['"List the faults besides " + [...seen]', 11],
+  ['"Round " + round', 201],
+])("a search with the prompt %s finds nothing new in the end", async (prompt, agents) => {
+  const body = `const seen = new Set();
+    for (let round = 1; ; round++) {
+      const fresh = (await agent(${prompt}, ${LIST})).filter((fault) => !seen.has(fault));
+      if (fresh.length === 0) return;
+      fresh.forEach((fault) => seen.add(fault));
+    }`;
+  expect(await agentsOf(body)).toBe(agents);
+});
+
+test("a loop that waits for a boolean or a later choice ends", async () => {
+  expect(await agentsOf('while (await agent("More?", { schema: { type: "boolean" } }));')).toBe(11);
+  expect(await agentsOf('while ((await agent("State?", { schema: { enum: [1, 2, 3] } })) !== 3);')).toBe(12);
+});
+
+test.each([
+  `found = (await parallel(Array.from({ length: 30 }, () => () => agent("Find", ${LIST})))).flat()`,
+  `for (let file = 0; file < 30; file++) found.push(...(await agent("Review " + file, ${LIST})))`,
+])("every call of a fan-out finds something new: %s", async (finding) => {
+  const verifying = "await parallel([...new Set(found)].map((fault) => () => agent(fault)))";
+  expect(await agentsOf(`let found = []; ${finding}; ${verifying}`)).toBe(90);
+});
