@@ -4,6 +4,7 @@ import { type ApiRouter, apiRouter } from "@/server/api/router";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { git, gitRoot } from "@/server/platform/git";
+import { proxiedFetch } from "@/server/platform/proxies";
 import type { Api, Session } from "./session";
 
 export function remoteSession(server: string, projectName: string | undefined): Session {
@@ -28,7 +29,13 @@ export function remoteSession(server: string, projectName: string | undefined): 
 function remoteApi(server: string, token: string): Api {
   const url = `${server.replace(/\/+$/, "")}/api/trpc`;
   const client = createTRPCUntypedClient({
-    links: [httpLink({ url, headers: { authorization: `Bearer ${token}` } })],
+    links: [
+      httpLink({
+        url,
+        fetch: proxiedFetch(readEnvironment().variables),
+        headers: { authorization: `Bearer ${token}` },
+      }),
+    ],
   });
   const procedures = apiRouter._def.procedures as unknown as Record<string, { _def: { type: string } }>;
   const api: Record<string, Record<string, unknown>> = {};

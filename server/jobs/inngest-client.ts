@@ -3,6 +3,7 @@ import type { Level, Logger } from "pino";
 import { errorMessage } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import type { Platform } from "@/server/platform/platform";
+import { proxiedFetch } from "@/server/platform/proxies";
 
 export const WAKE_EVENT = "muster/wake";
 
@@ -25,7 +26,7 @@ export function inngestClient({ env, log }: Platform, app: string, deadline: () 
     baseUrl: INNGEST_BASE_URL,
     logger: sdkLog(log),
     fetch: (input, options) =>
-      fetch(input, { ...options, signal: deadline() }).catch((error: unknown) => {
+      proxiedFetch(env.variables)(input, { ...options, signal: deadline() }).catch((error: unknown) => {
         // The SDK logs any other wording as a mistake in this function.
         throw new Error(`fetch failed: ${errorMessage((error as Error).cause ?? error)}`);
       }),

@@ -20,7 +20,7 @@ export function proxyFor(variables: Variables, address: string | URL): URL | nul
   throw new MusterError("not-configured", `${name} must be an address like http://proxy.example.com:3128.`);
 }
 
-export function hasProxy(variables: Variables): boolean {
+function hasProxy(variables: Variables): boolean {
   return ["http_proxy", "https_proxy"].some((name) => readVariable(variables, name)[1]);
 }
 
@@ -31,6 +31,14 @@ export function proxiedFetch(variables: Variables): typeof fetch {
     const { sharedDispatcher } = await import("./proxy-dispatcher");
     return fetch(input, { ...init, dispatcher: sharedDispatcher(variables) } as RequestInit);
   };
+}
+
+/** For another program, which may not spare loopback by itself. */
+export function withDirectLoopback(variables: Variables): Variables {
+  const [, given] = readVariable(variables, "no_proxy");
+  if (!hasProxy(variables) || given === "*") return variables;
+  const exceptions = [given, "localhost,127.0.0.1,::1"].filter(Boolean).join(",");
+  return { ...variables, NO_PROXY: exceptions, no_proxy: exceptions };
 }
 
 function readVariable(variables: Variables, lowerName: string): [name: string, value: string] {

@@ -11,11 +11,11 @@ const shared = new WeakMap<Variables, Dispatcher>();
  * Connects directly or through a proxy, as the variables say for each address. Undici's `EnvHttpProxyAgent` would
  * send loopback to the proxy, and knows no address ranges.
  */
-export function createDispatcher(variables: Variables, direct: Pool.Options = {}): Dispatcher {
+export function createDispatcher(variables: Variables): Dispatcher {
   return new Agent({
     factory(origin) {
       const proxy = proxyFor(variables, origin);
-      if (!proxy) return new Pool(origin, { ...NO_TIMEOUTS, ...direct });
+      if (!proxy) return new Pool(origin, NO_TIMEOUTS);
       return new ProxyAgent({
         uri: proxy.href,
         // Most proxies open tunnels to port 443 only, so plain HTTP is forwarded instead.

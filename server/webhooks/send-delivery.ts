@@ -2,6 +2,7 @@ import { errorMessage, systemCode } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
+import { proxiedFetch } from "@/server/platform/proxies";
 import { publicUrl } from "@/server/platform/public-url";
 import { installationSecret, unseal } from "@/server/platform/secrets";
 import { messageBody, signatureHeaders } from "./message";
@@ -31,7 +32,7 @@ export async function sendDelivery(
   const headers = { "content-type": "application/json", "user-agent": "Muster" };
   const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
   try {
-    const response = await fetch(url, {
+    const response = await proxiedFetch(platform.env.variables)(url, {
       ...{ method: "POST", redirect: "manual", body, signal },
       headers: { ...headers, ...signatureHeaders(secret, id, body) },
     });

@@ -2,6 +2,7 @@ import type { Page } from "playwright-core";
 import { expect, it } from "vitest";
 import { describeInBrowser, expectAccessible, openPage, PHONE, visit } from "@/test/support/browser";
 import { OWNER, startServer } from "@/test/support/dashboard";
+import { readsFileThenRepeatsIt } from "@/test/support/local-servers";
 import { startModelServer } from "@/test/support/model-server";
 import { scratchRepository } from "@/test/support/scratch";
 
@@ -69,7 +70,7 @@ async function changeProjectSettings(page: Page) {
 
 describeInBrowser("the first start", () => {
   it("leads from the printed link to a project, a model and an invited teammate", async () => {
-    const [server, model] = await Promise.all([startServer(), startModelServer(() => "OK")]);
+    const [server, model] = await Promise.all([startServer(), startModelServer(readsFileThenRepeatsIt)]);
     const page = await openPage(server, { expectedErrors: /status of 400/ });
 
     await page.goto("/");

@@ -5,6 +5,7 @@ import { BoundedText } from "@/server/platform/bounded-text";
 import { AGENT_MARKER, isMusterSetting } from "@/server/platform/command-variables";
 import type { Environment, Variables } from "@/server/platform/environment";
 import { type ProcessTreeOptions, startProcessTree } from "@/server/platform/process-tree";
+import { withDirectLoopback } from "@/server/platform/proxies";
 
 const COMPLAINT_LENGTH = 1000;
 /** Lets the last output arrive. Only a command that was left running keeps the pipes open for longer. */
@@ -25,7 +26,7 @@ export async function startProgram(env: Environment, options: ProcessTreeOptions
   const own: Variables = Object.fromEntries(
     Object.entries(env.variables).filter(([name]) => !isMusterSetting(name)),
   );
-  const variables = { ...own, ...options.variables, [AGENT_MARKER]: "1" };
+  const variables = { ...withDirectLoopback(own), ...options.variables, [AGENT_MARKER]: "1" };
   const tree = await startProcessTree(env, { ...options, variables });
   const { stdin, stdout, stderr } = tree.child;
   const complaints = new BoundedText(COMPLAINT_LENGTH);

@@ -1,8 +1,8 @@
-import dns from "node:dns";
-import { isIP, type LookupFunction } from "node:net";
 import { convert } from "html-to-text";
-import { Agent, fetch, type Response } from "undici";
+import { type Dispatcher, fetch, type Response } from "undici";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
+import type { Variables } from "@/server/platform/environment";
+import { type MayConnect, openRoute } from "./guarded-route";
 
 const MAX_REDIRECTS = 10;
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
@@ -19,23 +19,30 @@ export interface Page {
 }
 
 export interface FetchOptions {
-  mayConnect: (address: string) => boolean;
+  mayConnect: MayConnect | undefined;
+  /** For their proxies. */
+  variables?: Variables;
   signal: AbortSignal;
 }
 
 /** Fetches a page as text, connecting only to addresses that `mayConnect` accepts, at every redirect too. */
-export async function fetchPage(address: string, { mayConnect, signal }: FetchOptions): Promise<Page> {
-  const dispatcher = new Agent({ connect: { lookup: guardedLookup(mayConnect) } });
+export async function fetchPage(
+  address: string,
+  { mayConnect, variables = {}, signal }: FetchOptions,
+): Promise<Page> {
+  const routes: Dispatcher[] = [];
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
-  const options = { dispatcher, headers: HEADERS, signal: AbortSignal.any([signal, timeout]) };
+  const options = { headers: HEADERS, signal: AbortSignal.any([signal, timeout]) };
   try {
-    let url = checkUrl(URL.parse(address), mayConnect);
+    let url = checkUrl(URL.parse(address));
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      const response = await fetch(url, { ...options, redirect: "manual" });
+      const dispatcher = await openRoute(url, variables, mayConnect);
+      routes.push(dispatcher);
+      const response = await fetch(url, { ...options, dispatcher, redirect: "manual" });
       const location = REDIRECTS.has(response.status) ? response.headers.get("location") : null;
       if (location === null) return { url: url.href, status: response.status, ...(await readText(response)) };
       await response.body?.cancel();
-      url = checkUrl(URL.parse(location, url.href), mayConnect);
+      url = checkUrl(URL.parse(location, url.href));
     }
     throw new MusterError("unavailable", `${address} redirects more than ${MAX_REDIRECTS} times.`);
   } catch (error) {
@@ -45,36 +52,13 @@ export async function fetchPage(address: string, { mayConnect, signal }: FetchOp
     const reason = timeout.aborted ? `no full answer within ${TIMEOUT_MS / 1000} s` : errorMessage(first);
     throw new MusterError("unavailable", `${address} could not be fetched: ${reason}.`);
   } finally {
-    await dispatcher.destroy();
+    await Promise.all(routes.map((route) => route.destroy()));
   }
 }
 
-/** Parsing has already turned spellings such as 0x7f.1 into plain addresses, for which nothing is looked up. */
-function checkUrl(url: URL | null, mayConnect: FetchOptions["mayConnect"]): URL {
-  if (!url || !/^https?:$/.test(url.protocol)) {
-    throw new MusterError("invalid-input", "Only whole http:// and https:// addresses can be fetched.");
-  }
-  const host = url.hostname.replace(/^\[|\]$/g, "");
-  if (isIP(host) && !mayConnect(host)) throw refusal(host);
-  return url;
-}
-
-/** Judges the very addresses that the socket will use, so a name cannot change its answer after the check. */
-function guardedLookup(mayConnect: FetchOptions["mayConnect"]): LookupFunction {
-  return (host, options, callback) => {
-    dns.lookup(host, options, (error, found, family) => {
-      if (error) return callback(error, found, family);
-      const addresses = typeof found === "string" ? [found] : found.map(({ address }) => address);
-      callback(addresses.every(mayConnect) ? null : refusal(host), found, family);
-    });
-  };
-}
-
-function refusal(host: string): MusterError {
-  return new MusterError(
-    "forbidden",
-    `Refused: ${host} is a private or loopback address. A person can allow those in the project's settings.`,
-  );
+function checkUrl(url: URL | null): URL {
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new MusterError("invalid-input", "Only whole http:// and https:// addresses can be fetched.");
 }
 
 async function readText(response: Response): Promise<Pick<Page, "text" | "isTruncated">> {

@@ -4,7 +4,7 @@ import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
 
 export const webFetchTool = defineTool({
   ...WEB_FETCH,
-  async run({ url, offset = 0 }, { workspace: { grants } }, { signal }) {
+  async run({ url, offset = 0 }, { platform, workspace: { grants } }, { signal }) {
     if (!grants.network) {
       throw new MusterError("forbidden", "Refused: the network is turned off for this project's agents.");
     }
@@ -13,7 +13,8 @@ export const webFetchTool = defineTool({
       import("./public-address"),
     ]);
     const page = await fetchPage(url, {
-      mayConnect: grants.privateAddresses ? () => true : isPublicAddress,
+      mayConnect: grants.privateAddresses ? undefined : isPublicAddress,
+      variables: platform.env.variables,
       signal,
     });
     const end = offset + MAX_OUTPUT_LENGTH;

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Agent, fetch } from "undici";
+import { fetch } from "undici";
 import { errorMessage } from "@/server/core/errors";
 import { readEvents } from "@/server/core/measurements/measurement-events";
+import { createDispatcher } from "@/server/platform/proxy-dispatcher";
 import type { HttpTask } from "@/server/runs/pinned-task";
 import { AwakeTimer } from "@/server/platform/awake-time";
 import { BoundedText } from "@/server/platform/bounded-text";
@@ -29,7 +30,7 @@ export async function runHttpTask(
   const variables = workflowVariables(platform.env, settings.grants);
   const request = fillSubject(task.request, task.values, variables) as HttpRequest;
   // Trials share no connection, and only the workflow's timeout ends a slow answer.
-  const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+  const dispatcher = createDispatcher(platform.env.variables);
   const timeout = new AbortController();
   const timer = new AwakeTimer(settings.deadlineMs, () => timeout.abort());
   const signal = AbortSignal.any([abort, timeout.signal]);
