@@ -27,6 +27,8 @@ const trpcClient = createTRPCClient<ApiRouter>({
 const TOAST_CLASSES = {
   toast: "floating flex w-full items-center gap-2.5 px-3.5 py-3 font-sans text-sm",
   success: "[&_svg]:text-success",
+  warning: "[&_svg]:text-warning",
+  description: "text-fg-muted wrap-anywhere",
   error: "[&_svg]:text-danger",
 };
 

@@ -61,11 +61,15 @@ function useShowSaved(workflow: Workflow): (saved: Saved) => void {
 function UpdateButton({ workflow, draft, disabled, path }: SaveProps & { path: string }): ReactNode {
   const projectId = useProject().id;
   const showSaved = useShowSaved(workflow);
-  const update = useMutation(
-    useTRPC().workflows.update.mutationOptions({ meta: { showsOwnError: true }, onSuccess: showSaved }),
-  );
   const api = useTRPCClient();
   const [renameWarning, setRenameWarning] = useState<string | null>(null);
+  const update = useMutation(
+    useTRPC().workflows.update.mutationOptions({
+      meta: { showsOwnError: true },
+      onSuccess: (saved) =>
+        showSaved({ ...saved, warnings: saved.warnings.filter((warning) => warning !== renameWarning) }),
+    }),
+  );
   const file = { projectId, path, script: draft.text };
   async function write(): Promise<void> {
     draft.rebase((await update.mutateAsync({ ...file, baseHash: draft.baseHash })).hash);
