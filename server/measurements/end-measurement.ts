@@ -10,6 +10,7 @@ import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
 import { runWork } from "@/server/runs/run-work";
 import { announceEnding } from "@/server/work/announce";
+import type { Write } from "@/server/work/definition";
 import { stopWork } from "@/server/work/stop";
 import { transitionWork } from "@/server/work/transition";
 import { recountTrials } from "./count-trials";
@@ -21,9 +22,6 @@ import { writeResultFile } from "./result-files";
 
 /** How many of a workflow's measurements the leaderboard reads, for its trend. */
 export const TREND_LENGTH = 30;
-
-/** A transaction that commits only while its caller may still write: a lease's `write`, for a driver. */
-export type Write = <Result>(change: (tx: Tx) => Promise<Result>) => Promise<Result>;
 
 export interface MeasurementEnding {
   status: MeasurementStatus;

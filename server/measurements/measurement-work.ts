@@ -41,8 +41,8 @@ export const measurementWork: WorkDefinition<MeasurementRow, MeasurementDetail> 
     };
   },
 
-  async stopUnheld(ctx, lead) {
+  async stopUnheld(ctx, lead, write) {
     if ((await stopOpenRuns(ctx, sidesOf(lead))).length > 0) return;
-    await endMeasurement(ctx, (change) => ctx.db.$transaction(change), lead.id, { status: "stopped" });
+    await endMeasurement(ctx, write, lead.id, { status: "stopped" });
   },
 };

@@ -3,11 +3,12 @@ import type { OptimizationOutcome } from "@/server/core/optimizations/optimizati
 import type { OptimizationStatus } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { storableText } from "@/server/core/text/text";
-import { endMeasurement, type Write, writeResults } from "@/server/measurements/end-measurement";
+import { endMeasurement, writeResults } from "@/server/measurements/end-measurement";
 import { readMeasurement } from "@/server/measurements/read-measurement";
 import { writeResultFile } from "@/server/measurements/result-files";
 import type { Platform } from "@/server/platform/platform";
 import { announceEnding } from "@/server/work/announce";
+import type { Write } from "@/server/work/definition";
 import { transitionWork } from "@/server/work/transition";
 import { findOptimization, type OptimizationRow } from "./find-optimization";
 import { optimizationLifeCycle } from "./life-cycle";

@@ -23,8 +23,8 @@ export const optimizationWork: WorkDefinition<OptimizationRow, OptimizationDetai
     };
   },
 
-  async stopUnheld(ctx, { id }) {
+  async stopUnheld(ctx, { id }, write) {
     if ((await stopOpenRuns(ctx, await findRunParents(ctx.db, id))).length > 0) return;
-    await endOptimization(ctx, (change) => ctx.db.$transaction(change), id, { status: "stopped" });
+    await endOptimization(ctx, write, id, { status: "stopped" });
   },
 };

@@ -1,5 +1,4 @@
 import type { RunSummary } from "@/server/core/runs/run-view";
-import { evictLapsedHolder } from "@/server/jobs/lease";
 import type { Tx } from "@/server/platform/database";
 import { endCommandsOf } from "@/server/platform/processes";
 import { findProject } from "@/server/projects/project";
@@ -26,11 +25,9 @@ export const runWork: WorkDefinition<RunRow, RunSummary> = {
     return { columns: choices };
   },
 
-  async stopUnheld(ctx, { id }) {
+  async stopUnheld(ctx, { id }, write) {
     await endCommandsOf(ctx.env, id);
-    await ctx.db.$transaction(async (tx) => {
-      if (await evictLapsedHolder(ctx, tx, id)) await finishStop(tx, await findRun(tx, id));
-    });
+    await write(async (tx) => finishStop(tx, await findRun(tx, id)));
   },
 };
 

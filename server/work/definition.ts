@@ -82,6 +82,9 @@ export interface LifeCycle<Row extends WorkRow> {
   report(tx: Tx, row: Row): Promise<Pick<Report, "attempt" | "text" | "wakes">>;
 }
 
+/** A transaction that commits only while its caller may still write: a lease's `write`, for a driver. */
+export type Write = <Result>(change: (tx: Tx) => Promise<Result>) => Promise<Result>;
+
 /** What an approver's choices change, in the transaction that starts the work. */
 export interface Approval<Row> {
   columns?: Partial<Row>;
@@ -98,7 +101,7 @@ export interface WorkDefinition<Row extends WorkRow = WorkRow, View = unknown> e
   /** Refuses a plan that could not start with these choices. It runs before the transaction, so it may be slow. */
   prepareApproval(ctx: Context, row: Row, options: RunOptions): Promise<Approval<Row>>;
   /** Does a worker's part of a Stop, when no worker holds the job. */
-  stopUnheld(ctx: Context, row: Row): Promise<void>;
+  stopUnheld(ctx: Context, row: Row, write: Write): Promise<void>;
   /** The answer for someone who acted on `id`, for which `find` gave `row`. */
   view(ctx: Context, row: Row, id: string): Promise<View>;
 }

@@ -1,14 +1,14 @@
 import { hasEnded } from "@/server/core/runs/run-status";
 import { requireRole } from "@/server/core/team/actor";
 import { withArticle } from "@/server/core/work/work-kind";
-import { evictLapsedHolder } from "@/server/jobs/lease";
+import { evictLapsedHolder, LeaseLostError } from "@/server/jobs/lease";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { announceWork } from "./announce";
 import { auditWork } from "./audit";
 import { decline } from "./decide";
-import type { LifeCycle, WorkDefinition, WorkRow } from "./definition";
+import type { LifeCycle, WorkDefinition, WorkRow, Write } from "./definition";
 import { transitionWork } from "./transition";
 
 /**
@@ -26,7 +26,7 @@ export async function stopWork<Row extends WorkRow, View>(
   if (hasEnded(before.status)) return work.view(ctx, before, id);
 
   const isUnheld = await db.$transaction((tx) => requestStop(ctx, tx, work, before));
-  if (isUnheld) await work.stopUnheld(ctx, before);
+  if (isUnheld) await finishUnheld(ctx, work, before);
   await announceWork(ctx, work, before);
   return work.view(ctx, await work.find(db, id), id);
 }
@@ -53,4 +53,20 @@ async function requestStop<Row extends WorkRow>(
     await transitionWork(tx, work, row, { status, reason: `Stopped by ${actor.name}`, actor });
   }
   return evictLapsedHolder(ctx, tx, row.id);
+}
+
+/** Each write locks the job, so that two Stops take turns. A worker that claims it meanwhile finishes the stop. */
+async function finishUnheld<Row extends WorkRow>(
+  ctx: Context,
+  work: WorkDefinition<Row>,
+  row: Row,
+): Promise<void> {
+  const write: Write = (change) =>
+    ctx.db.$transaction(async (tx) => {
+      if (!(await evictLapsedHolder(ctx, tx, row.id))) throw new LeaseLostError(row.id);
+      return change(tx);
+    });
+  await work.stopUnheld(ctx, row, write).catch((error: unknown) => {
+    if (!(error instanceof LeaseLostError)) throw error;
+  });
 }

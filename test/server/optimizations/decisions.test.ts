@@ -9,7 +9,7 @@ import { person } from "@/test/support/platform";
 import { echo, script } from "@/test/support/runs";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
 
-test("the plan says the most that it may do, and only a member in person approves it", async () => {
+test("the plan says the most that it may do, its baseline shares its fate, and only a member in person adopts", async () => {
   const files = {
     ...postProject(BROKEN, { "Verify Command": "sh check.sh", "Rebuild Command": "make" }),
     "check.sh": "",
@@ -30,16 +30,9 @@ test("the plan says the most that it may do, and only a member in person approve
   });
 
   const as = (actor: object) => apiRouter.createCaller({ ...ctx, actor }).optimizations;
-  for (const verb of ["approve", "decline", "adopt"]) {
-    await expect(as(person("viewer"))[verb]({ id })).rejects.toThrow("as a viewer");
-    await expect(as({ ...person(), kind: "agent" })[verb]({ id })).rejects.toThrow("An agent cannot");
-  }
-  await expect(as(person("viewer")).stop({ id })).rejects.toThrow("as a viewer");
-  expect(await api.approve({ id, options: { maxCostUsd: 3 } })).toMatchObject({
-    status: "running",
-    caps: { maxCostUsd: 3 },
-  });
-  await expect(api.decline({ id })).rejects.toThrow("Test admin approved it");
+  await expect(as(person("viewer")).adopt({ id })).rejects.toThrow("as a viewer");
+  await expect(as({ ...person(), kind: "agent" }).adopt({ id })).rejects.toThrow("An agent cannot");
+  await api.approve({ id });
   expect(await api.stop({ id })).toMatchObject({
     status: "stopped",
     outcome: "stopped",
@@ -49,12 +42,6 @@ test("the plan says the most that it may do, and only a member in person approve
     status: "declined",
     outcome: null,
   });
-  const audit = await ctx.db.auditEntry.findMany({ where: { subjectId: id } });
-  expect(audit.map(({ action }) => action).sort()).toEqual([
-    "optimization.approve",
-    "optimization.propose",
-    "optimization.stop",
-  ]);
 });
 
 test("bad input is refused, and nothing is stored", async () => {

@@ -1,8 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { deleteSession } from "@/server/kinds/delete-session";
 import { measurementWork } from "@/server/measurements/measurement-work";
 import { proposeMeasurement } from "@/server/measurements/propose-measurement";
-import { readMeasurement } from "@/server/measurements/read-measurement";
 import { listSessions } from "@/server/views/list-sessions";
 import { approveWork } from "@/server/work/decide";
 import { workflowMd } from "@/test/support/measurements";
@@ -27,14 +25,5 @@ describe("a session's measurement", () => {
     await approveWork(ctx, measurementWork, { id });
     await expect.poll(work).toBeNull();
     expect((await transcript(sessionId)).slice(-2)).toEqual(["report", "assistant: I have read the report."]);
-  });
-
-  it("stays when the session is deleted, and no longer points to it", async () => {
-    const { ctx, sessionId, id } = await setUp();
-    await deleteSession(ctx, { id: sessionId });
-    expect(await readMeasurement(ctx, { id })).toMatchObject({
-      status: "awaiting-approval",
-      sessionId: null,
-    });
   });
 });

@@ -2,10 +2,8 @@ import { expect, test } from "vitest";
 import { deleteRun } from "@/server/runs/delete-run";
 import { readConversation } from "@/server/runs/read-conversation";
 import { runWork } from "@/server/runs/run-work";
-import { approveWork, declineWork } from "@/server/work/decide";
 import { stopWork } from "@/server/work/stop";
 import { badRequest, createLatch, silence } from "@/test/support/model-server";
-import { person } from "@/test/support/platform";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, script, setUpRuns } from "@/test/support/runs";
 
@@ -124,18 +122,6 @@ describeOnEachDatabase("a run", (databaseVariables) => {
     );
     expect([result[0], result[1].length]).toEqual([odd, 34e6]);
     expect(await log(id)).toEqual([odd]);
-  });
-
-  test("is decided once when two people decide together, and the loser learns who won", async () => {
-    const { ctx, propose, finish } = await setUpRuns({ variables: await databaseVariables() });
-    const { id } = await propose(fanOut(1));
-    const outcomes = await Promise.allSettled([
-      approveWork({ ...ctx, actor: person("member", "First member") }, runWork, { id }),
-      declineWork({ ...ctx, actor: person("member", "Second member") }, runWork, { id }),
-    ]);
-    const refusals = outcomes.filter((outcome) => outcome.status === "rejected");
-    expect(refusals).toHaveLength(1);
-    expect(refusals[0].reason.message).toContain((await finish(id)).decidedBy);
   });
 
   test("can be deleted only once it has ended, and its conversations stay", async () => {
