@@ -5,6 +5,7 @@ import { Play } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { Button, type ButtonProps } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { Disclosure } from "@/app/_ui/disclosure";
@@ -45,6 +46,7 @@ function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void
   const changes = usePlanChanges(`${run.id}:${run.attempt}`);
   const { model, phaseModels } = changes.choices;
   const { caps, pausedFor } = run;
+  const needsTeammate = usePlanQuery("run", run.id, changes.choices).data?.needsSecondApprover && !run.dryRun;
   function submit(fields: Partial<Record<string, string>>): void {
     const chosen = readCaps(fields);
     const hasNewCaps = chosen.maxAgents !== caps.maxAgents || chosen.maxCostUsd !== caps.maxCostUsd;
@@ -57,6 +59,12 @@ function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void
   const mayBeTheModel = run.agents.failed > 0 || (pausedFor !== null && !isAtCap);
   return (
     <DialogForm mutation={resume} submitLabel="Resume" onSubmit={submit}>
+      {needsTeammate && (
+        <Callout tone={isAtCap ? "warning" : "info"}>
+          You proposed this run, so only a teammate can raise its caps or change its models.{" "}
+          {isAtCap ? "Ask one to resume it." : "You can resume it as it was approved."}
+        </Callout>
+      )}
       <div className="grid grid-cols-2 items-start gap-3">
         <AgentCapField
           {...changes.capField("maxAgents", caps.maxAgents)}

@@ -6,6 +6,7 @@ import { hasEnded } from "@/server/core/runs/run-status";
 import { wakeJob } from "@/server/jobs/wake-job";
 import type { Context } from "@/server/platform/platform";
 import { announceWork, workTopic } from "@/server/work/announce";
+import { checkSecondPerson } from "@/server/work/approver";
 import { auditWork } from "@/server/work/audit";
 import { transitionWork } from "@/server/work/transition";
 import { recountTrials } from "./count-trials";
@@ -24,6 +25,7 @@ export async function verifyAgain(ctx: Context, input: { id: string }): Promise<
     if (ended.versionId === null) throw new MusterError("conflict", IMPORTED);
     if (!hasEnded(status))
       throw new MusterError("conflict", "This measurement has not ended. Wait for it, then verify again.");
+    await checkSecondPerson(tx, ctx.actor, ended, "verify trials again");
     await wakeJob(ctx, tx, measurementLifeCycle.job(ended));
     const { count } = await tx.trial.updateMany({
       where: { measurementId: { in: sidesOf(ended) }, outcome: "unverified" },

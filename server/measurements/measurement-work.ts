@@ -1,3 +1,4 @@
+import { lowerAccess } from "@/server/core/agents/access";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { WORK_BRIEF, type WorkDefinition } from "@/server/work/definition";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
@@ -17,6 +18,12 @@ export const measurementWork: WorkDefinition<MeasurementRow, MeasurementDetail> 
   async list(tx, where) {
     const select = { ...WORK_BRIEF, parentId: true, peerIds: true };
     return (await tx.measurement.findMany({ where, select })).filter(isLead);
+  },
+
+  // The sides of a comparison may differ, and an approver's choice goes to both.
+  async access(tx, lead) {
+    const sides = await Promise.all(sidesOf(lead).map((id) => readPinnedSubject(tx, id)));
+    return sides.map(({ settings }) => settings.run.access).reduce(lowerAccess);
   },
 
   async prepareApproval(ctx, lead, options) {

@@ -1,5 +1,6 @@
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { stopOpenRuns } from "@/server/measurements/end-measurement";
+import { readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { WORK_BRIEF, type WorkDefinition } from "@/server/work/definition";
 import { checkCanOptimize, draftWith } from "./check-can-optimize";
 import { endOptimization } from "./end-optimization";
@@ -11,6 +12,7 @@ export const optimizationWork: WorkDefinition<OptimizationRow, OptimizationDetai
   ...optimizationLifeCycle,
   table: (tx) => tx.optimization,
   list: (tx, where) => tx.optimization.findMany({ where, select: WORK_BRIEF }),
+  access: async (tx, row) => (await readPinnedSubject(tx, row.baselineId)).settings.run.access,
   view: readOptimization,
 
   async prepareApproval(ctx, row, options) {

@@ -1,12 +1,6 @@
-import { z } from "zod";
-import { requirePerson, requireRole } from "@/server/core/team/actor";
-import { MusterError } from "@/server/core/errors";
-import { truncate } from "@/server/core/text/text";
-import { validate } from "@/server/core/validate";
+import { requireRole } from "@/server/core/team/actor";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
-import { recordAudit } from "@/server/team/audit";
-import { permissionTopic } from "./await-permission";
 
 const MAX_LISTED = 500;
 
@@ -20,39 +14,10 @@ export interface PermissionRequestView {
   deadline: string;
 }
 
-const decisionSchema = z.object({ id: z.string().max(200), isAllowed: z.boolean() });
-
 /** The requests that an agent is waiting on, oldest first. */
 export async function listPermissionRequests(ctx: Context): Promise<PermissionRequestView[]> {
   requireRole(ctx.actor, "viewer", "list permission requests");
   return readOpenRequests(ctx.db);
-}
-
-export async function decidePermission(ctx: Context, input: z.input<typeof decisionSchema>): Promise<void> {
-  requirePerson(ctx.actor, "member", "answer a permission request");
-  const { id, isAllowed } = validate(decisionSchema, input);
-  const status = isAllowed ? "allowed" : "denied";
-  await ctx.db.$transaction(async (tx) => {
-    const [request] = await readOpenRequests(tx, { id });
-    const { count } = await tx.permissionRequest.updateMany({
-      where: { id, status: "pending" },
-      data: { status, deciderName: ctx.actor.name },
-    });
-    if (!request || count === 0) {
-      throw new MusterError(
-        "conflict",
-        "This request is closed or unknown: it was answered, or its time ran out.",
-      );
-    }
-    const { subject, action, detail } = request;
-    await recordAudit(tx, ctx.actor, {
-      action: isAllowed ? "permission.allow" : "permission.deny",
-      detail: `${status} ${action} in ${subject.title}: ${truncate(detail, 300)}`,
-      projectId: subject.projectId,
-      subjectId: subject.id,
-    });
-  });
-  ctx.signals.send(permissionTopic(id));
 }
 
 export async function readOpenRequests(

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/runs/run-options";
@@ -8,12 +9,13 @@ import { wakeJob } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { announceWork } from "@/server/work/announce";
+import { checkSecondPerson } from "@/server/work/approver";
 import { auditWork } from "@/server/work/audit";
 import { transitionWork } from "@/server/work/transition";
 import { findRun, type RunRow } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { summarizeRun } from "./read-run";
-import { withOptions } from "./run-settings";
+import { settingsOf, withOptions } from "./run-settings";
 
 /** Starts a new attempt that keeps every answer. Failed and unfinished calls run again. */
 export async function resumeRun(
@@ -30,6 +32,8 @@ export async function resumeRun(
     await wakeJob(ctx, tx, runLifeCycle.job(await findRun(tx, input.id)));
     const run = await findRun(tx, input.id);
     checkResumable(run);
+    if (!run.dryRun && exceedsApproval(run, options))
+      await checkSecondPerson(tx, actor, run, "raise a run's caps or change its models");
     await auditWork(tx, runLifeCycle, run, {
       actor,
       verb: "resume",
@@ -54,6 +58,21 @@ function checkResumable(run: RunRow): void {
   throw new MusterError(
     "conflict",
     `This run is ${describeStatus(run.status)}. Only a paused, stopped, failed or partial run can be resumed.`,
+  );
+}
+
+/** Lower caps, and choices that only repeat what the run has, stay within what was approved. */
+function exceedsApproval(run: RunRow, options: ResumeOptions): boolean {
+  const after = withOptions(run, options);
+  const models = (choices: { settingsJson: string }): unknown[] => {
+    const { model, phaseModels, runtime, isModelDefault } = settingsOf(choices);
+    // An outside runtime may put its own default in the place of Muster's.
+    return [runtime !== "builtin" && isModelDefault ? null : model, phaseModels];
+  };
+  return (
+    after.maxAgents > run.maxAgents ||
+    (after.maxCostUsd ?? Infinity) > (run.maxCostUsd ?? Infinity) ||
+    !isDeepStrictEqual(models(after), models(run))
   );
 }
 

@@ -9,12 +9,13 @@ import { findRun, type RunRow } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { readPinnedScript } from "./pinned-script";
 import { summarizeRun } from "./read-run";
-import { withOptions } from "./run-settings";
+import { settingsOf, withOptions } from "./run-settings";
 
 export const runWork: WorkDefinition<RunRow, RunSummary> = {
   ...runLifeCycle,
   table: (tx) => tx.run,
   list: (tx, where) => tx.run.findMany({ where: { ...where, parentId: null }, select: WORK_BRIEF }),
+  access: (_tx, run) => settingsOf(run).access,
   view: summarizeRun,
 
   async prepareApproval(ctx, run, options) {

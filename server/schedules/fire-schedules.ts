@@ -80,7 +80,7 @@ async function claimOccurrence(platform: Platform, id: string, horizon: Date): P
   if (measurement) await announceWork(platform, measurementLifeCycle, measurement);
 }
 
-/** An extra occurrence, also of a paused schedule. Its measurement awaits approval if its version does. */
+/** An extra occurrence, also of a paused schedule. It awaits approval if its version does, or if the project needs a second approver. */
 export async function runScheduleNow(ctx: Context, { id }: { id: string }): Promise<MeasurementDetail> {
   requirePerson(ctx.actor, "member", "run a schedule");
   const version = await readVersion(ctx, await findSchedule(ctx.db, id));

@@ -74,6 +74,13 @@ export async function fire(
     if (asking?.status === "declined" && ctx.actor.kind === "system") return skip(DECLINED, "declined");
   }
 
+  if (isApproved && ctx.actor.kind !== "system" && draft.project.settings.requireSecondApprover) {
+    const isAsking = await tx.measurement.count({ where: { scheduleId, status: "awaiting-approval" } });
+    return isAsking
+      ? skip("The measurement before it still awaited approval.")
+      : askForExtra(ctx, tx, schedule, draft);
+  }
+
   await withdraw(tx, asking, "The workflow has changed again.");
   const proposed = await propose(ctx, tx, schedule, draft);
   const approval = isApproved
@@ -103,6 +110,18 @@ export async function fire(
     measurement: proposed,
     lapse: isAskedAgain ? "unapproved" : undefined,
   };
+}
+
+/** Two people approved the schedule's times and no others, so an extra measurement is the plan of whoever asks. */
+async function askForExtra(
+  ctx: Context,
+  tx: Tx,
+  schedule: ScheduleRow,
+  draft: MeasurementDraft,
+): Promise<Firing> {
+  const measurement = await createMeasurement(ctx, tx, draft, { scheduleId: schedule.id });
+  await queueStatusEvent(tx, measurementLifeCycle, measurement);
+  return { outcome: "asked", reason: "An extra measurement needs a second approver.", measurement };
 }
 
 /** One that has ended before is only being verified again. */

@@ -1,7 +1,9 @@
+import { type Access, allows } from "@/server/core/agents/access";
 import { MusterError } from "@/server/core/errors";
 import { type Actor, requirePerson } from "@/server/core/team/actor";
 import { withArticle, type WorkKind } from "@/server/core/work/work-kind";
-import type { Project } from "@/server/projects/project";
+import type { Tx } from "@/server/platform/database";
+import { findProject, type Project } from "@/server/projects/project";
 import type { WorkRow } from "./definition";
 
 type Proposed = Pick<WorkRow, "proposerId">;
@@ -23,5 +25,29 @@ export function checkApprover(
   throw new MusterError(
     "forbidden",
     `${project.name} needs an approver other than the proposer. Ask a teammate.`,
+  );
+}
+
+/** Keeps a proposer from adding to what was approved. `action` completes "to …", as in "raise a cap". */
+export async function checkSecondPerson(
+  tx: Tx,
+  actor: Actor,
+  work: Omit<WorkRow, "status">,
+  action: string,
+): Promise<void> {
+  const project = await findProject(tx, work.projectId);
+  if (!needsSecondApprover(actor, project, work)) return;
+  throw new MusterError(
+    "forbidden",
+    `${project.name} needs someone other than the proposer to ${action}. Ask a teammate.`,
+  );
+}
+
+/** Access that the proposer did not ask for would be the approver's wish alone. */
+export function checkApprovedAccess(project: Project, proposed: Access, chosen = proposed): void {
+  if (!project.settings.requireSecondApprover || allows(proposed, chosen)) return;
+  throw new MusterError(
+    "forbidden",
+    `${project.name} needs two people for ${chosen} access, and this plan asks only for ${proposed}. Approve it with ${proposed} access, or have it proposed again with more.`,
   );
 }

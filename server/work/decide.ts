@@ -7,7 +7,7 @@ import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { announceEnding, announceWork } from "./announce";
-import { checkApprover } from "./approver";
+import { checkApprovedAccess, checkApprover } from "./approver";
 import { auditWork } from "./audit";
 import type { LifeCycle, WorkDefinition, WorkRow } from "./definition";
 import { queueStatusEvent } from "./status-event";
@@ -23,7 +23,9 @@ export async function approveWork<Row extends WorkRow, View>(
   const proposed = await work.find(db, input.id);
   if (proposed.status !== "awaiting-approval") throw alreadyDecided(work.kind, proposed);
   const options = validate(runOptionsSchema, input.options ?? {});
-  checkApprover(actor, work.kind, await findProject(db, proposed.projectId), proposed);
+  const project = await findProject(db, proposed.projectId);
+  checkApprover(actor, work.kind, project, proposed);
+  checkApprovedAccess(project, await work.access(db, proposed), options.access);
   const approval = await work.prepareApproval(ctx, proposed, options);
 
   const started = await db.$transaction(async (tx) => {

@@ -1,3 +1,4 @@
+import type { Access } from "@/server/core/agents/access";
 import type { Json } from "@/server/core/json";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import type { Actor } from "@/server/core/team/actor";
@@ -36,6 +37,9 @@ export interface WorkFilter {
 
 /** What is done alike to the rows of every kind. */
 interface WorkTable {
+  findUniqueOrThrow(query: {
+    where: { id: string };
+  }): Promise<Omit<WorkRow, "status"> & { parentId?: string | null }>;
   updateMany(change: { where: WorkFilter; data: { sessionId: null } }): Promise<unknown>;
   deleteMany(change: { where: WorkFilter }): Promise<unknown>;
 }
@@ -98,6 +102,8 @@ export interface WorkDefinition<Row extends WorkRow = WorkRow, View = unknown> e
   table(tx: Tx): WorkTable;
   /** Only what a person decides on its own, so no trial and no other part of larger work. */
   list(tx: Tx, where: WorkFilter): Promise<WorkBrief[]>;
+  /** What its agents may do. */
+  access(tx: Tx, row: Row): Access | Promise<Access>;
   /** Refuses a plan that could not start with these choices. It runs before the transaction, so it may be slow. */
   prepareApproval(ctx: Context, row: Row, options: RunOptions): Promise<Approval<Row>>;
   /** Does a worker's part of a Stop, when no worker holds the job. */

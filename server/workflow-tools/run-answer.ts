@@ -4,9 +4,11 @@ import type { RunSummary } from "@/server/core/runs/run-view";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
-import { findRun } from "@/server/runs/find-run";
+import { findProject } from "@/server/projects/project";
+import { findRun, type RunRow } from "@/server/runs/find-run";
 import { readRun, toRunSummary } from "@/server/runs/read-run";
 import { writeRunReport } from "@/server/runs/run-report";
+import { needsSecondApprover } from "@/server/work/approver";
 import type { ToolAnswer, ToolScope } from "./define-tool";
 
 export async function answerForRun(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
@@ -17,11 +19,19 @@ export async function answerForRun(ctx: Context, scope: ToolScope, id: string): 
     readRun(ctx, { id }),
     isLive(run.status) ? describeMissingWorker(ctx, id) : null,
   ]);
-  const next = nextStep(run, scope);
+  const isAtOwnCap = run.pausedFor === "agent-cap" || run.pausedFor === "cost-cap";
+  const next = isAtOwnCap ? await whoRaisesCap(ctx, row, run.url) : nextStep(run, scope);
   return {
     text: [report, missingWorker, next].filter(Boolean).join("\n\n"),
     data: { ...run, failures, branches, missingWorker, next },
   };
+}
+
+/** What the agent should do about a run that has reached one of its caps. */
+export async function whoRaisesCap({ db, actor }: Context, run: RunRow, url: string): Promise<string> {
+  return needsSecondApprover(actor, await findProject(db, run.projectId), run)
+    ? `Only a person can raise a cap, and in this project not the proposer. Tell the user to ask a teammate, who can resume it at ${url}.`
+    : `Only a person can raise a cap. Tell the user, who can resume it at ${url}.`;
 }
 
 /** What the agent should do about work of any kind that awaits approval or is under way. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { mutationOf, procedure, router } from "@/server/api/trpc";
-import { decidePermission, listPermissionRequests } from "@/server/permissions/permission-requests";
+import { decidePermission } from "@/server/kinds/decide-permission";
+import { listPermissionRequests } from "@/server/permissions/permission-requests";
 import { listPrograms } from "@/server/runtimes/find-program";
 import { confirmReport, listDueReports, readDueReport } from "@/server/sessions/outside-reports";
 

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { requireRole } from "@/server/core/team/actor";
 import { checkAgentCap, checkCostCap } from "@/server/core/work/caps";
+import type { Context } from "@/server/platform/platform";
+import { findRun, type RunRow } from "@/server/runs/find-run";
+import { summarizeRun } from "@/server/runs/read-run";
 import { MusterError } from "@/server/core/errors";
-import type { RunSummary } from "@/server/core/runs/run-view";
-import { readRun } from "@/server/runs/read-run";
 import { resumeRun } from "@/server/runs/resume-run";
 import { defineTool, idInput } from "@/server/workflow-tools/define-tool";
+import { whoRaisesCap } from "@/server/workflow-tools/run-answer";
 import { findWork } from "@/server/workflow-tools/work";
 
 export const resumeTool = defineTool({
@@ -19,20 +21,18 @@ export const resumeTool = defineTool({
   async run(ctx, scope, { id }) {
     requireRole(ctx.actor, "member", "resume a run");
     const work = await findWork(ctx, scope, id);
-    refuseAtCap(await readRun(ctx, { id }));
+    await refuseAtCap(ctx, await findRun(ctx.db, id));
     await resumeRun(ctx, { id });
     return work.describe(ctx, scope, id);
   },
 });
 
 /** The driver would only pause it again, at the price of an empty attempt and one more report. */
-function refuseAtCap({ status, caps, url }: RunSummary): void {
+async function refuseAtCap(ctx: Context, run: RunRow): Promise<void> {
+  const { status, caps, url } = await summarizeRun(ctx, run);
   if (status !== "paused") return;
   const cap =
     checkAgentCap(caps.agentsStarted, caps.maxAgents) ?? checkCostCap(caps.spentUsd, caps.maxCostUsd);
   if (!cap) return;
-  throw new MusterError(
-    "forbidden",
-    `${cap.message} Only a person can raise a cap: ask the user to, at ${url}`,
-  );
+  throw new MusterError("forbidden", `${cap.message} ${await whoRaisesCap(ctx, run, url)}`);
 }

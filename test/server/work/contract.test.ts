@@ -47,6 +47,9 @@ describeOnEachDatabase("approved work", (databaseVariables) => {
 
       await expect(propose({ approve: true })).rejects.toThrow("other than the proposer");
       await expect(api.approve({ id })).rejects.toThrow("other than the proposer");
+      await expect(as(TEAMMATE).approve({ id, options: { access: "shell" } })).rejects.toThrow(
+        "needs two people for shell access",
+      );
       expect(await KINDS[kind].list(ctx.db, {})).toMatchObject([{ id, status: "awaiting-approval" }]);
 
       expect(await as(TEAMMATE).approve({ id, options: { access: "read", maxCostUsd: 3 } })).toMatchObject({
