@@ -11,6 +11,9 @@ import { ChoiceList, ChoiceSearch } from "./choice-list";
 import { cn } from "./cn";
 import { useFieldControl } from "./field";
 
+/** Tells the row for null from every model, whose name it may show. No model's name has a space. */
+const NO_MODEL = "no model";
+
 interface ModelPickerProps {
   /** `provider/model`, or null for no choice. */
   value: string | null;
@@ -78,7 +81,12 @@ function ModelChoices({ value, emptyLabel, onValueChange }: ModelPickerProps): R
       <ChoiceSearch placeholder="Search, or type provider/model" value={search} onValueChange={setSearch} />
       <ChoiceList empty="Type the whole name, such as local/qwen3.">
         {options.map(({ model, label }) => (
-          <Command.Item key={label} value={label} className="menu-row" onSelect={() => onValueChange(model)}>
+          <Command.Item
+            key={model ?? NO_MODEL}
+            value={model ?? NO_MODEL}
+            className="menu-row"
+            onSelect={() => onValueChange(model)}
+          >
             <span className="flex-1 truncate">{label}</span>
             {model === value && <Check />}
           </Command.Item>

@@ -9,6 +9,7 @@ import type { BoundedText } from "@/server/platform/bounded-text";
 import { agentVariables, isMusterSetting } from "@/server/platform/command-variables";
 import type { Environment, Variables } from "@/server/platform/environment";
 import { type ProcessTree, startProcessTree } from "@/server/platform/process-tree";
+import { proxiedFetch } from "@/server/platform/proxies";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { Workspace } from "@/worker/agents/agent-job";
 
@@ -39,7 +40,7 @@ export function createTransport(
   }
   if (!grants.network) throw new MusterError("forbidden", "the network is turned off for this project");
   const url = new URL(expand(config.url));
-  const options = { requestInit: { headers: expandAll(config.headers) } };
+  const options = { fetch: proxiedFetch(env.variables), requestInit: { headers: expandAll(config.headers) } };
   if (config.transport !== "sse") return new StreamableHTTPClientTransport(url, options);
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- for servers that speak nothing newer
   return new SSEClientTransport(url, options);

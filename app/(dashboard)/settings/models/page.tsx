@@ -10,6 +10,7 @@ import { EmptyState } from "@/app/_ui/empty-state";
 import { QueryState } from "@/app/_ui/query-state";
 import { AliasesSection } from "./_components/aliases-section";
 import { DefaultModelSection } from "./_components/default-model-section";
+import { LimitsSection } from "./_components/limits-section";
 import { PricesSection } from "./_components/prices-section";
 import { ProvidersSection } from "./_components/providers-section";
 
@@ -32,7 +33,8 @@ export default function ModelsPage(): ReactNode {
           <ProvidersSection providers={settings.providers} />
           <DefaultModelSection {...settings} />
           <AliasesSection aliases={settings.aliases} />
-          <PricesSection prices={settings.prices} />
+          <LimitsSection limits={settings.limits} />
+          <PricesSection {...settings} />
         </>
       )}
     </QueryState>

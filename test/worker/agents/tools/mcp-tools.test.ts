@@ -3,6 +3,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { describe, expect, it, onTestFinished } from "vitest";
 import { commandPlatform, sleeper, testWorkspace, toolControl } from "@/test/support/commands";
 import { loopbackServer } from "@/test/support/loopback-server";
+import { behindProxy, startProxy } from "@/test/support/proxy";
 import { scratchFolder } from "@/test/support/scratch";
 import { connectMcpServers } from "@/worker/agents/tools/mcp-tools";
 import { demoServer } from "./fixtures/demo-server.mjs";
@@ -17,8 +18,8 @@ const demo = (...args) =>
     ...args,
   );
 
-async function connect(configs, { grants, signal } = {}) {
-  const platform = commandPlatform({ SITE_TOKEN: "token", OPENAI_API_KEY: "model-key" });
+async function connect(configs, { grants, signal, variables } = {}) {
+  const platform = commandPlatform({ SITE_TOKEN: "token", OPENAI_API_KEY: "model-key", ...variables });
   const connection = await connectMcpServers(
     platform,
     configs,
@@ -85,7 +86,7 @@ describe("connectMcpServers", () => {
     expect([(await connecting).warnings.length, sleep.running()]).toEqual([1, 0]);
   });
 
-  it("calls an HTTP server with its headers, unless the network is off", async () => {
+  it("calls an HTTP server with its headers, also through a proxy, unless the network is off", async () => {
     const { url } = await loopbackServer(async (request, response) => {
       if (request.headers.authorization !== "Bearer token") return response.writeHead(403).end();
       const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
@@ -94,6 +95,9 @@ describe("connectMcpServers", () => {
     });
     const configs = [{ name: "demo", url, headers: { Authorization: "Bearer ${SITE_TOKEN}" } }];
     expect((await (await connect(configs)).call("repeat", { text: "a", times: 3 })).output).toBe("aaa");
+    const variables = { HTTP_PROXY: (await startProxy()).url };
+    const far = await connect([{ ...configs[0], url: behindProxy(url) }], { variables });
+    expect((await far.call("repeat", { text: "b", times: 2 })).output).toBe("bb");
     const offline = await connect(configs, { grants: { network: false } });
     expect(offline).toMatchObject({ tools: [], warnings: [expect.stringContaining("turned off")] });
   });

@@ -7,7 +7,8 @@ import { Card } from "@/app/_ui/card";
 import { Dialog } from "@/app/_ui/dialog";
 import { Section } from "@/app/_ui/page-frame";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
-import type { Price } from "./model-settings";
+import { ListPrices } from "./list-prices";
+import type { ModelSettings, Price } from "./model-settings";
 import { PriceForm, RATES } from "./price-form";
 
 /** A price is shown as it was set, not rounded as a cost is. */
@@ -17,7 +18,7 @@ const exactUsd = new Intl.NumberFormat("en-US", {
   maximumFractionDigits: 10,
 });
 
-export function PricesSection({ prices }: { prices: Price[] }): ReactNode {
+export function PricesSection({ prices, pricesDownloadedAt }: ModelSettings): ReactNode {
   const [editing, setEditing] = useState<Partial<Price> | null>(null);
   const add = (
     <Button icon={Plus} onClick={() => setEditing({})}>
@@ -38,6 +39,7 @@ export function PricesSection({ prices }: { prices: Price[] }): ReactNode {
             None set. A model without a price has an unknown cost, and no cost cap can limit it.
           </p>
         )}
+        <ListPrices downloadedAt={pricesDownloadedAt} />
       </Card>
       {editing && (
         <Dialog

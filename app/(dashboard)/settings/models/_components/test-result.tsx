@@ -6,12 +6,17 @@ import { useSetDefaultModel } from "./default-model-section";
 
 const MAX_LISTED_MODELS = 12;
 
-export function TestResult({ ok, message, models }: ApiOutputs["models"]["test"]): ReactNode {
+export function TestResult({ ok, message, warnings, models }: ApiOutputs["models"]["test"]): ReactNode {
   const setDefault = useSetDefaultModel();
   const unlisted = models.length - MAX_LISTED_MODELS;
   return (
-    <Callout tone={ok ? "success" : "danger"}>
+    <Callout tone={!ok ? "danger" : warnings.length > 0 ? "warning" : "success"}>
       {message}
+      {warnings.map((warning) => (
+        <p key={warning} className="mt-1.5">
+          {warning}
+        </p>
+      ))}
       {models.length > 0 && (
         <div className="mt-1.5 flex flex-wrap items-center gap-1.5 text-fg-muted">
           Make one of its models the default:
