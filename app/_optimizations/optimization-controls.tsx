@@ -57,6 +57,15 @@ function AdoptButton({ optimization, size }: ControlProps): ReactNode {
       onConfirm={() => adopt.mutateAsync({ id })}
     >
       {unproven && <Callout tone="warning">{UNPROVEN}</Callout>}
+      {rounds.map(
+        ({ number, kept, caution }) =>
+          kept &&
+          caution && (
+            <Callout key={number} tone="warning">
+              Round {number}: {caution}
+            </Callout>
+          ),
+      )}
       <FormError error={adopt.error} />
     </ConfirmDialog>
   );

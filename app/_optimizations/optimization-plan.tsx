@@ -14,7 +14,7 @@ import { ModelPicker } from "@/app/_ui/model-picker";
 import { usePlan } from "@/app/_work/use-plan";
 import { formatUsd } from "@/server/core/text/format";
 import { FIX_PHASE } from "@/server/core/optimizations/optimization-options";
-import { describeAim, describeRules } from "@/server/core/optimizations/optimization-text";
+import { describeAim, describeRules, describeWrites } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import { count } from "@/server/core/text/text";
 
@@ -94,10 +94,10 @@ function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
       <Fact label="Rounds">{describeRules(optimization.options)}</Fact>
       {fixer && (
         <Fact label="Fixer">
-          An agent with <Code>{fixer.access}</Code> access to a worktree. Your files change only if you adopt
-          its fixes.
+          An agent with <Code>{fixer.access}</Code> access to a worktree.
         </Fact>
       )}
+      <Fact label="Writes">{describeWrites(optimization.options)}</Fact>
       <Fact label="Off limits">{["Criteria, fixtures, the verifier", ...protectedFiles].join(", ")}</Fact>
       {copiedFiles.length > 0 && <Fact label="Copied in">{copiedFiles.join(", ")}</Fact>}
       {plan.commands.map(({ title, text }) => (

@@ -3,6 +3,7 @@ import {
   describeAim,
   describeRules,
   describeStanding,
+  describeWrites,
   formatKnownCost,
   roundTitle,
   OUTCOME_CLAIMS,
@@ -41,14 +42,18 @@ export function optimizationText(view: OptimizationDetail): string {
     branch !== null &&
       view.endedAt !== null &&
       view.adoptedAt === null &&
-      `To apply the kept fixes to your files: muster adopt ${id}`,
+      `To apply the kept fixes to your files: muster adopt ${id}\nTo leave one out first: muster reject ${id} <round>`,
   );
 }
 
 export function roundText(round: RoundView): string {
-  const { reason, fix, kept, branch } = round;
+  const { reason, fix, kept, branch, caution } = round;
   const head = `${roundTitle(round)}, ${roundResult(round)}. ${plain(reason ?? "")}`;
-  const rows = facts({ Fix: branch !== null && fix && truncate(fix, 300), Branch: !kept && branch });
+  const rows = facts({
+    Fix: branch !== null && fix && truncate(fix, 300),
+    Caution: caution,
+    Branch: !kept && branch,
+  });
   return [head.trim(), rows].filter(Boolean).join("\n");
 }
 
@@ -64,6 +69,7 @@ export function optimizationPlanText(
       fixer &&
       `${fixer.model ?? (plan.runtime === "builtin" ? "no model" : `${plan.runtime}'s default model`)}, with ${fixer.access} access in a worktree`,
     ...Object.fromEntries(plan.commands.map(({ title, text }) => [title, text])),
+    Writes: describeWrites(options),
     "Off limits": plan.protectedFiles.join(", "),
     Copied: plan.copiedFiles.join(", "),
   });

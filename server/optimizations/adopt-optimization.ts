@@ -36,9 +36,10 @@ export async function adoptOptimization(
   const row = await findOptimization(db, input.id);
   if (isLive(row.status))
     throw new MusterError("conflict", "This optimization is still going. Wait for it, or stop it first.");
-  const kept = (await findRounds(db, row.id)).filter((round) => round.isKept);
-  const [from, to] = [kept[0]?.baseCommit, kept.at(-1)?.commit];
-  if (!from || !to)
+  const rounds = await findRounds(db, row.id);
+  const kept = rounds.filter((round) => round.isKept);
+  const [from, to] = [rounds[0]?.baseCommit, row.fixesCommit ?? kept.at(-1)?.commit];
+  if (kept.length === 0 || !from || !to)
     throw new MusterError("conflict", "This optimization kept no fix, so there is nothing to adopt.");
   const project = await findProject(db, row.projectId);
   if (project.gitUrl !== null) {

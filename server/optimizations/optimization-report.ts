@@ -16,7 +16,7 @@ const LISTED_ROUNDS = 10;
 /** Markdown for a chat or a tool's answer. Its size is bounded, and what a fixer or a command wrote is quoted. */
 export function optimizationReport(view: OptimizationDetail): string {
   const { id, outcome, reason, baseline, latest, branch, rounds, options } = view;
-  const adopt = `A person adopts them on its page, or with "muster adopt ${id}". Until then the project's files are unchanged.`;
+  const adopt = `A person adopts them on its page, or with "muster adopt ${id}". Until then they are not in the project's files.`;
   return [
     `The optimization of ${JSON.stringify(view.workflow)}: ${describeStanding(view)}.\n${count(view.trials, "trial")} of at most ${view.mostTrials}. Cost: ${formatKnownCost(view)}.`,
     `Its aim: ${describeAim(options).toLowerCase()}.`,
@@ -37,9 +37,16 @@ export function optimizationReport(view: OptimizationDetail): string {
 }
 
 function roundLine(round: RoundView): string {
-  const { reason, fix } = round;
+  const { reason, fix, caution } = round;
   const head = `- ${roundTitle(round)}, ${roundResult(round)}.`;
-  return [head, reason && quote(reason), fix && `The fixer said: ${quote(fix)}`].filter(Boolean).join(" ");
+  return [
+    head,
+    reason && quote(reason),
+    caution && `Caution: ${quote(caution)}`,
+    fix && `The fixer said: ${quote(fix)}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function quote(text: string, maxLength = 300): string {

@@ -75,7 +75,8 @@ export async function describeOptimization(
     mostTrials: mostTrials(optionsOf(row)),
     rounds: rounds.map((round) => toRoundView(round, partOf(round.beforeId), partOf(round.afterId))),
     caps: { maxCostUsd, spentUsd },
-    latest: latestId === baselineId ? null : partOf(latestId),
+    // Trials of a version with a rejected fix say nothing about what is left.
+    latest: latestId === baselineId || row.fixesCommit !== null ? null : partOf(latestId),
     ...{ remedies, baseline, missingWorker: null },
   };
 }
@@ -160,8 +161,8 @@ export async function readCatalog(
     include: { optimization: { select: { optionsJson: true } } },
     take: CATALOG_LENGTH,
   });
-  return rounds.map(({ optimizationId, pattern, cause, fix, ...round }) => ({
-    ...{ category: round.category as Category, pattern, cause, fix, optimizationId },
+  return rounds.map(({ optimizationId, pattern, cause, fix, caution, ...round }) => ({
+    ...{ category: round.category as Category, pattern, cause, fix, caution, optimizationId },
     round: round.number,
     unproven: optionsOf(round.optimization).quick,
     at: (round.endedAt ?? round.startedAt).toISOString(),
@@ -191,12 +192,13 @@ function toRoundView(
   before: MeasurementSummary | null,
   after: MeasurementSummary | null,
 ): RoundView {
-  const { number, reason, rejection, pattern, cause, fix, fixerRunId, branch } = round;
+  const { number, reason, rejection, caution, pattern, cause, fix, fixerRunId, branch } = round;
   return {
     number,
     category: round.category as Category | null,
     verdict: round.verdict as Verdict | null,
     kept: round.isKept,
-    ...{ reason, rejection, pattern, cause, fix, fixerRunId, branch, before, after },
+    rejectedBy: round.rejectedByName,
+    ...{ reason, rejection, caution, pattern, cause, fix, fixerRunId, branch, before, after },
   };
 }

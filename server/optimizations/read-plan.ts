@@ -13,7 +13,7 @@ import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md
 import { findOptimization, optionsOf } from "./find-optimization";
 import { fixerAccess, fixerModel, hasFixer } from "./fixer-run";
 import { listIgnored } from "./ignored-files";
-import { findYardsticks, namedBy } from "./yardstick-files";
+import { findYardsticks } from "./yardstick-files";
 
 const LISTED_FILES = 20;
 
@@ -75,11 +75,10 @@ async function readFiles(
   copied: string[],
 ): Promise<Pick<OptimizationPlan, "protectedFiles" | "warnings">> {
   if (!markdown || snapshot === null) return { protectedFiles: [], warnings: [] };
-  const { files } = await findYardsticks(directory, snapshot, markdown);
+  const { files, task } = await findYardsticks(directory, snapshot, markdown);
   const missing = (await listIgnored(directory)).filter((entry) => !copied.includes(entry));
   const { subject } = markdown;
-  const run = subject.kind === "shell" ? namedBy(subject) : [];
-  const frozen = files.filter((file) => run.includes(file));
+  const frozen = files.filter((file) => task.includes(file));
   const warnings = [
     missing.length > 0 &&
       `Git ignores ${shorten(missing).join(", ")}. If trials need them, have the project's worktree settings copy them.`,

@@ -16,7 +16,9 @@ import { readRoundDiff, toOptimizationDetail } from "./read-optimization";
 
 export const CATALOG_FILE = "failure-catalog.md";
 
-/** Writes the report of each decided round, or of one, and adds kept fixes to the catalog. It can be repeated. */
+const ENTRY_LINE = /^- \*\*(?:Pattern|Root cause|Fix applied|Date|Evidence|Caution):\*\* .*\r?\n/gm;
+
+/** Writes the report of each decided round, or of one, and brings the catalog in line with what is kept. It can be repeated. */
 export async function writeRoundFiles(
   platform: Platform,
   row: OptimizationRow,
@@ -30,6 +32,7 @@ export async function writeRoundFiles(
     const report = await roundReport(platform, view, round, `# Iteration ${iteration} — ${date}`);
     await writeWorkflowFile(platform, row, path.join("iterations", `iter-${iteration}.md`), report);
     if (round.kept && round.category) await addToCatalog(platform, view, round, date);
+    if (round.rejectedBy !== null) await removeFromCatalog(platform, view, round);
   }
 }
 
@@ -49,6 +52,7 @@ async function roundReport(
       Target: round.category ?? view.options.metric,
       "Root cause": round.cause,
       Fix: round.fix,
+      Caution: round.caution,
       Branch: round.branch,
     }),
     diff ? fenced(diff.patch.trimEnd(), "diff") : "No file changed.",
@@ -88,11 +92,8 @@ async function addToCatalog(
   round: RoundView,
   date: string,
 ): Promise<void> {
-  const directory = await projectDirectory(platform, await findProject(platform.db, view.projectId));
-  const file = path.join(resultsFolder(directory, view.workflow), CATALOG_FILE);
-  const earlier =
-    (await unlessMissing(fs.readFile(file, "utf8"))) ?? `# Failure Catalog: ${asText(view.workflow)}`;
-  const source = `- **Source:** round ${round.number} of \`${view.id}\``;
+  const earlier = (await readCatalogFile(platform, view)) ?? `# Failure Catalog: ${asText(view.workflow)}`;
+  const source = sourceLine(view, round);
   if (earlier.includes(source)) return;
   const entry = bullets({
     Pattern: round.pattern,
@@ -100,9 +101,41 @@ async function addToCatalog(
     "Fix applied": round.fix ?? "Not stated",
     Date: date,
     Evidence: round.reason,
+    Caution: round.caution,
   });
   const text = `${earlier.trimEnd()}\n\n## ${round.category ?? ""}\n\n${entry}\n${source}\n`;
   await writeWorkflowFile(platform, view, CATALOG_FILE, text);
+}
+
+/** Takes out the lines that Muster wrote. A note that a person added to the entry stays, with its heading. */
+async function removeFromCatalog(
+  platform: Platform,
+  view: OptimizationDetail,
+  round: RoundView,
+): Promise<void> {
+  const source = sourceLine(view, round);
+  const sections = (await readCatalogFile(platform, view))?.split(/^(?=## )/m) ?? [];
+  if (!sections.some((section) => section.includes(source))) return;
+  const rest = sections.map((section) => {
+    const at = section.indexOf(source);
+    if (at < 0) return section;
+    // Only the entry that ends in this line goes: someone may have gathered several under one heading.
+    const start = section.slice(0, at).lastIndexOf("- **Source:**") + 1;
+    const own = section.slice(start, at).replace(ENTRY_LINE, "");
+    const left = section.slice(0, start) + own + section.slice(at + source.length).replace(/^\r?\n/, "");
+    return /^## .*\s*$/.test(left) ? "" : left;
+  });
+  await writeWorkflowFile(platform, view, CATALOG_FILE, `${rest.join("").trimEnd()}\n`);
+}
+
+async function readCatalogFile(platform: Platform, view: OptimizationDetail): Promise<string | undefined> {
+  const directory = await projectDirectory(platform, await findProject(platform.db, view.projectId));
+  const file = path.join(resultsFolder(directory, view.workflow), CATALOG_FILE);
+  return (await unlessMissing(fs.readFile(file, "utf8"))) ?? undefined;
+}
+
+function sourceLine({ id }: OptimizationDetail, { number }: RoundView): string {
+  return `- **Source:** round ${number} of \`${id}\``;
 }
 
 function bullets(facts: Record<string, string | null>): string {

@@ -1,9 +1,11 @@
 /** The files that define success, beside the workflow.md itself. A fix that changes one could pass by cheating. */
 import path from "node:path";
 import { isRecord, parseJson } from "@/server/core/json";
-import { git, splitEntries, tryGit } from "@/server/platform/git";
+import { tryGit } from "@/server/platform/git";
 import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { escapeRegex } from "@/server/definitions/workflow-md/typed-text";
+import { namedBy, scriptsRunBy } from "./command-words";
+import { followLoads, loadsOf, openTree, type Tree } from "./loaded-files";
 
 export interface Yardsticks {
   /** Those of the commit, from the project's folder. */
@@ -12,29 +14,74 @@ export interface Yardsticks {
   partOf(file: string): "verifier" | "fixtures" | null;
   /** The scripts of package.json that the verifier runs. One that does not exist is null. */
   scripts: Record<string, string | null>;
+  /** What the verifier loads and may also be the code under test. A fix may change these, and is then flagged. */
+  shared: string[];
+  /** What the Run Command names, and so has to go on naming. */
+  task: string[];
 }
-
-const RUNS_SCRIPT = /\b(?:npm|pnpm|yarn|bun)\s+(?:(?:run|run-script|-\S+)\s+)*([\w:.-]+)/g;
 
 export async function findYardsticks(
   directory: string,
   commit: string,
-  { verify, fixtures }: MarkdownWorkflow,
+  markdown: MarkdownWorkflow,
 ): Promise<Yardsticks> {
-  const all = splitEntries(await git(directory, ["ls-tree", "-r", "-z", "--name-only", commit]));
-  const scripts = scriptsRunBy(verify, await readScripts(directory, commit));
-  const named = [
-    ...(verify ? namedBy(verify) : []),
-    ...Object.values(scripts).flatMap((command) => namedBy({ kind: "shell", command: command ?? "" })),
-  ];
-  const patterns = named.flatMap((name) => patternOf(directory, name));
+  const { verify, fixtures, subject } = markdown;
+  const tree = await openTree(directory, commit);
+  const all = [...tree.files];
+  const known = await readScripts(directory, commit);
+  const patterns = namesIn(verify, known).flatMap((name) => patternOf(directory, name));
+  const isNamed = (file: string): boolean => patterns.some((pattern) => pattern.test(file));
+  const { own, shared } = await findLoaded(tree, markdown, known, all.filter(isNamed));
   const cells = new Set(
     fixtures.flatMap(({ values }) => Object.values(values).map((cell) => path.normalize(cell))),
   );
   const inputs = new Set(all.filter((file) => cells.has(file)));
   const partOf: Yardsticks["partOf"] = (file) =>
-    patterns.some((pattern) => pattern.test(file)) ? "verifier" : inputs.has(file) ? "fixtures" : null;
-  return { files: all.filter(partOf), partOf, scripts };
+    isNamed(file) || own.has(file) ? "verifier" : inputs.has(file) ? "fixtures" : null;
+  const task = subject.kind === "shell" ? namedBy(subject).filter((name) => tree.files.has(name)) : [];
+  return { files: all.filter(partOf), partOf, scripts: scriptsRunBy(verify, known), shared, task };
+}
+
+/**
+ * A verifier often loads the very code that needs the fix. So a file is its own only if the task does not load it
+ * too, and it is either sourced or code that lies beside its loader.
+ */
+async function findLoaded(
+  tree: Tree,
+  { verify, subject, setup, rebuild }: MarkdownWorkflow,
+  scripts: Map<string, string>,
+  named: string[],
+): Promise<{ own: Set<string>; shared: string[] }> {
+  const inline = verify?.kind === "shell" ? loadsOf(tree, "", verify.command) : [];
+  const sourced = inline.filter(({ how }) => how === "sourced").map(({ file }) => file);
+  const roots = [...named, ...sourced];
+  if (roots.length === 0) return { own: new Set(), shared: [] };
+  const filesOf = (command: Command | null): string[] =>
+    loadsOf(
+      tree,
+      "",
+      namesIn(command, scripts)
+        .map((name) => `"${name}"`)
+        .join(" "),
+    ).map(({ file }) => file);
+  const run = subject.kind === "shell" ? filesOf(subject) : [];
+  const task = await followLoads(tree, [...run, ...filesOf(setup), ...filesOf(rebuild)], () => true);
+  const own = await followLoads(
+    tree,
+    roots,
+    ({ file, how, isBeside }) =>
+      !task.has(file) && (how === "sourced" || (how === "named" && isBeside && run.length > 0)),
+  );
+  const loaded = await followLoads(tree, roots, ({ how }) => how !== "hinted");
+  return { own, shared: [...loaded].filter((file) => !own.has(file)) };
+}
+
+function namesIn(command: Command | null, scripts: Map<string, string>): string[] {
+  const lines = Object.values(scriptsRunBy(command, scripts));
+  return [
+    ...(command ? namedBy(command) : []),
+    ...lines.flatMap((line) => namedBy({ kind: "shell", command: line ?? "" })),
+  ];
 }
 
 /** A phrase for each yardstick that `commit` changes, as in "the verifier (check.sh)". */
@@ -55,36 +102,6 @@ export async function changedYardstickFiles(
   ];
 }
 
-/** The paths that a command may mean. In a prompt, only words that look like paths count. */
-export function namedBy(command: Command): string[] {
-  if (command.kind === "agent") {
-    const words = wordsOf(`${command.prompt} ${command.systemPrompt ?? ""}`);
-    return words.map((word) => word.replace(/[.!?]+$/, "")).filter((word) => /[./]/.test(word));
-  }
-  const folders = [""];
-  const text = command.command.replace(/\bcd\s+("[^"]*"|'[^']*'|[^\s;&|)]+)/g, (_all, folder: string) => {
-    folders.push(path.join(folders.at(-1) ?? "", folder.replace(/^["']|["']$/g, "")));
-    return "";
-  });
-  const modules = [...text.matchAll(/\s-m\s+([\w.]+)/g)].map(([, name = ""]) => name.replaceAll(".", "/"));
-  const words = [
-    ...wordsOf(text),
-    ...modules.map((name) => `${name}.py`),
-    ...(/\bmake\b/.test(text) ? ["Makefile", "makefile"] : []),
-  ];
-  return folders.flatMap((folder) =>
-    words.map((word) => (path.isAbsolute(word) ? word : path.join(folder, word))),
-  );
-}
-
-function wordsOf(text: string): string[] {
-  const here = text.replace(/(?:\$PWD|\$\{PWD\}|\$\(pwd\))"?\//g, "./");
-  const quoted = [...here.matchAll(/"([^"\n]+)"|'([^'\n]+)'|(\S*(?:\\ \S*)+)/g)].map((match) =>
-    (match[1] ?? match[2] ?? match[3] ?? "").replaceAll("\\ ", " "),
-  );
-  return [...quoted, ...here.split(/[\s"'`;|&<>(),=:@]+/)].filter(Boolean);
-}
-
 /** A name stands for a file, a glob, or all that a folder holds. `.` and `*` alone would leave nothing to fix. */
 function patternOf(directory: string, name: string): RegExp[] {
   const relative = path.relative(directory, path.resolve(directory, name));
@@ -95,20 +112,6 @@ function patternOf(directory: string, name: string): RegExp[] {
     .join("");
   // A lone placeholder is no path.
   return /^\$\{\w+\}$/.test(relative) ? [] : [new RegExp(`^${source}(?:/|$|\\.[cm]?[jt]s$)`)];
-}
-
-function scriptsRunBy(verify: Command | null, all: Map<string, string>): Yardsticks["scripts"] {
-  const found = new Map<string, string | null>();
-  const commands = verify?.kind === "shell" ? [verify.command] : [];
-  for (const command of commands) {
-    for (const [, name = ""] of command.matchAll(RUNS_SCRIPT)) {
-      for (const script of [`pre${name}`, name, `post${name}`].filter((script) => !found.has(script))) {
-        found.set(script, all.get(script) ?? null);
-        commands.push(all.get(script) ?? "");
-      }
-    }
-  }
-  return Object.fromEntries(found);
 }
 
 async function readScripts(directory: string, commit: string): Promise<Map<string, string>> {

@@ -17,6 +17,9 @@ import {
 } from "@/server/optimizations/read-optimization";
 import { readOptimizationPlan } from "@/server/optimizations/read-plan";
 import { parseArgs } from "@/server/definitions/scripts/args";
+import { rejectFix } from "@/server/optimizations/reject-fix";
+
+const byRound = byId.extend({ round: z.int().min(1).max(MAX_ITERATIONS) });
 
 const proposal = optimizationOptionsSchema.extend({
   projectId: idSchema,
@@ -34,9 +37,7 @@ export const optimizationsRouter = router({
     .input(byId)
     .subscription(({ ctx, input, signal }) => watchOptimization(ctx, input, signal)),
   plan: procedure.input(withOptions).query(({ ctx, input }) => readOptimizationPlan(ctx, input)),
-  diff: procedure
-    .input(byId.extend({ round: z.int().min(1).max(MAX_ITERATIONS) }))
-    .query(({ ctx, input }) => readRoundDiff(ctx, input)),
+  diff: procedure.input(byRound).query(({ ctx, input }) => readRoundDiff(ctx, input)),
   catalog: procedure
     .input(optimizationFilterSchema.pick({ projectId: true, workflow: true }).required())
     .query(({ ctx, input }) => readCatalog(ctx, input)),
@@ -47,5 +48,6 @@ export const optimizationsRouter = router({
       proposeOptimization(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
   ...workProcedures(optimizationWork),
+  reject: procedure.input(byRound).mutation(({ ctx, input }) => rejectFix(ctx, input)),
   adopt: procedure.input(byId).mutation(({ ctx, input }) => adoptOptimization(ctx, input)),
 });

@@ -8,7 +8,7 @@ import {
   type TrialFlags,
   withTrialFlags,
 } from "@/server/cli/measure-flags";
-import { optimizationPlanText } from "@/server/cli/optimization-text";
+import { optimizationPlanText, optimizationText } from "@/server/cli/optimization-text";
 import { optimizationCommands } from "@/server/cli/optimization-commands";
 import { plain, printAnswer, printProgress, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
@@ -94,6 +94,18 @@ export function register(program: Command): void {
         printAnswer(adopted, () =>
           files ? `Changed ${files}. Review and commit.` : "Your files already have these fixes.",
         );
+      }),
+    );
+
+  program
+    .command("reject")
+    .description("take a kept fix out of an optimization's branch and the failure catalog")
+    .argument("<optimization>", "its id, or the address of its page", idOf)
+    .argument("<round>", "the number of the round that kept it", wholeNumber(1, MAX_ITERATIONS))
+    .action((id: string, round: number, _flags: object, command: Command) =>
+      withSession(command, {}, async ({ api }) => {
+        const view = await api.optimizations.reject({ id, round });
+        printAnswer(view, () => optimizationText(view));
       }),
     );
 

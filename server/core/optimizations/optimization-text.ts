@@ -49,6 +49,15 @@ export function describeRules({ maxIterations, stagnationLimit, runs, quick }: O
   return `At most ${maxIterations}${early}. ${test}.`;
 }
 
+/** What the loop writes into the project, for its plan. */
+export function describeWrites({ baselineOnly }: OptimizationOptions): string {
+  const files = baselineOnly
+    ? "baseline.json and results.json"
+    : "baseline.json, results.json, its reports and failure-catalog.md";
+  const rest = baselineOnly ? "" : " Your other files change only if you adopt its fixes.";
+  return `It replaces the workflow's baseline, and writes ${files} in .workflow-optimizer.${rest}`;
+}
+
 /** Commands and unpriced models report no cost, so nothing known is not nothing spent. */
 export function formatKnownCost({ caps }: Pick<OptimizationDetail, "caps">): string {
   return formatUsd(caps.spentUsd > 0 ? caps.spentUsd : null);
@@ -60,9 +69,9 @@ export function roundTitle({ number, category }: RoundView): string {
 
 export type RoundResult = "under way" | "kept" | "no change" | "reverted" | "rejected";
 
-export function roundResult({ verdict, kept, rejection, branch }: RoundView): RoundResult {
+export function roundResult({ verdict, kept, rejection, rejectedBy, branch }: RoundView): RoundResult {
   if (verdict === null) return "under way";
   if (kept) return "kept";
   if (branch === null) return "no change";
-  return rejection === null ? "reverted" : "rejected";
+  return rejection === null && rejectedBy === null ? "reverted" : "rejected";
 }

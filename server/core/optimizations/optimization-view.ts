@@ -24,6 +24,10 @@ export interface RoundView {
   reason: string | null;
   /** Why its change was not tested. */
   rejection: string | null;
+  /** Why its trials may flatter it. */
+  caution: string | null;
+  /** Who took its fix back, after the trials had kept it. */
+  rejectedBy: string | null;
   /** The most frequent failure that the fixer was shown. */
   pattern: string | null;
   /** This and `fix` are the fixer's own words. */
@@ -78,7 +82,7 @@ export interface OptimizationDetail extends OptimizationSummary {
   /** `spentUsd` counts known costs only. */
   caps: { maxCostUsd: number | null; spentUsd: number };
   baseline: MeasurementSummary;
-  /** The best version's latest trials, once a fix or a remedy has changed things since the baseline. */
+  /** The best version's latest trials, once a fix or a remedy has changed things since the baseline. Null after a rejection. */
   latest: MeasurementSummary | null;
   /** Set while it should be working and no worker has it. */
   missingWorker: string | null;
@@ -97,7 +101,7 @@ export interface OptimizationPlan extends MeasurementPlan {
 }
 
 /** A failure that a kept fix repaired. */
-export interface CatalogEntry extends Pick<RoundView, "pattern" | "cause" | "fix"> {
+export interface CatalogEntry extends Pick<RoundView, "pattern" | "cause" | "fix" | "caution"> {
   category: Category;
   optimizationId: string;
   round: number;

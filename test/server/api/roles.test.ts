@@ -36,7 +36,8 @@ const PROCEDURES = byName({
     measurements.addExample measurements.approve measurements.correctCategory measurements.decline
     measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
     measurements.stop measurements.verifyAgain
-    optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.stop
+    optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.reject
+    optimizations.stop
     overview.filesDiff
     runs.approve runs.cancelAgent runs.decline runs.delete runs.dryRun runs.propose runs.resume runs.stop
     runtimes.decidePermission

@@ -105,6 +105,7 @@ export async function fixerPrompt(loop: Loop, assignment: Assignment): Promise<s
     Rules: [
       "- Make one small change to a script, a prompt or the code under test. Edit the files in your working folder, and do not commit.",
       `- A change to the Success Criteria, the Fixtures or the Verify Command${frozen} is rejected.`,
+      "- The Run Command may get other options, but must go on running the same programs and files.",
       "- The workflow must still do its real work. Do not skip it, fake its output or hide its errors.",
       "- Do not run the workflow: it may post, send or spend. Fresh trials test your change afterwards.",
       '- End with two lines: "Root cause: …" and "Fix: …".',

@@ -9,6 +9,7 @@ import {
 import { readObserved } from "@/server/measurements/task-output";
 import type { RoundRow } from "@/server/optimizations/find-optimization";
 import { fixerRun, hasFixer } from "@/server/optimizations/fixer-run";
+import { findCaution, findSwap } from "@/server/optimizations/task-changes";
 import {
   changedYardstickFiles,
   findYardsticks,
@@ -139,10 +140,20 @@ async function makeChange(loop: Loop, bench: Bench): Promise<void> {
   const cheats = await changedYardstickFiles(directory, yardsticks, { commit, files });
   const diffJson = JSON.stringify(await branchDiff(directory, baseCommit, commit));
   const change = { ...said, branch, commit, diffJson };
-  if (typeof candidate !== "string" && cheats.length === 0)
-    return addSides(loop, bench, { ...candidate, snapshot: commit }, change);
-  const rejection = storableText(typeof candidate === "string" ? candidate : changesYardsticks(cheats));
-  await loop.save({}, (tx) => loop.updateRound(tx, number, { ...change, rejection }));
+  const reject = (why: string): Promise<void> =>
+    loop.save({}, (tx) => loop.updateRound(tx, number, { ...change, rejection: storableText(why) }));
+  if (typeof candidate === "string") return reject(candidate);
+  if (cheats.length > 0) return reject(changesYardsticks(cheats));
+  const [first, before, after] = [loop.original.markdown, current.markdown, candidate.markdown];
+  const swap = first && after && findSwap(first.subject, after.subject, yardsticks.task);
+  if (swap) return reject(swap);
+  const caution = before && after && findCaution(before, after, yardsticks, files);
+  await addSides(
+    loop,
+    bench,
+    { ...candidate, snapshot: commit },
+    { ...change, caution: caution && storableText(caution) },
+  );
 }
 
 /** A fixer that fails late, as at its turn limit, may still have made its change. The trials judge that. */
@@ -169,10 +180,15 @@ async function askFixer(
     );
   }
   const run = await finishChildRun(drive, runId);
-  const failure = (await readRunFailure(db, run))?.reason ?? null;
-  // Another round would only meet the same refused key or spent quota.
-  if (run.status === "paused")
-    throw new MusterError("unavailable", `The fixer could not go on. ${failure ?? ""}`);
+  const ending = await readRunFailure(db, run);
+  const failure = ending?.reason ?? null;
+  // Another round would only meet the same refused key, spent quota, unknown model or outage.
+  const neverAnswered = run.status !== "completed" && run.turns === 0;
+  if (run.status === "paused" || neverAnswered)
+    throw new MusterError(
+      "unavailable",
+      `The fixer could not go on. ${(run.status === "paused" ? failure : ending?.message) ?? ""}`,
+    );
   return { ...readFixerAnswer((await readObserved(db, runId))?.output ?? ""), failure };
 }
 

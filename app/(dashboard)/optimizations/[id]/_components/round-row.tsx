@@ -8,11 +8,13 @@ import { BeforeAfter } from "@/app/_optimizations/before-after";
 import { RoundBadge } from "@/app/_optimizations/optimization-status";
 import { BranchDiffView } from "@/app/_runs/branch-changes";
 import { ButtonLink } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { QueryState } from "@/app/_ui/query-state";
 import { roundTitle } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail, RoundView } from "@/server/core/optimizations/optimization-view";
+import { RejectFixButton } from "./reject-fix-button";
 
 export function RoundRow({
   optimization,
@@ -28,7 +30,7 @@ export function RoundRow({
       <div className="flex flex-wrap items-center gap-2">
         <h3 className="font-semibold">{roundTitle(round)}</h3>
         <RoundBadge round={round} />
-        <div className="ml-auto flex gap-2">
+        <div className="ml-auto flex flex-wrap gap-2">
           {fixerRunId && (
             <ButtonLink size="sm" href={`/runs/${fixerRunId}`} prefetch={false}>
               Fixer&apos;s run
@@ -39,8 +41,10 @@ export function RoundRow({
               Compare
             </ButtonLink>
           )}
+          <RejectFixButton optimization={optimization} round={round} />
         </div>
       </div>
+      {round.caution && <Callout tone="warning">{round.caution}</Callout>}
       <div className="grid items-start gap-x-10 gap-y-3 lg:grid-cols-[3fr_2fr]">
         <Facts>
           {pattern && (
