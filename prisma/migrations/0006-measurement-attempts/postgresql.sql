@@ -1,0 +1,1 @@
+ALTER TABLE "Measurement" ADD COLUMN     "attempt" INTEGER NOT NULL DEFAULT 1;
