@@ -11,7 +11,7 @@ import { asSystem, type Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { auditWork } from "@/server/work/audit";
-import { decodeText } from "@/server/definitions/workflows/definition-files";
+import { decodeText } from "@/server/platform/decode-text.mjs";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
 import { restartDrift } from "./drift/judge-drift";
 import { findMeasurement, type MeasurementSettings } from "./find-measurement";
@@ -60,7 +60,7 @@ export async function importBaselineFiles(ctx: Context, key: WorkflowKey): Promi
     if (!stats?.isFile()) continue;
     try {
       if (stats.size > MAX_BASELINE_BYTES) throw new MusterError("too-large", "It is over 32 MB.");
-      const baseline = readBaselineFile(decodeText(await fs.readFile(file), "It"));
+      const baseline = readBaselineFile(decodeText(await fs.readFile(file)));
       await store(asSystem(ctx), key, baseline, baseline.savedAt ?? stats.mtime);
     } catch (error) {
       if (!isMusterError(error)) throw error;

@@ -104,7 +104,3 @@ async function projectWarnings(
     ...(instructions?.warnings ?? []),
   ];
 }
-
-export function unknownProfileWarning(name: string): string {
-  return profileWarnings(name, null, "builtin").join(" ");
-}

@@ -5,6 +5,7 @@ import type { Json, JsonSchema } from "@/server/core/json";
 import type { Grants, RuntimeName } from "@/server/core/project-settings";
 import type { Effort } from "@/server/core/runs/script-protocol";
 import type { Usage } from "@/server/core/agents/usage";
+import type { ProgramTool } from "@/server/definitions/workflows/profile-tools";
 
 export interface ToolResult {
   output: string;
@@ -59,6 +60,9 @@ export interface AgentJob {
   workspace: Workspace;
   /** Narrows the built-in tools to these names, as a profile does. */
   toolNames?: string[];
+  /** Tools of an outside program that a profile takes away. */
+  withheldProgramTools?: ProgramTool[];
+  omitsProjectInstructions?: boolean;
   extraTools: AgentTool[];
   /** What was said before: a chat so far, a fork's source, or this agent's own unfinished work. */
   history: Message[];

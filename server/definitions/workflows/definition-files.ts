@@ -37,8 +37,3 @@ export async function readDefinitionFile(file: string): Promise<string> {
   }
   return normalizeFileText(decodeText(await fs.readFile(file).catch(refuse)));
 }
-
-function decodeNamed(bytes: Buffer, _name: string): string {
-  return decodeText(bytes);
-}
-export { decodeNamed as decodeText };

@@ -20,7 +20,7 @@ export async function systemPrompt(env: Environment, job: AgentJob): Promise<str
     AUDIENCES[audience],
     HABITS,
     `The project is in ${workspace.directory}, on ${os.type()}. Paths are relative to it. ${ACCESS_DESCRIPTIONS[workspace.access]}`,
-    await projectInstructions(env, workspace.directory),
+    !job.omitsProjectInstructions && (await projectInstructions(env, workspace.directory)),
     instructions,
     schema && answerInstruction(SUBMIT_ANSWER),
   ]

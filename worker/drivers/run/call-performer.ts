@@ -3,26 +3,26 @@ import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import type { Message } from "@/server/core/agents/conversation";
 import { personalDirectory } from "@/server/projects/project-directory";
 import { callModel, NO_MODEL } from "@/server/runs/call-model";
-import { unknownProfileWarning } from "@/server/runs/preview-run";
 import { readConversation } from "@/server/runs/read-conversation";
-import { placeholderAnswer } from "@/server/definitions/scripts/placeholder";
+import { profileWarnings } from "@/server/runtimes/profile-warnings";
 import { type AgentProfile, findProfile } from "@/server/definitions/workflows/profiles";
-import type { AgentJob, AgentTool, Workspace } from "@/worker/agents/agent-job";
+import type { AgentJob, Workspace } from "@/worker/agents/agent-job";
 import { runAgent } from "@/worker/agents/run-agent";
-import { connectMcpServers } from "@/worker/agents/tools/mcp-tools";
 import { performTask } from "./perform-task";
 import type { AskedCall } from "./call-ledger";
 import { CallRecorder, type CallSpender } from "./call-recorder";
 import type { DriveState } from "./drive-state";
 import { inOwnWorktree } from "./isolation";
+import { RunMcpServers } from "./run-mcp-servers";
 
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
   private readonly profiles = new Map<string, Promise<AgentProfile | null>>();
-  private readonly closing = new AbortController();
-  private mcp?: ReturnType<typeof connectMcpServers>;
+  private readonly mcp: RunMcpServers;
 
-  constructor(private readonly state: DriveState) {}
+  constructor(private readonly state: DriveState) {
+    this.mcp = new RunMcpServers(state, this.workspace);
+  }
 
   async perform(asked: AskedCall, signal: AbortSignal, spender: CallSpender): Promise<AgentOutcome> {
     const { platform, journal, run, settings } = this.state;
@@ -41,9 +41,8 @@ export class CallPerformer {
     }
   }
 
-  async close(): Promise<void> {
-    this.closing.abort();
-    await (await this.mcp)?.close();
+  close(): Promise<void> {
+    return this.mcp.close();
   }
 
   private async runAgent(
@@ -62,16 +61,17 @@ export class CallPerformer {
     journal.updateCall(call, { model });
 
     const ref = call.runtimeRef ?? source?.call.runtimeRef;
-    const job: AgentJob = {
+    const job: Omit<AgentJob, "extraTools"> = {
       runtime: settings.runtime,
       label: call.label,
       model,
-      effort: request.effort,
+      effort: request.effort ?? profile?.effort,
       audience: "program",
       instructions: (settings.task?.kind === "agent" && settings.task.systemPrompt) || profile?.instructions,
       workspace: { ...this.workspace, access: lowerAccess(settings.access, profile?.access ?? "shell") },
       toolNames: profile?.toolNames,
-      extraTools: await this.mcpTools(profile),
+      withheldProgramTools: profile?.withheldProgramTools,
+      omitsProjectInstructions: profile?.omitsProjectInstructions,
       history: [...(await this.inheritedHistory(source)), ...own],
       from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
       prompt: own.some((message) => message.role === "user") ? null : request.prompt,
@@ -79,16 +79,21 @@ export class CallPerformer {
       limits: {
         idleTimeoutMs: Math.min(settings.idleTimeoutMs, request.idleTimeoutMs ?? Infinity),
         deadlineMs: Math.min(settings.deadlineMs, request.timeoutMs ?? Infinity),
-        maxTurns: Math.min(settings.maxTurns, request.maxTurns ?? Infinity),
+        maxTurns: Math.min(settings.maxTurns, request.maxTurns ?? profile?.maxTurns ?? Infinity),
       },
       turnsUsed: call.turns,
       signal,
     };
-    const work = (directory: string): Promise<AgentOutcome> =>
-      runAgent(platform, models, { ...job, workspace: { ...job.workspace, directory } }, recorder);
+    const work = (directory: string): Promise<AgentOutcome> => {
+      const workspace = { ...job.workspace, directory };
+      return this.mcp.withTools({ workspace, limits: profile ?? {}, signal }, (extraTools) =>
+        runAgent(platform, models, { ...job, workspace, extraTools }, recorder),
+      );
+    };
     // An agent that cannot write is as good as isolated, so it needs no git.
     const needsWorktree =
-      request.isolation && (job.workspace.access !== "read" || settings.checkout !== null);
+      (request.isolation ?? profile?.isolation) &&
+      (job.workspace.access !== "read" || settings.checkout !== null);
     return needsWorktree ? inOwnWorktree(this.state, call, signal, work) : work(job.workspace.directory);
   }
 
@@ -100,26 +105,12 @@ export class CallPerformer {
 
   private async profileOf(name: string | undefined): Promise<AgentProfile | null> {
     if (name === undefined) return null;
-    const { platform, directory, log } = this.state;
+    const { platform, directory, settings, log } = this.state;
     const lookup = this.profiles.get(name) ?? findProfile(directory, personalDirectory(platform), name);
     this.profiles.set(name, lookup);
     const profile = await lookup;
-    if (!profile) log.warnOnce(unknownProfileWarning(name));
+    for (const warning of profileWarnings(name, profile, settings.runtime)) log.warnOnce(warning);
     return profile;
-  }
-
-  /** The servers start with the first agent, and all of a run's agents share them. */
-  private async mcpTools(profile: AgentProfile | null): Promise<AgentTool[]> {
-    const { platform, settings, log } = this.state;
-    if (settings.mcpServers.length === 0) return [];
-    const { tools, warnings } = await (this.mcp ??= connectMcpServers(
-      platform,
-      settings.mcpServers,
-      this.workspace,
-      this.closing.signal,
-    ));
-    for (const warning of warnings) log.warnOnce(warning);
-    return tools.filter((tool) => profile?.toolNames?.includes(tool.name) ?? true);
   }
 
   private async inheritedHistory(source: AskedCall | undefined): Promise<Message[]> {
@@ -129,11 +120,11 @@ export class CallPerformer {
   }
 }
 
-function answerWithPlaceholder({ request, call }: AskedCall, recorder: CallRecorder): AgentOutcome {
+function answerWithPlaceholder({ request, placeholder }: AskedCall, recorder: CallRecorder): AgentOutcome {
   recorder.onMessage({ role: "user", text: request.prompt });
   recorder.onMessage({
     role: "notice",
     text: "This is a dry run. No model was asked, and the answer is a placeholder.",
   });
-  return { status: "answered", answer: placeholderAnswer(request, call.position), tries: 0 };
+  return { status: "answered", answer: placeholder?.() ?? null, tries: 0 };
 }

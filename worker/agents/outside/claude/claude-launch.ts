@@ -33,8 +33,13 @@ export function claudeArguments(
   from: AgentJob["from"],
   bridge: ToolBridge | null,
 ): string[] {
-  const { workspace, effort: jobEffort } = agent.host.job;
-  const tools = TOOLS.filter(({ like }) => agent.hasTool(like));
+  const { workspace, effort: jobEffort, withheldProgramTools } = agent.host.job;
+  const isGiven = (name: string): boolean =>
+    !withheldProgramTools?.some((tool) => tool === name.toLowerCase());
+  const tools = TOOLS.filter(({ like }) => agent.hasTool(like)).map((tool) => ({
+    ...tool,
+    names: tool.names.filter(isGiven),
+  }));
   const granted = tools.filter(({ isGranted }) => isGranted).flatMap(({ names }) => names);
   const effort = [agent.model?.variant, jobEffort].find((level) =>
     /^(low|medium|x?high|max)$/.test(level ?? ""),

@@ -39,6 +39,7 @@ export async function threadSettings(
   const { job } = agent.host;
   const { directory, grants } = job.workspace;
   const mayWrite = (["write_file", "edit_file", "shell"] as const).some((name) => agent.hasTool(name));
+  const maySearch = agent.hasTool("web_fetch") && !job.withheldProgramTools?.includes("websearch");
   const effort = agent.model?.variant ?? job.effort;
   return {
     cwd: directory,
@@ -50,7 +51,7 @@ export async function threadSettings(
     approvalsReviewer: "user",
     config: {
       ...(effort && { model_reasoning_effort: effort === "max" ? "xhigh" : effort }),
-      ...(!agent.hasTool("web_fetch") && { web_search: "disabled" }),
+      ...(!maySearch && { web_search: "disabled" }),
       ...providerSettings(agent),
       allow_login_shell: false,
       shell_environment_policy: { inherit: "none", set: agentVariables(agent.platform.env, grants) },

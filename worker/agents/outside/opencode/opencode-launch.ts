@@ -28,6 +28,7 @@ const ACTIONS: Record<BuiltinToolName, string[]> = {
 export function permissionRules(agent: ProgramAgent, toolPrefix: string): object[] {
   const given = (Object.keys(ACTIONS) as BuiltinToolName[]).filter((name) => agent.hasTool(name));
   const allowed = new Set([...given.flatMap((name) => ACTIONS[name]), `${toolPrefix}*`]);
+  for (const action of agent.host.job.withheldProgramTools ?? []) allowed.delete(action);
   return [
     { action: "*", resource: "*", effect: "deny" },
     { action: "external_directory", resource: "*", effect: "ask" },
