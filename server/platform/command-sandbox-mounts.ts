@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
+import { agentProgramFolder } from "./command-variables";
 import type { Environment } from "./environment";
 import { entryAt, isInside, unlessMissing } from "./paths";
 
@@ -31,6 +32,10 @@ export async function mountArguments(
     { target: "/tmp", args: ["--bind", temporary, "/tmp"] },
     hidden("/run"),
     ...(await programMounts(env, [home, ...open])),
+    // Muster may be installed in a folder that is hidden here.
+    ...(open.some((target) => isInside(target, agentProgramFolder()))
+      ? []
+      : [readOnly(agentProgramFolder())]),
     ...(await withoutSymlinks(await repositoryMounts(folder))),
     ...open.map(writable),
     ...open.flatMap((target) => foldersBetween(target, home)).map(writable),
@@ -102,7 +107,9 @@ async function repositoryMounts(folder: string): Promise<Mount[]> {
   const own = entry?.isFile() ? await linkedStore(dotGit) : null;
   if (own === null) return [readOnly(checkout)];
   const main = path.resolve(own.store, "../..");
-  const shared = own.isWorktree ? guarded(main, "index", "HEAD", "worktrees") : [];
+  const shared = own.isWorktree
+    ? guarded(main, "index", "HEAD", "worktrees", "refs/stash", "logs/refs/stash")
+    : [];
   // Links that were copied into a worktree can point back into the main checkout.
   if (own.isWorktree && path.basename(main) === ".git") shared.push(readOnly(path.dirname(main)));
   return [readOnly(checkout), readOnly(dotGit), ...shared, ...guarded(own.store, "commondir", "gitdir")];

@@ -1,5 +1,6 @@
 import type { Grants } from "@/server/core/project-settings";
 import type { Environment, Variables } from "./environment";
+import { packagePath } from "./package-root";
 
 /** Marks whatever an agent starts. Its name gives nothing away about Muster's settings. */
 export const AGENT_MARKER = "AGENT_COMMAND";
@@ -41,6 +42,11 @@ export function workflowVariables(env: Environment, grants: Pick<Grants, "variab
   return Object.fromEntries(Object.entries(env.variables).filter(([name, value]) => isGiven(name, value)));
 }
 
+/** Holds the `git` that gives each worktree a stash of its own. */
+export function agentProgramFolder(): string {
+  return packagePath("server", "platform", "agent-bin");
+}
+
 /** The whole environment of a command that an agent runs. */
 export function agentVariables(env: Environment, grants: Pick<Grants, "variables">): Record<string, string> {
   const isGiven = (name: string, value: string): boolean => {
@@ -52,6 +58,7 @@ export function agentVariables(env: Environment, grants: Pick<Grants, "variables
   const given = Object.entries(env.variables).filter(
     (entry): entry is [string, string] => entry[1] !== undefined && isGiven(entry[0], entry[1]),
   );
+  const PATH = `${agentProgramFolder()}:${env.variables.PATH ?? "/usr/local/bin:/usr/bin:/bin"}`;
   // Git falls back on EMAIL, so an agent can commit where no identity is configured.
-  return { ...UNATTENDED, EMAIL: "agent@localhost", ...Object.fromEntries(given), [AGENT_MARKER]: "1" };
+  return { ...UNATTENDED, EMAIL: "agent@localhost", ...Object.fromEntries(given), PATH, [AGENT_MARKER]: "1" };
 }

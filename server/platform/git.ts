@@ -164,15 +164,12 @@ export async function treeOfFiles(directory: string): Promise<string> {
 }
 
 /** Untracked folders that are repositories of their own, as paths from the root. */
-export async function nestedRepositories(directory: string): Promise<string[]> {
-  const untracked = await git(directory, [
-    "ls-files",
-    "--others",
-    "--exclude-standard",
-    "--full-name",
-    "-z",
-    ":/",
-  ]);
+export async function nestedRepositories(directory: string, options?: GitOptions): Promise<string[]> {
+  const untracked = await git(
+    directory,
+    ["ls-files", "--others", "--exclude-standard", "--full-name", "-z", ":/"],
+    options,
+  );
   return splitEntries(untracked).flatMap((entry) => (entry.endsWith("/") ? entry.slice(0, -1) : []));
 }
 

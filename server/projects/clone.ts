@@ -5,6 +5,7 @@ import { errorMessage, MusterError } from "@/server/core/errors";
 import type { Environment } from "@/server/platform/environment";
 import { withLock } from "@/server/platform/file-lock";
 import { git, resolveCommit, snapshotCheckout, tryGit } from "@/server/platform/git";
+import { readFolder } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
 
 const TRANSFER_LIMIT_MS = 5 * 60_000;
@@ -79,7 +80,14 @@ export async function findBranch({ env }: Platform, directory: string, branch: s
 /** Never forced: a commit that someone has added at the origin is not ours to remove. */
 export async function pushBranches({ env }: Platform, directory: string, branches: string[]): Promise<void> {
   const refspecs = branches.map((branch) => `refs/heads/${branch}:refs/heads/${branch}`);
-  if (refspecs.length > 0) await withOrigin(env, directory, () => transfer(directory, "push", refspecs));
+  if (refspecs.length === 0) return;
+  await withOrigin(env, directory, async () => {
+    // Git LFS uploads its files from a hook, and Muster runs no hooks.
+    const hasLfsFiles = (await readFolder(path.join(directory, ".git/lfs/objects"))).length > 0;
+    if (hasLfsFiles)
+      await withinLimit(directory, ["lfs", "push", "origin", ...branches], "push LFS files to");
+    await transfer(directory, "push", refspecs);
+  });
 }
 
 /** Two transfers at once would contend for the same refs. */
@@ -97,16 +105,19 @@ function transfer(
   args: string[],
 ): Promise<string> {
   const [options, refs] = [args.filter(isOption), args.filter((arg) => !isOption(arg))];
+  const action = command === "push" ? "push to" : "fetch from";
+  return withinLimit(directory, [command, "--quiet", ...options, "origin", ...refs], action);
+}
+
+function withinLimit(directory: string, args: string[], action: string): Promise<string> {
   const signal = AbortSignal.timeout(TRANSFER_LIMIT_MS);
-  return git(directory, [command, "--quiet", ...options, "origin", ...refs], { signal }).catch(
-    (error: unknown) => {
-      const cause = signal.aborted ? "It took over five minutes." : errorMessage(error);
-      throw new MusterError(
-        "unavailable",
-        `Git could not ${command === "push" ? "push to" : "fetch from"} the project's origin. Check this machine's access to it. ${cause}`,
-      );
-    },
-  );
+  return git(directory, args, { signal }).catch((error: unknown) => {
+    const cause = signal.aborted ? "It took over five minutes." : errorMessage(error);
+    throw new MusterError(
+      "unavailable",
+      `Git could not ${action} the project's origin. Check this machine's access to it. ${cause}`,
+    );
+  });
 }
 
 function isOption(arg: string): boolean {

@@ -2,7 +2,9 @@ import type { Json } from "@/server/core/json";
 import { argsWarning } from "@/server/core/runs/args-warning";
 import type { Script, ScriptProblem, WorkflowRef } from "@/server/core/runs/script-protocol";
 import type { ModelCatalog } from "@/server/models/catalog";
+import { gitRoot } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
+import { missingSubmodules, missingSubmoduleWarning } from "@/server/platform/submodules";
 import type { Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
 import { previewScript } from "@/server/definitions/scripts/preview";
@@ -82,7 +84,7 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
         (group.isolated || group.profiles.some((name) => profiles.get(name)?.isolation)),
     };
   });
-  for (const warning of await projectWarnings(platform, directory, settings, phases)) warnings.add(warning);
+  for (const warning of await projectWarnings(platform, directory, subject, phases)) warnings.add(warning);
   return { phases, isComplete: preview.isComplete, error: preview.error, warnings: [...warnings] };
 }
 
@@ -90,15 +92,21 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
 async function projectWarnings(
   { env }: Platform,
   directory: string,
-  { runtime, mcpServers, mcpWarnings = [] }: RunSettings,
+  { project, settings }: PreviewSubject,
   phases: PlannedPhase[],
 ): Promise<string[]> {
+  const { runtime, mcpServers, mcpWarnings = [], checkout, worktree } = settings;
   const agents = phases.reduce((sum, phase) => sum + phase.agents, 0);
   const areIsolated = phases.some((phase) => phase.isIsolated);
   // An outside program reads instruction files by its own rules.
   const instructions =
     runtime === "builtin" && agents > 0 ? await readProjectInstructions(env, directory) : null;
+  // A set-up command may well check submodules out. A pinned commit that is gone is for the agents to report.
+  const checksOut = (areIsolated || project.gitUrl !== null) && !worktree.command;
+  const root = checksOut ? await gitRoot(directory) : null;
+  const missing = root && checkout ? await missingSubmodules(root, checkout.commit).catch(() => []) : [];
   return [
+    ...missing.map(missingSubmoduleWarning),
     ...mcpWarnings,
     ...sharingWarnings(mcpServers, { areSeveral: agents > 1, areIsolated }),
     ...(instructions?.warnings ?? []),

@@ -27,12 +27,22 @@ export interface Prepared {
   copied: string[];
   /** Each path that the set-up changed, with the mode and object that it left there. */
   byProducts: [path: string, entry: string][];
+  submodules?: Submodules;
+}
+
+/** As paths from the worktree's root. */
+export interface Submodules {
+  /** Checked out from the user's own. */
+  filled: string[];
+  empty: string[];
 }
 
 export interface SavedWork {
   commit: string;
   /** Branches that the agent made, and whose work is in `commit`. */
   spareBranches: string[];
+  /** Where work is that `commit` does not hold. */
+  warnings?: string[];
 }
 
 export function jobFolder(env: Environment, jobId: string): string {
@@ -43,6 +53,11 @@ export function jobFolder(env: Environment, jobId: string): string {
 export function worktreeFolder(env: Environment, jobId: string, name: string): string {
   const hash = createHash("sha256").update(name).digest("hex").slice(0, 8);
   return path.join(jobFolder(env, jobId), `${name.replace(/[^\w-]+/g, "-").slice(0, 40)}-${hash}`);
+}
+
+/** For files that could go on no branch. Muster never removes it. */
+export function keptFolder(env: Environment, { branch }: WorktreeRecord): string {
+  return path.join(env.home, "kept", branch.replaceAll("/", "-"));
 }
 
 export function checkoutIn(folder: string): string {

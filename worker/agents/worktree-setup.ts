@@ -8,6 +8,8 @@ import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
 import { type CommandOptions, runCommand } from "@/server/platform/processes";
 import type { Prepared } from "./worktree-record";
+import { submoduleByProducts } from "./worktree-submodule-work";
+import { checkOutSubmodules } from "./worktree-submodules";
 import { changesBetween } from "./worktree-work";
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;
@@ -25,21 +27,23 @@ export interface SetupJob {
 }
 
 /** Makes a fresh checkout able to build, and notes what that changed, which is not the agent's work. */
-export async function prepareCheckout(job: SetupJob): Promise<Prepared> {
+export async function prepareCheckout(job: SetupJob, start: string): Promise<Prepared> {
   const { checkout, setup } = job;
   const gitFolder = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
+  const submodules = await checkOutSubmodules(job, start, job.signal);
   const directory = path.join(checkout, job.subfolder);
   // The project's folder may be younger than the commit.
   await fs.mkdir(directory, { recursive: true });
   const copied: string[] = [];
   for (const entry of await entriesToCopy(job)) copied.push(...(await copyMissing(job, entry)));
-  if (!setup.command) return { gitFolder, copied, byProducts: [] };
+  if (!setup.command) return { gitFolder, copied, byProducts: [], submodules };
 
-  const start = await git(checkout, ["rev-parse", "HEAD"]);
   const variables = agentVariables(job.platform.env, job.grants);
   await run(job, "The set-up command", { command: setup.command, directory, variables, sandbox: job.grants });
   const changes = await changesBetween(checkout, start, await treeOfFiles(checkout));
-  return { gitFolder, copied, byProducts: changes.map(({ file, after }) => [file, after]) };
+  const byProducts: Prepared["byProducts"] = changes.map(({ file, after }) => [file, after]);
+  const inSubmodules = await submoduleByProducts({ ...job, filled: submodules.filled }, start);
+  return { gitFolder, copied, byProducts: [...byProducts, ...inSubmodules], submodules };
 }
 
 /** As paths from the repository's root. */

@@ -11,6 +11,7 @@ import {
   withSpareIndex,
 } from "@/server/platform/git";
 import { unlessMissing } from "@/server/platform/paths";
+import type { Gitlink } from "@/server/platform/submodules";
 import type { Prepared, SavedWork, WorktreeRecord } from "./worktree-record";
 
 interface Change {
@@ -43,32 +44,22 @@ export async function saveWork(
   checkout: string,
   record: WorktreeRecord,
   prepared: Prepared,
-  message: string,
+  { message, movedGitlinks }: { message: string; movedGitlinks: Gitlink[] },
 ): Promise<SavedWork> {
   const { startCommit } = record;
-  await relink(checkout, prepared.gitFolder);
-  const byProducts = new Map(prepared.byProducts);
-  const isCopied = (file: string): boolean =>
-    prepared.copied.some((entry) => file === entry || file.startsWith(`${entry}/`));
-  const isForeign = (file: string): boolean => isCopied(file) || byProducts.has(file);
-
-  const commitWork = async (files: string, head: string): Promise<string> => {
-    const unwanted = (await changesBetween(checkout, startCommit, files)).filter(
-      ({ file, after }) => isCopied(file) || byProducts.get(file) === after,
-    );
-    const tree = unwanted.length > 0 ? await undo(checkout, files, unwanted) : files;
-    // The agent's own commits are kept, unless one holds a file such as .env: then they become a single commit.
-    const isHistoryClean = !(await filesCommitted(checkout, startCommit, head)).some(isForeign);
-    return commitTree(checkout, tree, isHistoryClean ? head : startCommit, message);
-  };
+  const commitFiles = (files: string, head: string): Promise<string> =>
+    commitWork(checkout, prepared, { folder: "", start: startCommit, head, files, message });
 
   // Project generators run `git init`. Git would store only a pointer to such a folder, and lose its files.
   for (const folder of await nestedRepositories(checkout)) {
-    if (!isForeign(folder))
+    if (!isForeign(prepared, folder))
       await fs.rm(path.join(checkout, folder, ".git"), { recursive: true, force: true });
   }
   let head = (await resolveCommit(checkout, "HEAD")) ?? startCommit;
-  let commit = await commitWork(await treeOfFiles(checkout), head);
+  let commit = await commitFiles(
+    await withGitlinks(checkout, await treeOfFiles(checkout), movedGitlinks),
+    head,
+  );
   const made = await branchesMade(checkout, record, prepared.gitFolder);
   const latest = made.at(-1);
   if (latest === undefined) return { commit, spareBranches: [] };
@@ -76,24 +67,66 @@ export async function saveWork(
   // The agent may have committed on a branch of its own and then switched back.
   if (commit === startCommit) {
     head = await git(checkout, ["rev-parse", `refs/heads/${latest}`]);
-    commit = await commitWork(await git(checkout, ["rev-parse", `${head}^{tree}`]), head);
+    commit = await commitFiles(await git(checkout, ["rev-parse", `${head}^{tree}`]), head);
   }
   const contained = await listBranches(checkout, `--merged=${head}`);
   return { commit, spareBranches: made.filter((branch) => contained.includes(branch)) };
 }
 
+/** Commits the tree `files` without what the set-up put there. `folder` is the repository's place in the worktree. */
+export async function commitWork(
+  repository: string,
+  prepared: Prepared,
+  work: { folder: string; start: string; head: string; files: string; message: string },
+): Promise<string> {
+  const { folder, start, head, files, message } = work;
+  const byProducts = new Map(prepared.byProducts);
+  const unwanted = (await changesBetween(repository, start, files)).filter(({ file, after }) => {
+    const whole = path.join(folder, file);
+    return isCopied(prepared, whole) || byProducts.get(whole) === after;
+  });
+  const tree = await withEntries(
+    repository,
+    files,
+    unwanted.map(({ file, before }) => `${before}\t${file}`),
+  );
+  // The agent's own commits are kept, unless one holds a file such as .env: then they become a single commit.
+  const committed = (await filesCommitted(repository, start, head)).map((file) => path.join(folder, file));
+  const isHistoryClean = !committed.some((file) => isCopied(prepared, file) || byProducts.has(file));
+  return commitTree(repository, tree, isHistoryClean ? head : start, message);
+}
+
+/** Whether the set-up put it there. */
+export function isForeign(prepared: Prepared, file: string): boolean {
+  return isCopied(prepared, file) || prepared.byProducts.some(([changed]) => changed === file);
+}
+
+function isCopied({ copied }: Prepared, file: string): boolean {
+  return copied.some((entry) => file === entry || file.startsWith(`${entry}/`));
+}
+
+export function withGitlinks(repository: string, tree: string, links: Gitlink[]): Promise<string> {
+  return withEntries(
+    repository,
+    tree,
+    links.map(({ folder, commit }) => `160000 ${commit}\t${folder}`),
+  );
+}
+
 /** Without its `.git` file, git would take a repository around the data folder for this one. */
-async function relink(checkout: string, gitFolder: string): Promise<void> {
+export async function relink(checkout: string, gitFolder: string): Promise<void> {
   await fs.rm(path.join(checkout, ".git"), { recursive: true, force: true });
   await fs.writeFile(path.join(checkout, ".git"), `gitdir: ${gitFolder}\n`);
 }
 
-function undo(checkout: string, tree: string, changes: Change[]): Promise<string> {
+/** Each entry is a mode, an object id and a path. */
+async function withEntries(repository: string, tree: string, entries: string[]): Promise<string> {
+  if (entries.length === 0) return tree;
   return withSpareIndex(async (variables) => {
-    const input = changes.map(({ file, before }) => `${before}\t${file}\0`).join("");
-    await git(checkout, ["read-tree", tree], { variables });
-    await git(checkout, ["update-index", "-z", "--index-info"], { variables, input });
-    return git(checkout, ["write-tree"], { variables });
+    const input = entries.map((entry) => `${entry}\0`).join("");
+    await git(repository, ["read-tree", tree], { variables });
+    await git(repository, ["update-index", "-z", "--index-info"], { variables, input });
+    return git(repository, ["write-tree"], { variables });
   });
 }
 

@@ -8,9 +8,13 @@ import { withLock } from "@/server/platform/file-lock";
 import { git, gitRoot, resolveCommit, tryGit } from "@/server/platform/git";
 import { entryAt, readFolder } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
+import { missingSubmoduleWarning } from "@/server/platform/submodules";
 import {
   checkoutIn,
   jobFolder,
+  keptFolder,
+  type Prepared,
+  type SavedWork,
   readRecord,
   recordedJobs,
   type WorktreeRecord,
@@ -18,7 +22,9 @@ import {
   writeRecord,
 } from "./worktree-record";
 import { prepareCheckout } from "./worktree-setup";
-import { listBranches, publishWork, saveWork } from "./worktree-work";
+import { keepOwnStash, prepareOwnStash } from "./worktree-stash";
+import { saveSubmoduleWork } from "./worktree-submodule-work";
+import { listBranches, publishWork, relink, saveWork } from "./worktree-work";
 
 const RECOVERED = "Keep the work of an interrupted agent";
 
@@ -36,11 +42,20 @@ export interface WorktreeOptions {
   signal: AbortSignal;
 }
 
+export interface ClosedWorktree {
+  /** Holds the work. It has another name if the one asked for was not free. */
+  branch: string | null;
+  /** Where work is that the branch does not hold, if there is any. */
+  warnings?: string[];
+}
+
 export interface Worktree {
   /** The project's folder in the worktree. */
   directory: string;
-  /** Removes the worktree. `branch` holds the work; it has another name if the one asked for was not free. */
-  close(message: string): Promise<{ branch: string | null }>;
+  /** What the worktree lacks. */
+  warnings: string[];
+  /** Removes the worktree, and keeps the work in it. */
+  close(message: string): Promise<ClosedWorktree>;
   /** Removes the worktree without looking for work in it. */
   discard(): Promise<void>;
 }
@@ -73,7 +88,11 @@ export async function openWorktree(
     const record = await newRecord(repository, options);
     try {
       await addCheckout(env, folder, record, options.signal);
-      const prepared = await prepareCheckout({ ...options, platform, repository, checkout, subfolder });
+      const prepared = await prepareCheckout(
+        { ...options, platform, repository, checkout, subfolder },
+        record.startCommit,
+      );
+      await prepareOwnStash(record, prepared.gitFolder);
       await writeRecord(folder, { ...record, prepared });
     } catch (error) {
       await closeFolder(env, folder, RECOVERED);
@@ -81,11 +100,14 @@ export async function openWorktree(
     }
   });
 
-  let closed: { branch: string | null } | undefined;
+  const emptySubmodules = (await readRecord(folder))?.prepared?.submodules?.empty ?? [];
+  let closed: ClosedWorktree | undefined;
   return {
     directory: path.join(await fs.realpath(checkout), subfolder),
+    // A set-up command may well have filled them.
+    warnings: options.setup.command ? [] : emptySubmodules.map(missingSubmoduleWarning),
     close: (message) =>
-      withLock(env, folder, async () => (closed ??= { branch: await closeFolder(env, folder, message) })),
+      withLock(env, folder, async () => (closed ??= await closeFolder(env, folder, message))),
     discard: () =>
       withLock(env, folder, async () => {
         await fs.rm(checkout, { recursive: true, force: true, maxRetries: 3 });
@@ -98,7 +120,7 @@ export async function openWorktree(
 export async function sweepWorktrees(
   { env, log }: Pick<Platform, "env" | "log">,
   jobId: string,
-  sparedName?: string,
+  { sparedName, onWarning }: { sparedName?: string; onWarning?: (text: string) => void } = {},
 ): Promise<{ name: string; branch: string }[]> {
   const kept = [];
   for (const entry of await readFolder(jobFolder(env, jobId))) {
@@ -106,7 +128,13 @@ export async function sweepWorktrees(
     try {
       const record = await readRecord(folder);
       if (record && record.name === sparedName) continue;
-      const branch = await withLock(env, folder, () => closeFolder(env, folder, RECOVERED));
+      const { branch, warnings = [] } = await withLock(env, folder, () =>
+        closeFolder(env, folder, RECOVERED),
+      );
+      for (const text of warnings) {
+        if (onWarning) onWarning(text);
+        else log.warn({ job: jobId }, text);
+      }
       if (record && branch !== null) kept.push({ name: record.name, branch });
     } catch (error) {
       log.warn({ err: error, folder }, "A worktree could not be closed, so its files stay where they are");
@@ -151,12 +179,12 @@ async function addCheckout(
 }
 
 /** Each step can be repeated after a crash, and no file goes before the work is committed. */
-async function closeFolder(env: Environment, folder: string, message: string): Promise<string | null> {
+async function closeFolder(env: Environment, folder: string, message: string): Promise<ClosedWorktree> {
   const record = await readRecord(folder);
-  const branch = record && (await closeCheckout(env, folder, record, message));
+  const closed = record ? await closeCheckout(env, folder, record, message) : { branch: null };
   await fs.rm(folder, { recursive: true, force: true });
   await removeIfEmpty(env, path.dirname(folder));
-  return branch;
+  return closed;
 }
 
 async function closeCheckout(
@@ -164,21 +192,34 @@ async function closeCheckout(
   folder: string,
   record: WorktreeRecord,
   message: string,
-): Promise<string | null> {
+): Promise<ClosedWorktree> {
   const checkout = checkoutIn(await fs.realpath(folder));
   let { saved } = record;
   if (!saved && record.prepared && (await entryAt(checkout))) {
-    await removeLeftDrafts(env);
-    saved = await saveWork(checkout, record, record.prepared, message);
+    saved = await saveAll(env, checkout, { record, prepared: record.prepared, message });
     await writeRecord(folder, { ...record, saved });
   }
   await fs.rm(checkout, { recursive: true, force: true, maxRetries: 3 });
-  return withLock(env, record.repository, async () => {
+  const branch = await withLock(env, record.repository, async () => {
     // Never `git worktree prune`, which would also forget the user's own worktrees on an unplugged disk.
     await tryGit(record.repository, ["worktree", "remove", "--force", "--force", checkout]);
     if (saved) return publishWork(record, saved);
     return record.isContinued ? record.branch : null;
   });
+  return saved?.warnings?.length ? { branch, warnings: saved.warnings } : { branch };
+}
+
+async function saveAll(
+  env: Environment,
+  checkout: string,
+  { record, prepared, message }: { record: WorktreeRecord; prepared: Prepared; message: string },
+): Promise<SavedWork> {
+  await removeLeftDrafts(env);
+  await relink(checkout, prepared.gitFolder);
+  const places = { checkout, keptFolder: keptFolder(env, record) };
+  const { moved, warnings } = await saveSubmoduleWork(places, record, prepared, message);
+  const saved = await saveWork(checkout, record, prepared, { message, movedGitlinks: moved });
+  return { ...saved, warnings: [...warnings, ...(await keepOwnStash(record, prepared.gitFolder))] };
 }
 
 /** Under the lock, so that it cannot take the folder from under a worktree that is just being made. */

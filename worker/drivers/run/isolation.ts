@@ -6,6 +6,7 @@ import { cloneFolder, pushBranches } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { knownSecrets } from "@/worker/agents/known-secrets";
 import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
+import { addWarning } from "./add-warning";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
 import { RUN_CHECKOUT } from "./run-checkout";
@@ -15,7 +16,7 @@ const NO_GIT =
 
 /** Runs an agent in a worktree cut from the pinned commit. If there can be none, the agent fails. */
 export async function inOwnWorktree(
-  { platform, lease, run, settings, directory, journal, models }: DriveState,
+  { platform, lease, run, settings, directory, journal, models, log }: DriveState,
   call: Call,
   signal: AbortSignal,
   work: (directory: string) => Promise<AgentOutcome>,
@@ -40,10 +41,12 @@ export async function inOwnWorktree(
   }).catch(errorMessage);
   if (typeof worktree === "string") return refuse((await knownSecrets(platform, models)).text(worktree));
 
+  for (const text of worktree.warnings) log.warnOnce(text);
   const outcome = await work(worktree.directory);
   // A new holder may already be working in this worktree.
   await lease.confirm();
-  const { branch } = await worktree.close(`${run.workflow}: ${call.label}`);
+  const { branch, warnings = [] } = await worktree.close(`${run.workflow}: ${call.label}`);
+  for (const text of warnings) log.warnOnce(`${call.label}: ${text}`);
   // If this fails, the end of the drive tries again and says so.
   if (clone && branch && run.parentId === null)
     await pushBranches(platform, clone, [branch]).catch(() => undefined);
@@ -53,7 +56,10 @@ export async function inOwnWorktree(
 
 /** Turns the worktrees that a crash left into branches. An agent that goes on takes its branch up again. */
 export async function sweepRunWorktrees(platform: Platform, lease: Lease): Promise<void> {
-  const kept = await sweepWorktrees(platform, lease.id, RUN_CHECKOUT);
+  const warnings: string[] = [];
+  const onWarning = (text: string): void => void warnings.push(text);
+  const kept = await sweepWorktrees(platform, lease.id, { sparedName: RUN_CHECKOUT, onWarning });
+  for (const text of warnings) await addWarning(lease, text);
   if (kept.length === 0) return;
   await lease.write(async (tx) => {
     const { revision } = await tx.run.update({

@@ -17,6 +17,7 @@ import type { RunRow } from "@/server/runs/find-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { jobsWithWorktrees, openWorktree, sweepWorktrees, type Worktree } from "@/worker/agents/worktree";
 import { listBranches } from "@/worker/agents/worktree-work";
+import { addWarning } from "./add-warning";
 
 export const RUN_CHECKOUT = "run";
 
@@ -108,9 +109,13 @@ export class RunCheckout {
 
   private async close(): Promise<string | null> {
     const { platform, run, worktree } = this;
-    if (worktree) return (await worktree.close(`${run.workflow}: the edits of ${run.id}`)).branch;
-    const kept = await sweepWorktrees(platform, run.id);
-    return kept.find(({ name }) => name === RUN_CHECKOUT)?.branch ?? null;
+    const closed = await worktree?.close(`${run.workflow}: the edits of ${run.id}`);
+    const warnings = closed?.warnings ?? [];
+    const kept = closed
+      ? []
+      : await sweepWorktrees(platform, run.id, { onWarning: (text) => warnings.push(text) });
+    for (const text of warnings) await addWarning(this.lease, text);
+    return (closed ?? kept.find(({ name }) => name === RUN_CHECKOUT))?.branch ?? null;
   }
 
   private async fetchEarlierEdits(): Promise<void> {
@@ -139,24 +144,12 @@ export class RunCheckout {
       return true;
     } catch (error) {
       lease.stayOnHost();
-      await this.warn(
+      await addWarning(
+        lease,
         `The run's branches are only in ${clone} on ${platform.env.host}. ${errorMessage(error)}`,
       );
       return false;
     }
-  }
-
-  private async warn(text: string): Promise<void> {
-    const runId = this.run.id;
-    await this.lease.write(async (tx) => {
-      const { revision, attempt } = await tx.run.update({
-        where: { id: runId },
-        data: { revision: { increment: 1 } },
-      });
-      const line = { level: "warning", textJson: JSON.stringify(text), createdAt: new Date() };
-      const position = await tx.logLine.count({ where: { runId } });
-      await tx.logLine.createMany({ data: { ...line, runId, position, revision, attempt } });
-    });
   }
 
   private async deleteBranch(branch: string): Promise<void> {
