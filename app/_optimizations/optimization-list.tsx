@@ -1,32 +1,14 @@
 "use client";
 
-import { useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
-import { useTRPC } from "@/app/_client/trpc";
 import { Card } from "@/app/_ui/card";
-import { Section } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink } from "@/app/_ui/table";
 import { describeAim } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import { hasEnded } from "@/server/core/runs/run-status";
 import { OptimizationBadges } from "./optimization-status";
-
-const REFRESH_MS = 3000;
-
-/** For the Inbox, oldest first: those that need a person, and those under way. */
-export function OpenOptimizations({ projectId }: { projectId: string }): ReactNode {
-  const { data } = useQuery(
-    useTRPC().optimizations.list.queryOptions({ projectId, isOpen: true }, { refetchInterval: REFRESH_MS }),
-  );
-  if (!data?.length) return null;
-  return (
-    <Section title="Optimizations">
-      <OptimizationList optimizations={data.toReversed()} />
-    </Section>
-  );
-}
 
 export function OptimizationList({ optimizations }: { optimizations: OptimizationSummary[] }): ReactNode {
   return (

@@ -3,12 +3,32 @@ import { useTRPCClient } from "@/app/_client/trpc";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import type { WorkKind } from "@/server/core/work/work-kind";
 
-/** Each kind's name, which is also what its card is called, and the router that has its procedures. */
+interface KindFacts {
+  /** Its name, which is also what its card is called. */
+  title: string;
+  planTitle: string;
+  /** The router that has its procedures. */
+  router: string;
+  /** What to know before stopping. A run asks nothing first, since Resume undoes it. */
+  stopWarning: string | null;
+}
+
 export const KINDS = {
-  run: { title: "Run", planTitle: "Plan", router: "runs" },
-  measurement: { title: "Measurement", planTitle: "Measurement plan", router: "measurements" },
-  optimization: { title: "Optimization", planTitle: "Optimization plan", router: "optimizations" },
-} as const satisfies Record<WorkKind, { title: string; planTitle: string; router: string }>;
+  run: { title: "Run", planTitle: "Plan", router: "runs", stopWarning: null },
+  measurement: {
+    title: "Measurement",
+    planTitle: "Measurement plan",
+    router: "measurements",
+    stopWarning:
+      "The trials that have ended are kept, and those cut short are not counted. It cannot be resumed.",
+  },
+  optimization: {
+    title: "Optimization",
+    planTitle: "Optimization plan",
+    router: "optimizations",
+    stopWarning: "Fixes that were kept stay, and the round under way is reverted. It cannot be resumed.",
+  },
+} as const satisfies Record<WorkKind, KindFacts>;
 
 /** One of the actions that every kind has. Only `approve` reads the options. */
 export function useWorkAction(

@@ -1,5 +1,6 @@
 import { MusterError } from "@/server/core/errors";
 import type { SharedContent, ShareKind } from "@/server/core/share-view";
+import { kindOf } from "@/server/core/work/work-kind";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
@@ -27,11 +28,11 @@ export interface Subject {
 
 /** Throws "not-found" once it, or its project, has been deleted. */
 export async function findSubject(tx: Tx, { subjectId, baseId }: SubjectRef): Promise<Subject> {
-  if (!baseId && subjectId.startsWith("run_")) {
+  if (!baseId && kindOf(subjectId) === "run") {
     const { projectId, workflow, revision } = await findRun(tx, subjectId);
     return { kind: "run", subjectId, baseId: null, projectId, workflow, revision: String(revision) };
   }
-  if (!baseId && !subjectId.startsWith("measurement_")) {
+  if (!baseId && kindOf(subjectId) !== "measurement") {
     throw new MusterError(
       "not-found",
       `"${subjectId}" is neither a run nor a measurement. Give an id that starts with run_ or measurement_.`,

@@ -13,12 +13,6 @@ export const sessionFilterSchema = z.object({
 /** A session shows the first of these that any of its work has. */
 const SHOWN_STATUSES = ["running", "stopping", "awaiting-approval", "paused"] as const;
 
-const NOUNS: Record<WorkKind, string> = {
-  run: "Workflow",
-  measurement: "Measurement",
-  optimization: "Optimization",
-};
-
 export interface ListedSession {
   id: string;
   title: string;
@@ -54,7 +48,11 @@ export async function listSessions(
 function shownWork(openWork: { kind: WorkKind; status: string }[]): ListedSession["work"] {
   for (const status of SHOWN_STATUSES) {
     const work = openWork.find((candidate) => candidate.status === status);
-    if (work) return { noun: NOUNS[work.kind], status };
+    if (work) return { noun: nounOf(work.kind), status };
   }
   return null;
+}
+
+function nounOf(kind: WorkKind): string {
+  return kind === "run" ? "Workflow" : kind.charAt(0).toUpperCase() + kind.slice(1);
 }

@@ -1,9 +1,12 @@
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import type { WorkKind } from "@/server/core/work/work-kind";
 import { listAmongRuns } from "@/server/measurements/list-among-runs";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
 import { loadModelCatalog } from "@/server/models/catalog";
+import { listOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { findRunSummaries, listRuns } from "@/server/runs/list-runs";
@@ -12,12 +15,15 @@ import { readSpentToday } from "@/server/spend/read-spend";
 const LISTED_RUNS = 50;
 const LATEST_RUNS = 6;
 
-export interface Inbox {
+/** Runs are at the top, and each other kind of work has a field of its own. */
+export interface Inbox extends Record<`${Exclude<WorkKind, "run">}s`, unknown> {
   /** Each list is oldest first. */
   plans: RunSummary[];
   paused: RunSummary[];
   live: RunSummary[];
   measurements: Record<"plans" | "live", MeasurementSummary[]>;
+  /** Those that need a person, and those under way. */
+  optimizations: OptimizationSummary[];
   /** Newest first, whatever their status. */
   latest: (RunSummary | MeasurementSummary)[];
   spentTodayUsd: number;
@@ -35,7 +41,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
       orderBy: { createdAt: "asc" },
       take: LISTED_RUNS,
     });
-  const [plans, paused, live, { runs }, spentTodayUsd, models, open, measured] = await Promise.all([
+  const [plans, paused, live, { runs }, spentTodayUsd, models, open, measured, loops] = await Promise.all([
     oldest("awaiting-approval"),
     oldest("paused"),
     oldest("running", "stopping"),
@@ -44,6 +50,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     loadModelCatalog(ctx),
     listOpenMeasurements(ctx, { projectId }),
     listAmongRuns(ctx, { projectId, limit: LATEST_RUNS }),
+    listOptimizations(ctx, { projectId, isOpen: true, limit: LISTED_RUNS }),
   ]);
   const hasModel = (settings.model ?? models.defaultModel) !== null;
   const { dailyCostUsd } = settings;
@@ -57,5 +64,6 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
   const isUnused =
     latest.length === 0 &&
     !(await ctx.db.measurement.findFirst({ where: { projectId }, select: { id: true } }));
-  return { isUnused, plans, paused, live, measurements, latest, spentTodayUsd, dailyCostUsd, hasModel };
+  const work = { plans, paused, live, measurements, optimizations: loops.toReversed() };
+  return { isUnused, ...work, latest, spentTodayUsd, dailyCostUsd, hasModel };
 }

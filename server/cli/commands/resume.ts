@@ -16,6 +16,10 @@ export function register(program: Command): void {
     .description("continue a run with its answers kept, or take over one whose worker died")
     .argument("<run>", "its id, or the address of its page", idOf)
     .option("--detach", "leave the work to a worker, and return at once")
+    .addHelpText(
+      "after",
+      "\nWhere a project needs a second approver, a run's proposer cannot raise its caps or change its models.",
+    )
     .action((id: string, flags: Flags, command: Command) =>
       withSession(command, { drivesOwnWork: !flags.detach }, (session) => resume(session, id, flags)),
     );

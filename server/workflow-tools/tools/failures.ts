@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { RoadmapEntry } from "@/server/core/categories/roadmap";
+import { kindOf } from "@/server/core/work/work-kind";
 import { categorizeRun } from "@/server/measurements/categorize-run";
 import { readFailures, roadmapOf } from "@/server/measurements/read-measurement";
 import { describeRoadmap } from "@/server/measurements/report-measurement";
@@ -23,7 +24,7 @@ export const failuresTool = defineTool({
   }),
 
   async run(ctx, scope, given) {
-    if (given.id?.startsWith("run_")) {
+    if (given.id !== undefined && kindOf(given.id) === "run") {
       await findWork(ctx, scope, given.id);
       return describeFailures(given.id, (await categorizeRun(ctx, { id: given.id })).roadmap, []);
     }

@@ -8,6 +8,8 @@ import { removeProject } from "@/server/kinds/remove-project";
 import { updateProject } from "@/server/projects/update-project";
 import { listProjects } from "@/server/views/list-projects";
 import { listSessions } from "@/server/views/list-sessions";
+import { readInbox } from "@/server/views/read-inbox";
+import { readOverview } from "@/server/views/read-overview";
 import { transitionWork } from "@/server/work/transition";
 import { person } from "@/test/support/platform";
 import { describeOnEachDatabase } from "@/test/support/postgres";
@@ -111,6 +113,9 @@ describeOnEachDatabase("approved work", (databaseVariables) => {
       const { ctx, projectId, sessionId, api, propose } = await setUp();
       const { id } = await propose();
       expect(await listProjects(ctx)).toMatchObject([{ waitingApprovals: 1, liveRuns: 0 }]);
+      expect(JSON.stringify(await readInbox(ctx, { projectId }))).toContain(`/${kind}s/${id}`);
+      const { waiting } = await readOverview(ctx, { days: 1 });
+      expect(waiting[`${kind}s`]).toMatchObject([{ id }]);
       await api.approve({ id });
       expect(await listProjects(ctx)).toMatchObject([{ waitingApprovals: 0, liveRuns: 1 }]);
       expect((await listSessions(ctx, { projectId, limit: 1 })).sessions).toMatchObject([

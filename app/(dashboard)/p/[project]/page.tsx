@@ -5,13 +5,13 @@ import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { describeWaiting } from "@/app/_measurements/waiting-list";
-import { OpenOptimizations } from "@/app/_optimizations/optimization-list";
+import { OptimizationList } from "@/app/_optimizations/optimization-list";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
 import { ProjectPermissionRequests } from "@/app/_runtimes/permission-requests";
 import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
 import { Card } from "@/app/_ui/card";
-import { PageBody, PageHeader } from "@/app/_ui/page-frame";
+import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { InboxFigures } from "./_components/inbox-figures";
 import { NoModelNotice } from "./_components/no-model-notice";
@@ -52,7 +52,11 @@ export default function InboxPage(): ReactNode {
             />
             <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
             <ScheduleAlerts />
-            <OpenOptimizations projectId={project.id} />
+            {inbox.optimizations.length > 0 && (
+              <Section title="Optimizations">
+                <OptimizationList optimizations={inbox.optimizations} />
+              </Section>
+            )}
             <LiveRuns runs={[...inbox.measurements.live, ...inbox.live]} />
             <LatestRuns runs={inbox.latest} />
           </>

@@ -3,7 +3,7 @@ import type { ApiOutputs } from "@/app/_client/trpc";
 import { useWorkspace } from "@/app/_client/workspace";
 import { CategoryChart } from "@/app/_measurements/category-chart";
 import { Rate } from "@/app/_measurements/rate";
-import { describeWaiting, WaitingList } from "@/app/_measurements/waiting-list";
+import { describeWaiting, type WaitingItem, WaitingList } from "@/app/_measurements/waiting-list";
 import { ColumnChart } from "@/app/_ui/amount-chart";
 import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
@@ -15,6 +15,7 @@ import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
 import { formatUsd } from "@/server/core/text/format";
 import { formatInterval, formatRate } from "@/server/core/measurements/measurement-text";
 import { count } from "@/server/core/text/text";
+import type { WorkKind } from "@/server/core/work/work-kind";
 
 type Overview = ApiOutputs["overview"]["team"];
 
@@ -104,26 +105,27 @@ function Approvals({ overview: { waiting, projects } }: { overview: Overview }):
   const badge = (projectId: string): ReactNode => (
     <Badge>{projects.find(({ id }) => id === projectId)?.name}</Badge>
   );
-  const items = [
-    ...waiting.runs.map((run) => ({
+  const byKind: Record<WorkKind, WaitingItem[]> = {
+    run: waiting.runs.map((run) => ({
       href: `/runs/${run.id}`,
       title: run.workflow,
       badge: badge(run.projectId),
       note: `Proposed by ${run.proposedBy}`,
       since: run.createdAt,
     })),
-    ...waiting.measurements.map((measurement) => ({
+    measurement: waiting.measurements.map((measurement) => ({
       ...describeWaiting(measurement),
       badge: badge(measurement.projectId),
     })),
-    ...waiting.optimizations.map(({ id, workflow, projectId, proposedBy, createdAt }) => ({
+    optimization: waiting.optimizations.map(({ id, workflow, projectId, proposedBy, createdAt }) => ({
       href: `/optimizations/${id}`,
       title: `Optimize ${workflow}`,
       badge: badge(projectId),
       note: `Proposed by ${proposedBy}`,
       since: createdAt,
     })),
-  ];
+  };
+  const items = Object.values(byKind).flat();
   if (items.length === 0) return null;
   return (
     <Section title="Awaiting approval">
