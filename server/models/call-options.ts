@@ -15,10 +15,14 @@ const THINKING_BUDGETS: Record<Effort, number> = {
 const CLAUDE_WITH_BUDGET = /claude-(3-7|\w+-4(-[015])?(-\d{8})?$)/;
 const CLAUDE_WITHOUT_THINKING = /claude-[23]/;
 
-/** Caching, and the reasoning level: `effort`, else a variant that names one. Other variants are ignored. */
+/**
+ * Caching, and the reasoning level: `effort`, else a variant that names one. Other variants are ignored.
+ * `cacheKey` is the same for all calls of one conversation, which OpenAI then sends to one cache.
+ */
 export function providerOptions(
   target: ModelTarget,
   effort: Effort | undefined,
+  cacheKey?: string,
 ): SharedV3ProviderOptions | undefined {
   const { id, variant, provider } = target;
   const level = effort ?? EFFORTS.find((name) => name === variant?.toLowerCase());
@@ -31,6 +35,7 @@ export function providerOptions(
       return {
         openai: {
           store: false,
+          promptCacheKey: cacheKey,
           reasoningEffort: hasExtraHigh && level === "max" ? "xhigh" : hasExtraHigh ? level : commonLevel,
         },
       };

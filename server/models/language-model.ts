@@ -5,6 +5,7 @@ import { type Dispatcher, request } from "undici";
 import { isRecord } from "@/server/core/json";
 import { sharedDispatcher } from "@/server/platform/proxy-dispatcher";
 import type { ModelTarget } from "./catalog";
+import { mendingChatStreams } from "./chat-stream";
 import { asEventStream } from "./event-stream";
 
 type StreamingModel = Pick<LanguageModelV3, "doStream">;
@@ -21,7 +22,7 @@ export function languageModel({ provider, id }: ModelTarget): Promise<StreamingM
 }
 
 async function createClient(provider: ModelTarget["provider"], id: string): Promise<StreamingModel> {
-  const fetch = post.bind(null, sharedDispatcher(provider.variables));
+  const fetch = mendingChatStreams(post.bind(null, sharedDispatcher(provider.variables)));
   const options = {
     baseURL: provider.url,
     [provider.hasBearerKey ? "authToken" : "apiKey"]: provider.key,
@@ -35,10 +36,8 @@ async function createClient(provider: ModelTarget["provider"], id: string): Prom
     case "google":
       return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options)(id);
     case "openrouter":
-    case "compatible": {
-      const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-      return createOpenAICompatible({ ...options, name: provider.kind, includeUsage: true })(id);
-    }
+    case "compatible":
+      return (await import("./chat-client")).createChatClient({ ...options, name: provider.kind }, id);
   }
 }
 

@@ -8,7 +8,9 @@ import type {
 } from "@ai-sdk/provider";
 import { isRecord } from "@/server/core/json";
 import type { Tokens } from "@/server/core/agents/usage";
+import { storableText } from "@/server/core/text/text";
 import type { ModelTarget } from "./catalog";
+import { ECHO, needsEcho } from "./chat-echo";
 import { languageModel } from "./language-model";
 import { classifyFault, type ProviderFault } from "./provider-fault";
 import { adaptTools } from "./schemas/adapt-tools";
@@ -27,7 +29,20 @@ export interface ModelReply {
   tokens: Tokens | null;
   reportedCostUsd: number | null;
   fault: ProviderFault | null;
+  /** Why the provider refused, where it says so. */
+  refusal?: string;
 }
+
+/** Reasons to stop that the SDKs take for the output limit, or for a normal end. */
+const WINDOW_IS_FULL = /^(model_context_window_exceeded|model_length)$/;
+const BROKEN_OFF = /error|abort|insufficient_system_resource/i;
+
+const MAX_REFUSAL_LENGTH = 600;
+const OVERFLOW: ProviderFault = {
+  kind: "context-length",
+  detail: "The reply filled the model's context window before its end.",
+  retryAfterMs: null,
+};
 
 /** `text` is the reply so far, when this chunk added to it. */
 export type OnChunk = (text: string | null) => void;
@@ -56,7 +71,8 @@ export async function requestReply(
   } catch (error) {
     reply.fault ??= classifyFault(error, target.provider);
   }
-  return isStreaming && isUnfinished(reply) ? { ...reply, fault: cutOff(reply.fault) } : reply;
+  if (WINDOW_IS_FULL.test(reply.finish?.raw ?? "")) reply.fault ??= OVERFLOW;
+  return isStreaming && isUnfinished(reply) ? { ...reply, fault: cutOff(reply) } : reply;
 }
 
 export function textOf(parts: ReplyPart[], type: TextPart["type"]): string {
@@ -69,13 +85,14 @@ function isUnfinished({ finish, fault }: ModelReply): boolean {
   return (
     !finish ||
     finish.unified === "error" ||
-    finish.raw === "error" ||
+    BROKEN_OFF.test(finish.raw ?? "") ||
     (finish.unified === "other" && !finish.raw)
   );
 }
 
-function cutOff(cause: ProviderFault | null): ProviderFault {
-  const detail = `The reply was cut off before its end${cause ? `: ${cause.detail}` : ""}`;
+function cutOff({ fault, finish }: ModelReply): ProviderFault {
+  const cause = fault?.detail ?? finish?.raw;
+  const detail = `The reply was cut off before its end${cause ? `: ${cause}` : ""}`;
   return { kind: "cut-off", detail, retryAfterMs: null };
 }
 
@@ -115,9 +132,21 @@ function addChunk(
       reply.finish = chunk.finishReason;
       reply.tokens = toTokens(chunk.usage);
       reply.reportedCostUsd = reportedCostUsd(chunk.usage);
+      addClosingMetadata(reply, chunk.providerMetadata ?? {});
       return;
     default:
   }
+}
+
+function addClosingMetadata(reply: ModelReply, metadata: SharedV3ProviderMetadata): void {
+  const echo = metadata[ECHO];
+  if (echo && needsEcho(echo))
+    reply.parts.push({ type: "reasoning", text: "", providerOptions: { [ECHO]: echo } });
+  const stop = Object.values(metadata).find(({ stopDetails }) => stopDetails)?.stopDetails;
+  const reasons = isRecord(stop)
+    ? [stop.category, stop.explanation].filter((text) => typeof text === "string")
+    : [];
+  if (reasons.length > 0) reply.refusal = storableText(reasons.join(": "), MAX_REFUSAL_LENGTH);
 }
 
 function toTokens({ inputTokens: input, outputTokens: output, raw }: LanguageModelV3Usage): Tokens | null {

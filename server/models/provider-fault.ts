@@ -1,6 +1,7 @@
 import { errorMessage, systemCode } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
+import { describesOverflow } from "./overflow-words";
 import type { Provider } from "./providers";
 import { namesUnknownModel } from "./shared-faults";
 
@@ -53,15 +54,17 @@ const KINDS_BY_STATUS: Record<number, FaultKind> = {
   529: "rate-limit",
 };
 
-// Anthropic, Google and most compatible servers report these two under a generic code, so only the words tell.
+// Anthropic, Google and most compatible servers report this under a generic code, so only the words tell.
 const SPENT_WORDS =
   /credit balance is too low|insufficient (balance|credits?|funds|quota)|reached your .{0,30}usage limits?|spend(ing)? (cap|limit)|credits are depleted|free-models-per-day/i;
-const TOO_LONG_WORDS =
-  /prompt is too long|input is too long|context (length|window|size|limit)|input token count .*exceeds|maximum prompt length/i;
 /** Google uses these words for a limit per minute too, but then gives a time to wait. */
 const QUOTA_WORDS = /exceeded your current quota|per day/i;
-const STALE_WORDS =
-  /bound to a different conversation|(invalid|corrupted)\W+(thought )?signature|encrypted content/i;
+const STALE_WORDS = [
+  /bound to a different conversation|(invalid|corrupted)\W+(thought )?signature|encrypted content/i,
+  /thinking\W+blocks .{0,60}cannot be modified|text content blocks must (be non-empty|contain non-whitespace)/i,
+  // Some servers send reasoning that they do not take back.
+  /messages\W.{0,80}reasoning.{0,80}(unsupported|not supported|not permitted)/i,
+];
 /** OpenRouter answers 403 when it blocks one prompt, which says nothing about the key. */
 const BLOCKED_WORDS = /moderation|flagged|guardrail/i;
 
@@ -112,7 +115,7 @@ function kindOf(report: ErrorReport, retryAfterMs: number | null): FaultKind {
 
 function kindOfLimit({ message, details }: ErrorReport, retryAfterMs: number | null): FaultKind {
   // OpenAI's words for one request that exceeds a whole minute's tokens. No wait can help it.
-  if (message.startsWith("Request too large")) return "context-length";
+  if (message.includes("Request too large")) return "context-length";
   const quotas = details
     .flatMap((detail) => records(detail.violations))
     .map(({ quotaId }) => String(quotaId));
@@ -122,8 +125,8 @@ function kindOfLimit({ message, details }: ErrorReport, retryAfterMs: number | n
 }
 
 function kindOfUnnamed({ status, message }: ErrorReport): FaultKind {
-  if (TOO_LONG_WORDS.test(message)) return "context-length";
-  if (STALE_WORDS.test(message)) return "stale-reasoning";
+  if (describesOverflow(message)) return "context-length";
+  if (STALE_WORDS.some((words) => words.test(message))) return "stale-reasoning";
   return status !== undefined && status >= 300 && status < 500 ? "rejected" : "passing";
 }
 
@@ -142,13 +145,23 @@ function readReport(error: unknown): ErrorReport {
     outer.message,
     systemCode(error),
   ];
+  const message = words.filter((text) => typeof text === "string").find(Boolean) ?? errorMessage(error);
+  const upstream = readUpstream(details);
   return {
     status,
-    message: words.filter((text) => typeof text === "string").find(Boolean) ?? errorMessage(error),
-    codes: codes.filter((code) => typeof code === "string").map((code) => code.toLowerCase()),
+    message: upstream ? `${message}: ${upstream.message}` : message,
+    codes: [...codes, ...(upstream?.codes ?? [])]
+      .filter((code) => typeof code === "string")
+      .map((code) => code.toLowerCase()),
     details,
     headers: records(outer.responseHeaders)[0] ?? {},
   };
+}
+
+/** OpenRouter says only "Provider returned error", and attaches what the provider said. */
+function readUpstream(details: ErrorReport["details"]): ErrorReport | null {
+  const raw = details.find((detail) => detail.raw)?.raw;
+  return raw ? readReport({ responseBody: typeof raw === "string" ? raw : JSON.stringify(raw) }) : null;
 }
 
 function parseBody(body: unknown): unknown {

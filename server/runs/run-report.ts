@@ -95,7 +95,7 @@ async function describeCalls(tx: Tx, run: RunRow): Promise<(string | null)[]> {
   return [
     await list("Failed agents", { ...calls, status: "failed" }, ({ error }) => error ?? "no answer"),
     await list(
-      "Agents whose answer fitted its schema only after a repair",
+      "Agents whose answer was accepted only after a repair",
       { ...calls, status: "answered", tries: { gt: 1 } },
       ({ tries }) => count(tries, "try", "tries"),
     ),

@@ -125,7 +125,9 @@ describe("hangs", () => {
   });
 
   test("an agent that never finishes meets its turn limit or its deadline", async () => {
-    const { model, run } = await setUpRuns({ respond: () => callTool("read_file", { path: "README.md" }) });
+    const { model, run } = await setUpRuns({
+      respond: ({ turn }) => callTool("read_file", { path: `${turn}.md` }),
+    });
     expect((await run(`return agent("a")`, { maxTurns: 4 })).failures).toMatchObject([
       { cause: "turn-limit" },
     ]);

@@ -1,4 +1,6 @@
+import { splitThinking } from "@/server/core/agents/think-tags";
 import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
+import { parseWrittenJson } from "./sloppy/written-json";
 
 /** Keywords whose values are data, in which a `$ref` is no reference. */
 const DATA_KEYWORDS = new Set(["const", "enum", "default", "examples"]);
@@ -31,21 +33,28 @@ function moveReferences(node: Json): Json {
 /** The JSON that a final message holds: all of it, else its fenced blocks, the last first, else its last lines. */
 export function jsonValuesIn(message: string): Json[] {
   // Some servers leave a model's reasoning in its text, and a draft in there is no answer.
-  const text = message.replace(/^\s*<think>.*?(<\/think>|$)/s, "");
-  const whole = parseJson(text);
+  const { text } = splitThinking(message);
+  const whole = parseWrittenJson(text);
   if (whole.length > 0) return whole;
-  const blocks = text.split(/^[ \t]*```+[\w-]*[ \t]*\r?$/m).filter((_, index) => index % 2 === 1);
-  const fenced = blocks.reverse().flatMap(parseJson);
-  if (fenced.length > 0) return fenced;
-  const start = text.search(/^[ \t]*(```\w*\s*)?[[{]/m);
-  const rest = start < 0 ? "" : text.slice(start).trim();
-  return parseJson(rest.replace(/^```\w*/, "").replace(/```$/, ""));
+  const fenced = fencedBlocks(text).flatMap(parseWrittenJson);
+  return fenced.length > 0 ? fenced : parseWrittenJson(lastLines(text));
 }
 
-export function parseJson(json: string): Json[] {
-  try {
-    return [JSON.parse(json) as Json];
-  } catch {
-    return [];
-  }
+/** The part of a message that looks meant as JSON. Empty when none does. */
+export function attemptedJson(text: string): string {
+  const opensJson = (part: string): boolean => /^\s*(\{\s*["']|\[\s*["'{[\d])/.test(part);
+  return [text, ...fencedBlocks(text), lastLines(text)].find(opensJson) ?? "";
+}
+
+function fencedBlocks(text: string): string[] {
+  return text
+    .split(/^[ \t]*```+[\w-]*[ \t]*\r?$/m)
+    .filter((_, index) => index % 2 === 1)
+    .reverse();
+}
+
+function lastLines(text: string): string {
+  const start = text.search(/^[ \t]*(```\w*\s*)?[[{]/m);
+  const rest = start < 0 ? "" : text.slice(start).trim();
+  return rest.replace(/^```\w*/, "").replace(/```$/, "");
 }

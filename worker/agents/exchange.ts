@@ -1,4 +1,5 @@
 import type { Message } from "@/server/core/agents/conversation";
+import type { AgentJob } from "./agent-job";
 
 /** Opens every request to correct an answer, which is how it is told from a new prompt. */
 export const CORRECTION_OPENING = "Your answer was not accepted.";
@@ -11,4 +12,10 @@ export function currentExchange(conversation: Message[]): Message[] {
       !(conversation[index - 1]?.role === "rejected" && message.text.startsWith(CORRECTION_OPENING)),
   );
   return conversation.slice(Math.max(start, 0));
+}
+
+/** What the agent was last asked for, with the instructions that it was given. */
+export function currentRequest({ instructions = "" }: AgentJob, conversation: Message[]): string {
+  const [prompt] = currentExchange(conversation);
+  return prompt?.role === "user" ? `${instructions}\n${prompt.text}` : instructions;
 }

@@ -4,6 +4,8 @@ import type { Json } from "@/server/core/json";
 export const FAILURE_CAUSES = {
   schema: "The answer never fitted the schema",
   "empty-answer": "The model gave no answer",
+  "leaked-call": "The model kept writing its tool calls as text",
+  circling: "The agent went in circles",
   "cut-off": "The answer was cut off",
   refused: "The model refused",
   "context-length": "The conversation outgrew the model",

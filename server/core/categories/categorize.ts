@@ -28,6 +28,7 @@ export interface Failure {
 const CATEGORY_OF_CAUSE: Record<TypedCause, Category | null> = {
   schema: "CONTENT",
   "empty-answer": "CONTENT",
+  "leaked-call": "CONTENT",
   "cut-off": "CONTENT",
   refused: "CONTENT",
   "context-length": "CONTENT",
@@ -39,6 +40,7 @@ const CATEGORY_OF_CAUSE: Record<TypedCause, Category | null> = {
   "idle-timeout": "TIMEOUT",
   deadline: "TIMEOUT",
   "turn-limit": "TIMEOUT",
+  circling: "TIMEOUT",
   "agent-cap": "TIMEOUT",
   isolation: "UNKNOWN",
   cancelled: "UNKNOWN",

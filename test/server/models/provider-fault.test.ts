@@ -26,6 +26,10 @@ const openrouter = (code, message, headers?) => ({
   headers,
   body: { error: { code, message } },
 });
+const upstream = (code, raw) => ({
+  status: code,
+  body: { error: { code, message: "Provider returned error", metadata: { raw } } },
+});
 const midStream = (streamError) => ({ text: "Half of", streamError });
 
 const CASES = [
@@ -94,6 +98,34 @@ const CASES = [
   ["openrouter", "refused", openrouter(403, "Your input was flagged")],
   ["openrouter", "rate-limit", midStream(openrouter(429, "Slow down").body)],
   ["openrouter", "cut-off", midStream(openrouter(502, "Provider disconnected").body)],
+  [
+    "openrouter",
+    "context-length",
+    upstream(400, JSON.stringify(openai(400, "context_length_exceeded").body)),
+  ],
+  [
+    "openrouter",
+    "context-length",
+    upstream(400, anthropic(400, "invalid_request_error", "prompt is too long").body),
+  ],
+  ["openrouter", "context-length", midStream(upstream(400, "Input is too long for requested model.").body)],
+  ["openrouter", "rate-limit", upstream(429, "The model is temporarily rate-limited upstream.")],
+  ...[
+    "tokens in request more than max tokens allowed",
+    "Input length 5000 exceeds the maximum allowed input length of 4096 tokens.",
+    "prompt token count of 9000 exceeds the limit of 8192",
+    "The decoder prompt (length 5000) is longer than the maximum model length of 4096.",
+    "Range of input length should be [1, 30720]",
+    "Your request exceeded model token limit: 262144",
+    "`inputs` tokens + `max_new_tokens` must be <= 4096",
+    "too many tokens: total number of tokens in the prompt cannot exceed 4081",
+    "Please reduce the length of the messages or completion.",
+  ].map((message) => ["local", "context-length", openai(400, null, message)]),
+  ...[
+    "max_tokens is too large: this request may have at most 4096 completion tokens",
+    "Invalid request: 'tools[0].function.description': string too long, its length exceeds 1024",
+    "This request exceeds the limit of 6000 tokens per minute",
+  ].map((message) => ["local", "rejected", openai(400, null, message)]),
   ["local", "quota", { status: 429, headers: { "retry-after": "18000" } }],
   [
     "local",
@@ -178,4 +210,12 @@ test("takes a server that is down for a passing fault", async () => {
   const stop = new AbortController();
   const { messages } = await bench.run({ signal: stop.signal, observer: { onWait: () => stop.abort() } });
   expect(messages.at(-1).text).toMatch(/Trying again.*ECONNREFUSED/);
+});
+
+test("shows what the provider behind OpenRouter said, without keys", async () => {
+  const faultOf = await faultReader();
+  const raw = JSON.stringify({ error: { message: "Unknown field for sk-abcdefghijkl" } });
+  expect((await faultOf("openrouter", upstream(400, raw))).detail).toBe(
+    "Provider returned error: Unknown field for [key] (HTTP 400)",
+  );
 });

@@ -36,7 +36,11 @@ export const anthropicMessages: WireFormat = {
       ]),
     ],
     closing: [
-      { type: "message_delta", delta: { stop_reason: STOP_REASONS[answer.finish] }, usage: usage(answer) },
+      {
+        type: "message_delta",
+        delta: { stop_reason: STOP_REASONS[answer.finish], ...answer.stop },
+        usage: usage(answer),
+      },
       { type: "message_stop" },
     ],
   }),
@@ -70,15 +74,19 @@ function envelope(answer: Answer) {
   };
 }
 
-function blocks({ reasoning, text, pieces, toolCalls }: Answer) {
-  const thinking = {
+function thinking(thought: string) {
+  return {
     start: { type: "thinking", thinking: "" },
-    whole: { thinking: reasoning, signature: "test-signature" },
+    whole: { thinking: thought, signature: "test-signature" },
     deltas: [
-      { type: "thinking_delta", thinking: reasoning },
+      { type: "thinking_delta", thinking: thought },
       { type: "signature_delta", signature: "test-signature" },
     ],
   };
+}
+
+function blocks({ reasoning, secondThought, text, pieces, toolCalls }: Answer) {
+  const blank = { start: { type: "text", text: "" }, whole: {}, deltas: [] };
   const prose = {
     start: { type: "text", text: "" },
     whole: { text },
@@ -89,7 +97,12 @@ function blocks({ reasoning, text, pieces, toolCalls }: Answer) {
     whole: { input },
     deltas: [{ type: "input_json_delta", partial_json: json }],
   }));
-  return [...(reasoning ? [thinking] : []), ...(text ? [prose] : []), ...calls];
+  return [
+    ...(reasoning ? [thinking(reasoning)] : []),
+    ...(secondThought ? [blank, thinking(secondThought)] : []),
+    ...(text ? [prose] : []),
+    ...calls,
+  ];
 }
 
 function usage(answer: Answer) {

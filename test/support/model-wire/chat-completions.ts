@@ -24,7 +24,12 @@ export const chatCompletions: WireFormat = {
 
   whole(answer) {
     const calls = answer.toolCalls.length > 0 ? toolCalls(answer) : undefined;
-    const message = { role: "assistant", content: answer.text, tool_calls: calls };
+    const message = {
+      role: "assistant",
+      content: answer.text,
+      tool_calls: calls,
+      reasoning_details: details(answer),
+    };
     const choices = [{ index: 0, message, finish_reason: FINISH_REASONS[answer.finish] }];
     return { id: answer.id, object: "chat.completion", model: answer.model, choices, usage: usage(answer) };
   },
@@ -38,7 +43,7 @@ export const chatCompletions: WireFormat = {
     });
     return {
       content: [
-        ...(answer.reasoning ? [chunk({ role: "assistant", reasoning_content: answer.reasoning })] : []),
+        ...reasoningDeltas(answer).map((delta) => chunk({ role: "assistant", ...delta })),
         ...answer.pieces.map((content) => chunk({ role: "assistant", content })),
         ...toolCalls(answer).map((call) => chunk({ role: "assistant", tool_calls: [call] })),
       ],
@@ -47,12 +52,39 @@ export const chatCompletions: WireFormat = {
   },
 };
 
+/** OpenRouter, whose model ids have a slash, and the servers of gpt-oss have their own name for it. */
+export function reasoningField(model: string) {
+  return /\/|gpt-oss/.test(model) ? "reasoning" : "reasoning_content";
+}
+
+/** OpenRouter's form of a model's signed reasoning. */
+function details({ model, reasoning }: Answer) {
+  if (!reasoning || !model.includes("/")) return undefined;
+  return [
+    { type: "reasoning.text", text: reasoning, signature: "test-signature", index: 0 },
+    { type: "reasoning.encrypted", data: "test-data", index: 0 },
+  ];
+}
+
+/** A signed text streams in pieces, and its signature comes last. */
+function reasoningDeltas(answer: Answer) {
+  const [signed, encrypted] = details(answer) ?? [];
+  const pieces = (answer.reasoning?.split(/(?<= )/) ?? []).map((text) => ({
+    [reasoningField(answer.model)]: text,
+    reasoning_details: signed && [{ ...signed, text, signature: null }],
+  }));
+  return signed ? [...pieces, { reasoning_details: [{ ...signed, text: undefined }, encrypted] }] : pieces;
+}
+
 function toolCalls(answer: Answer) {
   return answer.toolCalls.map(({ id, name, json }, index) => ({
     index,
     id,
     type: "function",
     function: { name, arguments: json },
+    // Gemini signs only the first call of a turn.
+    ...(answer.model.startsWith("gemini-3") &&
+      index === 0 && { extra_content: { google: { thought_signature: "test-signature" } } }),
   }));
 }
 

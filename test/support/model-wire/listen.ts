@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { anthropicMessages } from "./anthropic-messages";
 import { chatCompletions } from "./chat-completions";
+import type { SentReplies } from "./echo-rules";
 import { googleContent } from "./google-content";
 import { openaiResponses } from "./openai-responses";
 import { refusalOf } from "./refusals";
@@ -16,6 +17,7 @@ const MODELS = { object: "list", data: [{ id: "test-model", object: "model" }] }
 /** The scripted model without a test runner, so that benchmarks can use it. They may turn `record` off. */
 export async function listenAsModel(respond: Respond, { record = true } = {}) {
   const requests: ModelRequest[] = [];
+  const sent: SentReplies = new Map();
   const load = { active: 0, peak: 0, served: 0 };
 
   async function serve(incoming: http.IncomingMessage, response: http.ServerResponse) {
@@ -40,11 +42,12 @@ export async function listenAsModel(respond: Respond, { record = true } = {}) {
     };
     if (record) requests.push(request);
     try {
-      const refusal = refusalOf(request);
+      const refusal = refusalOf(request, sent);
       const reply = refusal ? badRequest(refusal) : await respond(request);
       if (typeof reply === "object" && "status" in reply) return sendJson(response, reply);
       const completion = typeof reply === "string" ? { text: reply } : reply;
       const answer = fillIn(completion, request.model, number);
+      if (answer.reasoning) for (const { id } of answer.toolCalls) sent.set(id, answer);
       if (stream) await sendStream(response, format, answer, completion);
       else if (completion.cutOff) response.destroy();
       else sendJson(response, { status: 200, body: format.whole(answer) });
@@ -115,7 +118,7 @@ function describe({ model, messages: all, tools }: Omit<ReturnType<WireFormat["r
 }
 
 function fillIn(completion: Completion, model: string, number: number): Answer {
-  const { text = "", reasoning, usage, finish } = completion;
+  const { text = "", reasoning, secondThought, commentary, stop, usage, finish } = completion;
   const toolCalls = (completion.toolCalls ?? []).map(({ id, name, namespace, input }, index) => ({
     id: id ?? `call_${number}_${index}`,
     name,
@@ -129,6 +132,9 @@ function fillIn(completion: Completion, model: string, number: number): Answer {
     text,
     pieces: (completion.wordDelayMs === undefined ? [text] : text.split(/(?<= )/)).filter(Boolean),
     reasoning,
+    secondThought,
+    commentary,
+    stop,
     toolCalls,
     usage: usage === null ? null : { input: 10, output: 5, cached: 0, cacheWrite: 0, ...usage },
     finish: finish ?? (toolCalls.length > 0 ? "tools" : "stop"),

@@ -60,7 +60,8 @@ function deltas(answer: Answer, item): object[] {
   if (item.type === "reasoning") {
     return [{ type: "response.reasoning_summary_text.delta", summary_index: 0, delta: answer.reasoning }];
   }
-  return answer.pieces.map((delta) => ({ type: "response.output_text.delta", content_index: 0, delta }));
+  const pieces = item.phase === "commentary" ? [answer.commentary] : answer.pieces;
+  return pieces.map((delta) => ({ type: "response.output_text.delta", content_index: 0, delta }));
 }
 
 /** This format lists a reply's text and each of its tool calls as items of their own. */
@@ -102,14 +103,22 @@ function response(answer: Answer) {
   };
 }
 
-function outputItems({ id, reasoning, text, toolCalls }: Answer) {
+function outputItems({ id, reasoning, commentary, text, toolCalls }: Answer) {
   const summary = [{ type: "summary_text", text: reasoning }];
-  const content = [{ type: "output_text", text, annotations: [] }];
+  const message = (said: string, phase?: string) => ({
+    type: "message",
+    id: `msg_${phase ?? ""}${id}`,
+    role: "assistant",
+    status: "completed",
+    phase,
+    content: [{ type: "output_text", text: said, annotations: [] }],
+  });
   return [
     ...(reasoning
       ? [{ type: "reasoning", id: `rs_${id}`, summary, encrypted_content: "test-signature" }]
       : []),
-    ...(text ? [{ type: "message", id: `msg_${id}`, role: "assistant", status: "completed", content }] : []),
+    ...(commentary ? [message(commentary, "commentary")] : []),
+    ...(text ? [message(text, commentary && "final_answer")] : []),
     ...toolCalls.map((call) => ({
       type: "function_call",
       id: `fc_${call.id}`,

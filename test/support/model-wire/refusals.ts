@@ -1,3 +1,4 @@
+import { refuseEchoes, type SentReplies } from "./echo-rules";
 import { refuseTools, type Service } from "./schema-rules";
 import type { ModelRequest } from "./script";
 
@@ -5,9 +6,9 @@ import type { ModelRequest } from "./script";
 const OTHER_PROGRAMS = /opencode|claude-cli|codex/i;
 
 /** Why the real service would answer this request with 400, if it would. */
-export function refusalOf(request: ModelRequest) {
+export function refusalOf(request: ModelRequest, sent: SentReplies) {
   if (OTHER_PROGRAMS.test(String(request.headers["user-agent"]))) return undefined;
-  return refuseTools(serviceOf(request), request.tools);
+  return refuseTools(serviceOf(request), request.tools) ?? refuseEchoes(request, sent);
 }
 
 /** Chat Completions is spoken by local servers, and by gateways to the hosted services. */

@@ -42,6 +42,12 @@ export interface ModelRequest {
 export interface Completion {
   text?: string;
   reasoning?: string;
+  /** For Claude: more thinking, after the empty text that it puts between the two. */
+  secondThought?: string;
+  /** For the Responses API: a message in that phase, before the text. */
+  commentary?: string;
+  /** For Claude: the fields of its last event, such as `stop_reason` and `stop_details`. */
+  stop?: object;
   /** A string `input` is sent as it is, which makes malformed arguments. */
   toolCalls?: { name: string; input: unknown; id?: string; namespace?: string }[];
   /** `input` includes `cached` and `cacheWrite`. The default is 10 in and 5 out; null reports nothing. */
@@ -65,7 +71,7 @@ export type ModelReply = string | Completion | HttpFailure;
 export type Respond = (request: ModelRequest) => ModelReply | Promise<ModelReply>;
 
 /** A completion with its defaults filled in. */
-export interface Answer {
+export interface Answer extends Pick<Completion, "secondThought" | "commentary" | "stop"> {
   id: string;
   model: string;
   text: string;

@@ -5,6 +5,7 @@ import { languageModel } from "@/server/models/language-model";
 import type { ModelReply } from "@/server/models/model-request";
 import type { ProviderFault } from "@/server/models/provider-fault";
 import { type AgentHost, FLAWS } from "@/worker/agents/agent-host";
+import { currentRequest } from "@/worker/agents/exchange";
 import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
 import { Compactor } from "./compactor";
 import { ModelCaller } from "./model-caller";
@@ -82,7 +83,7 @@ class BuiltinAgent implements RuntimeAgent {
       await this.mend(reply.fault);
       return null;
     }
-    const message = toAssistantMessage(reply, caller.model);
+    const message = toAssistantMessage(reply, caller.model, currentRequest(host.job, host.conversation));
     const flaw = findFlaw(reply, message.toolCalls.length > 0);
     host.record(flaw ? { role: "assistant", text: message.text, toolCalls: [], incomplete: true } : message);
     compactor.recordSize(reply.tokens);
@@ -102,7 +103,12 @@ class BuiltinAgent implements RuntimeAgent {
 }
 
 /** A tool call that was cut short goes back to the model as malformed, so it needs no failure here. */
-function findFlaw({ finish }: ModelReply, callsTools: boolean): Parameters<AgentHost["fail"]> | null {
-  if (finish?.unified === "content-filter") return FLAWS.refusal;
+function findFlaw(
+  { finish, refusal }: ModelReply,
+  callsTools: boolean,
+): Parameters<AgentHost["fail"]> | null {
+  const [cause, message] = FLAWS.refusal;
+  if (finish?.unified === "content-filter")
+    return [cause, refusal ? `${message} It said: ${refusal}` : message];
   return finish?.unified === "length" && !callsTools ? FLAWS.length : null;
 }

@@ -2,8 +2,8 @@ import type { Message } from "@/server/core/agents/conversation";
 import type { Tokens } from "@/server/core/agents/usage";
 import { count } from "@/server/core/text/text";
 import { ASSUMED_WINDOW_TOKENS, type ContextWindow } from "@/server/models/context-window";
-import { textOf } from "@/server/models/model-request";
 import { tokensRead } from "@/server/models/prompt-size";
+import { readReplyText } from "@/server/models/reply-text";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import { currentExchange } from "@/worker/agents/exchange";
 import { keepEnds, MessageClipper } from "./clip-messages";
@@ -84,7 +84,7 @@ export class Compactor {
       const kept = keepEnds(transcript, maxBytes, () => "[… left out …]", 0.25);
       const request = userMessage(`<transcript>\n${kept}\n</transcript>\n\n${REQUEST}${length}`);
       const reply = await caller.call({ system: SYSTEM, messages: [...opening, request] });
-      if (reply && !reply.fault) return this.recordSummary(textOf(reply.parts, "text"));
+      if (reply && !reply.fault) return this.recordSummary(readReplyText(reply.parts).text);
       if (reply?.fault && tries === MAX_TRIES) caller.giveUp(reply.fault);
     }
   }

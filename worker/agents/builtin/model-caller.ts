@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type {
   LanguageModelV3CallOptions,
   LanguageModelV3FunctionTool,
@@ -47,6 +48,7 @@ export class ModelCaller {
   /** As `provider/model`. */
   readonly model: string;
   private readonly host: AgentHost;
+  private readonly cacheKey: string;
   private readonly gate: ProviderGate;
   private readonly answers: LatestAnswers;
   private reasoning: { effort: Effort | undefined; variant: string | undefined } | null;
@@ -58,6 +60,7 @@ export class ModelCaller {
   ) {
     this.model = `${target.provider.name}/${target.id}`;
     this.host = setup.host;
+    this.cacheKey = cacheKeyOf(setup.host);
     this.gate = providerGate(setup.platform, target.provider.name);
     this.answers = latestAnswers(setup.platform.db);
     this.reasoning = { effort: setup.host.job.effort, variant: target.variant };
@@ -113,7 +116,7 @@ export class ModelCaller {
         ...messages,
       ],
       tools,
-      providerOptions: providerOptions(target, this.reasoning?.effort),
+      providerOptions: providerOptions(target, this.reasoning?.effort, this.cacheKey),
       abortSignal: this.host.signal,
     };
   }
@@ -185,4 +188,10 @@ export class ModelCaller {
     });
     return true;
   }
+}
+
+/** Made of what a restart leaves the same. */
+function cacheKeyOf({ job, conversation }: AgentHost): string {
+  const identity = JSON.stringify([job.workspace.jobId, job.label, conversation[0]]);
+  return createHash("sha256").update(identity).digest("base64url");
 }

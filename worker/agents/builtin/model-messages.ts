@@ -2,8 +2,9 @@ import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { isRecord, type Json } from "@/server/core/json";
 import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "@/server/models/model-request";
-import { parseJson } from "@/worker/agents/answer-format";
+import { readReplyText } from "@/server/models/reply-text";
 import { currentExchange } from "@/worker/agents/exchange";
+import { parseWrittenJson } from "@/worker/agents/sloppy/written-json";
 
 type AssistantMessage = Extract<Message, { role: "assistant" }>;
 type ToolMessage = Extract<Message, { role: "tool" }>;
@@ -25,16 +26,21 @@ export function userMessage(text: string): LanguageModelV3Message {
   return { role: "user", content: [{ type: "text", text }] };
 }
 
-export function toAssistantMessage({ parts, finish }: ModelReply, model: string): AssistantMessage {
+/** `asked` is what the model was told to write. */
+export function toAssistantMessage(
+  { parts, finish }: ModelReply,
+  model: string,
+  asked = "",
+): AssistantMessage {
   const calls = parts.filter((part) => part.type === "tool-call");
   const toolCalls = calls.map(({ toolCallId, toolName, input }, index) => {
     const isCutShort = finish?.unified === "length" && index === calls.length - 1;
     return { id: toolCallId, name: toolName, input: isCutShort ? input : parseArguments(input) };
   });
-  const reasoning = textOf(parts, "reasoning");
-  const message: AssistantMessage = { role: "assistant", text: textOf(parts, "text"), toolCalls };
+  const { text, reasoning } = readReplyText(parts, asked);
+  const message: AssistantMessage = { role: "assistant", text, toolCalls };
   if (reasoning) message.reasoning = reasoning;
-  if (parts.some((part) => part.type === "reasoning" || part.providerOptions)) {
+  if (reasoning || parts.some((part) => part.type === "reasoning" || part.providerOptions)) {
     // The arguments are in toolCalls already.
     const slim = parts.map((part) => (part.type === "tool-call" ? { ...part, input: "" } : part));
     message.native = { model, parts: slim } satisfies NativeReply as unknown as Json;
@@ -44,7 +50,9 @@ export function toAssistantMessage({ parts, finish }: ModelReply, model: string)
 
 /** Arguments that are no JSON object stay text, which is how a malformed call is known. */
 function parseArguments(json: string): Json {
-  const [value] = parseJson(json.trim() || "{}");
+  const [given] = parseWrittenJson(json.trim().replace(/^```(?:json)?([^]*)```$/, "$1") || "{}");
+  // Some servers encode the arguments twice, and some send null for none.
+  const [value] = typeof given === "string" ? parseWrittenJson(given) : [given === null ? {} : given];
   return isRecord(value) ? value : json;
 }
 
@@ -69,12 +77,19 @@ export function toModelMessages(conversation: Message[], model: string): Languag
   });
 }
 
+/** Stands for an empty turn, which providers refuse, because many chat templates insist on taking turns. */
+const NO_REPLY: LanguageModelV3Message = {
+  role: "assistant",
+  content: [{ type: "text", text: "(no reply)" }],
+};
+
 const SUMMARY_OPENING =
   "The conversation grew long, so this summary of your work stands in for it. Carry on from here with the request above.";
 
 /**
  * Providers refuse a tool call that has no result. Before a new prompt it is answered as interrupted. Otherwise
- * it is left out, like any unfinished reply, so that the model decides again.
+ * it is left out, like any unfinished reply, so that the model decides again. A signed reply goes back whole or
+ * not at all.
  */
 function toTurn(
   message: AssistantMessage,
@@ -84,13 +99,21 @@ function toTurn(
 ): LanguageModelV3Message[] {
   const resultOf = (call: ToolCall): ToolMessage | undefined =>
     results.find(({ callId }) => callId === call.id);
-  const calls = precedesPrompt ? message.toolCalls : message.toolCalls.filter(resultOf);
-  if (calls.length === 0 && !(precedesPrompt && message.text.trim())) return [];
-  // A fork may go on with another provider, and Anthropic allows fewer characters in an id than others use.
+  const native = nativeParts(message, model);
+  const isKeptWhole = precedesPrompt || (native !== null && message.toolCalls.some(resultOf));
+  const calls = isKeptWhole ? message.toolCalls : message.toolCalls.filter(resultOf);
+  const parts = native ?? plainParts(message);
+  if (calls.length === 0 && !precedesPrompt) return [];
+  if (calls.length === 0 && !textOf(parts, "text").trim()) return [NO_REPLY];
+  // A fork may go on with another provider, and Claude allows fewer characters in an id than others use.
   const idOf = ({ id }: ToolCall): string =>
-    model.startsWith("anthropic/") ? id.replace(/[^\w-]/g, "_") : id;
-  const content = replyParts(message, model).flatMap((part): AssistantPart[] => {
-    if (part.type !== "tool-call") return part.type === "text" && !part.text.trim() ? [] : [part];
+    /^anthropic\/|claude-/.test(model) ? id.replace(/[^\w-]/g, "_") : id;
+  const content = parts.flatMap((part, index): AssistantPart[] => {
+    if (part.type === "text" && !part.text.trim()) {
+      // Claude refuses thinking that has moved, and it refuses an empty text too.
+      return parts.slice(index).some(isClaudeThinking) ? [{ ...part, text: part.text || " " }] : [];
+    }
+    if (part.type !== "tool-call") return [part];
     const call = calls.find(({ id }) => id === part.toolCallId);
     return call ? [{ ...part, toolCallId: idOf(call), input: isRecord(call.input) ? call.input : {} }] : [];
   });
@@ -110,8 +133,17 @@ function toTurn(
   ];
 }
 
-function replyParts({ text, toolCalls, native }: AssistantMessage, model: string): ReplyPart[] {
-  if (isRecord(native) && native.model === model) return (native as unknown as NativeReply).parts;
+function isClaudeThinking({ type, providerOptions = {} }: ReplyPart): boolean {
+  return (
+    type === "reasoning" && Object.values(providerOptions).some((own) => own.signature ?? own.redactedData)
+  );
+}
+
+function nativeParts({ native }: AssistantMessage, model: string): ReplyPart[] | null {
+  return isRecord(native) && native.model === model ? (native as unknown as NativeReply).parts : null;
+}
+
+function plainParts({ text, toolCalls }: AssistantMessage): ReplyPart[] {
   const calls = toolCalls.map(({ id, name }) => ({
     type: "tool-call" as const,
     toolCallId: id,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "@/worker/agents/answer-format";
+import { parseJson } from "@/worker/agents/sloppy/written-json";
 
 // A program says more than Muster needs, and more with every release. What fits no known shape is passed over.
 

@@ -32,7 +32,7 @@ describe.for(Object.entries(MODELS))("%s", ([provider, model]) => {
     expect(first.tools.at(-1)).toMatchObject({ name: "submit_answer", parameters: schema });
     expect(JSON.stringify(first.headers).includes(`test-key-for-${provider}`)).toBe(provider !== "local");
     // Signed reasoning must go back, or these providers refuse the next call.
-    expect(JSON.stringify(second.body).includes("test-signature")).toBe(first.format !== "chat");
+    expect(JSON.stringify(second.body).includes("test-signature")).toBe(provider !== "local");
   });
 
   test("takes neither a refusal nor a reply cut at the length limit as an answer", async () => {
@@ -161,8 +161,8 @@ test("reads a whole reply, an error and a mislabelled stream that come with stat
     `data: ${JSON.stringify({ choices: [{ delta: { content: "Streamed" }, finish_reason: "stop" }] })}\n\n`,
     JSON.stringify({ error: { code: 400, message: "No such parameter" } }),
   ];
-  const server = await loopbackServer((_request, response) =>
-    response.setHeader("content-type", "application/json").end(bodies.shift()),
+  const server = await loopbackServer(({ method }, response) =>
+    response.setHeader("content-type", "application/json").end(method === "POST" ? bodies.shift() : "{}"),
   );
   const bench = await agentBench(undefined, {}, { MUSTER_LOCAL_URL: server.url });
 
