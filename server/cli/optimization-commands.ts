@@ -3,7 +3,8 @@ import { isLive } from "@/server/core/runs/run-status";
 import { followInForeground, takeUp } from "./foreground";
 import { optimizationText, roundText } from "./optimization-text";
 import { outlast } from "./outlast";
-import { CLEAR_LINE, EXIT, paint, plain, printAnswer } from "./output";
+import { printLiveProgress } from "./live-progress";
+import { EXIT, plain, printAnswer } from "./output";
 import type { Session } from "./session";
 import type { WorkCommands } from "./work";
 
@@ -29,8 +30,7 @@ async function printOptimization({ api }: Session, id: string): Promise<Optimiza
 }
 
 /** Prints what is new, and says whether it is still going. In a terminal, a status line stays below. */
-function showProgress(view: OptimizationDetail, told: Set<string>): boolean {
-  const { stderr } = process;
+async function showProgress(view: OptimizationDetail, told: Set<string>): Promise<boolean> {
   const decided = view.rounds.filter(({ verdict }) => verdict !== null);
   const news = [
     ...view.remedies.map(({ text }) => text),
@@ -41,13 +41,14 @@ function showProgress(view: OptimizationDetail, told: Set<string>): boolean {
   const lines = news.filter((line): line is string => line !== null && !told.has(line));
   for (const line of lines) told.add(line);
   const isGoing = isLive(view.status);
-  const text = lines.map((line) => `${plain(line)}\n`).join("");
-  const status = isGoing ? paint("cyan", `${view.trials} of at most ${view.mostTrials} trials`, stderr) : "";
-  stderr.write(stderr.isTTY ? CLEAR_LINE + text + status : text);
+  await printLiveProgress(
+    lines.map(plain),
+    isGoing ? `${view.trials} of at most ${view.mostTrials} trials` : null,
+  );
   return isGoing;
 }
 
-export function exitStatusOf({ outcome }: Pick<OptimizationDetail, "outcome">): number {
+function exitStatusOf({ outcome }: Pick<OptimizationDetail, "outcome">): number {
   if (outcome === null || outcome === "budget" || outcome === "stopped") return EXIT.notFinished;
   return outcome === "baseline-only" || outcome.startsWith("target-") ? EXIT.success : EXIT.failed;
 }

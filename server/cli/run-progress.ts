@@ -3,7 +3,8 @@ import { describeTally, isLive } from "@/server/core/runs/run-status";
 import type { CallSummary, RunChanges } from "@/server/core/runs/run-view";
 import { PERMISSION_WAIT } from "@/server/core/agents/runtimes";
 import { truncate } from "@/server/core/text/text";
-import { CLEAR_LINE, paint, plain } from "./output";
+import { printLiveProgress } from "./live-progress";
+import { paint, plain } from "./output";
 import type { Api } from "./session";
 
 /** Prints a line for each agent that ends and each log line. In a terminal, a status line stays below them. */
@@ -28,10 +29,7 @@ export class RunProgress {
       ...this.once("worker", changes.missingWorker),
     ];
     const isStillLive = isLive(changes.run.status);
-    const text = lines.map((line) => `${line}\n`).join("");
-    process.stderr.write(
-      process.stderr.isTTY ? CLEAR_LINE + text + (isStillLive ? this.statusLine(changes) : "") : text,
-    );
+    await printLiveProgress(lines, isStillLive ? this.statusLine(changes) : null);
     return isStillLive;
   }
 
@@ -59,7 +57,6 @@ export class RunProgress {
 
   private statusLine({ run }: RunChanges): string {
     const parts = [run.phase ?? "Starting", describeTally(run.agents), `${this.working.size} working`];
-    const line = plain([...parts, `cost ${formatUsd(run.usage.costUsd)}`].join(" · ")).replace(/\s/g, " ");
-    return paint("cyan", truncate(line, Math.max(20, process.stderr.columns - 1)), process.stderr);
+    return plain([...parts, `cost ${formatUsd(run.usage.costUsd)}`].join(" · ")).replace(/\s/g, " ");
   }
 }
