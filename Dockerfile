@@ -11,7 +11,7 @@ RUN node --input-type=module --eval 'await (await import("./server/launcher/prep
 FROM node:20-bookworm-slim
 # Agents' commands run in this image, so add the tools that your projects need.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git openssh-client procps tini \
+  && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client procps tini \
   && rm -rf /var/lib/apt/lists/* \
   && install --directory --owner node --group node --mode 700 /data
 COPY --from=build /opt/muster /opt/muster

@@ -12,6 +12,7 @@ import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "./excerpt";
 import { findRun } from "./find-run";
+import { readKeptDiff } from "./kept-diff";
 import { settingsOf } from "./run-settings";
 import { toCallSummary } from "./watch-run";
 
@@ -57,6 +58,8 @@ export async function readAgentDiff(ctx: Context, input: { callId: string }): Pr
   const run = await findRun(ctx.db, runId, { evenDeleted: true });
   const { checkout, directory } = settingsOf(run);
   if (branch === null || checkout === null) throw new MusterError("not-found", "This agent kept no branch.");
+  const kept = await readKeptDiff(ctx.db, { runId, branch });
+  if (kept) return kept;
   const project = await findProject(ctx.db, run.projectId);
   const repository = directory ?? (await projectDirectory(ctx, project));
   const ref = project.gitUrl === null ? branch : await findBranch(ctx, repository, branch);

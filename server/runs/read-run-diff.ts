@@ -5,6 +5,7 @@ import { findBranch } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { directoryWith } from "@/server/projects/project-directory";
 import { findRun } from "./find-run";
+import { readKeptDiff } from "./kept-diff";
 import { settingsOf } from "./run-settings";
 
 /** What the branch with a run's own edits changes against its base commit. */
@@ -13,6 +14,8 @@ export async function readRunDiff(ctx: Context, input: { id: string }): Promise<
   const { checkout } = settingsOf(run);
   if (run.branch === null || checkout === null)
     throw new MusterError("not-found", "This run kept no branch.");
+  const kept = await readKeptDiff(ctx.db, { runId: run.id, branch: run.branch });
+  if (kept) return kept;
   const clone = await directoryWith(ctx, await findProject(ctx.db, run.projectId), checkout.commit);
   return branchDiff(clone, checkout.commit, await findBranch(ctx, clone, run.branch));
 }

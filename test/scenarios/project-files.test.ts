@@ -1,9 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
+import { readAgentDiff } from "@/server/runs/read-agent";
 import { readPlan } from "@/server/runs/read-plan";
 import { callTool } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
+import { git } from "@/test/support/scratch";
 
 /** Counts the calls of its session, and says where it was started. */
 const COUNTER = `import readline from "node:readline";
@@ -72,4 +74,29 @@ test("a dry run of a script that looks until it finds nothing new ends, as its p
   expect((await readPlan(ctx, await propose(body))).estimate).toEqual({ agents: 11, isComplete: true });
   const dryRun = await finish((await propose(body, { dryRun: true })).id);
   expect(dryRun).toMatchObject({ status: "completed", agents: { total: 11 } });
+});
+
+test("an isolated agent's diff outlasts its branch", async () => {
+  const { ctx, directory, run, calls } = await setUpRuns({
+    respond: ({ turn }) => (turn === 1 ? callTool("write_file", { path: "new", content: "work\n" }) : "Done"),
+  });
+  const [{ id, branch }] = await calls((await run(fanOut(1, '{ isolation: "worktree" }'))).id);
+  git(directory, "branch", "-D", branch);
+  git(directory, "gc", "--prune=now");
+  expect(await readAgentDiff(ctx, { callId: id })).toMatchObject({
+    files: [{ path: "new", added: 1, removed: 0 }],
+    patch: expect.stringContaining("+work"),
+  });
+});
+
+test("the plan and the log name a submodule that worktrees lack, and where work in it is kept", async () => {
+  const { ctx, directory, propose, run, log } = await setUpRuns({
+    respond: ({ turn }) =>
+      turn === 1 ? callTool("write_file", { path: "lib/new", content: "work" }) : "Done",
+  });
+  git(directory, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},lib`);
+  git(directory, "commit", "-m", "Add a submodule");
+  const body = fanOut(1, '{ isolation: "worktree" }');
+  expect((await readPlan(ctx, await propose(body))).warnings.join()).toContain("submodule lib is empty");
+  expect((await log((await run(body)).id)).join()).toMatch(/lib is empty.*task 0: .*files are kept in/);
 });

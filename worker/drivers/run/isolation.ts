@@ -9,6 +9,7 @@ import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
 import { addWarning } from "./add-warning";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
+import { keepDiff } from "./keep-diff";
 import { RUN_CHECKOUT } from "./run-checkout";
 
 const NO_GIT =
@@ -47,6 +48,7 @@ export async function inOwnWorktree(
   await lease.confirm();
   const { branch, warnings = [] } = await worktree.close(`${run.workflow}: ${call.label}`);
   for (const text of warnings) log.warnOnce(`${call.label}: ${text}`);
+  if (branch) await keepDiff(platform, lease, branch);
   // If this fails, the end of the drive tries again and says so.
   if (clone && branch && run.parentId === null)
     await pushBranches(platform, clone, [branch]).catch(() => undefined);
@@ -61,6 +63,7 @@ export async function sweepRunWorktrees(platform: Platform, lease: Lease): Promi
   const kept = await sweepWorktrees(platform, lease.id, { sparedName: RUN_CHECKOUT, onWarning });
   for (const text of warnings) await addWarning(lease, text);
   if (kept.length === 0) return;
+  for (const { branch } of kept) await keepDiff(platform, lease, branch);
   await lease.write(async (tx) => {
     const { revision } = await tx.run.update({
       where: { id: lease.id },

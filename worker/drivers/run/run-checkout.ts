@@ -18,6 +18,7 @@ import { settingsOf } from "@/server/runs/run-settings";
 import { jobsWithWorktrees, openWorktree, sweepWorktrees, type Worktree } from "@/worker/agents/worktree";
 import { listBranches } from "@/worker/agents/worktree-work";
 import { addWarning } from "./add-warning";
+import { keepDiff } from "./keep-diff";
 
 export const RUN_CHECKOUT = "run";
 
@@ -131,6 +132,7 @@ export class RunCheckout {
   }
 
   private async recordBranch(branch: string): Promise<void> {
+    await keepDiff(this.platform, this.lease, branch);
     const data = { branch, revision: { increment: 1 } };
     await this.lease.write((tx) => tx.run.updateMany({ where: { id: this.run.id }, data }));
   }
