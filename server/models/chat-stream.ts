@@ -51,7 +51,9 @@ class ChunkMender {
     const choices = records(chunk.choices).map(mendChoice);
     this.hasEnded ||= Boolean(error) || choices.some((choice) => choice.finish_reason);
     if (choices.length > 0 || chunk.usage) this.hasUsage = isRecord(chunk.usage);
-    return { ...chunk, choices, ...(error ? { error } : {}) };
+    if (!error) return { ...chunk, choices };
+    // OpenAI's SDK sees an error only where there are no choices. The other keeps its metadata only where there are.
+    return isRecord(error) && error.metadata ? { ...chunk, choices, error } : { ...chunk, error };
   }
 }
 

@@ -35,7 +35,7 @@ export interface ModelReply {
 
 /** Reasons to stop that the SDKs take for the output limit, or for a normal end. */
 const WINDOW_IS_FULL = /^(model_context_window_exceeded|model_length)$/;
-const BROKEN_OFF = /error|abort|insufficient_system_resource/i;
+const BROKEN_OFF = /error|abort|malformed|insufficient_system_resource/i;
 
 const MAX_REFUSAL_LENGTH = 600;
 const OVERFLOW: ProviderFault = {

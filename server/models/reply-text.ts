@@ -16,6 +16,21 @@ export function readReplyText(parts: ReplyPart[], asked = ""): ReplyText {
   return { text, reasoning: reasoning.filter(Boolean).join("\n\n") };
 }
 
+/** Providers refuse blank text. Claude also refuses thinking that has moved, so a blank before some stays. */
+export function withoutBlankText(parts: ReplyPart[]): ReplyPart[] {
+  const lastThinkingAt = parts.findLastIndex(isClaudeThinking);
+  return parts.flatMap((part, index) => {
+    if (part.type !== "text" || part.text.trim()) return [part];
+    return index < lastThinkingAt ? [{ ...part, text: part.text || " " }] : [];
+  });
+}
+
+function isClaudeThinking({ type, providerOptions = {} }: ReplyPart): boolean {
+  return (
+    type === "reasoning" && Object.values(providerOptions).some((own) => own.signature ?? own.redactedData)
+  );
+}
+
 function isCommentary({ providerOptions = {} }: ReplyPart): boolean {
   return Object.values(providerOptions).some(({ phase }) => phase === "commentary");
 }

@@ -9,6 +9,7 @@ import type { ModelTarget } from "./catalog";
 import type { ContextWindow } from "./context-window";
 import { type AssistantPart, type ModelReply, requestReply, textOf } from "./model-request";
 import type { ProviderFault } from "./provider-fault";
+import { withoutBlankText } from "./reply-text";
 
 const SYSTEM =
   "You are an agent that works with tools on a project's files. Paths are relative to the project.";
@@ -80,10 +81,9 @@ function findCallFlaw({ parts }: ModelReply): string | null {
 
 /** The reply goes back as it came, with whatever its provider has signed. */
 function withResults({ parts }: ModelReply, number: string): LanguageModelV3Message[] {
-  const content = parts.flatMap((part): AssistantPart[] => {
-    if (part.type === "tool-call") return [{ ...part, input: parseJson(part.input) ?? {} }];
-    return part.type === "text" && !part.text.trim() ? [] : [part];
-  });
+  const content = withoutBlankText(parts).map((part): AssistantPart =>
+    part.type === "tool-call" ? { ...part, input: parseJson(part.input) ?? {} } : part,
+  );
   const results = parts
     .filter((part) => part.type === "tool-call")
     .map(({ toolCallId, toolName }) => ({

@@ -2,7 +2,7 @@ import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { isRecord, type Json } from "@/server/core/json";
 import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "@/server/models/model-request";
-import { readReplyText } from "@/server/models/reply-text";
+import { readReplyText, withoutBlankText } from "@/server/models/reply-text";
 import { currentExchange } from "@/worker/agents/exchange";
 import { parseWrittenJson } from "@/worker/agents/sloppy/written-json";
 
@@ -108,11 +108,7 @@ function toTurn(
   // A fork may go on with another provider, and Claude allows fewer characters in an id than others use.
   const idOf = ({ id }: ToolCall): string =>
     /^anthropic\/|claude-/.test(model) ? id.replace(/[^\w-]/g, "_") : id;
-  const content = parts.flatMap((part, index): AssistantPart[] => {
-    if (part.type === "text" && !part.text.trim()) {
-      // Claude refuses thinking that has moved, and it refuses an empty text too.
-      return parts.slice(index).some(isClaudeThinking) ? [{ ...part, text: part.text || " " }] : [];
-    }
+  const content = withoutBlankText(parts).flatMap((part): AssistantPart[] => {
     if (part.type !== "tool-call") return [part];
     const call = calls.find(({ id }) => id === part.toolCallId);
     return call ? [{ ...part, toolCallId: idOf(call), input: isRecord(call.input) ? call.input : {} }] : [];
@@ -131,12 +127,6 @@ function toTurn(
     { role: "assistant", content },
     ...(answers.length > 0 ? [{ role: "tool" as const, content: answers }] : []),
   ];
-}
-
-function isClaudeThinking({ type, providerOptions = {} }: ReplyPart): boolean {
-  return (
-    type === "reasoning" && Object.values(providerOptions).some((own) => own.signature ?? own.redactedData)
-  );
 }
 
 function nativeParts({ native }: AssistantMessage, model: string): ReplyPart[] | null {

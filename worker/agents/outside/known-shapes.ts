@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "@/worker/agents/sloppy/written-json";
+import { parseJson } from "@/server/core/json";
 
 // A program says more than Muster needs, and more with every release. What fits no known shape is passed over.
 
@@ -8,7 +8,7 @@ export function listOfKnown<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
 }
 
 export function parseKnown<Shape>(shape: z.ZodType<Shape>, json: string): Shape | undefined {
-  return shape.safeParse(parseJson(json)[0]).data;
+  return shape.safeParse(parseJson(json)).data;
 }
 
 /** The text among the parts of a tool's result. */

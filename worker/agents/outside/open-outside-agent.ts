@@ -3,6 +3,8 @@ import { errorMessage } from "@/server/core/errors";
 import type { OutsideRuntime } from "@/server/core/agents/runtimes";
 import { findProgram } from "@/server/runtimes/find-program";
 import { handModel } from "@/server/runtimes/runtime-model";
+import { adaptTool } from "@/server/models/schemas/adapt-tools";
+import { dialectOf } from "@/server/models/schemas/dialect";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
 import { nextInput } from "./briefing";
@@ -81,7 +83,11 @@ class OutsideAgent implements RuntimeAgent {
     this.isOpen = true;
     this.agent.awaitStart();
     if (setup.tools.length > 0) {
-      this.bridge = openToolBridge(setup.tools, async (name, input) => {
+      const { model } = this.agent;
+      // Where the program chooses the model, this is the form that every service takes.
+      const dialect = dialectOf(model?.provider?.kind ?? "anthropic", model?.id ?? "");
+      const offered = setup.tools.map((tool) => adaptTool(tool, dialect));
+      this.bridge = openToolBridge(offered, async (name, input) => {
         const result = await tools.call(name, input);
         // The result of an agent's last call would set off a model call that nobody needs.
         this.withholdsResult = host.outcome !== null && !this.session.stopsAfterTools;

@@ -28,7 +28,7 @@ const MARKUPS = [
   String.raw`(?:<\|\w+\|>|assistant|commentary|analysis| ){0,8}to=functions\.${NAME}`,
 ];
 const MARKUP = new RegExp(MARKUPS.join("|"), "gi");
-const WHOLE_FENCE = /^```(\w*)\s*\n([^]*?)\s*```$/;
+const WHOLE_FENCE = /^```(\w*)[ \r]*\n([^]*)```$/;
 
 /** Null for a reply that holds no call, or only quotes one. Bare JSON and code count only with a tool's name. */
 export function findLeakedCall(reply: string, toolNames: string[]): LeakedCall | null {

@@ -1,22 +1,16 @@
 /** JSON as models write it. A slip with one possible meaning is mended; any other is named. */
 import { errorMessage } from "@/server/core/errors";
-import type { Json } from "@/server/core/json";
+import { type Json, parseJson } from "@/server/core/json";
 
-const STRING_OR_LAST_COMMA = /"[^"\\]*(?:\\[^][^"\\]*)*"|(?<![[{,]\s*),(?=\s*[\]}])/g;
+/** A string may lack its end, which spares a search for one from each quote inside it. */
+const STRING_OR_LAST_COMMA = /"[^"\\]*(?:\\[^][^"\\]*)*"?|,(?<![[{,]\s*,)(?=\s*[\]}])/g;
 const CONTEXT_LENGTH = 30;
-
-export function parseJson(json: string): Json[] {
-  try {
-    return [JSON.parse(json) as Json];
-  } catch {
-    return [];
-  }
-}
 
 /** Empty when the text is no JSON. Nothing is ever added to text that was cut short. */
 export function parseWrittenJson(text: string): Json[] {
   const strict = parseJson(text);
-  return strict.length > 0 || !/^\s*[[{]/.test(text) ? strict : parseJson(mend(text));
+  const value = strict === undefined && /^\s*[[{]/.test(text) ? parseJson(mend(text)) : strict;
+  return value === undefined ? [] : [value as Json];
 }
 
 /** Escapes line breaks and tabs in strings, and drops a comma that nothing follows. */
