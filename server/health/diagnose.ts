@@ -8,6 +8,7 @@ import { git } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { NO_MODEL } from "@/server/runs/call-model";
 import { findProgram } from "@/server/runtimes/find-program";
+import { checkConnections } from "./check-connections";
 
 export interface Check {
   name: string;
@@ -25,6 +26,7 @@ export async function diagnose(platform: Platform): Promise<Check[]> {
     { name: "Data folder", status: "ok", detail: env.home },
     { name: "Database", status: "ok", detail: database },
     ...(await Promise.all([checkGit, checkSandbox, checkModel, checkWork].map((check) => check(platform)))),
+    ...(await checkConnections(platform)),
     ...(await Promise.all(OUTSIDE_RUNTIMES.map((runtime) => checkProgram(platform, runtime)))),
   ];
 }

@@ -1,4 +1,5 @@
 import type { SharedV3ProviderOptions } from "@ai-sdk/provider";
+import { isRecord } from "@/server/core/json";
 import { type Effort, EFFORTS } from "@/server/core/runs/script-protocol";
 import type { ModelTarget } from "./catalog";
 
@@ -30,6 +31,7 @@ export function providerOptions(
   switch (provider.kind) {
     case "anthropic":
       return { anthropic: { cacheControl: CACHE, ...(level && claudeThinking(id, level)) } };
+    case "azure":
     case "openai": {
       const hasExtraHigh = /^gpt-(5\.[2-9]|[6-9])/.test(id);
       return {
@@ -42,6 +44,12 @@ export function providerOptions(
     }
     case "google":
       return level && commonLevel && { google: geminiThinking(id, level, commonLevel) };
+    case "vertex":
+      if (id.startsWith("claude-"))
+        return level && { anthropic: claudeThinking(id.replace("@", "-"), level) };
+      return level && commonLevel && { vertex: geminiThinking(id, level, commonLevel) };
+    case "bedrock":
+      return level && commonLevel && { bedrock: bedrockThinking(id, level, commonLevel) };
     case "openrouter": {
       const caching = id.startsWith("anthropic/") && { cache_control: CACHE };
       return { openrouter: { ...caching, ...(level && { reasoning: { effort: commonLevel } }) } };
@@ -64,6 +72,14 @@ function claudeThinking(id: string, level: Effort): SharedV3ProviderOptions[stri
     thinking: { type: "adaptive" },
     effort: level === "xhigh" && id.includes("-4-6") ? "high" : level,
   };
+}
+
+function bedrockThinking(id: string, level: Effort, commonLevel: string): SharedV3ProviderOptions[string] {
+  if (id.includes("openai.")) return { reasoningConfig: { maxReasoningEffort: commonLevel } };
+  const { thinking, effort } = id.includes("claude-")
+    ? claudeThinking(id.replace(/-v\d(:\d)?$/, ""), level)
+    : {};
+  return isRecord(thinking) ? { reasoningConfig: { ...thinking, maxReasoningEffort: effort } } : {};
 }
 
 function geminiThinking(id: string, level: Effort, thinkingLevel: string): SharedV3ProviderOptions[string] {

@@ -60,7 +60,12 @@ export async function testConnection(
 
   const { models, fault } = await listServerModels(provider, AbortSignal.timeout(QUESTION_TIMEOUT_MS));
   const listedId = parseModelName(models.find((model) => !/embed/i.test(model)) ?? "")?.id;
-  const id = given.modelId ?? named?.id ?? provider.suggestedIds.at(-1) ?? listedId;
+  const usedId = catalog
+    .choices()
+    .map(parseModelName)
+    .find((name) => name?.provider === provider.name)?.id;
+  const id =
+    given.modelId ?? named?.id ?? provider.suggestedIds.at(-1) ?? listedId ?? (fault ? undefined : usedId);
   if (!id) return { ...NOT_CALLED, message: explainNoModel(provider, fault), models };
   return { ...(await callModel(catalog, { provider, id, variant: named?.variant }, models)), models };
 }

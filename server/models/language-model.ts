@@ -35,6 +35,12 @@ async function createClient(provider: ModelTarget["provider"], id: string): Prom
       return withChatFallback((await import("@ai-sdk/openai")).createOpenAI(options), id);
     case "google":
       return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options)(id);
+    case "azure":
+      return withChatFallback((await import("@ai-sdk/azure")).createAzure(options), id);
+    case "bedrock":
+      return (await import("./clouds/bedrock-client")).createBedrockClient(provider, id, fetch);
+    case "vertex":
+      return (await import("./clouds/vertex-client")).createVertexClient(provider, id, fetch);
     case "openrouter":
     case "compatible":
       return (await import("./chat-client")).createChatClient({ ...options, name: provider.kind }, id);
@@ -42,7 +48,7 @@ async function createClient(provider: ModelTarget["provider"], id: string): Prom
 }
 
 /** OPENAI_BASE_URL often names a gateway that has Chat Completions but not the Responses API. */
-function withChatFallback(openai: OpenAIProvider, id: string): StreamingModel {
+function withChatFallback(openai: Pick<OpenAIProvider, "responses" | "chat">, id: string): StreamingModel {
   const [responses, chat] = [openai.responses(id), openai.chat(id)];
   let hasChatOnly = false;
   return {

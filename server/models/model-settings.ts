@@ -6,6 +6,7 @@ import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { type AuditedAction, recordAudit } from "@/server/team/audit";
 import { defaultModelSetting, loadModelCatalog, MODEL_TIERS } from "./catalog";
+import { isCloud } from "./clouds/cloud-access";
 import { readDownloadedPrices } from "./downloaded-prices";
 import { baseName, fullName, MAX_MODEL_NAME_LENGTH, parseModelName } from "./model-name";
 import { isBuiltInProvider, isServerUrl, loadProviders, type Provider } from "./providers";
@@ -43,9 +44,11 @@ const modelInput = z.object({ model: modelSchema });
 
 export interface ProviderSummary extends Pick<
   Provider,
-  "name" | "label" | "keyVariable" | "urlVariable" | "ceiling" | "problem"
+  "name" | "label" | "keyVariable" | "urlVariable" | "credentials" | "ceiling" | "problem"
 > {
   isBuiltIn: boolean;
+  /** Its region or resource comes from variables. */
+  isCloud: boolean;
   /** Whether its address can be set in Settings. */
   isServer: boolean;
   url: string | null;
@@ -172,15 +175,17 @@ async function requireServed(ctx: Context, model: string): Promise<string> {
 }
 
 function summarize(provider: Provider): ProviderSummary {
-  const { name, label, keyVariable, urlVariable, ceiling, problem } = provider;
+  const { name, label, keyVariable, urlVariable, credentials, ceiling, problem } = provider;
   return {
     name,
     label,
     keyVariable,
     urlVariable,
+    credentials,
     ceiling,
     problem,
-    isBuiltIn: isBuiltInProvider(name),
+    isBuiltIn: isBuiltInProvider(name) && isCloud(name) === isCloud(provider.kind),
+    isCloud: isCloud(provider.kind),
     isServer: provider.kind === "compatible",
     // An address that was refused may hold a password.
     url: isServerUrl(provider.url) ? provider.url : null,

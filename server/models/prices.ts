@@ -2,7 +2,7 @@ import type { ModelPrice, PriceCalculation, Provider as Seller, Usage } from "@p
 import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import type { Rows } from "@/server/platform/database";
 import { baseName, type ModelName, parseModelName } from "./model-name";
-import type { Provider } from "./providers";
+import type { Provider, ProviderKind } from "./providers";
 
 export interface PriceList {
   /** Whether a cost cap can bind the model. */
@@ -11,6 +11,9 @@ export interface PriceList {
   /** The model's window, and the most input that is billed at its lowest rate. */
   listedSizesOf(model: string): { listedTokens: number | null; cheapTokens: number | null };
 }
+
+/** Where the price list has another name for a provider. */
+const SELLERS: Partial<Record<ProviderKind, string>> = { bedrock: "aws", vertex: "google" };
 
 const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 
@@ -25,7 +28,7 @@ export async function loadPriceList(
   const sellers = new Map(
     providers.map(({ name, kind, url }) => [
       name,
-      kind === "compatible" ? url && findProvider({ providerApiUrl: url })?.id : name,
+      kind === "compatible" ? url && findProvider({ providerApiUrl: url })?.id : (SELLERS[kind] ?? name),
     ]),
   );
 

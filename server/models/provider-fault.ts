@@ -87,12 +87,18 @@ export function classifyFault(error: unknown, provider: Pick<Provider, "key">): 
 }
 
 /** Completes a fault's detail into a message that names the cause and the fix. */
-export function describeFault({ kind, detail }: ProviderFault, { name, keyVariable }: Provider): string {
+export function describeFault(
+  { kind, detail }: ProviderFault,
+  { name, keyVariable, credentials }: Provider,
+): string {
   if (kind === "auth") {
-    return `${name} rejected the key. Correct ${keyVariable ?? "it in Settings"}. It said: ${detail}`;
+    return `${name} rejected the key. Correct ${keyVariable ?? credentials ?? "it in Settings"}. It said: ${detail}`;
   }
   if (kind === "quota") {
     return `The quota or credit at ${name} is spent. Add credit or wait for it to renew. It said: ${detail}`;
+  }
+  if (kind === "unknown-model" && /support tools/i.test(detail)) {
+    return `This model at ${name} cannot call tools, which agents need. Choose another. It said: ${detail}`;
   }
   if (kind === "unknown-model") {
     return `${name} does not serve this model. Check the model's name and the provider's address. It said: ${detail}`;

@@ -4,9 +4,10 @@ import type { Variables } from "@/server/platform/environment";
 import type { Platform } from "@/server/platform/platform";
 import { proxyFor } from "@/server/platform/proxies";
 import { installationSecret, unseal } from "@/server/platform/secrets";
+import { type Cloud, cloudAccess, isCloud } from "./clouds/cloud-access";
 
 /** Which API a provider speaks. */
-export type ProviderKind = "anthropic" | "openai" | "google" | "openrouter" | "compatible";
+export type ProviderKind = "anthropic" | "openai" | "google" | "openrouter" | "compatible" | Cloud;
 
 interface ProviderDefinition {
   name: string;
@@ -25,6 +26,7 @@ interface ProviderDefinition {
   suggestedIds: string[];
 }
 
+const GEMINI_IDS = ["gemini-3.1-pro-preview", "gemini-3.8-flash", "gemini-3.5-flash-lite"];
 const BEARER_VARIABLE = "ANTHROPIC_AUTH_TOKEN";
 
 const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
@@ -61,7 +63,7 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     defaultUrl: "https://generativelanguage.googleapis.com",
     versionPath: "/v1beta",
     ownIds: /^gemini-/,
-    suggestedIds: ["gemini-3.1-pro-preview", "gemini-3.8-flash", "gemini-3.5-flash-lite"],
+    suggestedIds: GEMINI_IDS,
   },
   {
     name: "openrouter",
@@ -82,6 +84,35 @@ const BUILT_IN_PROVIDERS: ProviderDefinition[] = [
     urlVariables: ["MUSTER_LOCAL_URL"],
     suggestedIds: [],
   },
+  // The variables of AWS and Azure serve much besides models, so only their model keys are withheld, and
+  // having the others puts no model in a picker.
+  {
+    name: "bedrock",
+    label: "Amazon Bedrock",
+    kind: "bedrock",
+    prefixes: ["AWS_BEARER_TOKEN_BEDROCK"],
+    keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
+    urlVariables: ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "AWS_ENDPOINT_URL"],
+    suggestedIds: [],
+  },
+  {
+    name: "azure",
+    label: "Azure OpenAI",
+    kind: "azure",
+    prefixes: ["AZURE_API_KEY", "AZURE_OPENAI_API_KEY"],
+    keyVariables: ["AZURE_API_KEY", "AZURE_OPENAI_API_KEY"],
+    urlVariables: ["AZURE_OPENAI_ENDPOINT", "AZURE_BASE_URL"],
+    suggestedIds: [],
+  },
+  {
+    name: "vertex",
+    label: "Vertex AI",
+    kind: "vertex",
+    prefixes: ["GOOGLE_"],
+    keyVariables: ["GOOGLE_VERTEX_API_KEY"],
+    urlVariables: ["GOOGLE_VERTEX_BASE_URL"],
+    suggestedIds: GEMINI_IDS,
+  },
 ];
 
 /** A provider as this process can reach it. It holds the key: never send it to a browser or a log. */
@@ -91,6 +122,8 @@ export interface Provider extends ProviderDefinition {
   /** The variables that set the key and the URL. Null when they come from Settings, or are not set. */
   keyVariable: string | null;
   urlVariable: string | null;
+  /** What signs in to a cloud in place of a key. */
+  credentials: string | null;
   /** Gateways that speak Anthropic's API take the key as a bearer token, where Anthropic has a header of its own. */
   hasBearerKey: boolean;
   /** Any server may stand behind an address of the user's choosing, whichever API it speaks. */
@@ -106,10 +139,10 @@ export interface Provider extends ProviderDefinition {
 export async function loadProviders({ db, env }: Platform): Promise<Provider[]> {
   const rows = await db.provider.findMany({ orderBy: { name: "asc" } });
   const secret = rows.some((row) => row.sealedKey) ? await installationSecret(env) : "";
-  const added = rows
-    .filter((row) => row.url && !isBuiltInProvider(row.name))
-    .map(({ name }) => compatible(name));
-  return [...BUILT_IN_PROVIDERS, ...added].map((definition) => {
+  // A server that was added under a cloud's name, before Muster had that cloud, keeps the name.
+  const added = rows.filter(({ name, url }) => url && (!isBuiltInProvider(name) || isCloud(name)));
+  const builtIn = BUILT_IN_PROVIDERS.filter(({ name }) => !added.some((row) => row.name === name));
+  return [...builtIn, ...added.map(({ name }) => compatible(name))].map((definition) => {
     const row = rows.find(({ name }) => name === definition.name);
     return configure(definition, env.variables, row, secret);
   });
@@ -158,15 +191,24 @@ function configure(
   const [keyVariable, givenKey] = firstSet(definition.keyVariables, variables);
   const [urlVariable, givenUrl] = firstSet(definition.urlVariables, variables);
   const key = givenKey ?? (row?.sealedKey ? (unseal(secret, row.sealedKey) ?? undefined) : undefined);
-  const url = baseUrl(givenUrl ?? row?.url ?? definition.defaultUrl ?? "", definition.versionPath);
+  const { kind } = definition;
+  const cloud = isCloud(kind)
+    ? cloudAccess(kind, { variables, url: givenUrl, hasKey: key !== undefined })
+    : null;
+  const url =
+    cloud?.url ?? baseUrl(givenUrl ?? row?.url ?? definition.defaultUrl ?? "", definition.versionPath);
   const provider = {
     ...definition,
     ...{ url, key, keyVariable, urlVariable, variables },
+    credentials: cloud?.credentials ?? null,
     hasBearerKey: keyVariable === BEARER_VARIABLE,
-    isOwnServer: url !== baseUrl(definition.defaultUrl ?? "", definition.versionPath),
+    isOwnServer: !cloud && url !== baseUrl(definition.defaultUrl ?? "", definition.versionPath),
     ceiling: row?.ceiling ?? null,
   };
-  return { ...provider, problem: findProblem(provider, Boolean(row?.sealedKey)) };
+  const isKeyUnreadable = Boolean(row?.sealedKey) && !key;
+  if (cloud?.lack && !isKeyUnreadable)
+    return { ...provider, problem: `${definition.name} is not set up. ${cloud.lack}` };
+  return { ...provider, problem: findProblem(provider, isKeyUnreadable) };
 }
 
 function firstSet(names: string[], variables: Variables): [string | null, string | undefined] {
@@ -179,7 +221,7 @@ function baseUrl(url: string, versionPath = ""): string {
   return /\/v\d\w*$/.test(base) ? base : base + versionPath;
 }
 
-function findProblem(provider: Omit<Provider, "problem">, hasStoredKey: boolean): string | null {
+function findProblem(provider: Omit<Provider, "problem">, isKeyUnreadable: boolean): string | null {
   const { name, url, key, kind, keyVariables, urlVariables } = provider;
   if (!isServerUrl(url)) {
     const variable = provider.urlVariable ?? urlVariables.join(" or ");
@@ -191,9 +233,9 @@ function findProblem(provider: Omit<Provider, "problem">, hasStoredKey: boolean)
     return errorMessage(error);
   }
   if (key) return null;
-  if (hasStoredKey) {
+  if (isKeyUnreadable) {
     return `The stored key for ${name} was encrypted with another secret. Give every machine the same MUSTER_SECRET, or enter the key again in Settings.`;
   }
-  if (kind === "compatible") return null;
+  if (kind === "compatible" || provider.credentials) return null;
   return `There is no key for ${name}. Set ${keyVariables[0] ?? ""}, or enter a key in Settings.`;
 }

@@ -3,6 +3,7 @@ import ipaddr from "ipaddr.js";
 import { MusterError } from "@/server/core/errors";
 import type { Variables } from "./environment";
 
+const PROXY_VARIABLES = ["https_proxy", "http_proxy"];
 const PROXY_PROTOCOLS = /^(https?|socks5):$/;
 
 /** Null when the address is reached directly, as loopback always is. */
@@ -14,6 +15,16 @@ export function proxyFor(variables: Variables, address: string | URL): URL | nul
   if (!proxy || isLoopback(host)) return null;
   const exceptions = readVariable(variables, "no_proxy")[1].split(/[\s,]+/);
   if (exceptions.some((entry) => covers(entry, host, port || (isSecure ? "443" : "80")))) return null;
+  return parseProxy(name, proxy);
+}
+
+/** Without their passwords. Empty when none is set. */
+export function describeProxies(variables: Variables): string {
+  const given = PROXY_VARIABLES.map((name) => readVariable(variables, name)).filter(([, value]) => value);
+  return given.map(([name, value]) => `${name} is ${parseProxy(name, value).host}`).join(", ");
+}
+
+function parseProxy(name: string, proxy: string): URL {
   const url = URL.parse(proxy.includes("://") ? proxy.replace(/^socks5h:/i, "socks5:") : `http://${proxy}`);
   if (url && PROXY_PROTOCOLS.test(url.protocol)) return url;
   // The value is left out, because it may hold a password.
@@ -21,7 +32,7 @@ export function proxyFor(variables: Variables, address: string | URL): URL | nul
 }
 
 function hasProxy(variables: Variables): boolean {
-  return ["http_proxy", "https_proxy"].some((name) => readVariable(variables, name)[1]);
+  return PROXY_VARIABLES.some((name) => readVariable(variables, name)[1]);
 }
 
 /** `fetch` that follows the proxy variables, at every redirect too. */

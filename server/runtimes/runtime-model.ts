@@ -1,6 +1,7 @@
 import { type OutsideRuntime, PROGRAMS } from "@/server/core/agents/runtimes";
 import { truncate } from "@/server/core/text/text";
 import { MODEL_TIERS, type ModelCatalog, type ResolvedModel } from "@/server/models/catalog";
+import { isCloud } from "@/server/models/clouds/cloud-access";
 import { MAX_MODEL_NAME_LENGTH, parseModelName } from "@/server/models/model-name";
 import type { Provider } from "@/server/models/providers";
 
@@ -42,7 +43,8 @@ export function handModel(
     return { id, variant, providerName: native.provider, provider: null, warning: null };
   }
   const target = models.locate(model);
-  const provider = "problem" in target ? null : target.provider;
+  // A program signs in to a cloud by itself.
+  const provider = "problem" in target || isCloud(target.provider.kind) ? null : target.provider;
   const isNative = !native || name?.provider === native.provider;
   // Gateways and local servers often have several APIs, and only trying tells.
   const mayServe = provider?.kind === "compatible" || provider?.kind === "openrouter";

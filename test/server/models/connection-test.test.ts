@@ -28,7 +28,7 @@ test("names what went wrong", async () => {
   const ctx = await testContext(model.variables);
   const afterCall = (reply) => (request) => (request.turn === 1 ? readsFileThenRepeatsIt(request) : reply);
   const cases = [
-    [() => badRequest("gemma:2b does not support tools"), /does not support tools/],
+    [() => badRequest("gemma:2b does not support tools"), /cannot call tools.*does not support tools/],
     [() => ({ status: 404 }), /does not serve this model.*It lists local\/test-model/],
     [() => "I cannot read files.", /without calling a tool.*I cannot read files/],
     [() => callTool("open", {}), /not offered: open/],

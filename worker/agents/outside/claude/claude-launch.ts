@@ -82,13 +82,14 @@ export async function claudeVariables(agent: ProgramAgent, bridge: ToolBridge | 
 function providerVariables({ model }: ProgramAgent): Variables {
   if (!model?.provider) return {};
   // With no key at all, the person's own sign-in would be sent to this server.
-  const { url, kind, key = "none" } = model.provider;
+  const { url, kind, hasBearerKey, key = "none" } = model.provider;
+  const isBearer = hasBearerKey || kind !== "anthropic";
   return {
     // Keeps a settings file, which may be the repository's, from sending the key elsewhere.
     CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
     ANTHROPIC_BASE_URL: url.replace(/\/v1$/, ""),
-    ANTHROPIC_API_KEY: kind === "anthropic" ? key : undefined,
-    ANTHROPIC_AUTH_TOKEN: kind === "anthropic" ? undefined : key,
+    ANTHROPIC_API_KEY: isBearer ? undefined : key,
+    ANTHROPIC_AUTH_TOKEN: isBearer ? key : undefined,
     CLAUDE_CODE_OAUTH_TOKEN: undefined,
     CLAUDE_CODE_USE_BEDROCK: undefined,
     CLAUDE_CODE_USE_VERTEX: undefined,

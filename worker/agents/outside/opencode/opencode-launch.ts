@@ -1,17 +1,8 @@
-import type { ProviderKind } from "@/server/models/providers";
 import type { Variables } from "@/server/platform/environment";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
 import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
 
 const OWN_PROVIDER = "muster";
-
-const PACKAGES: Record<ProviderKind, string> = {
-  anthropic: "anthropic",
-  openai: "openai",
-  google: "google",
-  openrouter: "openrouter",
-  compatible: "openai-compatible",
-};
 
 /** A list of what to allow, so that subagents, schedules and whatever a later release adds stay out. */
 const ACTIONS: Record<BuiltinToolName, string[]> = {
@@ -70,7 +61,7 @@ function providerConfig({ model }: ProgramAgent): object {
   const provider = {
     // Lends the limits and variants that OpenCode knows for that provider's models.
     canonical: kind === "compatible" ? undefined : kind,
-    package: `@opencode/ai/providers/${PACKAGES[kind]}`,
+    package: `@opencode/ai/providers/${kind === "compatible" ? "openai-compatible" : kind}`,
     settings: { baseURL: url, apiKey: key ?? "none", transport: "http" },
     models: { [model.id]: {} },
   };

@@ -72,5 +72,6 @@ function describeOverride(variable: string | null | undefined): string | undefin
 
 function describeKey(provider: Provider | undefined): string | undefined {
   if (provider?.hasKey) return "A key is saved. Leave this empty to keep it.";
+  if (provider?.credentials) return `Optional. A key takes the place of ${provider.credentials}.`;
   return (provider?.isServer ?? true) ? "Optional." : undefined;
 }

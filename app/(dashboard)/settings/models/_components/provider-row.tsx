@@ -62,12 +62,14 @@ function hasStoredSettings({ hasKey, keyVariable, isServer, url, urlVariable }: 
 }
 
 function describeProvider(provider: Provider): string {
-  const { isServer, url, urlVariable, hasKey, keyVariable, ceiling } = provider;
+  const { isServer, isCloud, url, urlVariable, hasKey, keyVariable, credentials, ceiling } = provider;
+  if (provider.problem !== null && isCloud) return "Needs the variables of your cloud account";
   if (provider.problem !== null)
     return isServer && url === null ? "Ollama, vLLM or any other OpenAI-compatible URL" : "Needs an API key";
   return [
-    (isServer || urlVariable !== null) && url,
+    (isServer || isCloud || urlVariable !== null) && url,
     hasKey && (keyVariable === null ? "Key saved" : `Key from ${keyVariable}`),
+    credentials !== null && `Signs in with ${credentials}`,
     ceiling !== null && `At most ${count(ceiling, "call")} at once`,
   ]
     .filter(Boolean)
