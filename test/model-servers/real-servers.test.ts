@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { commandLine } from "@/test/support/cli";
 import { setUpRuns } from "@/test/support/runs";
+import { scrubbedVariables } from "@/test/support/platform";
+import { scratchFolder } from "@/test/support/scratch";
 import { SERVER_NAMES, startRealServer } from "./servers";
 import { type Rules, toolCall } from "./tiny-model";
 
@@ -73,6 +75,7 @@ const FILES = {
 
 const RULES: Rules = [
   ["@hello", "Hello."],
+  ["path note.txt", toolCall("read_file", { path: "note.txt" })],
   ["@read", toolCall("read_file", { path: "notes.txt" })],
   ["@apple", toolCall("write_file", { path: "copy.txt", content: "@written" })],
   ["@written", "I copied the notes."],
@@ -102,6 +105,24 @@ describe.each(SERVER_NAMES)("a real %s server", (name) => {
     const run = await runs.run(`return agent(${JSON.stringify(prompt)}, ${JSON.stringify(options)});`);
     return { ...run, call: (await runs.calls(run.id))[0] };
   };
+
+  it("passes the model test, which finds the context window and names a wrong model", async () => {
+    const muster = commandLine(scratchFolder(), scrubbedVariables(server.variables));
+    expect(await muster("model", "test")).toMatchObject({
+      status: 0,
+      json: { contextTokens: CONTEXT_TOKENS },
+    });
+    // llama.cpp answers with its one model, whatever the name.
+    if (name !== "Ollama") return;
+    for (const [model, cause] of [
+      ["local/toolless", "does not support tools"],
+      ["local/tinny", "local/tiny"],
+    ])
+      expect(await muster("model", "test", model)).toMatchObject({
+        status: 1,
+        json: { message: expect.stringContaining(cause) },
+      });
+  });
 
   it("takes every built-in tool, and shows the model their results", async () => {
     expect(await ask("@read")).toMatchObject({

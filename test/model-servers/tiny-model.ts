@@ -6,7 +6,7 @@ import { type Tensors, writeGguf } from "./gguf";
 /** `[cue, reply]`. Where several cues are in the context, the one that is later in the list wins. */
 export type Rules = [string, string][];
 
-export const NO_CUE_REPLY = "I see no task.";
+const NO_CUE_REPLY = "I see no task.";
 
 const WIDTH = 64;
 /** What the dimensions of a token's vector stand for. Rule n has the dimension PLAIN + n, counted from 1. */

@@ -6,7 +6,7 @@ import { proposing } from "@/test/support/sessions";
 
 export const SETTINGS = { MUSTER_SECRET: "a secret for the upgrade test", MUSTER_HOST_NAME: "laptop" };
 export const STORED_KEY = "stored-key-of-the-lab";
-export const ODD_TEXT = "NUL \0, half a pair \ud83d, and 🍎";
+const ODD_TEXT = "NUL \0, half a pair \ud83d, and 🍎";
 
 export const FILES = {
   ...postProject(BROKEN),
