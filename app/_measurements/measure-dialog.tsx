@@ -50,8 +50,10 @@ export function MeasureDialog({ trigger, ...props }: MeasureProps & { trigger: R
 
 function LoadedForm({ projectId, name, path, like = [] }: MeasureProps): ReactNode {
   const trpc = useTRPC();
-  const workflow = useQuery(trpc.workflows.get.queryOptions({ projectId, name, path }));
   const earlier = useQuery(trpc.measurements.plan.queryOptions(like[0] ? { id: like[0].id } : skipToken));
+  // Two files can share a title, so measuring again goes by the file that was measured.
+  const source = { projectId, name, path: path ?? earlier.data?.path ?? undefined };
+  const workflow = useQuery(trpc.workflows.get.queryOptions(source, { enabled: !earlier.isLoading }));
   if (earlier.isLoading) return <SkeletonRows rows={3} />;
   return (
     <QueryState query={workflow} skeleton={<SkeletonRows rows={3} />}>

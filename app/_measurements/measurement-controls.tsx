@@ -9,6 +9,7 @@ import { Button, ButtonLink, type ButtonProps } from "@/app/_ui/button";
 import { StopButton } from "@/app/_work/stop-button";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { hasEnded } from "@/server/core/runs/run-status";
+import { isPart, roleOf } from "@/server/core/measurements/measurement-role";
 import { compareHref } from "./links";
 
 interface ControlProps {
@@ -18,19 +19,20 @@ interface ControlProps {
 
 /** What can be done with a measurement, each only while it applies. */
 export function MeasurementControls({ measurement, size }: ControlProps): ReactNode {
-  const { id, status, runs, unverified, baselineId, rivalId, parentId, versionId } = measurement;
+  const { id, status, runs, unverified, baselineId, rivalId } = measurement;
   const trpc = useTRPC();
   const verify = useMutation(trpc.measurements.verifyAgain.mutationOptions());
   const save = useMutation(trpc.measurements.saveBaseline.mutationOptions());
   const canAct = useHasRole("member");
   const hasResult = hasEnded(status) && runs > 0;
+  const canVerify = !["imported", "optimization-side"].includes(roleOf(measurement).name);
   const baseId = rivalId ?? baselineId;
   return (
     <>
-      {canAct && status === "running" && parentId === null && (
+      {canAct && status === "running" && !isPart(measurement) && (
         <StopButton kind="measurement" id={id} size={size} />
       )}
-      {canAct && hasResult && unverified > 0 && versionId !== null && (
+      {canAct && hasResult && unverified > 0 && canVerify && (
         <Button size={size} icon={RotateCw} pending={verify.isPending} onClick={() => verify.mutate({ id })}>
           Verify again
         </Button>

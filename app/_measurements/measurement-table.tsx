@@ -6,6 +6,7 @@ import { rankCategories } from "@/server/core/categories/category";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { count } from "@/server/core/text/text";
+import { type MeasurementRole, roleOf } from "@/server/core/measurements/measurement-role";
 import { CategoryBadge } from "./category-bars";
 import { measurementHref } from "./links";
 import { BaselineBadge } from "./measurement-status";
@@ -75,8 +76,16 @@ export function MeasurementTable({
   );
 }
 
-function describeOrigin({ versionId, rivalId, scheduleId, proposedBy, variant }: MeasurementSummary): string {
-  if (versionId === null) return "imported";
-  const source = rivalId ? "settles a comparison" : scheduleId ? "scheduled" : proposedBy;
+const ORIGINS: Record<Exclude<MeasurementRole["name"], "standing">, string> = {
+  settlement: "settles a comparison",
+  rival: "part of a comparison",
+  "optimization-side": "part of an optimization",
+  imported: "imported",
+};
+
+function describeOrigin(measurement: MeasurementSummary): string {
+  const { proposedBy, variant } = measurement;
+  const role = roleOf(measurement);
+  const source = role.name !== "standing" ? ORIGINS[role.name] : role.scheduleId ? "scheduled" : proposedBy;
   return variant ? `${source} · ${variant}` : source;
 }

@@ -27,6 +27,9 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
         </Fact>
       )}
       <Fact label="Passes if">
+        {plan.criteriaNeeded === "any" && plan.criteria.length > 1 && (
+          <p className="text-fg-muted">Any one of:</p>
+        )}
         {plan.criteria.map((criterion, position) => (
           <p key={position}>{criterion}</p>
         ))}

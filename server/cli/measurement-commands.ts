@@ -1,5 +1,6 @@
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
+import { jobIdOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import { confirm, hasTerminal } from "./confirm";
 import { followInForeground, takeUp } from "./foreground";
 import { MeasurementProgress } from "./measurement-progress";
@@ -30,12 +31,12 @@ async function followMeasurement(
 ): Promise<MeasurementDetail> {
   const { measurements } = session.api;
   const measurement = await takeUp(session, id, () => measurements.get({ id }));
-  const { status, peerIds, rivalId } = measurement;
+  const { status } = measurement;
   if (!isLive(status)) return measurement;
-  const sides = peerIds.length > 0 ? peerIds : rivalId === null ? [id] : [rivalId, id];
+  const sides = sidesOf(measurement);
   const progress = new MeasurementProgress(session.api, sides);
   await followInForeground(session, {
-    id: measurement.parentId ?? peerIds[0] ?? id,
+    id: jobIdOf(measurement),
     look: () => progress.look(),
     stop: () => measurements.stop({ id }),
     ...options,

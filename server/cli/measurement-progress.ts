@@ -2,6 +2,7 @@ import { formatDuration, formatUsd } from "@/server/core/text/format";
 import type { MeasurementDetail, TrialView } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { truncate } from "@/server/core/text/text";
+import { roleOf } from "@/server/core/measurements/measurement-role";
 import { CLEAR_LINE, paint, plain } from "./output";
 import type { Api } from "./session";
 
@@ -52,9 +53,10 @@ function trialLine(side: MeasurementDetail, trial: TrialView): string | null {
   return `${paint(style, mark, process.stderr)} ${truncate(plain(line).replace(/\s+/g, " "), 400)}`;
 }
 
-function sideName({ peerIds, variant, rivalId, parentId }: MeasurementDetail): string | null {
-  if (peerIds.length > 0) return variant;
-  return rivalId !== null ? "after" : parentId !== null ? "before" : null;
+function sideName(measurement: MeasurementDetail): string | null {
+  const { name } = roleOf(measurement);
+  if (name === "settlement" || name === "rival") return name === "rival" ? "before" : "after";
+  return measurement.peerIds.length > 0 ? measurement.variant : null;
 }
 
 function statusLine(sides: MeasurementDetail[]): string {

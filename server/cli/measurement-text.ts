@@ -3,6 +3,7 @@ import type { RoadmapEntry } from "@/server/core/categories/roadmap";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import {
   comparisonRows,
+  describeCriteria,
   describeGate,
   describePassK,
   describeRate,
@@ -102,7 +103,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
   );
   const rows = {
     Args: plan.args !== undefined && truncate(JSON.stringify(plan.args), 300),
-    Criteria: plan.criteria.join("; "),
+    Criteria: describeCriteria(plan),
     Models: variants.length > 0 ? variants.join("; ") : (agents?.model ?? null),
     Phases: agents?.phases.map(({ title, models }) => `${title} on ${models.join(", ")}`).join("; ") ?? null,
     Runtime: agents !== null && variants.length === 0 && plan.runtime !== "builtin" && plan.runtime,

@@ -9,12 +9,13 @@ import { announceWork, workTopic } from "@/server/work/announce";
 import { checkSecondPerson } from "@/server/work/approver";
 import { auditWork } from "@/server/work/audit";
 import { transitionWork } from "@/server/work/transition";
+import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import { recountTrials } from "./count-trials";
-import { writeResults } from "./end-measurement";
-import { findLead, findMeasurement, sidesOf } from "./find-measurement";
+import { findLead, findMeasurement } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
 import { IMPORTED } from "./pinned-subject";
 import { readMeasurement } from "./read-measurement";
+import { writeResultFiles } from "./standing";
 
 /** Checks the unverified trials again, without running their tasks. */
 export async function verifyAgain(ctx: Context, input: { id: string }): Promise<MeasurementDetail> {
@@ -22,7 +23,7 @@ export async function verifyAgain(ctx: Context, input: { id: string }): Promise<
   const lead = await ctx.db.$transaction(async (tx) => {
     const ended = await findLead(tx, input.id);
     const { status, reason, stoppedFor } = ended;
-    if (ended.versionId === null) throw new MusterError("conflict", IMPORTED);
+    if (roleOf(ended).name === "imported") throw new MusterError("conflict", IMPORTED);
     if (!hasEnded(status))
       throw new MusterError("conflict", "This measurement has not ended. Wait for it, then verify again.");
     await checkSecondPerson(tx, ctx.actor, ended, "verify trials again");
@@ -69,9 +70,9 @@ export async function correctCategory(
     });
   });
   ctx.signals.send(workTopic(id));
-  const corrected = await readMeasurement(ctx, input);
-  const isOwnResult =
-    corrected.endedAt !== null && corrected.parentId === null && corrected.versionId !== null;
-  if (isOwnResult) await writeResults(ctx, await readMeasurement(ctx, await findLead(ctx.db, id)));
-  return corrected;
+  const corrected = await findMeasurement(ctx.db, id);
+  const isOfLoop = roleOf(corrected).name === "optimization-side";
+  if (hasEnded(corrected.status))
+    await writeResultFiles(ctx, isOfLoop ? corrected : await findLead(ctx.db, id));
+  return readMeasurement(ctx, input);
 }

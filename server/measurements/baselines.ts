@@ -9,7 +9,7 @@ import { workTopic } from "@/server/work/announce";
 import { auditWork } from "@/server/work/audit";
 import { restartDrift } from "@/server/measurements/drift/judge-drift";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
-import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow, peerIdsOf } from "./find-measurement";
+import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
 import { importBaselineFiles } from "./import-baseline";
 import { measurementLifeCycle } from "./life-cycle";
 import {
@@ -21,6 +21,7 @@ import {
 import { writeResultFile } from "./result-files";
 import { keepSnapshot } from "./snapshots";
 import { loadMeasured, type MeasuredSource } from "@/server/definitions/workflows/workflow-files";
+import { isPart, peerIdsOf } from "@/server/core/measurements/measurement-role";
 
 const LISTED_BASELINES = 200;
 
@@ -76,7 +77,7 @@ export async function saveBaseline(
   const baselineAt = new Date();
   const saved = { ...(await toMeasurementDetail(ctx, { ...row, baselineAt })), baselineId: id };
   // An optimization goes on adding trials to its baseline.
-  if (saved.runs === 0 || (!hasEnded(row.status) && row.parentId === null))
+  if (saved.runs === 0 || (!hasEnded(row.status) && !isPart(row)))
     throw new MusterError("conflict", "Only a measurement that has ended, with trials, can be a baseline.");
   await writeResultFile(ctx, "baseline.json", saved);
   if (snapshot !== null)

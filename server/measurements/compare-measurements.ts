@@ -14,6 +14,7 @@ import { publicUrl } from "@/server/platform/public-url";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { diffTexts } from "@/server/runs/read-plan";
 import { changedYardsticks } from "@/server/definitions/workflow-md/markdown-workflow";
+import { roleOf } from "@/server/core/measurements/measurement-role";
 import { findLatestCompleted, loadBaseline } from "./baselines";
 import { comparePhases } from "./compare-phases";
 import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
@@ -146,7 +147,7 @@ async function readDifferences(
   old: MeasurementRow,
   fresh: MeasurementRow,
 ): Promise<Differences> {
-  if (old.versionId === null || fresh.versionId === null) {
+  if ([old, fresh].some((side) => roleOf(side).name === "imported")) {
     const warnings = ["One side was imported, so its version, args, model and commit are not known."];
     return { diff: null, changedFiles: [], phases: [], warnings, cannotSettle: IMPORTED };
   }

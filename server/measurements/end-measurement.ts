@@ -1,10 +1,5 @@
-import { isMusterError } from "@/server/core/errors";
 import { fromStored } from "@/server/core/json";
-import type {
-  MeasurementDetail,
-  MeasurementStatus,
-  StopCause,
-} from "@/server/core/measurements/measurement-view";
+import type { MeasurementStatus, StopCause } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
@@ -15,13 +10,10 @@ import { stopWork } from "@/server/work/stop";
 import { transitionWork } from "@/server/work/transition";
 import { recountTrials } from "./count-trials";
 import { judgeSchedule } from "@/server/measurements/drift/judge-drift";
-import { findMeasurement, type MeasurementRow, sidesOf } from "./find-measurement";
+import { sidesOf } from "@/server/core/measurements/measurement-role";
+import { findMeasurement, type MeasurementRow } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
-import { toMeasurementDetail } from "./read-measurement";
-import { writeResultFile } from "./result-files";
-
-/** How many of a workflow's measurements the leaderboard reads, for its trend. */
-export const TREND_LENGTH = 30;
+import { enterLeaderboard, ranCurrentCode, writeResultFiles } from "./standing";
 
 export interface MeasurementEnding {
   status: MeasurementStatus;
@@ -56,18 +48,15 @@ export async function endMeasurement(
   const endedAt = before.endedAt ?? new Date();
   const counted = await findMeasurement(platform.db, id);
   const ended = { ...counted, status, reason, stoppedFor, endedAt, revision: counted.revision + 1 };
-  // The file comes first, so that whoever sees the status also finds the results.
-  const fileProblem =
-    before.parentId === null
-      ? await writeResults(platform, await toMeasurementDetail(platform, ended))
-      : null;
+  // The files come first, so that whoever sees the status also finds the results.
+  const fileProblem = await writeResultFiles(platform, ended);
+  const isFirstEnd = before.endedAt === null;
+  const isRanked = isFirstEnd && status === "completed" && (await ranCurrentCode(platform.db, ended));
 
   const hasEnded = await write(async (tx) => {
     const now = await findMeasurement(tx, id);
     if (now.status !== before.status) return false;
-    const entrants = now.peerIds === null ? [id] : sidesOf(now);
-    if (status === "completed" && now.parentId === null)
-      for (const entrant of entrants) await enterLeaderboard(tx, await findMeasurement(tx, entrant));
+    if (isRanked) await enterLeaderboard(tx, now);
     await transitionWork(tx, measurementLifeCycle, now, {
       status,
       reason: [reason, fileProblem].filter(Boolean).join(" "),
@@ -107,28 +96,4 @@ export async function closeOpenTrials(tx: Tx, measurementId: string): Promise<vo
     },
   });
   await recountTrials(tx, measurementId);
-}
-
-/** Gives the reason why results.json could not be written, which does not undo the measurement. */
-export async function writeResults(platform: Platform, view: MeasurementDetail): Promise<string | null> {
-  const { projectId, workflow, runs } = view;
-  const newer = { projectId, workflow, parentId: null, versionId: { not: null }, status: "completed" };
-  const endedLater = { endedAt: { gt: new Date(view.endedAt ?? Date.now()) } };
-  if (runs === 0 || (await platform.db.measurement.count({ where: { ...newer, ...endedLater } })) > 0)
-    return null;
-  try {
-    await writeResultFile(platform, "results.json", view);
-    return null;
-  } catch (error) {
-    if (isMusterError(error)) return error.message;
-    throw error;
-  }
-}
-
-async function enterLeaderboard(tx: Tx, measurement: MeasurementRow): Promise<void> {
-  const { id, projectId, workflow, variant, recency } = measurement;
-  if (recency !== null) return;
-  const where = { projectId, workflow, variant, recency: { lt: TREND_LENGTH } };
-  await tx.measurement.updateMany({ where, data: { recency: { increment: 1 } } });
-  await tx.measurement.updateMany({ where: { id }, data: { recency: 0 } });
 }

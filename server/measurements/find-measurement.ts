@@ -6,6 +6,7 @@ import type { MeasurementStatus } from "@/server/core/measurements/measurement-v
 import type { Rows, Tx } from "@/server/platform/database";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import type { RunSettings } from "@/server/runs/run-settings";
+import { jobIdOf, roleOf } from "@/server/core/measurements/measurement-role";
 
 export interface MeasurementRow extends Omit<Rows.Measurement, "status" | "inputJson"> {
   status: MeasurementStatus;
@@ -45,27 +46,11 @@ export function measurementSettings(measurement: { settingsJson: string }): Meas
   return fromStored<MeasurementSettings>(measurement.settingsJson);
 }
 
-export function peerIdsOf({ peerIds }: { peerIds: string | null }): string[] {
-  return peerIds?.split(" ") ?? [];
-}
-
-/** The measurements whose trials its job runs: its peers, or when it settles a comparison, the old version first. */
-export function sidesOf(measurement: MeasurementRow): string[] {
-  const { id, rivalId, peerIds } = measurement;
-  if (peerIds !== null) return peerIdsOf(measurement);
-  return rivalId === null ? [id] : [rivalId, id];
-}
-
-/** The job that runs its trials. */
-export function jobIdOf(measurement: MeasurementRow): string {
-  return measurement.parentId ?? peerIdsOf(measurement)[0] ?? measurement.id;
-}
-
 /** The measurement whose job runs this one's trials. */
 export async function findLead(tx: Tx, id: string): Promise<MeasurementRow> {
   const measurement = await findMeasurement(tx, id);
   const jobId = jobIdOf(measurement);
-  if (jobId === id) return measurement;
-  if (jobId.startsWith("measurement_")) return findMeasurement(tx, jobId);
-  throw new MusterError("conflict", `This measurement is a part of ${jobId}. Act on that instead.`);
+  if (roleOf(measurement).name === "optimization-side")
+    throw new MusterError("conflict", `This measurement is a part of ${jobId}. Act on that instead.`);
+  return jobId === id ? measurement : findMeasurement(tx, jobId);
 }

@@ -28,7 +28,7 @@ const ALREADY_STORED = "P2002";
 export async function importBaseline(
   ctx: Context,
   input: { projectId: string; workflow?: string; text: string },
-): Promise<MeasurementDetail> {
+): Promise<MeasurementDetail & { warnings: string[] }> {
   requireRole(ctx.actor, "member", "import a baseline");
   const { id: projectId } = await findProject(ctx.db, input.projectId);
   const file = readBaselineFile(input.text);
@@ -44,7 +44,14 @@ export async function importBaseline(
       didWhat: "imported",
     });
   });
-  return readMeasurement(ctx, { id });
+  const isOfAnother = file.workflow !== null && comparable(file.workflow) !== comparable(name);
+  const warning = `The file was made for "${workflowName(file.workflow ?? "")}", not for "${workflowName(name)}". Comparisons with it may mislead.`;
+  return { ...(await readMeasurement(ctx, { id })), warnings: isOfAnother ? [warning] : [] };
+}
+
+/** A snapshot may name its workflow by its folder. */
+function comparable(workflow: string): string {
+  return workflow.toLowerCase().replace(/[\s_-]+/g, "");
 }
 
 /**

@@ -8,9 +8,9 @@ import type {
 import { wilsonInterval } from "@/server/core/statistics/rates";
 import type { Context } from "@/server/platform/platform";
 import { findDeletedWorkflows } from "./deleted-workflows";
-import { TREND_LENGTH } from "./end-measurement";
 import { MEASUREMENT_BODY } from "./find-measurement";
 import { summarizeMeasurements } from "./read-measurement";
+import { TREND_LENGTH } from "./standing";
 
 type Point = MeasurementSummary & { files: string | null };
 

@@ -2,13 +2,8 @@ import { fromStored } from "@/server/core/json";
 import { describeRate } from "@/server/core/measurements/measurement-text";
 import type { Figures } from "@/server/core/measurements/measurement-view";
 import type { LifeCycle } from "@/server/work/definition";
-import {
-  findLead,
-  MEASUREMENT_BODY,
-  type MeasurementRow,
-  measurementSettings,
-  sidesOf,
-} from "./find-measurement";
+import { isPart, sidesOf } from "@/server/core/measurements/measurement-role";
+import { findLead, MEASUREMENT_BODY, type MeasurementRow, measurementSettings } from "./find-measurement";
 import { writeMeasurementReport } from "./report-measurement";
 
 export const measurementLifeCycle: LifeCycle<MeasurementRow> = {
@@ -41,8 +36,9 @@ export const measurementLifeCycle: LifeCycle<MeasurementRow> = {
     return row;
   },
 
-  event({ parentId, scheduleId, figuresJson }) {
-    if (parentId !== null) return null;
+  event(row) {
+    if (isPart(row)) return null;
+    const { scheduleId, figuresJson } = row;
     const figures = fromStored<Figures>(figuresJson);
     const { runs, passed, failed, unverified, successRate, categories } = figures;
     return {

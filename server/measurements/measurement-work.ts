@@ -1,9 +1,10 @@
 import { lowerAccess } from "@/server/core/agents/access";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { WORK_BRIEF, type WorkDefinition } from "@/server/work/definition";
+import { ROLE_COLUMNS, sidesOf } from "@/server/core/measurements/measurement-role";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
 import { endMeasurement, stopOpenRuns } from "./end-measurement";
-import { type MeasurementRow, sidesOf } from "./find-measurement";
+import { type MeasurementRow } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
 import { isLead } from "./open-measurements";
 import { readPinnedSubject } from "./pinned-subject";
@@ -16,7 +17,7 @@ export const measurementWork: WorkDefinition<MeasurementRow, MeasurementDetail> 
   view: (ctx, _lead, id) => readMeasurement(ctx, { id }),
 
   async list(tx, where) {
-    const select = { ...WORK_BRIEF, parentId: true, peerIds: true };
+    const select = { ...WORK_BRIEF, ...ROLE_COLUMNS };
     return (await tx.measurement.findMany({ where, select })).filter(isLead);
   },
 

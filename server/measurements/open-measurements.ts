@@ -1,14 +1,15 @@
 import type { MeasurementStatus, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import type { Platform } from "@/server/platform/platform";
-import { MEASUREMENT_BODY, peerIdsOf } from "./find-measurement";
+import { jobIdOf, type RoleColumns } from "@/server/core/measurements/measurement-role";
+import { MEASUREMENT_BODY } from "./find-measurement";
 import { summarizeMeasurements } from "./read-measurement";
 
 const OPEN: MeasurementStatus[] = ["awaiting-approval", "running", "stopping"];
 const MOST_LISTED = 200;
 
 /** Several that were proposed together are decided together, so the first stands for them all. */
-export function isLead(row: { id: string; parentId: string | null; peerIds: string | null }): boolean {
-  return row.parentId === null && (peerIdsOf(row)[0] ?? row.id) === row.id;
+export function isLead(row: RoleColumns): boolean {
+  return jobIdOf(row) === row.id;
 }
 
 /** Those that await approval or are live, oldest first. Without a project, it spans them all. */

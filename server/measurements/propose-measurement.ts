@@ -39,6 +39,7 @@ import {
   type MeasuredSource,
   type MeasuredWorkflow,
 } from "@/server/definitions/workflows/workflow-files";
+import { isPart } from "@/server/core/measurements/measurement-role";
 
 export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
   projectId: string;
@@ -173,8 +174,8 @@ export async function createMeasurement(
     },
     omit: MEASUREMENT_BODY,
   })) as MeasurementRow;
-  const { id, parentId, sessionId } = measurement;
-  if (parentId !== null) return measurement;
+  const { id, sessionId } = measurement;
+  if (isPart(measurement)) return measurement;
   await auditWork(tx, measurementLifeCycle, measurement, { actor, verb: "propose", didWhat: "proposed" });
   if (sessionId !== null) await addCard(tx, actor, { sessionId, subjectId: id });
   return measurement;

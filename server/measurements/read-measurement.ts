@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { roundUsd } from "@/server/core/agents/usage";
 import { repairRoadmap } from "@/server/core/categories/roadmap";
 import { fromStored } from "@/server/core/json";
 import { strictTally } from "@/server/core/measurements/measurement-figures";
@@ -17,17 +18,17 @@ import type { Rows, Tx } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { workTopic } from "@/server/work/announce";
+import { jobIdOf, peerIdsOf, roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import {
   findMeasurement,
-  jobIdOf,
   MEASUREMENT_BODY,
   type MeasurementRow,
   measurementSettings,
-  peerIdsOf,
-  sidesOf,
 } from "./find-measurement";
 
 const WATCH_INTERVAL_MS = 500;
+const REST_PER_TRIAL_MS = 0.5;
+const LONGEST_REST_MS = 3000;
 
 export interface WorkflowKey {
   projectId: string;
@@ -98,12 +99,13 @@ export async function toMeasurementDetail(
   row: MeasurementRow,
 ): Promise<MeasurementDetail> {
   const { db } = platform;
-  const [baseUrl, trials, baseline, missingWorker, peers] = await Promise.all([
+  const [baseUrl, trials, baseline, missingWorker, peers, jointSpentUsd] = await Promise.all([
     publicUrl(platform),
     readTrials(db, row.id),
     findBaselineRow(db, row),
     isLive(row.status) ? describeMissingWorker(platform, jobIdOf(row)) : null,
     Promise.all(peerIdsOf(row).map((id) => findMeasurement(db, id))),
+    readJointSpend(db, row),
   ]);
   return {
     ...toMeasurementSummary(row, baseUrl),
@@ -112,9 +114,18 @@ export async function toMeasurementDetail(
     // They share one status, and the caller's row may be ahead of the database.
     peers: peers.map((peer) => toMeasurementSummary({ ...peer, ...sharedState(row) }, baseUrl)),
     baselineId: baseline?.id ?? null,
+    jointSpentUsd,
     setupRunId: row.setupRunId,
     missingWorker,
   };
+}
+
+async function readJointSpend(tx: Tx, row: MeasurementRow): Promise<number | null> {
+  const role = roleOf(row);
+  const ids = role.name === "rival" ? [row.id, role.settlementId] : sidesOf(row);
+  if (ids.length === 1) return null;
+  const { _sum } = await tx.measurement.aggregate({ where: { id: { in: ids } }, _sum: { spentUsd: true } });
+  return roundUsd(_sum.spentUsd ?? 0);
 }
 
 function sharedState({ status, reason, stoppedFor, endedAt }: MeasurementRow): Partial<MeasurementRow> {
@@ -135,7 +146,12 @@ export async function* watchMeasurement(
     const { _sum } = await ctx.db.measurement.aggregate({ where, _sum: { revision: true } });
     const missingWorker = isLive(row.status) ? await describeMissingWorker(ctx, jobIdOf(row)) : null;
     const state = JSON.stringify([_sum.revision, missingWorker]);
-    if (state !== seen) yield readMeasurement(ctx, input);
+    if (state !== seen) {
+      const detail = await readMeasurement(ctx, input);
+      yield detail;
+      // Each reading has every trial, so a long measurement is read less often.
+      await ctx.signals.wait("", Math.min(detail.trials.length * REST_PER_TRIAL_MS, LONGEST_REST_MS), signal);
+    }
     seen = state;
     await nextLook;
   }
@@ -184,13 +200,13 @@ export const measurementFilterSchema = z.object({
   cursor: z.string().max(200).nullish(),
 });
 
-/** Newest first, without those that are a part of something else. */
+/** Newest first, without those that are a part of something else, except an optimization's ranked baseline. */
 export async function listMeasurements(
   ctx: Context,
   { limit, cursor, ...filter }: z.infer<typeof measurementFilterSchema>,
 ): Promise<{ measurements: MeasurementSummary[]; nextCursor: string | null }> {
   const rows = await ctx.db.measurement.findMany({
-    where: { ...filter, parentId: null },
+    where: { ...filter, OR: [{ parentId: null }, { recency: { not: null } }] },
     orderBy: [{ createdAt: "desc" }, { id: "desc" }],
     cursor: cursor ? { id: cursor } : undefined,
     omit: MEASUREMENT_BODY,

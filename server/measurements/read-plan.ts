@@ -15,8 +15,9 @@ import { settingsOf } from "@/server/runs/run-settings";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
 import type { Subject } from "@/server/definitions/workflow-md/markdown-workflow";
+import { peerIdsOf, roleOf } from "@/server/core/measurements/measurement-role";
 import { warnOfDailyCap } from "./daily-cap";
-import { findLead, sidesOf } from "./find-measurement";
+import { findLead } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
@@ -38,17 +39,16 @@ export async function readMeasurementPlan(
   input: { id: string; options?: RunOptions },
 ): Promise<MeasurementPlan> {
   const lead = await findLead(ctx.db, input.id);
-  const { rivalId, proposerId, plannedRuns } = lead;
-  const mostTrials = rivalId ? 2 * MAX_RUNS_PER_SIDE : plannedRuns;
+  const { proposerId, plannedRuns } = lead;
+  const peerIds = peerIdsOf(lead);
+  const mostTrials = roleOf(lead).name === "settlement" ? 2 * MAX_RUNS_PER_SIDE : plannedRuns;
   const planFor = async (id: string): Promise<MeasurementPlan> => {
     const pinned = await readPinnedSubject(ctx.db, id);
     const draft = await withRealModel(ctx, withChoices(pinned, input.options ?? {}));
     const plan = await planOf(ctx, draft, { mostTrials, proposerId });
-    return lead.peerIds === null ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
+    return peerIds.length === 0 ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
   };
-  return (await Promise.all((lead.peerIds === null ? [lead.id] : sidesOf(lead)).map(planFor))).reduce(
-    addPlans,
-  );
+  return (await Promise.all((peerIds.length === 0 ? [lead.id] : peerIds).map(planFor))).reduce(addPlans);
 }
 
 /** The plan that a proposal would have. Nothing is stored, and only its script runs, on placeholder answers. */
@@ -96,6 +96,8 @@ export async function planOf(
   return {
     ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker, variants: [] },
     criteria: markdown?.criteria.map(({ text }) => text) ?? ["The run completes, with at least one agent"],
+    criteriaNeeded: markdown?.criteriaNeeded ?? "all",
+    path: draft.text.path,
     fixtures: markdown?.fixtures.length ?? 0,
     args: draft.input.args,
     runtime: run.runtime,

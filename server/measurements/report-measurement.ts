@@ -11,7 +11,8 @@ import { describeStatus } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { markAsData, oneLine } from "@/server/runs/run-report";
-import { findMeasurement, type MeasurementRow, peerIdsOf } from "./find-measurement";
+import { peerIdsOf } from "@/server/core/measurements/measurement-role";
+import { findMeasurement, type MeasurementRow } from "./find-measurement";
 import { readTrials, roadmapOf, toMeasurementSummary } from "./read-measurement";
 
 const GROUPS_PER_CATEGORY = 3;

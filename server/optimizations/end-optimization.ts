@@ -3,14 +3,14 @@ import type { OptimizationOutcome } from "@/server/core/optimizations/optimizati
 import type { OptimizationStatus } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { storableText } from "@/server/core/text/text";
-import { endMeasurement, writeResults } from "@/server/measurements/end-measurement";
-import { readMeasurement } from "@/server/measurements/read-measurement";
-import { writeResultFile } from "@/server/measurements/result-files";
+import { endMeasurement } from "@/server/measurements/end-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
+import { writeResultFiles } from "@/server/measurements/standing";
 import type { Platform } from "@/server/platform/platform";
 import { announceEnding } from "@/server/work/announce";
 import type { Write } from "@/server/work/definition";
 import { transitionWork } from "@/server/work/transition";
-import { findOptimization, type OptimizationRow } from "./find-optimization";
+import { findOptimization, type OptimizationRow, progressOf } from "./find-optimization";
 import { optimizationLifeCycle } from "./life-cycle";
 import { writeRoundFiles } from "./round-files";
 
@@ -34,7 +34,7 @@ export async function endOptimization(
   const change: OptimizationEnding = isStopped
     ? { status: "stopped", outcome: "stopped", reason: before.reason }
     : ending;
-  await closeParts(platform, write, id, change);
+  await closeParts(platform, write, before, change);
   // The files come first, so that whoever sees the status also finds them.
   const reason = [change.reason, await writeFiles(platform, before)].filter(Boolean).join(" ");
   const { status, outcome } = change;
@@ -51,19 +51,20 @@ export async function endOptimization(
 async function closeParts(
   platform: Platform,
   write: Write,
-  id: string,
-  ending: OptimizationEnding,
+  row: OptimizationRow,
+  { status, reason }: OptimizationEnding,
 ): Promise<void> {
-  const { status, reason } = ending;
+  const { id, baselineId } = row;
+  // A baseline that has had its trials is a result, whatever became of the loop afterwards.
+  const hasBaseline = baselineId in progressOf(row).counted;
   const open = await platform.db.measurement.findMany({
     where: { parentId: id, status: "running" },
     select: { id: true },
   });
-  for (const part of open)
-    await endMeasurement(platform, write, part.id, {
-      status,
-      reason: status === "completed" ? null : reason,
-    });
+  for (const part of open) {
+    const isComplete = status === "completed" || (part.id === baselineId && hasBaseline);
+    await endMeasurement(platform, write, part.id, isComplete ? { status: "completed" } : { status, reason });
+  }
   await write((tx) =>
     tx.round.updateMany({
       where: { optimizationId: id, verdict: null },
@@ -76,10 +77,7 @@ async function closeParts(
 async function writeFiles(platform: Platform, row: OptimizationRow): Promise<string | null> {
   try {
     await writeRoundFiles(platform, row);
-    const baseline = await readMeasurement(platform, { id: row.baselineId });
-    // It was saved after its first batch, and may have grown since.
-    if (baseline.baselineId === baseline.id) await writeResultFile(platform, "baseline.json", baseline);
-    return await writeResults(platform, baseline);
+    return await writeResultFiles(platform, await findMeasurement(platform.db, row.baselineId));
   } catch (error) {
     if (isMusterError(error)) return error.message;
     throw error;

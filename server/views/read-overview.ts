@@ -14,6 +14,7 @@ import { listWaitingOptimizations } from "@/server/optimizations/read-optimizati
 import type { Context } from "@/server/platform/platform";
 import { findRunSummaries } from "@/server/runs/list-runs";
 import { groupSpend } from "@/server/spend/read-spend";
+import { ROLE_COLUMNS, roleOf } from "@/server/core/measurements/measurement-role";
 
 const LISTED_PLANS = 50;
 
@@ -68,7 +69,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
   const [ended, spends, runs, open, optimizations] = await Promise.all([
     db.measurement.findMany({
       where: { endedAt: { gte: new Date(firstDay) } },
-      select: { projectId: true, parentId: true, versionId: true, endedAt: true, figuresJson: true },
+      select: { ...ROLE_COLUMNS, projectId: true, recency: true, endedAt: true, figuresJson: true },
     }),
     groupSpend(db, ["projectId", "day"], { projectId: { in: [...projectIds] }, day: { gte: firstDay } }),
     findRunSummaries(ctx, {
@@ -80,11 +81,13 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
     listWaitingOptimizations(ctx, LISTED_PLANS),
   ]);
   // An import, an old version that is run again and a candidate fix say nothing about the workflows as they are.
-  const measured = ended.flatMap(({ projectId, parentId, versionId, endedAt, figuresJson }) =>
-    endedAt && versionId !== null && parentId === null && projectIds.has(projectId)
-      ? [{ projectId, day: utcDay(endedAt), figures: fromStored<Figures>(figuresJson) }]
-      : [],
-  );
+  const measured = ended
+    .filter((row) => roleOf(row).name === "standing" || row.recency !== null)
+    .flatMap(({ projectId, endedAt, figuresJson }) =>
+      endedAt && projectIds.has(projectId)
+        ? [{ projectId, day: utcDay(endedAt), figures: fromStored<Figures>(figuresJson) }]
+        : [],
+    );
   const entries: Entry[] = [...measured, ...spends];
   const [byDay, byProject] = [groupBy(entries, "day"), groupBy(entries, "projectId")];
   return {

@@ -6,6 +6,7 @@ import { plain, printAnswer, table } from "@/server/cli/output";
 import { type Session, withSession } from "@/server/cli/session";
 import { describeRate } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { roleOf } from "@/server/core/measurements/measurement-role";
 
 export function register(program: Command): void {
   const baseline = program.command("baseline").description("keep a measurement to compare later ones with");
@@ -47,15 +48,18 @@ async function importFile(session: Session, file: string, given: string | undefi
   const text = await readDefinitionFile(path.resolve(file));
   const key =
     given === undefined ? { projectId: await session.projectId() } : await toWorkflowKey(session, given);
-  printBaseline(await session.api.measurements.importBaseline({ ...key, text }));
+  const imported = await session.api.measurements.importBaseline({ ...key, text });
+  printBaseline(imported, imported.warnings);
 }
 
-function printBaseline(baseline: MeasurementDetail): void {
+function printBaseline(baseline: MeasurementDetail, warnings: string[] = []): void {
   const { id, workflow, variant } = baseline;
   const name = variant === null ? id : `${id} (${variant})`;
-  printAnswer(baseline, () =>
-    plain(`The baseline of ${workflow} is now ${name}: ${describeRate(baseline)}.`),
-  );
+  const lines = [
+    `The baseline of ${workflow} is now ${name}: ${describeRate(baseline)}.`,
+    ...warnings.map((warning) => `Warning: ${warning}`),
+  ];
+  printAnswer(baseline, () => plain(lines.join("\n")));
 }
 
 function baselinesTable(baselines: MeasurementSummary[]): string {
@@ -64,7 +68,7 @@ function baselinesTable(baselines: MeasurementSummary[]): string {
     baseline.id,
     new Date(baseline.baselineAt ?? baseline.createdAt).toLocaleString(),
     describeRate(baseline),
-    baseline.versionId === null ? "imported" : (baseline.commit?.slice(0, 10) ?? ""),
+    roleOf(baseline).name === "imported" ? "imported" : (baseline.commit?.slice(0, 10) ?? ""),
   ]);
   return table([["ID", "SAVED", "SUCCESS", "COMMIT"], ...rows]);
 }

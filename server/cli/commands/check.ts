@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Command } from "commander";
 import { plain, printAnswer } from "@/server/cli/output";
 import { describeProblem } from "@/server/core/text/describe-problem";
+import { describeCriteria } from "@/server/core/measurements/measurement-text";
 
 export function register(program: Command): void {
   program
@@ -29,14 +30,16 @@ async function checkMarkdown(file: string): Promise<void> {
   const { readDefinitionFile } = await import("@/server/definitions/workflows/definition-files");
   const { name, hash, subject, warnings, ...read } = readMarkdownAt(await readDefinitionFile(file), file);
   const criteria = read.criteria.map(({ text }) => text);
+  const { criteriaNeeded } = read;
   const fixtures = read.fixtures.map(({ id }) => id);
   const lines = [
     `${name} is a valid workflow.md (${subject.kind}).`,
-    ...(criteria.length > 0 ? [`Criteria: ${criteria.join("; ")}`] : []),
+    ...(criteria.length > 0 ? [`Criteria: ${describeCriteria({ criteria, criteriaNeeded })}`] : []),
     ...(fixtures.length > 0 ? [`Fixtures: ${fixtures.join(", ")}`] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),
   ];
-  printAnswer({ ok: true, name, hash, kind: subject.kind, criteria, fixtures, warnings }, () =>
-    plain(lines.join("\n")),
+  printAnswer(
+    { ok: true, name, hash, kind: subject.kind, criteria, criteriaNeeded, fixtures, warnings },
+    () => plain(lines.join("\n")),
   );
 }

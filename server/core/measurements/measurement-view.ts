@@ -119,6 +119,8 @@ export interface MeasurementDetail extends MeasurementSummary {
   peers: MeasurementSummary[];
   /** The workflow's current baseline, which may be this measurement. */
   baselineId: string | null;
+  /** What it and the measurements that share its cap have spent together. Null when none does. */
+  jointSpentUsd: number | null;
   setupRunId: string | null;
   /** Set while it should be working and no worker has it. */
   missingWorker: string | null;
@@ -128,6 +130,9 @@ export interface MeasurementPlan extends TrialOptions {
   /** What one trial runs, then the Setup and Verify Commands. */
   steps: { title: string; kind: "shell" | "http" | "agent" | "script"; text: string }[];
   criteria: string[];
+  criteriaNeeded: "all" | "any";
+  /** The workflow's file, from the project's root when it lies inside. Null for text that came from none. */
+  path: string | null;
   fixtures: number;
   /** When it settles a comparison, both sides' trials at most; it ends as soon as there is a verdict. */
   mostTrials: number;

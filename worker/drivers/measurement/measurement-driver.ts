@@ -5,11 +5,12 @@ import type { Lease } from "@/server/jobs/lease";
 import { compareFigures } from "@/server/measurements/compare-measurements";
 import { planMoreTrials } from "@/server/measurements/count-trials";
 import { endMeasurement, stopOpenRuns } from "@/server/measurements/end-measurement";
-import { findMeasurement, sidesOf } from "@/server/measurements/find-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { Driver, Slice } from "@/worker/drivers/driver";
 import { endSetups } from "@/worker/drivers/shared/setup-processes";
+import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import { finishMeasurement, runTrials } from "./run-trials";
 
 export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
@@ -21,14 +22,14 @@ async function driveMeasurement(platform: Platform, lease: Lease, slice: Slice):
     if ((await findMeasurement(db, lease.id)).status !== "running") stopping.abort();
   });
   const measurement = await findMeasurement(db, lease.id);
-  const { id, status, maxCostUsd, rivalId, returnsToJson } = measurement;
+  const { id, status, maxCostUsd, returnsToJson } = measurement;
   const drive = { platform, lease, slice, stop: stopping.signal, ids: sidesOf(measurement), maxCostUsd };
   if (status !== "running") return finishMeasurement(drive, id, { status: "stopped" });
 
   while (true) {
     const ending = await runTrials(drive);
     if (ending === "more") return "more";
-    if (ending.status !== "completed" || rivalId === null || returnsToJson !== null)
+    if (ending.status !== "completed" || roleOf(measurement).name !== "settlement" || returnsToJson !== null)
       return finishMeasurement(drive, id, ending);
     const reason = await judgeSettlement(db, drive.ids);
     if (reason !== null) return finishMeasurement(drive, id, { ...ending, reason });

@@ -1,4 +1,5 @@
 import { MusterError } from "@/server/core/errors";
+import { TrialCounter } from "@/server/measurements/count-trials";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import { type PinnedSubject, readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { takeSnapshot } from "@/server/measurements/snapshots";
@@ -11,6 +12,7 @@ import { TrialPlaces } from "./trial-places";
 export interface Side {
   subject: PinnedSubject;
   places: TrialPlaces;
+  counter: TrialCounter;
   /** The trials that it has not started, lowest first. */
   unstarted: number[];
 }
@@ -30,7 +32,12 @@ export async function prepareSide(drive: TrialDrive, id: string): Promise<Side> 
   const isVerifyingAgain = (await db.measurement.count({ where })) > 0;
   const started = new Set(trials.map(({ index }) => index));
   const planned = Array.from({ length: isVerifyingAgain ? 0 : row.plannedRuns }, (_, at) => at + 1);
-  return { subject, places, unstarted: planned.filter((index) => !started.has(index)) };
+  return {
+    subject,
+    places,
+    counter: new TrialCounter(id),
+    unstarted: planned.filter((index) => !started.has(index)),
+  };
 }
 
 async function withSnapshot({ platform, lease }: TrialDrive, subject: PinnedSubject): Promise<PinnedSubject> {

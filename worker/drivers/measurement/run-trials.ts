@@ -8,7 +8,7 @@ import {
   type MeasurementEnding,
   stopOpenRuns,
 } from "@/server/measurements/end-measurement";
-import { findMeasurement, sidesOf } from "@/server/measurements/find-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { trialInput } from "@/server/measurements/trial-runs";
 import type { Rows } from "@/server/platform/database";
@@ -17,6 +17,7 @@ import { driveChildRun, Interruption, type TrialDrive } from "@/worker/drivers/s
 import { endSetups } from "@/worker/drivers/shared/setup-processes";
 import { isCommandOverDailyCap } from "@/server/measurements/daily-cap";
 import { readSpentUnder } from "@/server/spend/read-spend";
+import { sidesOf } from "@/server/core/measurements/measurement-role";
 import { prepareSide, type Side } from "./prepare-side";
 import { endSetupsOfDeadHolder, hasLostSetup, runSetup } from "./setup-command";
 import { sweepTrialPlaces } from "./trial-places";
@@ -177,8 +178,8 @@ class TrialLoop {
     return this.drive.lease.write((tx) => tx.trial.create({ data }));
   }
 
-  private carry({ subject, places }: Side, trial: Rows.Trial): void {
-    const work: Promise<void> = new TrialSteps(this.drive, subject, places, trial)
+  private carry({ subject, places, counter }: Side, trial: Rows.Trial): void {
+    const work: Promise<void> = new TrialSteps(this.drive, subject, places, counter, trial)
       .finish()
       .catch((error: unknown) => void this.obstacles.push(error))
       .finally(() => this.working.delete(work));

@@ -10,6 +10,7 @@ import { finishChildRun, startChildRun, type TrialDrive } from "@/worker/drivers
 import { endSetups, setupJobId } from "@/worker/drivers/shared/setup-processes";
 import { readRunFailure } from "./task-ending";
 import { excerpt } from "@/worker/drivers/shared/task-result";
+import { throwIfModelIsOut } from "@/worker/drivers/shared/model-outage";
 import type { TrialPlaces } from "./trial-places";
 
 /** Starts it, or goes on with `startedRunId`. Throws when it fails. */
@@ -30,7 +31,9 @@ export async function runSetup(
         data: { setupRunId, revision: { increment: 1 } },
       }),
     ));
-  const failure = await readRunFailure(db, await finishChildRun(drive, runId));
+  const run = await finishChildRun(drive, runId);
+  throwIfModelIsOut(run);
+  const failure = await readRunFailure(db, run);
   await db.taskOutput.deleteMany({ where: { runId } });
   if (failure)
     throw new MusterError(

@@ -27,7 +27,7 @@ import {
   type Observed,
 } from "@/server/definitions/workflow-md/check-criteria";
 import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
-import { recountTrials } from "@/server/measurements/count-trials";
+import type { TrialCounter } from "@/server/measurements/count-trials";
 import {
   closeIfPaused,
   finishChildRun,
@@ -42,7 +42,10 @@ import {
   type RunFailure,
 } from "./task-ending";
 import { excerpt } from "@/worker/drivers/shared/task-result";
+import { throwIfModelIsOut } from "@/worker/drivers/shared/model-outage";
+import type { CountedTrial } from "@/server/core/measurements/measurement-figures";
 import type { TrialPlaces } from "./trial-places";
+import { awaitTimeout } from "./trial-timeout";
 
 const KEPT_OUTPUT_LENGTH = 3900;
 const VERIFIED_OUTPUT_LENGTH = 30_000;
@@ -59,6 +62,7 @@ export class TrialSteps {
     private readonly drive: TrialDrive,
     private readonly subject: PinnedSubject,
     private readonly places: TrialPlaces,
+    private readonly counter: TrialCounter,
     private readonly trial: Rows.Trial,
   ) {
     this.input = trialInput(subject, trial);
@@ -85,24 +89,28 @@ export class TrialSteps {
 
   /** An agent's or a command's timeout is its own. A script's spans all of its agents, so it is kept here. */
   private async finishTask(runId: string): Promise<RunRow> {
-    const { markdown, script, settings } = this.subject;
+    const { markdown, script } = this.subject;
     const hasTimeout = script !== null && markdown !== null && markdown.constraints.timeoutMs !== null;
-    const overdue = async (): Promise<void> => {
-      await this.save({ isOverdue: true });
-      await stopWork(asSystem(this.drive.platform), runWork, { id: runId });
-    };
-    let stopping: Promise<unknown> | undefined;
-    const onTimeout = (): void => void (stopping = overdue().catch(() => undefined));
-    const timer = hasTimeout ? new AwakeTimer(settings.run.deadlineMs, onTimeout) : undefined;
+    const ended = new AbortController();
+    const stopping = hasTimeout ? this.stopWhenOverdue(runId, ended.signal).catch(() => undefined) : null;
     try {
       return await finishChildRun(this.drive, runId);
     } finally {
-      timer?.clear();
+      ended.abort();
       await stopping;
     }
   }
 
+  private async stopWhenOverdue(runId: string, ended: AbortSignal): Promise<void> {
+    const { platform } = this.drive;
+    if (!(await awaitTimeout(platform, { runId, timeoutMs: this.subject.settings.run.deadlineMs }, ended)))
+      return;
+    await this.save({ isOverdue: true });
+    await stopWork(asSystem(platform), runWork, { id: runId });
+  }
+
   private async recordTask(run: RunRow): Promise<void> {
+    throwIfModelIsOut(run);
     const { db } = this.drive.platform;
     const figures = await readFigures(db, run, this.trial);
     const failure =
@@ -150,6 +158,7 @@ export class TrialSteps {
       verifyRun(this.subject, command, this.input, checked),
     );
     const run = await finishChildRun(this.drive, verifyRunId);
+    throwIfModelIsOut(run);
     const failure = await readRunFailure(db, run);
     await closeIfPaused(this.drive, run);
     const said = await readObserved(db, run.id);
@@ -228,7 +237,7 @@ export class TrialSteps {
   private async write(tx: Tx, change: Change): Promise<void> {
     const { measurementId, index } = this.trial;
     await tx.trial.updateMany({ where: { measurementId, index }, data: change });
-    if (change.outcome) await recountTrials(tx, measurementId);
+    if (change.outcome) await this.counter.add(tx, { ...this.trial, ...change } as CountedTrial);
     else
       await tx.measurement.updateMany({ where: { id: measurementId }, data: { revision: { increment: 1 } } });
   }

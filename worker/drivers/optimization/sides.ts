@@ -23,6 +23,7 @@ import { prepareSide, type Side } from "@/worker/drivers/measurement/prepare-sid
 import { finishMeasurement } from "@/worker/drivers/measurement/run-trials";
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
 import { excerpt } from "@/worker/drivers/shared/task-result";
+import { throwIfModelIsOut } from "@/worker/drivers/shared/model-outage";
 import type { Loop } from "./loop";
 
 interface CommandResult {
@@ -96,6 +97,7 @@ async function runCommand(
     return startChildRun(drive, subject, { draft, directory: await places.directoryOf() }, link);
   });
   const run = await finishChildRun(drive, runId);
+  throwIfModelIsOut(run);
   const failure = await readRunFailure(db, run);
   await closeIfPaused(drive, run);
   await db.taskOutput.deleteMany({ where: { runId } });

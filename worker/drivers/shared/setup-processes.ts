@@ -1,7 +1,8 @@
 /** What a Setup Command leaves running for the trials, such as a server. */
-import { findMeasurement, jobIdOf } from "@/server/measurements/find-measurement";
+import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { Platform } from "@/server/platform/platform";
 import { endCommandsOf } from "@/server/platform/processes";
+import { jobIdOf } from "@/server/core/measurements/measurement-role";
 
 /** What the processes go by. They outlive both the command's run and any one drive of the measurement. */
 export function setupJobId(measurementId: string): string {

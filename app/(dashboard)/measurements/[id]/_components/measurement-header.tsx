@@ -16,15 +16,13 @@ import { formatUsd } from "@/server/core/text/format";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { hasEnded } from "@/server/core/runs/run-status";
 import { subjectHref } from "@/server/core/work/subject-href";
+import { roleOf } from "@/server/core/measurements/measurement-role";
 
 export function MeasurementHeader({ measurement }: { measurement: MeasurementDetail }): ReactNode {
   const { id, workflow, projectId, status, peers } = measurement;
   const project = useShownProject(projectId);
   const canRepeat =
-    useHasRole("member") &&
-    hasEnded(status) &&
-    measurement.versionId !== null &&
-    measurement.parentId === null;
+    useHasRole("member") && hasEnded(status) && ["standing", "settlement"].includes(roleOf(measurement).name);
   const trail = project && [
     { href: `/p/${project.slug}/workflows`, label: "Workflows" },
     { href: workflowHref(project.slug, { name: workflow }), label: workflow },
@@ -59,8 +57,18 @@ export function MeasurementHeader({ measurement }: { measurement: MeasurementDet
   );
 }
 
+/** A cap that several share is set against what they have spent together. */
+function describeSpend({ caps, jointSpentUsd, peerIds }: MeasurementDetail): string {
+  if ((jointSpentUsd ?? caps.spentUsd) === 0) return "";
+  const own = ` · spent ${formatUsd(caps.spentUsd)}`;
+  const cap = caps.maxCostUsd === null ? "" : ` of ${formatUsd(caps.maxCostUsd)}`;
+  if (jointSpentUsd === null) return own + cap;
+  const sharers = peerIds.length > 0 ? `the ${peerIds.length} models` : "both versions";
+  return `${own}, and ${sharers} together ${formatUsd(jointSpentUsd)}${cap}`;
+}
+
 function Byline({ measurement }: { measurement: MeasurementDetail }): ReactNode {
-  const { decidedBy, startedAt, variant, commit, caps, parentId } = measurement;
+  const { decidedBy, startedAt, variant, commit, parentId } = measurement;
   const parentHref = parentId && subjectHref(parentId);
   return (
     <p>
@@ -73,13 +81,12 @@ function Byline({ measurement }: { measurement: MeasurementDetail }): ReactNode 
       )}
       {variant && ` · ${variant}`}
       {commit && ` · commit ${commit.slice(0, 8)}`}
-      {caps.spentUsd > 0 && ` · spent ${formatUsd(caps.spentUsd)}`}
-      {caps.spentUsd > 0 && caps.maxCostUsd !== null && ` of ${formatUsd(caps.maxCostUsd)}`}
+      {describeSpend(measurement)}
       {parentHref && (
         <>
           {" · "}
           <Link href={parentHref} prefetch={false} className="link">
-            part of {parentId.startsWith("measurement_") ? "a comparison" : "an optimization"}
+            part of {roleOf(measurement).name === "rival" ? "a comparison" : "an optimization"}
           </Link>
         </>
       )}

@@ -9,6 +9,7 @@ import { Card } from "@/app/_ui/card";
 import { FormError } from "@/app/_ui/form";
 import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
+import { Warnings } from "@/app/_work/work-notices";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 
 interface BaselinesProps {
@@ -59,6 +60,7 @@ export function Baselines({ workflowKey, query }: BaselinesProps): ReactNode {
       actions={canSave && importer}
     >
       <FormError error={upload.error} />
+      {upload.data && upload.data.id === currentId && <Warnings warnings={upload.data.warnings} />}
       <Card>
         <QueryState query={query}>
           {(baselines) =>
