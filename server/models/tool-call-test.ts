@@ -1,13 +1,15 @@
 /** The least that an agent needs of a model: to call one of the real tools, and to go on from its result. */
 import { randomInt } from "node:crypto";
-import type { LanguageModelV3Message } from "@ai-sdk/provider";
+import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { BUILT_IN_TOOLS, parametersOf, READ_FILE } from "@/server/core/agents/tool-declarations";
-import { isRecord, parseJson } from "@/server/core/json";
+import { isRecord } from "@/server/core/json";
+import { requiredOf } from "@/server/core/json-schema";
 import { truncate } from "@/server/core/text/text";
 import { providerOptions, systemPromptOptions } from "./call-options";
 import type { ModelTarget } from "./catalog";
 import type { ContextWindow } from "./context-window";
-import { type AssistantPart, type ModelReply, requestReply, textOf } from "./model-request";
+import { toAssistantMessage, toModelMessages } from "./model-messages";
+import { type ModelReply, requestReply } from "./model-request";
 import type { ProviderFault } from "./provider-fault";
 import { withoutBlankText } from "./reply-text";
 
@@ -34,11 +36,11 @@ export async function testToolCall(
     description: tool.description,
     inputSchema: parametersOf(tool),
   }));
-  const ask = (...turns: LanguageModelV3Message[]): Promise<ModelReply> => {
-    const prompt: LanguageModelV3Message[] = [
-      { role: "system", content: SYSTEM, providerOptions: systemPromptOptions(target) },
-      { role: "user", content: [{ type: "text", text: PROMPT }] },
-      ...turns,
+  const model = `${target.provider.name}/${target.id}`;
+  const ask = (...turns: Message[]): Promise<ModelReply> => {
+    const prompt = [
+      { role: "system" as const, content: SYSTEM, providerOptions: systemPromptOptions(target) },
+      ...toModelMessages([{ role: "user", text: PROMPT }, ...turns], model),
     ];
     const options = { prompt, tools, providerOptions: providerOptions(target, undefined), abortSignal };
     return window.request(options, (fitted) => requestReply(target, fitted));
@@ -46,56 +48,51 @@ export async function testToolCall(
 
   const first = await ask();
   if (first.fault) return { fault: first.fault, turn: 1 };
-  const flaw = findEndFlaw(first) ?? findCallFlaw(first);
+  const opening = toAssistantMessage(first, model);
+  const flaw = findEndFlaw(first, opening) ?? findCallFlaw(opening.toolCalls[0], opening.text);
   if (flaw) return { flaw };
 
   const number = String(randomInt(10_000, 100_000));
-  const second = await ask(...withResults(first, number));
+  const output = `The number is ${number}.`;
+  const second = await ask(
+    opening,
+    ...opening.toolCalls.map(({ id, name }) => ({
+      role: "tool" as const,
+      callId: id,
+      name,
+      output,
+      isError: false,
+    })),
+  );
   if (second.fault) return { fault: second.fault, turn: 2 };
-  const laterFlaw = findEndFlaw(second);
+  const closing = toAssistantMessage(second, model);
+  const laterFlaw = findEndFlaw(second, closing);
   if (laterFlaw) return { flaw: laterFlaw };
-  if (textOf(second.parts, "text").replace(/[,. ]/g, "").includes(number)) return { warning: null };
+  if (closing.text.replace(/[,. ]/g, "").includes(number)) return { warning: null };
   return { warning: "did not repeat what the tool gave it, so it may be too weak for an agent's work." };
 }
 
-function findEndFlaw({ finish, parts }: ModelReply): string | null {
+function findEndFlaw(
+  { finish }: ModelReply,
+  { text, toolCalls }: ReturnType<typeof toAssistantMessage>,
+): string | null {
   if (finish?.unified === "content-filter") return "refused the request, or its provider's filter did.";
   if (finish?.unified === "length")
     return 'was cut off at its output limit. Raise that with "muster model set" and --max-output.';
-  const isEmpty = !textOf(parts, "text").trim() && !parts.some(({ type }) => type === "tool-call");
+  const isEmpty = !text.trim() && toolCalls.length === 0;
   return isEmpty ? "gave an empty reply. Check that its chat template supports tools." : null;
 }
 
-function findCallFlaw({ parts }: ModelReply): string | null {
-  const call = parts.find((part) => part.type === "tool-call");
+function findCallFlaw(call: ToolCall | undefined, text: string): string | null {
   if (!call) {
-    return `answered without calling a tool, so it cannot do an agent's work. Choose a model that supports tools, and turn tool calls on at its server (--jinja for llama.cpp, --enable-auto-tool-choice for vLLM). It said: ${quote(textOf(parts, "text"))}`;
+    return `answered without calling a tool, so it cannot do an agent's work. Choose a model that supports tools, and turn tool calls on at its server (--jinja for llama.cpp, --enable-auto-tool-choice for vLLM). It said: ${quote(text)}`;
   }
-  const tool = BUILT_IN_TOOLS.find(({ name }) => name === call.toolName);
-  if (!tool) return `called a tool that it was not offered: ${quote(call.toolName)}`;
-  const input = parseJson(call.input.trim() || "{}");
-  const given = isRecord(input) ? Object.entries(input).filter(([, value]) => value !== null) : null;
-  if (given && tool.input.safeParse(Object.fromEntries(given)).success) return null;
-  return `called ${tool.name} with arguments that do not fit it: ${quote(call.input)}`;
-}
-
-/** The reply goes back as it came, with whatever its provider has signed. */
-function withResults({ parts }: ModelReply, number: string): LanguageModelV3Message[] {
-  const content = withoutBlankText(parts).map((part): AssistantPart =>
-    part.type === "tool-call" ? { ...part, input: parseJson(part.input) ?? {} } : part,
-  );
-  const results = parts
-    .filter((part) => part.type === "tool-call")
-    .map(({ toolCallId, toolName }) => ({
-      type: "tool-result" as const,
-      toolCallId,
-      toolName,
-      output: { type: "text" as const, value: `The number is ${number}.` },
-    }));
-  return [
-    { role: "assistant", content },
-    { role: "tool", content: results },
-  ];
+  const { name, input } = call;
+  const tool = BUILT_IN_TOOLS.find((offered) => offered.name === name);
+  if (!tool) return `called a tool that it was not offered: ${quote(name)}`;
+  // Types are not checked, because an agent's calls have theirs mended.
+  if (isRecord(input) && requiredOf(parametersOf(tool)).every((key) => key in input)) return null;
+  return `called ${name} with arguments that do not fit it: ${quote(typeof input === "string" ? input : JSON.stringify(input))}`;
 }
 
 function quote(text: string): string {

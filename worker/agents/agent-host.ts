@@ -9,7 +9,7 @@ import type { FaultKind } from "@/server/models/provider-fault";
 import type { SecretMask } from "@/server/platform/secret-mask";
 import { AgentClock, type Timeout } from "./agent-clock";
 import type { AgentJob, AgentObserver, AgentTool, ToolResult } from "./agent-job";
-import { currentExchange } from "./exchange";
+import { currentExchange } from "@/server/core/agents/exchange";
 
 const FAILURES: Record<Exclude<FaultKind, "auth" | "quota" | "unknown-model">, FailureCause> = {
   "rate-limit": "rate-limit",

@@ -1,6 +1,6 @@
 import { splitThinking } from "@/server/core/agents/think-tags";
 import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
-import { parseWrittenJson } from "./sloppy/written-json";
+import { parseWrittenJson } from "@/server/core/text/written-json";
 
 /** Keywords whose values are data, in which a `$ref` is no reference. */
 const DATA_KEYWORDS = new Set(["const", "enum", "default", "examples"]);

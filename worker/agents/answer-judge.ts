@@ -6,7 +6,7 @@ import { submitParameters } from "./answer-format";
 import type { AgentHost } from "./agent-host";
 import type { AgentTool, ToolResult } from "./agent-job";
 import { AnswerReader, type Reading } from "./answer-reader";
-import { CORRECTION_OPENING, currentExchange, currentRequest } from "./exchange";
+import { CORRECTION_OPENING, currentExchange, currentRequest } from "@/server/core/agents/exchange";
 import { findLeakedCall, type LeakedCall } from "./sloppy/leaked-call";
 
 export const SUBMIT_ANSWER = "submit_answer";

@@ -3,7 +3,7 @@ import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
 import { type AnswerSchema, compileAnswerSchema } from "@/server/definitions/scripts/answer-schema";
 import { attemptedJson, jsonValuesIn, wrapsAnswer } from "./answer-format";
 import { allowsTypeOf, fitTypes } from "./sloppy/fit-types";
-import { describeBadArguments, describeBadJson, parseWrittenJson } from "./sloppy/written-json";
+import { describeBadArguments, describeBadJson, parseWrittenJson } from "@/server/core/text/written-json";
 
 /** An answer when it has no errors. */
 export interface Reading {

@@ -5,7 +5,7 @@ import { agentBench, MODELS, testTool } from "@/test/support/agent";
 import { callTool, submitAnswer } from "@/test/support/model-server";
 import { AnswerReader } from "@/worker/agents/answer-reader";
 import { findLeakedCall } from "@/worker/agents/sloppy/leaked-call";
-import { describeBadArguments, parseWrittenJson } from "@/worker/agents/sloppy/written-json";
+import { describeBadArguments, parseWrittenJson } from "@/server/core/text/written-json";
 
 const inTurns = (...replies) =>
   agentBench(({ turn }) => replies[turn - 1] ?? replies.at(-1), { "a.txt": "apple" });

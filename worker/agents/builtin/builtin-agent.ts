@@ -5,11 +5,11 @@ import { languageModel } from "@/server/models/language-model";
 import type { ModelReply } from "@/server/models/model-request";
 import type { ProviderFault } from "@/server/models/provider-fault";
 import { type AgentHost, FLAWS } from "@/worker/agents/agent-host";
-import { currentRequest } from "@/worker/agents/exchange";
+import { currentRequest } from "@/server/core/agents/exchange";
 import type { RuntimeAgent, RuntimeSetup } from "@/worker/agents/runtime";
 import { Compactor } from "./compactor";
 import { ModelCaller } from "./model-caller";
-import { toAssistantMessage, toModelMessages } from "./model-messages";
+import { toAssistantMessage, toModelMessages } from "@/server/models/model-messages";
 import { systemPrompt } from "./system-prompt";
 import { Toolbox } from "./toolbox";
 

@@ -5,10 +5,10 @@ import { ASSUMED_WINDOW_TOKENS, type ContextWindow } from "@/server/models/conte
 import { tokensRead } from "@/server/models/prompt-size";
 import { readReplyText } from "@/server/models/reply-text";
 import type { AgentHost } from "@/worker/agents/agent-host";
-import { currentExchange } from "@/worker/agents/exchange";
+import { currentExchange } from "@/server/core/agents/exchange";
 import { keepEnds, MessageClipper } from "./clip-messages";
 import type { ModelCaller } from "./model-caller";
-import { userMessage, visibleMessages } from "./model-messages";
+import { userMessage, visibleMessages } from "@/server/models/model-messages";
 
 /** Of what the instructions, the tools and the prompt leave of the window. The rest is for the reply. */
 const WORK_SHARE = 0.65;

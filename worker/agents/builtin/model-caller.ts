@@ -17,7 +17,7 @@ import { showsOutage } from "@/server/models/shared-faults";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { FaultStreak } from "./fault-streak";
-import { estimateTokens } from "./model-messages";
+import { estimateTokens } from "@/server/models/model-messages";
 
 const MAX_RATE_LIMITED_TRIES = 8;
 /** A provider that turns every agent away this often is out of an allowance, and the run had better pause. */

@@ -5,10 +5,10 @@ import { isRecord } from "@/server/core/json";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import type { AgentTool, ToolResult } from "@/worker/agents/agent-job";
 import { SUBMIT_ANSWER } from "@/worker/agents/answer-judge";
-import { currentExchange } from "@/worker/agents/exchange";
+import { currentExchange } from "@/server/core/agents/exchange";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { fitTypes } from "@/worker/agents/sloppy/fit-types";
-import { describeBadArguments } from "@/worker/agents/sloppy/written-json";
+import { describeBadArguments } from "@/server/core/text/written-json";
 import { builtinTools, refusalFor } from "@/worker/agents/tools/builtin-tools";
 import { CIRCLE_WARNING, CircleWatch, describeCircle, type MadeCall } from "./circles";
 

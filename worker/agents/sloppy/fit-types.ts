@@ -8,7 +8,7 @@ import {
   typesOf,
 } from "@/server/core/json-schema";
 import { isNestedTooDeeply } from "@/server/definitions/scripts/limits";
-import { parseWrittenJson } from "./written-json";
+import { parseWrittenJson } from "@/server/core/text/written-json";
 
 /** Unions and references within one another, beyond which anything counts as allowed. */
 const MAX_DEPTH = 8;

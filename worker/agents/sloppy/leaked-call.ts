@@ -1,7 +1,7 @@
 /** A server that fails to parse a model's tool call passes it on as text, in the markup of the model's family. */
 import { isRecord, type Json } from "@/server/core/json";
 import { quotedIn } from "@/server/core/text/quoted-text";
-import { parseWrittenJson } from "./written-json";
+import { parseWrittenJson } from "@/server/core/text/written-json";
 
 export interface LeakedCall {
   /** Null where the markup was too broken to tell. */

@@ -1,5 +1,4 @@
-import type { Message } from "@/server/core/agents/conversation";
-import type { AgentJob } from "./agent-job";
+import type { Message } from "./conversation";
 
 /** Opens every request to correct an answer, which is how it is told from a new prompt. */
 export const CORRECTION_OPENING = "Your answer was not accepted.";
@@ -15,7 +14,10 @@ export function currentExchange(conversation: Message[]): Message[] {
 }
 
 /** What the agent was last asked for, with the instructions that it was given. */
-export function currentRequest({ instructions = "" }: AgentJob, conversation: Message[]): string {
+export function currentRequest(
+  { instructions = "" }: { instructions?: string },
+  conversation: Message[],
+): string {
   const [prompt] = currentExchange(conversation);
   return prompt?.role === "user" ? `${instructions}\n${prompt.text}` : instructions;
 }

@@ -1,10 +1,10 @@
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { isRecord, type Json } from "@/server/core/json";
-import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "@/server/models/model-request";
-import { readReplyText, withoutBlankText } from "@/server/models/reply-text";
-import { currentExchange } from "@/worker/agents/exchange";
-import { parseWrittenJson } from "@/worker/agents/sloppy/written-json";
+import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "./model-request";
+import { readReplyText, withoutBlankText } from "./reply-text";
+import { currentExchange } from "@/server/core/agents/exchange";
+import { parseWrittenJson } from "@/server/core/text/written-json";
 
 type AssistantMessage = Extract<Message, { role: "assistant" }>;
 type ToolMessage = Extract<Message, { role: "tool" }>;
@@ -15,7 +15,7 @@ interface NativeReply {
   parts: ReplyPart[];
 }
 
-export const CHARACTERS_PER_TOKEN = 4;
+const CHARACTERS_PER_TOKEN = 4;
 const INTERRUPTED = "The call was interrupted. It may or may not have taken effect.";
 
 export function estimateTokens(content: unknown): number {
