@@ -89,7 +89,7 @@ export class ModelCaller {
     const pass = await this.gate.enter(host.signal, host.recordWait);
     if (!pass) return null;
     try {
-      if (!(await host.mayCallModel()) || !pass.start()) return null;
+      if (!(await host.mayCallModel({ promptTokens: estimateTokens(call) })) || !pass.start()) return null;
       const askedAt = performance.now();
       const reply = await this.window.request(this.optionsFor(call), (options) =>
         requestReply(this.target, options, (text) => {
@@ -104,6 +104,7 @@ export class ModelCaller {
       if (reply.fault?.kind === "rate-limit") await pass.rateLimited(reply.fault.retryAfterMs);
       return reply;
     } finally {
+      host.observer.afterModelCall?.();
       await pass.leave();
     }
   }
