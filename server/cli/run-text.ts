@@ -1,5 +1,6 @@
 import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
 import { formatTokens, formatUsd } from "@/server/core/text/format";
+import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { describeStatus, describeTally, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary, RunWithResult } from "@/server/core/runs/run-view";
 import { count, truncate } from "@/server/core/text/text";
@@ -33,6 +34,7 @@ export function runText(run: RunWithResult): string {
       "Cost",
       run.dryRun ? "none; every answer is a placeholder" : `${formatUsd(usage.costUsd)} (tokens: ${tokens})`,
     ],
+    ...(run.possiblyBilled ? [["", describePossiblyBilled(run.possiblyBilled)]] : []),
     ...(run.missingWorker ? [["Waiting", run.missingWorker]] : []),
     ...run.failures.map(({ label, message }) => ["Failed", `${label}: ${truncate(message, 300)}`]),
     ...run.repairs.map(({ label, tries }) => ["Repaired", `${label}, on try ${tries}`]),

@@ -24,6 +24,8 @@ export async function claimJob(platform: Platform, id: string): Promise<Lease | 
   if (!job || job.state === "idle") return "idle";
   const now = await databaseNow(db, env);
   const isFree = { OR: [{ leaseUntil: { lte: now } }, { state: "ready", holder: workerId }] };
+  // A process that takes a job back from itself has lived through whatever cost it the lease.
+  const faults = job.faults + Number(job.state === "held" && job.holder !== workerId);
   const { count } = await db.job.updateMany({
     where: { id, epoch: job.epoch, state: job.state, AND: [isFree, onThisHost(platform)] },
     data: {
@@ -31,10 +33,11 @@ export async function claimJob(platform: Platform, id: string): Promise<Lease | 
       holder: workerId,
       assignee: workerId,
       epoch: job.epoch + 1,
+      faults,
       leaseUntil: new Date(now.getTime() + env.leaseMs),
     },
   });
-  return count === 1 ? new Lease(platform, job) : "busy";
+  return count === 1 ? new Lease(platform, { ...job, faults }) : "busy";
 }
 
 /** The sole right to drive a job. It renews itself until it is released or lost. */
@@ -43,7 +46,10 @@ export class Lease {
   readonly kind: string;
   /** The previous holder died or froze, and did not hand the job back. */
   readonly isTakeover: boolean;
-  readonly faults: number;
+  /** Drives that threw, or whose worker died, since the job last made progress. */
+  faults: number;
+  /** Called after each `writeProgress`. */
+  onProgress: (() => void) | undefined;
 
   private readonly held: { id: string; epoch: number };
   private readonly wakesAtClaim: number;
@@ -100,6 +106,32 @@ export class Lease {
   /** A transaction that commits only if this is still the holder. It may run more than once. */
   write<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
     return heldJobs(this.platform.db).writeInTurn(() => this.transact(change));
+  }
+
+  /** A write of something that no later drive repeats, which shows that the job is worth going on with. */
+  async writeProgress<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
+    const result = await this.write(async (tx) => {
+      if (this.faults > 0) await tx.job.updateMany({ where: this.held, data: { faults: 0 } });
+      return change(tx);
+    });
+    this.faults = 0;
+    this.onProgress?.();
+    return result;
+  }
+
+  /** For progress that another job has stored on this one's behalf. */
+  readonly noteProgress = (): void => {
+    // A failure shows in the holder's next write too.
+    if (this.faults > 0) this.writeProgress(() => Promise.resolve()).catch(() => undefined);
+  };
+
+  /** Whoever took the job counted this worker as dead. It was only asleep, or cut off. */
+  async disproveDeath(): Promise<void> {
+    const { db, workerId } = this.platform;
+    await db.job.updateMany({
+      where: { id: this.id, epoch: { gt: this.held.epoch }, assignee: { not: workerId }, faults: { gt: 0 } },
+      data: { faults: { decrement: 1 } },
+    });
   }
 
   /** Call before spending: a process that was suspended may have lost the job without yet knowing. */

@@ -30,6 +30,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
       reused: run.agentsReused,
     },
     usage: toUsage(run),
+    possiblyBilled: run.lostCalls === 0 ? null : { calls: run.lostCalls, costUsd: run.lostCostUsd || null },
     dryRun,
     attempt,
     revision,

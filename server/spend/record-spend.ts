@@ -3,8 +3,8 @@ import { utcDay } from "@/server/core/time";
 import type { Tx } from "@/server/platform/database";
 import type { SpendAccount } from "./spend-account";
 
-/** `reported` is what a command or a script says that it spent. */
-export type SpendSource = "agent" | "chat" | "reported";
+/** `reported` is what a command or a script says that it spent. `lost` is an estimate for calls that got no reply. */
+export type SpendSource = "agent" | "chat" | "reported" | "lost";
 
 export interface SpendEntry extends Tokens {
   source: SpendSource;

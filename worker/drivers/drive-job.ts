@@ -7,8 +7,13 @@ import { endCommandsOf } from "@/server/platform/processes";
 import type { Driver, Slice } from "./driver";
 
 const MAX_FAULTS = 5;
+/** More than of faults, since a deploy or another job may be what kills a worker. */
+const MAX_DEATHS = 6;
 const FAULT_BACKOFF_MS = 1000;
+const LONGEST_BACKOFF_MS = 60_000;
 const BUSY_POLL_MS = 250;
+
+const KEEPS_FAILING = `Its worker died or failed ${MAX_DEATHS} times in a row with no progress, perhaps for lack of memory. The workers' logs have the cause.`;
 
 /** Loaded on demand, so that a process with nothing to drive loads no sandbox and no model SDK. */
 const DRIVERS: Record<JobKind, () => Promise<Driver>> = {
@@ -33,14 +38,18 @@ export async function driveJob(platform: Platform, id: string, slice: Slice): Pr
   try {
     await endCommandsOf(platform.env, id);
     await removeLeftDrafts(platform.env);
+    if (lease.faults >= MAX_DEATHS) return await giveUp(platform, lease, KEEPS_FAILING);
     const driver = await DRIVERS[lease.kind as JobKind]();
+    lease.onProgress = slice.onProgress;
     const result = await driver.drive(platform, lease, slice);
     const hasMoreWork = await lease.release({ hasMoreWork: result === "more" });
     log.info({ hasMoreWork, durationMs: Date.now() - startedAtMs }, "A drive ended");
     return hasMoreWork ? "more" : "done";
   } catch (error) {
-    if (lease.lost.aborted || error instanceof LeaseLostError) log.warn("A lease was lost");
-    else await recordFault(platform, lease, error);
+    if (lease.lost.aborted || error instanceof LeaseLostError) {
+      log.warn("A lease was lost");
+      await lease.disproveDeath().catch(() => undefined);
+    } else await recordFault(platform, lease, error);
     return "busy";
   }
 }
@@ -54,24 +63,28 @@ export async function driveToEnd(platform: Platform, id: string, slice: Slice): 
   }
 }
 
+async function giveUp(platform: Platform, lease: Lease, message: string): Promise<DriveResult> {
+  await (await DRIVERS[lease.kind as JobKind]()).giveUp(platform, lease, message);
+  return (await lease.release({ hasMoreWork: false })) ? "more" : "done";
+}
+
+/** The job stays ready until giving up has worked, or its subject would read as running forever. */
 async function recordFault(platform: Platform, lease: Lease, error: unknown): Promise<void> {
-  platform.log.error({ err: error, job: lease.id }, "A drive failed");
-  const isHopeless = lease.faults + 1 >= MAX_FAULTS;
+  const log = (err: unknown, what: string): void => platform.log.error({ err, job: lease.id }, what);
+  log(error, "A drive failed");
   try {
-    try {
-      if (isHopeless)
-        await (await DRIVERS[lease.kind as JobKind]()).giveUp(platform, lease, errorMessage(error));
-    } finally {
-      await lease.release({
-        hasMoreWork: !isHopeless,
-        isFault: true,
-        delayMs: FAULT_BACKOFF_MS * 2 ** lease.faults,
-      });
+    // From MAX_DEATHS on, it is giving up that has just failed.
+    if (lease.faults + 1 >= MAX_FAULTS && lease.faults < MAX_DEATHS) {
+      await giveUp(platform, lease, errorMessage(error));
+      return;
     }
-  } catch (releaseError) {
-    platform.log.error(
-      { err: releaseError, job: lease.id },
-      "A job could not be handed back; its lease will lapse",
-    );
+  } catch (giveUpError) {
+    log(giveUpError, "A job could not be given up; that is tried again");
   }
+  const delayMs = Math.min(FAULT_BACKOFF_MS * 2 ** lease.faults, LONGEST_BACKOFF_MS);
+  await lease
+    .release({ hasMoreWork: true, isFault: true, delayMs })
+    .catch((releaseError: unknown) =>
+      log(releaseError, "A job could not be handed back; its lease will lapse"),
+    );
 }

@@ -11,11 +11,13 @@ export interface Slice {
   halt: AbortSignal;
   /** A command is waiting for this work, so what the drive creates should be done in this process too. */
   isForeground: boolean;
+  /** Tells the job that this one is part of. */
+  onProgress?: () => void;
 }
 
 /** Moves one kind of job forward from what the database says. It keeps nothing between drives. */
 export interface Driver {
   drive(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more">;
-  /** Ends the job's subject as failed, after drives in a row have thrown. */
+  /** Ends the job's subject as failed, after drives in a row have thrown or killed their workers. */
   giveUp(platform: Platform, lease: Lease, message: string): Promise<void>;
 }

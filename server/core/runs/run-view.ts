@@ -1,6 +1,7 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
 import type { Category } from "@/server/core/categories/category";
 import type { Json } from "@/server/core/json";
+import type { PossiblyBilled } from "./possibly-billed";
 import type { CallStatus, RunStatus, Tally } from "./run-status";
 import type { LogLevel, ScriptProblem } from "./script-protocol";
 import type { Usage } from "@/server/core/agents/usage";
@@ -16,6 +17,7 @@ export interface RunSummary {
   error: ScriptProblem | null;
   agents: Tally;
   usage: Usage;
+  possiblyBilled: PossiblyBilled | null;
   dryRun: boolean;
   attempt: number;
   /** Rises with every change. */

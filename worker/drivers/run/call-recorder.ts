@@ -15,6 +15,7 @@ export type CallSpender = Pick<Spender, "beforeCall" | "afterCall">;
 export class CallRecorder implements AgentObserver {
   private waitingSinceMs: number | null = null;
   private lastActions = "";
+  private agentEnded: AbortSignal | undefined;
 
   constructor(
     private readonly journal: Journal,
@@ -23,11 +24,15 @@ export class CallRecorder implements AgentObserver {
     private readonly spender: CallSpender,
   ) {}
 
-  beforeModelCall(next: NextCall): Promise<Pause | null> {
-    return this.spender.beforeCall(next);
+  async beforeModelCall(next: NextCall): Promise<Pause | null> {
+    const pause = await this.spender.beforeCall(next);
+    this.agentEnded = next.signal;
+    if (!pause && !next.signal.aborted) this.journal.beginFlight(this.call, next.promptTokens);
+    return pause;
   }
 
   afterModelCall(): void {
+    this.journal.endFlight(this.call, { isLost: this.agentEnded?.aborted });
     this.spender.afterCall();
   }
 

@@ -11,6 +11,7 @@ import {
   usageTotalsOf,
 } from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
+import type { PriceList } from "@/server/models/prices";
 import type { Rows, Tx } from "@/server/platform/database";
 import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
@@ -19,16 +20,20 @@ import type { PinnedChild } from "@/server/runs/pinned-script";
 import { workTopic } from "@/server/work/announce";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import type { SpendAccount } from "@/server/spend/spend-account";
+import { addLostCall, type Flight, type LostTotals } from "./lost-calls";
 import { updateCalls } from "./update-calls";
 
 /** What only viewers wait for is written this much later, together with whatever else has come up by then. */
 const LAZY_WRITE_MS = 250;
+/** A request is stored as in flight this soon, or a death would hide what it cost. */
+const FLIGHT_WRITE_MS = 25;
 
 export type Call = Omit<Rows.AgentCall, "requestJson">;
 export type Step = Omit<Rows.RunStep, "runId">;
 
 /** The columns of a run that its holder alone writes. */
 export type Progress = UsageTotals &
+  LostTotals &
   Pick<RunRow, "phase" | "agentsTotal" | "agentsAnswered" | "agentsFailed" | "agentsStarted">;
 
 class Batch {
@@ -39,6 +44,8 @@ class Batch {
   readonly steps = new Map<string, Step>();
   readonly children: PinnedChild[] = [];
   readonly spend = new UnrecordedSpend();
+  /** It holds an outcome or a tool's result, which no later drive has to get again. */
+  isProgress = false;
 }
 
 /**
@@ -52,16 +59,21 @@ export class Journal {
   private lastWrite: Promise<void> = Promise.resolve();
   private isWriteQueued = false;
   private lazyTimer: NodeJS.Timeout | undefined;
+  private flightTimer: NodeJS.Timeout | undefined;
+  private readonly flights = new Map<Call, Flight>();
 
   constructor(
     private readonly platform: Platform,
     private readonly lease: Lease,
     private readonly run: RunRow,
     private readonly account: SpendAccount,
+    private readonly prices: PriceList,
     private readonly onFault: (error: unknown) => void,
   ) {
     this.progress = {
       ...usageTotalsOf(run),
+      lostCalls: run.lostCalls,
+      lostCostUsd: run.lostCostUsd,
       phase: run.phase,
       agentsTotal: run.agentsTotal,
       agentsAnswered: run.agentsAnswered,
@@ -82,13 +94,37 @@ export class Journal {
 
   updateCall(call: Call, change: Partial<Call>): void {
     Object.assign(call, change);
+    if (change.status) this.endFlight(call);
+    if (change.endedAt) this.open().isProgress = true;
     const { newCalls, changedCalls } = this.open();
     const unwritten = newCalls.get(call.id) ?? changedCalls.get(call.id);
     if (unwritten) Object.assign(unwritten, change);
     else changedCalls.set(call.id, { ...change });
   }
 
+  /** `promptTokens` is an estimate, or 0 when only an outside program knows. */
+  beginFlight(call: Call, promptTokens: number): void {
+    const { model } = call;
+    const tokens = { ...NO_USAGE, inputTokens: promptTokens };
+    this.flights.set(call, {
+      model,
+      costUsd: model && promptTokens > 0 ? this.prices.costOf(model, tokens) : null,
+    });
+    this.open();
+    this.flightTimer ??= setTimeout(() => void this.commit(), FLIGHT_WRITE_MS).unref();
+  }
+
+  /** The call's request, if it has one, is over. One that `isLost` was neither answered nor refused. */
+  endFlight(call: Call, { isLost = false } = {}): void {
+    const flight = this.flights.get(call);
+    if (!flight) return;
+    this.flights.delete(call);
+    const { spend } = this.open();
+    if (isLost) this.updateRun(addLostCall(this.progress, spend, flight));
+  }
+
   addUsage(call: Call, usage: Usage): void {
+    this.endFlight(call);
     this.updateCall(call, addUsage(call, usage));
     this.updateRun(addUsage(this.progress, usage));
     this.open().spend.add("agent", call.model, usage);
@@ -104,6 +140,7 @@ export class Journal {
 
   addMessage(call: Call, position: number, message: Message): void {
     if (mayChangeFiles(message)) this.lease.stayOnHost();
+    if (message.role === "tool") this.open().isProgress = true;
     this.open().messages.push({ callId: call.id, position, bodyJson: JSON.stringify(message) });
   }
 
@@ -117,6 +154,7 @@ export class Journal {
   }
 
   saveStep(step: Step): void {
+    if (step.releaseOrder !== null) this.open().isProgress = true;
     this.open().steps.set(step.key, step);
   }
 
@@ -143,20 +181,23 @@ export class Journal {
     // Answers that arrive together share a transaction.
     await nextTurn();
     const { batch } = this;
-    const progress = { ...this.progress };
+    const inFlightJson = this.flights.size > 0 ? JSON.stringify([...this.flights.values()]) : null;
+    const columns = { ...this.progress, inFlightJson };
     clearTimeout(this.lazyTimer);
-    this.lazyTimer = undefined;
+    clearTimeout(this.flightTimer);
+    this.lazyTimer = this.flightTimer = undefined;
     this.batch = null;
     this.isWriteQueued = false;
-    if (batch) await this.lease.write((tx) => this.store(tx, batch, progress));
+    if (batch)
+      await this.lease[batch.isProgress ? "writeProgress" : "write"]((tx) => this.store(tx, batch, columns));
     this.platform.signals.send(workTopic(this.run.id));
   }
 
-  private async store(tx: Tx, batch: Batch, progress: Progress): Promise<void> {
+  private async store(tx: Tx, batch: Batch, columns: Progress & Pick<RunRow, "inFlightJson">): Promise<void> {
     const runId = this.run.id;
     const { revision } = await tx.run.update({
       where: { id: runId },
-      data: { ...progress, revision: { increment: 1 } },
+      data: { ...columns, revision: { increment: 1 } },
       select: { revision: true },
     });
     const { env } = this.platform;

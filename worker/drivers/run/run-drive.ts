@@ -47,7 +47,7 @@ export class RunDrive {
   ) {
     const notify = (): void => this.wakeUp();
     const fail = (error: unknown): void => this.interrupt({ type: "fault", error });
-    const journal = new Journal(base.platform, base.lease, base.run, base.account, fail);
+    const journal = new Journal(base.platform, base.lease, base.run, base.account, base.models, fail);
     const releases = new ReleaseQueue(journal, stored.nextReleaseOrder, notify);
     this.state = { ...base, journal, releases, log: new RunLog(journal, stored.logLines), notify, fail };
     this.ledger = new CallLedger(this.state, stored.calls, stored.nextPosition);

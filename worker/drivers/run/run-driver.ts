@@ -13,6 +13,7 @@ import { accountOfRun } from "@/server/spend/spend-account";
 import { endAttempt } from "./end-attempt";
 import { sweepRunWorktrees } from "./isolation";
 import type { Call } from "./journal";
+import { settleLostCalls } from "./lost-calls";
 import { type RunCheckout, runCheckout } from "./run-checkout";
 import { type DriveEnding, RunDrive } from "./run-drive";
 import { readStoredRun } from "./stored-run";
@@ -36,7 +37,7 @@ export const runDriver: Driver = { drive: driveRun, giveUp: failRun };
 async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more"> {
   if ((await platform.db.run.count({ where: { id: lease.id } })) === 0) return "done";
   if (lease.isTakeover) await recordTakeover(lease);
-  const run = await findRun(platform.db, lease.id, { evenDeleted: true });
+  const run = await settleLostCalls(lease, await findRun(platform.db, lease.id, { evenDeleted: true }));
   const checkout = await runCheckout(platform, lease, run);
   await checkout?.dropLeftovers();
   await sweepRunWorktrees(platform, lease);
@@ -114,6 +115,9 @@ async function recordTakeover(lease: Lease): Promise<void> {
 }
 
 async function failRun(platform: Platform, lease: Lease, message: string): Promise<void> {
+  if ((await platform.db.run.count({ where: { id: lease.id } })) === 0) return;
+  if (lease.isTakeover) await recordTakeover(lease);
+  await settleLostCalls(lease, await findRun(platform.db, lease.id, { evenDeleted: true }));
   await endAttempt(
     platform,
     lease,

@@ -113,7 +113,8 @@ export class TurnRecorder implements AgentObserver {
     this.timer = undefined;
     this.batch = null;
     if (!batch) return;
-    await this.lease.write(async (tx) => {
+    const isProgress = batch.messages.some(({ role }) => role === "tool");
+    await this.lease[isProgress ? "writeProgress" : "write"](async (tx) => {
       await reviseSession(tx, id, batch.columns);
       for (const message of batch.messages) await addEntry(tx, id, { type: "agent", message });
       for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);

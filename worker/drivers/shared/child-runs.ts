@@ -60,7 +60,7 @@ export async function startChildRun(
     serves: own.task && { versionId: subject.versionId, workflow: subject.workflow },
   };
   const ctx = { ...asSystem(platform), drivesOwnWork: slice.isForeground };
-  const runId = await lease.write(async (tx) => {
+  const runId = await lease.writeProgress(async (tx) => {
     const { id } = await startWork(
       ctx,
       tx,
@@ -116,7 +116,13 @@ export async function driveChildRun(
   follow(slice.drain, leaving);
   follow(slice.halt, leaving, halting);
   follow(lease.lost, leaving, halting);
-  const own = { ...slice, durationMs: null, drain: leaving.signal, halt: halting.signal };
+  const own = {
+    ...slice,
+    durationMs: null,
+    drain: leaving.signal,
+    halt: halting.signal,
+    onProgress: lease.noteProgress,
+  };
   await driveToEnd(platform, runId, own).finally(() => done.abort());
 }
 

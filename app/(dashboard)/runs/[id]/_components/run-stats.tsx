@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { AgentsStat, describeActivity, Elapsed, SpendBar, TokensStat } from "@/app/_runs/run-figures";
 import { Stat, Stats } from "@/app/_ui/stat";
 import { formatUsd } from "@/server/core/text/format";
+import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { isLive, type Tally } from "@/server/core/runs/run-status";
 import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
@@ -33,14 +34,16 @@ export function RunStats({
       </Stat>
     </Stats>
   );
-  if (run.attempt === 1) return stats;
+  const notes = [
+    run.attempt > 1 &&
+      `Cost, tokens and agents started add up over all ${run.attempt} attempts. The count of answered agents is for one attempt.`,
+    run.possiblyBilled && describePossiblyBilled(run.possiblyBilled),
+  ].filter(Boolean);
+  if (notes.length === 0) return stats;
   return (
     <div className="flex flex-col gap-2">
       {stats}
-      <p className="text-xs text-fg-subtle">
-        Cost, tokens and agents started add up over all {run.attempt} attempts. The count of answered agents
-        is for one attempt.
-      </p>
+      <p className="text-xs text-fg-subtle">{notes.join(" ")}</p>
     </div>
   );
 }
