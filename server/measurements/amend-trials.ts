@@ -40,7 +40,10 @@ export async function verifyAgain(ctx: Context, input: { id: string }): Promise<
       didWhat: "verified again",
     });
     const returnsToJson = JSON.stringify({ status, reason, stoppedFor });
-    return transitionWork(tx, measurementLifeCycle, ended, { status: "running", columns: { returnsToJson } });
+    return transitionWork(tx, measurementLifeCycle, ended, {
+      status: "running",
+      columns: { returnsToJson, attempt: ended.attempt + 1 },
+    });
   });
   await announceWork(ctx, measurementLifeCycle, lead);
   return readMeasurement(ctx, input);

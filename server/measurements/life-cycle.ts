@@ -26,7 +26,7 @@ export const measurementLifeCycle: LifeCycle<MeasurementRow> = {
     const endedAt = from.endedAt ?? columns?.endedAt ?? common.endedAt;
     const shared = { ...common, endedAt, stoppedFor: columns?.stoppedFor ?? null };
     const [row] = (await tx.measurement.updateManyAndReturn({
-      where: { id: from.id, status: from.status },
+      where: { id: from.id, status: from.status, attempt: from.attempt },
       data: { ...columns, ...shared },
       omit: MEASUREMENT_BODY,
     })) as MeasurementRow[];
@@ -49,7 +49,7 @@ export const measurementLifeCycle: LifeCycle<MeasurementRow> = {
 
   // What a person stopped or declined wakes no agent.
   report: async (tx, row) => ({
-    attempt: 1,
+    attempt: row.attempt,
     text: await writeMeasurementReport(tx, row),
     wakes: row.status !== "declined" && row.stoppedFor !== "person",
   }),
