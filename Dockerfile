@@ -1,5 +1,5 @@
 # One image for the dashboard ("serve") and for workers ("worker"). See docs/deployment.md.
-FROM node:20-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /source
 COPY . .
 RUN npm ci --ignore-scripts
@@ -8,7 +8,7 @@ RUN node --input-type=module --eval 'await (await import("./server/launcher/prep
   && npm pack --ignore-scripts \
   && npm install --global --prefix /opt/muster --ignore-scripts ./muster-*.tgz
 
-FROM node:20-bookworm-slim
+FROM node:24-bookworm-slim
 # Agents' commands run in this image, so add the tools that your projects need.
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client procps tini \

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
+import { removeUnusedChunks } from "./builds-in-use.mjs";
 import { root } from "./prepare.mjs";
 
 /**
@@ -11,7 +12,7 @@ const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/*", "@libsql/*", "
 
 /** Bundles the CLI and the worker. Dynamic imports become chunks, so a command loads only what it uses. */
 export async function buildProgram() {
-  removeOldChunks();
+  removeUnusedChunks(path.join(root, "dist"));
   await build({
     absWorkingDir: root,
     entryPoints: [
@@ -45,14 +46,4 @@ function threadEntries(folder) {
     .readdirSync(path.join(root, folder), { recursive: true, encoding: "utf8" })
     .filter((file) => file.endsWith("-thread.ts"))
     .map((file) => path.join(folder, file));
-}
-
-/** Chunks of a recent build stay, because a process that is still running may yet load them. */
-function removeOldChunks() {
-  const folder = path.join(root, "dist");
-  const dayAgo = Date.now() - 24 * 3_600_000;
-  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
-    const file = path.join(folder, name);
-    if (fs.statSync(file).mtimeMs < dayAgo) fs.rmSync(file);
-  }
 }

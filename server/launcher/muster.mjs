@@ -10,10 +10,19 @@ if (major < MINIMUM_NODE.major || (major === MINIMUM_NODE.major && minor < MINIM
   process.exit(2);
 }
 
+if (process.platform === "win32") {
+  console.error(
+    "Muster does not run on Windows, because it needs a POSIX shell. Install WSL (wsl --install), and run Muster inside it.",
+  );
+  process.exit(2);
+}
+
+const { markInUse } = await import("./builds-in-use.mjs");
 const { prepare } = await import("./prepare.mjs");
 const { pathToFileURL } = await import("node:url");
 const words = process.argv.slice(2);
 const servesBuild = words[0] === "serve" && !words.includes("--help") && process.env.MUSTER_DEV !== "1";
 const root = await prepare({ dashboard: servesBuild });
+markInUse(`${root}/dist`);
 Reflect.set(globalThis, Symbol.for("muster.packageRoot"), root);
 await import(pathToFileURL(`${root}/dist/cli.js`).href);

@@ -10,6 +10,10 @@ import { entryAt, readFolder } from "./paths";
 
 const TEMPORARY_LIFE_MS = 24 * 60 * 60_000;
 
+const APPARMOR_SETTING = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+const APPARMOR_REMEDY =
+  "AppArmor restricts user namespaces on this machine. To allow them for bubblewrap, run this and restart Muster: sudo apt install apparmor-profiles && sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict";
+
 const READ_ONLY_ROOT = ["--ro-bind", "/", "/"];
 
 /** Comes after every other mount, so that no grant can bring the machine's own /proc back. */
@@ -98,8 +102,15 @@ async function probeBubblewrap(searchPath: string): Promise<Probe> {
     return { program };
   } catch (error) {
     const cause = errorMessage(error).trim().split("\n").at(-1) ?? "";
-    return { obstacle: `bubblewrap is installed but cannot start here (${cause}).` };
+    return { obstacle: await explainRefusal(cause) };
   }
+}
+
+/** Why bubblewrap did not start. `settingFile` says whether AppArmor is the cause, as it is on Ubuntu 24.04. */
+export async function explainRefusal(cause: string, settingFile = APPARMOR_SETTING): Promise<string> {
+  const refusal = `bubblewrap is installed but cannot start here (${cause}).`;
+  const isRestricted = (await fs.readFile(settingFile, "utf8").catch(() => "")).trim() === "1";
+  return isRestricted ? `${refusal} ${APPARMOR_REMEDY}` : refusal;
 }
 
 /** npm puts a project's own programs first in PATH, and an agent can write those. */

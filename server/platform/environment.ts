@@ -36,6 +36,8 @@ export interface Environment {
   model: string | undefined;
   /** Names this machine, for work that must stay where its files are. */
   host: string;
+  /** What other machines call it. That can change, while an open platform's `host` does not. */
+  networkName: string;
   leaseMs: number;
   sliceMs: number;
   /** How long a permission request waits for a person. */
@@ -50,13 +52,15 @@ export interface Environment {
 export function readEnvironment(variables: Variables = process.env): Environment {
   const nonEmpty = Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
   const parsed = validate(schema, nonEmpty);
+  const networkName = parsed.MUSTER_HOST_NAME ?? os.hostname();
   return {
     home: path.resolve(parsed.MUSTER_HOME ?? path.join(os.homedir(), ".muster")),
     databaseUrl: parsed.MUSTER_DATABASE_URL,
     publicUrl: parsed.MUSTER_URL?.replace(/\/+$/, ""),
     engine: parsed.MUSTER_ENGINE,
     model: parsed.MUSTER_MODEL,
-    host: parsed.MUSTER_HOST_NAME ?? os.hostname(),
+    host: networkName,
+    networkName,
     leaseMs: parsed.MUSTER_LEASE_MS,
     sliceMs: parsed.MUSTER_SLICE_MS,
     permissionMs: parsed.MUSTER_PERMISSION_MS,

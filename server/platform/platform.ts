@@ -5,6 +5,7 @@ import { type Actor, SYSTEM_ACTOR } from "@/server/core/team/actor";
 import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { connectDatabase, type Database, sqliteFile } from "./database";
 import { type Environment, readEnvironment } from "./environment";
+import { lastingHostName } from "./host-name";
 import { newId } from "./ids";
 import { migrate } from "./migrations";
 import { Signals } from "./signals";
@@ -45,7 +46,8 @@ export async function openPlatform(env: Environment): Promise<Platform> {
     throw new MusterError("unavailable", `The database cannot be opened. ${fix}. ${cause}`);
   }
   const log = pino({ level: env.logLevel ?? "warn" }, process.stderr);
-  return { env, db, log, signals: new Signals(), workerId: newId("worker") };
+  const host = await lastingHostName(env, db);
+  return { env: { ...env, host }, db, log, signals: new Signals(), workerId: newId("worker") };
 }
 
 /** The process's own platform. It lives on `globalThis` because Next.js evaluates this module once per bundle. */

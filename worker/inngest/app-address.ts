@@ -20,7 +20,7 @@ export function appAddress(env: Environment, { host, port }: Binding): AppAddres
     schema,
     Object.fromEntries(Object.entries(env.variables).filter(([, value]) => value)),
   );
-  const own = `http://${isWildcard(host) ? env.host : urlHostname(host)}:${port}`;
+  const own = `http://${isWildcard(host) ? env.networkName : urlHostname(host)}:${port}`;
   const url = new URL(validate(address, given.INNGEST_SERVE_ORIGIN ?? own));
   return { app: `muster-${url.host.replace(/[^a-z0-9]+/g, "-")}`, origin: url.origin };
 }

@@ -45,7 +45,8 @@ async function save(session: Session, given: string): Promise<void> {
 
 async function importFile(session: Session, file: string, given: string | undefined): Promise<void> {
   const { readDefinitionFile } = await import("@/server/definitions/workflows/definition-files");
-  const text = await readDefinitionFile(path.resolve(file));
+  const { MAX_BASELINE_BYTES } = await import("@/server/measurements/import-baseline");
+  const text = await readDefinitionFile(path.resolve(file), { maxBytes: MAX_BASELINE_BYTES });
   const key =
     given === undefined ? { projectId: await session.projectId() } : await toWorkflowKey(session, given);
   const imported = await session.api.measurements.importBaseline({ ...key, text });

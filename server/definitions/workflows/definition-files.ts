@@ -20,8 +20,11 @@ export async function listDefinitionFiles(folder: string, pattern: string): Prom
   return (await glob(pattern, options)).sort();
 }
 
-/** Reads a script or a profile. */
-export async function readDefinitionFile(file: string): Promise<string> {
+/** Reads a script or a profile, or with `maxBytes` a larger file of text. */
+export async function readDefinitionFile(
+  file: string,
+  { maxBytes }: { maxBytes?: number } = {},
+): Promise<string> {
   const refuse = (error: unknown): never => {
     throw systemCode(error) === "ENOENT"
       ? new MusterError("not-found", `There is no file ${file}.`)
@@ -29,10 +32,10 @@ export async function readDefinitionFile(file: string): Promise<string> {
   };
   const stats = await fs.stat(file).catch(refuse);
   if (!stats.isFile()) throw new MusterError("invalid-input", `${file} is not a file.`);
-  if (stats.size > MAX_FILE_BYTES) {
+  if (stats.size > (maxBytes ?? MAX_FILE_BYTES)) {
     throw new MusterError(
       "too-large",
-      `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(MAX_SCRIPT_BYTES)}.`,
+      `${file} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(maxBytes ?? MAX_SCRIPT_BYTES)}.`,
     );
   }
   return normalizeFileText(decodeText(await fs.readFile(file).catch(refuse)));
