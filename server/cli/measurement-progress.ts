@@ -3,7 +3,8 @@ import type { MeasurementDetail, TrialView } from "@/server/core/measurements/me
 import { isLive } from "@/server/core/runs/run-status";
 import { truncate } from "@/server/core/text/text";
 import { roleOf } from "@/server/core/measurements/measurement-role";
-import { CLEAR_LINE, paint, plain } from "./output";
+import { printLiveProgress } from "./live-progress";
+import { paint, plain } from "./output";
 import type { Api } from "./session";
 
 const MARKS = { passed: ["green", "✓"], failed: ["red", "✗"], unverified: ["yellow", "?"] } as const;
@@ -29,10 +30,7 @@ export class MeasurementProgress {
       ...this.once("worker", sides[0]?.missingWorker ?? null),
     ];
     const isStillLive = sides.some(({ status }) => isLive(status));
-    const text = lines.map((line) => `${line}\n`).join("");
-    process.stderr.write(
-      process.stderr.isTTY ? CLEAR_LINE + text + (isStillLive ? statusLine(sides) : "") : text,
-    );
+    await printLiveProgress(lines, isStillLive ? statusLine(sides) : null);
     return isStillLive;
   }
 
@@ -69,5 +67,5 @@ function statusLine(sides: MeasurementDetail[]): string {
     `${sum((side) => side.trials.length - side.runs)} running`,
     ...(spentUsd > 0 ? [`cost ${formatUsd(spentUsd)}`] : []),
   ];
-  return paint("cyan", truncate(parts.join(" · "), Math.max(20, process.stderr.columns - 1)), process.stderr);
+  return parts.join(" · ");
 }

@@ -27,9 +27,6 @@ export function plain(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, "");
 }
 
-/** Makes room for the next status line, in a terminal. */
-export const CLEAR_LINE = "\r\x1b[2K";
-
 export type Style = "red" | "green" | "yellow" | "cyan" | "dim" | "bold";
 
 export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {

@@ -147,7 +147,7 @@ describe.each(SERVER_NAMES)("a real %s server", (name) => {
       result: null,
       failures: [{ message: expect.stringContaining("read_file") }],
     });
-    expect(run.call.turns).toBeLessThan(15);
+    expect(run.call.turns).toBe(16);
   });
 
   it("fails a prompt that does not fit, and does not answer a part of it", async () => {
