@@ -7,6 +7,7 @@ import { sharedDispatcher } from "@/server/platform/proxy-dispatcher";
 import type { ModelTarget } from "./catalog";
 import { mendingChatStreams } from "./chat-stream";
 import { asEventStream } from "./event-stream";
+import { announcingBytes, withReasoningSummaries } from "./signs-of-work";
 
 type StreamingModel = Pick<LanguageModelV3, "doStream">;
 
@@ -49,7 +50,7 @@ async function createClient(provider: ModelTarget["provider"], id: string): Prom
 
 /** OPENAI_BASE_URL often names a gateway that has Chat Completions but not the Responses API. */
 function withChatFallback(openai: Pick<OpenAIProvider, "responses" | "chat">, id: string): StreamingModel {
-  const [responses, chat] = [openai.responses(id), openai.chat(id)];
+  const [responses, chat] = [withReasoningSummaries(openai.responses(id)), openai.chat(id)];
   let hasChatOnly = false;
   return {
     async doStream(options) {
@@ -78,8 +79,9 @@ async function post(
     body: init.body as string,
     signal: init.signal,
   });
+  const chunks = announcingBytes(body, init.signal);
   const isUnlabelled = statusCode === 200 && !String(headers["content-type"]).includes("text/event-stream");
-  return new Response(ReadableStream.from(isUnlabelled ? await asEventStream(body) : body) as BodyInit, {
+  return new Response(ReadableStream.from(isUnlabelled ? await asEventStream(chunks) : chunks) as BodyInit, {
     status: statusCode,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });

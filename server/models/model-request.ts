@@ -13,6 +13,7 @@ import type { ModelTarget } from "./catalog";
 import { ECHO, needsEcho } from "./chat-echo";
 import { languageModel } from "./language-model";
 import { classifyFault, type ProviderFault } from "./provider-fault";
+import { listenForBytes } from "./signs-of-work";
 import { adaptTools } from "./schemas/adapt-tools";
 
 export type AssistantPart = Extract<LanguageModelV3Message, { role: "assistant" }>["content"][number];
@@ -57,6 +58,7 @@ export async function requestReply(
   const reply: ModelReply = { parts: [], finish: null, tokens: null, reportedCostUsd: null, fault: null };
   const openParts = new Map<string, TextPart>();
   let isStreaming = false;
+  listenForBytes(options.abortSignal, () => onChunk(null));
   try {
     const reader = (
       await model.doStream({ ...options, tools: adaptTools(options.tools, target) })

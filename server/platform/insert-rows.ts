@@ -4,7 +4,11 @@ import type { Environment } from "./environment";
 /** Well under either database's limit on the values of one statement. */
 const MAX_VALUES = 5000;
 
-type Value = string | number | boolean | Date | null;
+/** A statement's text is copied several times on its way to the database. */
+const MAX_TEXT_LENGTH = 2_000_000;
+
+/** A function gives a large text only when its statement is made. */
+type Value = string | number | boolean | Date | null | (() => string);
 
 /**
  * Inserts whole rows, which all have the same columns. Prisma's `createMany` compiles a query for each call,
@@ -19,17 +23,24 @@ export async function insertRows(
   if (!rows[0]) return;
   const columns = Object.keys(rows[0]).filter((column) => rows.some((row) => row[column] !== null));
   const into = `INSERT INTO "${table}" (${columns.map((column) => `"${column}"`).join()})`;
-  const rowsAtOnce = Math.floor(MAX_VALUES / columns.length);
   const isSqlite = dialectOf(env) === "sqlite";
-  for (let start = 0; start < rows.length; start += rowsAtOnce) {
-    const values: unknown[] = [];
-    const bind = (value: unknown): string => {
-      values.push(value);
-      return isSqlite ? "?" : `$${values.length}`;
-    };
-    const tuples = rows
-      .slice(start, start + rowsAtOnce)
-      .map((row) => `(${columns.map((column) => bind(row[column])).join()})`);
+  let statement = newStatement();
+  const bind = (given: Value | undefined): string => {
+    const value = typeof given === "function" ? given() : given;
+    if (typeof value === "string") statement.textLength += value.length;
+    statement.values.push(value);
+    return isSqlite ? "?" : `$${statement.values.length}`;
+  };
+  for (const [index, row] of rows.entries()) {
+    const { tuples, values } = statement;
+    tuples.push(`(${columns.map((column) => bind(row[column])).join()})`);
+    const isFull = values.length + columns.length > MAX_VALUES || statement.textLength > MAX_TEXT_LENGTH;
+    if (!isFull && index < rows.length - 1) continue;
     await tx.$executeRawUnsafe(`${into} VALUES ${tuples.join()}`, ...values);
+    statement = newStatement();
   }
+}
+
+function newStatement(): { tuples: string[]; values: unknown[]; textLength: number } {
+  return { tuples: [], values: [], textLength: 0 };
 }

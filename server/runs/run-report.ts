@@ -1,3 +1,4 @@
+import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { formatTokens, formatUsd } from "@/server/core/text/format";
 import { describeStatus, describeTally } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
@@ -54,11 +55,12 @@ function describeOutcome({ workflow, status, agents, attempt, dryRun, startedAt 
   return `Workflow ${JSON.stringify(oneLine(workflow))} ${describeStatus(status)}${note}: ${tally}.`;
 }
 
-function describeCost({ usage, caps, attempt }: RunSummary): string {
+function describeCost({ usage, caps, attempt, possiblyBilled }: RunSummary): string {
+  const lost = possiblyBilled ? ` ${describePossiblyBilled(possiblyBilled)}` : "";
   const known = usage.costUsd === null && caps.spentUsd > 0 ? `, at least ${formatUsd(caps.spentUsd)}` : "";
   const input = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
   const tokens = `${formatTokens(input)} tokens in, ${formatTokens(usage.outputTokens)} out`;
-  return `Cost${attempt > 1 ? " of all attempts" : ""}: ${formatUsd(usage.costUsd)}${known} (${tokens}).`;
+  return `Cost${attempt > 1 ? " of all attempts" : ""}: ${formatUsd(usage.costUsd)}${known} (${tokens}).${lost}`;
 }
 
 function describeReason({ status, reason, error }: RunSummary): string | null {

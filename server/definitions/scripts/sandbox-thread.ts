@@ -39,6 +39,7 @@ const { input, limits } = workerData as ThreadData;
 const state = new ScriptState(limits, input.tokenBudget, findSchemaProblem);
 const machine = new ScriptMachine(await startEngine(limits), state, input, limits, {
   now: () => readBusyMs() - loadingMs,
+  onEffects: (effects) => parentPort?.postMessage(effects),
   onStep: (step) => parentPort?.postMessage(step),
 });
 

@@ -1,6 +1,7 @@
 import { errorMessage, systemCode } from "@/server/core/errors";
 import type {
   Release,
+  ScriptEffect,
   ScriptEnding,
   ScriptExecution,
   ScriptInput,
@@ -39,6 +40,7 @@ export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits
     resourceLimits: { stackSizeMb: THREAD_STACK_MB },
   });
   let ending: ScriptEnding | null = null;
+  let sentAhead: ScriptEffect[][] = [];
   let deliver: ((step: ScriptStep) => void) | undefined;
   let lastStep: Promise<unknown> = Promise.resolve();
 
@@ -46,7 +48,10 @@ export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits
     if (ending) return;
     ending = step.ending;
     if (ending) void thread.terminate();
-    deliver?.(step);
+    const effects = [...sentAhead, step.effects].flat();
+    sentAhead = [];
+    // What an ended script asked for last would only be started to be canceled.
+    deliver?.({ ...step, effects: ending ? effects.filter((effect) => !("ticket" in effect)) : effects });
   }
 
   function fail(message: string): void {
@@ -73,7 +78,10 @@ export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits
     return step;
   }
 
-  thread.on("message", receive);
+  thread.on("message", (message: ScriptStep | ScriptEffect[]) => {
+    if (Array.isArray(message)) sentAhead.push(message);
+    else receive(message);
+  });
   thread.on("exit", () => fail("The script's sandbox stopped unexpectedly."));
   thread.on("error", (error) => {
     const isOutOfMemory = systemCode(error) === "ERR_WORKER_OUT_OF_MEMORY";

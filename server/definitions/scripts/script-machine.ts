@@ -4,6 +4,7 @@ import type { Json } from "@/server/core/json";
 import type {
   Release,
   Script,
+  ScriptEffect,
   ScriptEnding,
   ScriptInput,
   ScriptStep,
@@ -23,6 +24,8 @@ import type { ScriptState } from "./script-state";
 const JOBS_PER_BATCH = 100;
 const MAX_INTERRUPTS = 3;
 const MAX_ERROR_LENGTH = 4000;
+/** Prompts leave the thread in batches of this size, so that it holds no copy of them all. */
+const MAX_UNSENT_LENGTH = 2_000_000;
 const STUCK =
   "The script waits for a promise that nothing can settle: no agent is at work and no timer is set. Look for a promise that is never resolved.";
 
@@ -31,6 +34,8 @@ type Argument = QuickJSHandle | string | number | undefined;
 interface MachineThread {
   /** In milliseconds, leaving out time that is not the script's doing. */
   now(): number;
+  /** The first effects of a step that is still under way. */
+  onEffects(effects: ScriptEffect[]): void;
   onStep(step: ScriptStep): void;
 }
 
@@ -42,6 +47,7 @@ export class ScriptMachine {
   private ending: ScriptEnding | null = null;
   private stepStartedAt = 0;
   private interrupts = 0;
+  private unsentLength = 0;
 
   constructor(
     private readonly engine: ScriptEngine,
@@ -81,10 +87,9 @@ export class ScriptMachine {
   }
 
   private report(): void {
-    const effects = this.state.takeEffects();
-    // What an ended script asked for last would only be started to be canceled.
+    this.unsentLength = 0;
     this.thread.onStep({
-      effects: this.ending ? effects.filter((effect) => !("ticket" in effect)) : effects,
+      effects: this.state.takeEffects(),
       ending: this.ending,
       busyMs: this.thread.now() - this.stepStartedAt,
     });
@@ -162,6 +167,7 @@ export class ScriptMachine {
     const { state } = this;
     switch (call.type) {
       case "agent":
+        this.makeRoomFor(length);
         return state.askAgent(call.scope, call.prompt, call.options, length);
       case "child":
         return state.askChild(call.scope, call.ref, length);
@@ -191,6 +197,13 @@ export class ScriptMachine {
         this.fail(call.thrown);
         return;
     }
+  }
+
+  private makeRoomFor(length: number): void {
+    this.unsentLength += length;
+    if (this.unsentLength <= MAX_UNSENT_LENGTH) return;
+    this.thread.onEffects(this.state.takeEffectsSoFar());
+    this.unsentLength = length;
   }
 
   private describeFailure(what: string, thrown: Thrown): string {

@@ -52,10 +52,15 @@ export class ScriptState {
     return this.calls.size + this.timers.size > 0;
   }
 
+  /** Ends the step. */
   takeEffects(): ScriptEffect[] {
+    this.log.beginStep();
+    return this.takeEffectsSoFar();
+  }
+
+  takeEffectsSoFar(): ScriptEffect[] {
     const { effects } = this;
     this.effects = [];
-    this.log.beginStep();
     return effects;
   }
 

@@ -37,7 +37,7 @@ export type Progress = UsageTotals &
   Pick<RunRow, "phase" | "agentsTotal" | "agentsAnswered" | "agentsFailed" | "agentsStarted">;
 
 class Batch {
-  readonly newCalls = new Map<string, Rows.AgentCall>();
+  readonly newCalls = new Map<string, Call & { requestJson: () => string }>();
   readonly changedCalls = new Map<string, Partial<Call>>();
   readonly messages: Rows.AgentMessage[] = [];
   readonly logLines: Omit<Rows.LogLine, "revision">[] = [];
@@ -88,7 +88,7 @@ export class Journal {
   }
 
   addCall(call: Call, request: AgentRequest): void {
-    this.open().newCalls.set(call.id, { ...call, requestJson: JSON.stringify(request) });
+    this.open().newCalls.set(call.id, { ...call, requestJson: () => JSON.stringify(request) });
     this.progress.agentsTotal++;
   }
 

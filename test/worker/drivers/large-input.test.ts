@@ -1,0 +1,50 @@
+import path from "node:path";
+import { expect, test } from "vitest";
+import { insertRows } from "@/server/platform/insert-rows";
+import { commandLine } from "@/test/support/cli";
+import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
+import { setUpRuns } from "@/test/support/runs";
+import { scratchFolder } from "@/test/support/scratch";
+
+const ASK_TWELVE = `const filler = "x".repeat(500_000);
+  const asked = Array.from({ length: 12 }, (_, i) => agent(i + filler, { label: "call " + i }));`;
+
+test("large prompts reach the model and the database whole and in order", async () => {
+  const { ctx, run } = await setUpRuns({
+    respond: ({ prompt }) => `${parseInt(prompt)}: ${prompt.length > 500_000}`,
+  });
+  const { result } = await run(`${ASK_TWELVE} return Promise.all(asked);`);
+  const calls = await ctx.db.agentCall.findMany({ orderBy: { position: "asc" } });
+  const numbers = [...Array(12).keys()];
+
+  expect(result).toEqual(numbers.map((i) => `${i}: true`));
+  expect(calls.map(({ requestJson }) => parseInt(JSON.parse(requestJson).prompt))).toEqual(numbers);
+});
+
+test("large prompts of a step that then throws start no agent", async () => {
+  const { model, run } = await setUpRuns();
+
+  expect(await run(`${ASK_TWELVE} throw new Error("No");`)).toMatchObject({ agents: { total: 0 } });
+  expect(model.requests).toEqual([]);
+});
+
+test("large rows are made and written a few at a time", async () => {
+  let made = 0;
+  const madeAtEachWrite = [];
+  const tx = { $executeRawUnsafe: async () => madeAtEachWrite.push(made) };
+  const rows = Array.from({ length: 7 }, () => ({ bodyJson: () => (made++, "x".repeat(900_000)) }));
+  await insertRows(tx, {}, "AgentMessage", rows);
+
+  expect(madeAtEachWrite).toEqual([3, 6, 7]);
+});
+
+test("a baseline of 3 MB is imported", async () => {
+  const { measure, directory, variables } = await setUpMeasuring({
+    files: { "workflow.md": workflowMd("true") },
+  });
+  const measured = await measure({ name: "post" }, { runs: 1 });
+  const folder = scratchFolder({ "copy.json": JSON.stringify(measured) + " ".repeat(3_000_000) });
+  const muster = commandLine(directory, variables);
+
+  expect(await muster("baseline", "import", path.join(folder, "copy.json"))).toMatchObject({ status: 0 });
+});
