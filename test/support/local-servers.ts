@@ -43,6 +43,7 @@ export function tokensIn({ messages, tools = [] }, bytesPerToken = 4) {
 export async function startOllama(windowTokens: number, respond: Respond, bytesPerToken = 4) {
   const state = { isLoaded: false, cuts: 0 };
   const routes: Record<string, Route> = {
+    "/v1/models": () => ({ body: { data: [{ id: "test-model" }] } }),
     "/api/ps": () => ({
       body: { models: state.isLoaded ? [{ name: "test-model:latest", context_length: windowTokens }] : [] },
     }),
