@@ -6,7 +6,10 @@ import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import pg from "pg";
-import { afterAll, describe } from "vitest";
+import { describe } from "vitest";
+import { connectDatabase } from "@/server/platform/database";
+import { readEnvironment } from "@/server/platform/environment";
+import { migrate } from "@/server/platform/migrations";
 
 const programs = findPrograms();
 
@@ -75,23 +78,43 @@ export async function startPostgres() {
     stop,
     restart: () => stop().then(start),
     remove: () => stop().then(() => fs.rmSync(folder, { recursive: true, force: true })),
-    /** The settings for a fresh, empty database. */
-    databaseVariables: async () => {
+    /** Keeps it for as long as this process lives, however that ends. */
+    removeAtExit() {
+      const script = 'read -r _; kill -QUIT "$0"; sleep 1; rm -rf "$1"';
+      const guard = spawn("sh", ["-c", script, String(server.pid), folder], {
+        detached: true,
+        stdio: ["pipe", "ignore", "ignore"],
+      });
+      for (const handle of [server, guard, guard.stdin]) handle.unref();
+    },
+    /** The settings for a fresh database, which is a copy of `template`. */
+    databaseVariables: async (template = "template0") => {
       const name = `muster_${++databases}`;
-      await administer(`CREATE DATABASE ${name} TEMPLATE template0`);
+      await administer(`CREATE DATABASE ${name} TEMPLATE ${template}`);
       return { MUSTER_DATABASE_URL: urlOf(name) };
     },
   };
 }
 
-type Suite = (databaseVariables: () => Promise<Record<string, string>>) => void;
+/** One server and one migration for all the files that a test process runs. */
+async function startSharedServer() {
+  const server = await startPostgres();
+  server.removeAtExit();
+  const variables = await server.databaseVariables();
+  const db = await connectDatabase(readEnvironment(variables));
+  await migrate(db, null).finally(() => db.$disconnect());
+  const migrated = new URL(variables.MUSTER_DATABASE_URL).pathname.slice(1);
+  return (empty: boolean) => server.databaseVariables(empty ? undefined : migrated);
+}
 
-/** Each call of `databaseVariables` gives a fresh database. */
+let shared: ReturnType<typeof startSharedServer> | undefined;
+
+type Suite = (databaseVariables: (options?: { empty: boolean }) => Promise<Record<string, string>>) => void;
+
+/** Each call of `databaseVariables` gives a fresh database. It has its tables, unless it is to be `empty`. */
 export function describeOnPostgres(title: string, suite: Suite) {
   describe.skipIf(!hasPostgres)(`${title} on PostgreSQL${hasPostgres ? "" : ` (${NEEDS_POSTGRES})`}`, () => {
-    let server: ReturnType<typeof startPostgres> | undefined;
-    afterAll(async () => (await server)?.remove());
-    suite(async () => (await (server ??= startPostgres())).databaseVariables());
+    suite(async ({ empty } = { empty: false }) => (await (shared ??= startSharedServer()))(empty));
   });
 }
 

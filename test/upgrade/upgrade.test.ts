@@ -33,7 +33,7 @@ for (const release of RELEASES) {
     it("keeps every value, reads as it did, and lets everyone back in", async () => {
       const { ctx, old, before, call, callAsOwner, auth, redeem, model } = await upgrade(
         release,
-        await databaseVariables(),
+        await databaseVariables({ empty: true }),
       );
       expect(await old.readStored(ctx.db)).toEqual(before);
 
@@ -68,7 +68,10 @@ for (const release of RELEASES) {
     });
 
     it("finishes the work that was paused, planned or cut off, without asking again", async () => {
-      const { ctx, old, callAsOwner, model } = await upgrade(release, await databaseVariables());
+      const { ctx, old, callAsOwner, model } = await upgrade(
+        release,
+        await databaseVariables({ empty: true }),
+      );
       const delivered = await redirectWebhook(ctx.db);
       await ctx.db.job.updateMany({ data: { leaseUntil: new Date(0) } });
       onTestFinished((await startWorker(ctx)).drain);

@@ -57,7 +57,7 @@ it("keeps the writes that it acknowledges after SQLite was busy", async () => {
 
 describeOnEachDatabase("the database", (databaseVariables) => {
   it("is migrated once by processes that start together, and refused by an older program", async () => {
-    const variables = scrubbedVariables(await databaseVariables());
+    const variables = scrubbedVariables(await databaseVariables({ empty: true }));
     const muster = commandLine(scratchFolder(), variables);
 
     const starts = await Promise.all([1, 2, 3].map(() => muster("token", "list")));

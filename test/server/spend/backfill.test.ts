@@ -64,7 +64,9 @@ async function releasedDatabase(variables: Record<string, string>) {
 
 describeOnEachDatabase("an upgrade to the ledger", (databaseVariables) => {
   test("keeps every total, and counts nothing twice", async () => {
-    const { db, add, run, measurement, upgrade } = await releasedDatabase(await databaseVariables());
+    const { db, add, run, measurement, upgrade } = await releasedDatabase(
+      await databaseVariables({ empty: true }),
+    );
     const paid = (pricedCostUsd: number, more = {}) => ({ model: "a/big", turns: 2, pricedCostUsd, ...more });
     await run(
       "own",
