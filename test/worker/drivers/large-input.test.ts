@@ -6,7 +6,7 @@ import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { setUpRuns } from "@/test/support/runs";
 import { scratchFolder } from "@/test/support/scratch";
 
-const ASK_TWELVE = `const filler = "x".repeat(500_000);
+const ASK_TWELVE = `const filler = "w".repeat(500_000);
   const asked = Array.from({ length: 12 }, (_, i) => agent(i + filler, { label: "call " + i }));`;
 
 test("large prompts reach the model and the database whole and in order", async () => {
