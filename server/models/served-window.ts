@@ -17,6 +17,8 @@ export const UNKNOWN_WINDOW: ServedWindow = { server: "unknown", tokens: null };
 /** In the order of vLLM, OpenRouter, Groq and LiteLLM. */
 const LISTING_FIELDS = ["max_model_len", "context_length", "context_window", "max_input_tokens"];
 
+const OLLAMA_PORT = "11434";
+
 const tokenCount = z.number().int().positive();
 const llamaProperties = z.object({ default_generation_settings: z.object({ n_ctx: z.number() }) });
 
@@ -45,7 +47,11 @@ export function servedWindow(target: ModelTarget, { afresh = false } = {}): Prom
 }
 
 async function discover(target: ModelTarget): Promise<ServedWindow | null> {
-  if (target.provider.kind === "openrouter") return askListing(target);
+  const { kind, url } = target.provider;
+  if (kind === "openrouter") return askListing(target);
+  // A gateway to these two APIs need serve nothing but model calls, so it is sent nothing else.
+  if (kind === "anthropic" || kind === "google")
+    return new URL(url).port === OLLAMA_PORT ? askOllama(target) : null;
   const results = await Promise.allSettled(
     [askOllama, askLlamaCpp, askLmStudio, askListing].map((ask) => ask(target)),
   );

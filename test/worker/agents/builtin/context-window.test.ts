@@ -167,3 +167,11 @@ test("a gateway with Anthropic's API gets a bearer token and the output limit th
   expect(headers).not.toHaveProperty("x-api-key");
   expect(body.max_tokens).toBe(32_000);
 });
+
+test("a gateway with Anthropic's API is sent nothing but model calls", async () => {
+  const { variables, paths } = await serverWithRoutes({}, () => "Done");
+  const bench = await agentBench(undefined, {}, { ANTHROPIC_BASE_URL: variables.MUSTER_LOCAL_URL });
+
+  expect((await bench.run({ model: "anthropic/glm-5" })).outcome.answer).toBe("Done");
+  expect(paths).toEqual(["/v1/messages"]);
+});
