@@ -1,13 +1,16 @@
-import { fromStored, type Json } from "@/server/core/json";
-import type { Reported } from "@/server/core/measurements/measurement-events";
+import { z } from "zod";
+import { reportedSchema } from "@/server/core/measurements/measurement-events";
 import type { Tx } from "@/server/platform/database";
-import type { Observed } from "@/server/definitions/workflow-md/check-criteria";
+import { type Observed, observedSchema } from "@/server/definitions/workflow-md/check-criteria";
+import { fromStored, opaqueFromStored, storedObject } from "@/server/core/stored";
 
 /** What a command or a request gave. */
-export interface TaskOutput extends Observed {
-  durationMs: number;
-  reported: Reported;
-}
+export const taskOutputSchema = storedObject({
+  ...observedSchema.shape,
+  durationMs: z.number(),
+  reported: reportedSchema,
+});
+export type TaskOutput = z.infer<typeof taskOutputSchema>;
 
 /** A task that is repeated after a crash replaces what its first try left. */
 export async function saveTaskOutput(tx: Tx, runId: string, output: TaskOutput): Promise<void> {
@@ -22,7 +25,7 @@ export async function saveTaskOutput(tx: Tx, runId: string, output: TaskOutput):
 
 export async function readTaskOutput(tx: Tx, runId: string): Promise<TaskOutput | null> {
   const row = await tx.taskOutput.findUnique({ where: { runId } });
-  return row && fromStored<TaskOutput>(row.bodyJson);
+  return row && fromStored(taskOutputSchema, row.bodyJson);
 }
 
 /** What a run's criteria are checked against: its task's output, or else its result. Null once it is deleted. */
@@ -31,6 +34,6 @@ export async function readObserved(tx: Tx, runId: string): Promise<Observed | nu
   if (output) return output;
   const result = await tx.runResult.findUnique({ where: { runId } });
   if (!result) return null;
-  const value = fromStored<Json>(result.valueJson);
+  const value = opaqueFromStored(result.valueJson);
   return { output: typeof value === "string" ? value : result.valueJson };
 }

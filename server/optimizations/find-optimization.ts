@@ -1,10 +1,11 @@
-import type { Category } from "@/server/core/categories/category";
+import { z } from "zod";
+import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
-import type { LoopStep } from "@/server/core/optimizations/optimization-history";
-import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
-import type { OptimizationStatus, Remedy } from "@/server/core/optimizations/optimization-view";
+import { loopStepSchema } from "@/server/core/optimizations/optimization-history";
+import { type OptimizationStatus, remedySchema } from "@/server/core/optimizations/optimization-view";
 import type { Rows, Tx } from "@/server/platform/database";
+import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
+import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
 
 export interface OptimizationRow extends Omit<Rows.Optimization, "status"> {
   status: OptimizationStatus;
@@ -12,25 +13,28 @@ export interface OptimizationRow extends Omit<Rows.Optimization, "status"> {
 
 export type RoundRow = Omit<Rows.Round, "diffJson">;
 
-export interface StoredOptions extends OptimizationOptions {
-  recoverable: Category[];
-}
+export const storedOptionsSchema = storedObject({
+  ...optimizationOptionsSchema.shape,
+  recoverable: z.array(z.enum(CATEGORIES)),
+});
+export type StoredOptions = z.infer<typeof storedOptionsSchema>;
 
 /** All that a driver needs to go on after a crash. */
-export interface Progress {
-  steps: LoopStep[];
+export const progressSchema = storedObject({
+  steps: z.array(loopStepSchema),
   /** The measurement that pins the best version so far. */
-  currentId: string;
+  currentId: z.string(),
   /** The latest measurement of that version on its own, or the one that won it its place. */
-  latestId: string;
+  latestId: z.string(),
   /** The measurements and runs that it has started, by what they are for. */
-  started: Record<string, string>;
+  started: storedTexts,
   /** How many of each measurement's trials `steps` holds. */
-  counted: Record<string, number>;
+  counted: z.record(z.string(), z.number()),
   /** Set once trials are spaced out for RATE_LIMIT. */
-  spacingMs: number | null;
-  remedies: Remedy[];
-}
+  spacingMs: z.number().nullable(),
+  remedies: z.array(remedySchema),
+});
+export type Progress = z.infer<typeof progressSchema>;
 
 export async function findOptimization(tx: Tx, id: string): Promise<OptimizationRow> {
   const row = await tx.optimization.findUnique({ where: { id } });
@@ -53,9 +57,9 @@ export async function findRunParents(tx: Tx, id: string): Promise<string[]> {
 }
 
 export function optionsOf({ optionsJson }: { optionsJson: string }): StoredOptions {
-  return fromStored<StoredOptions>(optionsJson);
+  return fromStored(storedOptionsSchema, optionsJson);
 }
 
 export function progressOf({ progressJson }: { progressJson: string }): Progress {
-  return fromStored<Progress>(progressJson);
+  return fromStored(progressSchema, progressJson);
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { mostTrials, type OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
 import type {
@@ -17,11 +16,12 @@ import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { toMeasurementSummary, type WorkflowKey } from "@/server/measurements/read-measurement";
 import type { Prisma, Tx } from "@/server/platform/database";
-import type { BranchDiff } from "@/server/platform/git";
+import { type BranchDiff, branchDiffSchema } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { workTopic } from "@/server/work/announce";
 import { readSpentUnder } from "@/server/spend/read-spend";
+import { fromStored } from "@/server/core/stored";
 import {
   findOptimization,
   findRounds,
@@ -146,7 +146,7 @@ export async function readRoundDiff(
 ): Promise<BranchDiff | null> {
   const row = await db.round.findFirst({ where: { optimizationId: id, number: round } });
   if (!row) throw new MusterError("not-found", `${id} has no round ${round}.`);
-  return row.diffJson === null ? null : fromStored<BranchDiff>(row.diffJson);
+  return row.diffJson === null ? null : fromStored(branchDiffSchema, row.diffJson);
 }
 
 /** The failures that kept fixes have repaired, newest first. */

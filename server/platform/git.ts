@@ -2,8 +2,10 @@ import { spawn } from "node:child_process";
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
+import { z } from "zod";
 import { isMusterError, MusterError, systemCode } from "@/server/core/errors";
 import { truncate } from "@/server/core/text/text";
+import { storedObject } from "@/server/core/stored";
 import { readEnvironment, type Variables } from "./environment";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -30,19 +32,23 @@ export interface GitOptions {
   signal?: AbortSignal;
 }
 
-export interface Checkout {
-  commit: string;
+export const checkoutSchema = storedObject({
+  commit: z.string(),
   /** Null when HEAD is detached. */
-  branch: string | null;
-  hasUncommittedChanges: boolean;
-}
+  branch: z.string().nullable(),
+  hasUncommittedChanges: z.boolean(),
+});
+export type Checkout = z.infer<typeof checkoutSchema>;
 
-export interface BranchDiff {
-  patch: string;
-  isTruncated: boolean;
+export const branchDiffSchema = storedObject({
+  patch: z.string(),
+  isTruncated: z.boolean(),
   /** A binary file has no line counts. */
-  files: { path: string; added: number | null; removed: number | null }[];
-}
+  files: z.array(
+    storedObject({ path: z.string(), added: z.number().nullable(), removed: z.number().nullable() }),
+  ),
+});
+export type BranchDiff = z.infer<typeof branchDiffSchema>;
 
 /** Runs git without prompts or hooks, and gives its output without the last line break. A failure throws. */
 export async function git(directory: string, args: string[], options: GitOptions = {}): Promise<string> {

@@ -8,19 +8,28 @@ import { normalizeFileText, truncate } from "@/server/core/text/text";
 import { describeIssues } from "@/server/core/validate";
 import { decodeText } from "@/server/platform/decode-text.mjs";
 import { unlessMissing } from "@/server/platform/paths";
+import { storedObject, storedTexts } from "@/server/core/stored";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_SERVERS = 100;
 
-/** As the file has it: `${VAR}` is expanded only when the server starts, so a plan never stores its value. */
-export type McpServerConfig = {
-  name: string;
+const anyServer = {
+  name: z.string(),
   /** True gives each agent a connection of its own. False says that sharing one is meant. */
-  perAgent?: boolean;
-} & (
-  | { command: string; args: string[]; env: Record<string, string> }
-  | { url: string; headers: Record<string, string>; transport?: "sse" }
-);
+  perAgent: z.boolean().optional(),
+};
+
+/** As the file has it: `${VAR}` is expanded only when the server starts, so a plan never stores its value. */
+export const mcpServerConfigSchema = z.union([
+  storedObject({ ...anyServer, command: z.string(), args: z.array(z.string()), env: storedTexts }),
+  storedObject({
+    ...anyServer,
+    url: z.string(),
+    headers: storedTexts,
+    transport: z.literal("sse").optional(),
+  }),
+]);
+export type McpServerConfig = z.infer<typeof mcpServerConfigSchema>;
 
 export interface McpServers {
   servers: McpServerConfig[];

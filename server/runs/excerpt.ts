@@ -1,5 +1,6 @@
-import { fromStored, type Json } from "@/server/core/json";
+import type { Json } from "@/server/core/json";
 import { truncate } from "@/server/core/text/text";
+import { fromStored, opaqueFromStored, storedText } from "@/server/core/stored";
 
 /** More than anyone reads on a page, and little enough for a browser to lay out at once. */
 export const EXCERPT_CHARACTERS = 200_000;
@@ -12,8 +13,8 @@ export interface Excerpt {
 }
 
 export function excerptOfJson(json: string, limit = EXCERPT_CHARACTERS): Excerpt {
-  if (json.length <= limit) return { value: fromStored<Json>(json), fullLength: null };
-  return excerptOfText(json.startsWith('"') ? fromStored<string>(json) : json, limit);
+  if (json.length <= limit) return { value: opaqueFromStored(json), fullLength: null };
+  return excerptOfText(json.startsWith('"') ? fromStored(storedText, json) : json, limit);
 }
 
 export function excerptOfText(text: string, limit = EXCERPT_CHARACTERS): Excerpt {

@@ -1,5 +1,4 @@
 import { isMusterError } from "@/server/core/errors";
-import { fromStored, type Json } from "@/server/core/json";
 import type { Script, ScriptInput, WorkflowRef } from "@/server/core/runs/script-protocol";
 import { taskScript } from "./pinned-task";
 import type { Rows, Tx } from "@/server/platform/database";
@@ -7,6 +6,7 @@ import type { Platform } from "@/server/platform/platform";
 import { personalDirectory } from "@/server/projects/project-directory";
 import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
 import { findWorkflow } from "@/server/definitions/workflows/saved-workflows";
+import { opaqueFromStored } from "@/server/core/stored";
 import { settingsOf } from "./run-settings";
 
 export type PinnedChild = Omit<Rows.RunChild, "runId">;
@@ -26,7 +26,7 @@ export async function readPinnedScript(tx: Tx, runId: string): Promise<PinnedScr
   const script = task
     ? taskScript()
     : readStoredScript({ sourceJson: run.version.sourceJson, path: scriptPath });
-  const args = run.argsJson === null ? undefined : fromStored<Json>(run.argsJson);
+  const args = run.argsJson === null ? undefined : opaqueFromStored(run.argsJson);
   return { input: { script, args, tokenBudget }, children: run.children };
 }
 

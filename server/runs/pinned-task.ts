@@ -1,35 +1,46 @@
+import { z } from "zod";
 import type { Script } from "@/server/core/runs/script-protocol";
 import { readScript } from "@/server/definitions/scripts/read-script";
-import type { FilledShell } from "@/server/definitions/workflow-md/fill-subject";
-import type { HttpRequest } from "@/server/definitions/workflow-md/markdown-workflow";
-import type { TrialValues } from "@/server/definitions/workflow-md/placeholders";
+import { httpRequestSchema } from "@/server/definitions/workflow-md/markdown-workflow";
+import { trialValuesSchema } from "@/server/definitions/workflow-md/placeholders";
+import { storedObject, storedTexts } from "@/server/core/stored";
 
-export interface ShellTask extends FilledShell {
+export const shellTaskSchema = storedObject({
+  kind: z.literal("shell"),
+  command: z.string(),
+  env: storedTexts,
   /** Besides 0, the exit codes that do not mean that the task failed. */
-  acceptedStatuses: number[];
+  acceptedStatuses: z.array(z.number()),
   /** The run whose output the command can read from the file that MUSTER_OUTPUT names. */
-  inputRunId: string | null;
+  inputRunId: z.string().nullable(),
   /** What the Setup Command starts in the background goes on for the trials. */
-  isSetup?: boolean;
+  isSetup: z.boolean().optional(),
   /** It is a trial's task, which a cap holds back. A verifier checks what has been paid for, so it goes ahead. */
-  isTrial?: boolean;
-}
+  isTrial: z.boolean().optional(),
+});
+export type ShellTask = z.infer<typeof shellTaskSchema>;
 
-export interface HttpTask {
-  kind: "http";
+export const httpTaskSchema = storedObject({
+  kind: z.literal("http"),
   /** Filled only when it is sent, so that no secret of the environment is stored. */
-  request: HttpRequest;
-  values: TrialValues;
+  request: httpRequestSchema,
+  values: trialValuesSchema,
   /** The statuses from 400 up that do not mean that the task failed. */
-  acceptedStatuses: number[];
-  pollIntervalMs: number;
-}
+  acceptedStatuses: z.array(z.number()),
+  pollIntervalMs: z.number(),
+});
+export type HttpTask = z.infer<typeof httpTaskSchema>;
 
 /**
  * One step of a workflow.md, carried out as a run's only call. A command or a request gets the user's environment
  * and no sandbox, so a task comes from a run's settings alone: no script and no proposal can name one.
  */
-export type PinnedTask = ShellTask | HttpTask | { kind: "agent"; systemPrompt: string | null };
+export const pinnedTaskSchema = z.discriminatedUnion("kind", [
+  shellTaskSchema,
+  httpTaskSchema,
+  storedObject({ kind: z.literal("agent"), systemPrompt: z.string().nullable() }),
+]);
+export type PinnedTask = z.infer<typeof pinnedTaskSchema>;
 
 const SOURCE = `export const meta = { name: "task", description: "One step of a measurement" };
 const answer = await agent(args.prompt, args.options);

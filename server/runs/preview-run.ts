@@ -95,7 +95,7 @@ async function projectWarnings(
   { project, settings }: PreviewSubject,
   phases: PlannedPhase[],
 ): Promise<string[]> {
-  const { runtime, mcpServers, mcpWarnings = [], checkout, worktree } = settings;
+  const { runtime, mcpServers, mcpWarnings, checkout, worktree } = settings;
   const agents = phases.reduce((sum, phase) => sum + phase.agents, 0);
   const areIsolated = phases.some((phase) => phase.isIsolated);
   // An outside program reads instruction files by its own rules.

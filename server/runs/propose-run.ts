@@ -92,7 +92,7 @@ export async function draftRun(ctx: Context, proposal: Proposal): Promise<RunDra
     "script" in proposal.workflow && (await differsFromFile(ctx, project, { path, hash: script.hash }));
   const settings = await defaultSettings(ctx, project, { directory, path, dryRun, options });
   const defaults = {
-    settingsJson: JSON.stringify({ ...settings, ...(wasUnsaved && { wasUnsaved }) }),
+    settingsJson: JSON.stringify({ ...settings, wasUnsaved }),
     maxAgents: dryRun ? MAX_AGENTS : RUN_DEFAULTS.maxAgents,
     maxCostUsd: project.settings.maxCostUsd,
   };
@@ -144,7 +144,7 @@ async function defaultSettings(
   ctx: Context,
   { settings, host }: Project,
   run: { directory: string; path: string | null; dryRun: boolean; options: RunOptions },
-): Promise<RunSettings> {
+): Promise<Omit<RunSettings, "wasUnsaved">> {
   const { maxAgents, ...limits } = RUN_DEFAULTS;
   const [models, checkout] = await Promise.all([loadModelCatalog(ctx), describeCheckout(run.directory)]);
   // A server can do whatever its command can, so below shell access only those that the project names are given.
@@ -165,6 +165,6 @@ async function defaultSettings(
     grants: settings.grants,
     worktree: settings.worktree,
     mcpServers: servers,
-    ...(warnings.length > 0 && { mcpWarnings: warnings }),
+    mcpWarnings: warnings,
   };
 }

@@ -1,8 +1,8 @@
-import type { Message } from "@/server/core/agents/conversation";
+import { type Message, messageSchema } from "@/server/core/agents/conversation";
 import { MusterError } from "@/server/core/errors";
-import { fromStored, type JsonSchema } from "@/server/core/json";
+import type { JsonSchema } from "@/server/core/json";
 import type { CallSummary } from "@/server/core/runs/run-view";
-import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import { agentRequestSchema } from "@/server/core/runs/script-protocol";
 import { truncate } from "@/server/core/text/text";
 import type { Rows } from "@/server/platform/database";
 import { type BranchDiff, branchDiff } from "@/server/platform/git";
@@ -10,6 +10,7 @@ import type { Context } from "@/server/platform/platform";
 import { findBranch } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { fromStored } from "@/server/core/stored";
 import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "./excerpt";
 import { findRun } from "./find-run";
 import { readKeptDiff } from "./kept-diff";
@@ -40,7 +41,7 @@ export async function readAgent(
       orderBy: { position: "asc" },
     }),
   ]);
-  const request = fromStored<AgentRequest>(call.requestJson);
+  const request = fromStored(agentRequestSchema, call.requestJson);
   return {
     call: toCallSummary(call),
     runId: run.id,
@@ -48,7 +49,7 @@ export async function readAgent(
     prompt: excerptOfText(request.prompt),
     schema: request.schema ?? null,
     answer: call.answerJson === null ? null : excerptOfJson(call.answerJson),
-    messages: messages.map(({ bodyJson }) => shownMessage(fromStored<Message>(bodyJson))),
+    messages: messages.map(({ bodyJson }) => shownMessage(fromStored(messageSchema, bodyJson))),
   };
 }
 

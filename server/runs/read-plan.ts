@@ -1,7 +1,6 @@
 import { createPatch } from "diff";
 import { describeProblem } from "@/server/core/text/describe-problem";
 import type { Json } from "@/server/core/json";
-import { fromStored } from "@/server/core/json";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import type { Script } from "@/server/core/runs/script-protocol";
 import { count } from "@/server/core/text/text";
@@ -12,6 +11,7 @@ import { describeMcpServer } from "@/server/projects/mcp-config";
 import { findProject } from "@/server/projects/project";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
 import { dailyCapWarnings } from "@/server/spend/daily-cap";
+import { fromStored, storedText } from "@/server/core/stored";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
@@ -163,7 +163,7 @@ async function diffFromLastApproved({ db }: Context, run: RunRow, script: Script
     orderBy: { createdAt: "desc" },
     select: { version: { select: { sourceJson: true } } },
   });
-  return approved && diffTexts(workflow, fromStored<string>(approved.version.sourceJson), script.source);
+  return approved && diffTexts(workflow, fromStored(storedText, approved.version.sourceJson), script.source);
 }
 
 /** A unified diff, which is empty when the texts are the same. */

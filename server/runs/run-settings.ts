@@ -1,47 +1,55 @@
-import type { Access } from "@/server/core/agents/access";
-import { fromStored } from "@/server/core/json";
-import type { Grants, RuntimeName, WorktreeSetup } from "@/server/core/project-settings";
+import { z } from "zod";
+import { ACCESS_LEVELS } from "@/server/core/agents/access";
+import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import type { RunOptions } from "@/server/core/runs/run-options";
-import type { PinnedTask } from "./pinned-task";
-import type { McpServerConfig } from "@/server/projects/mcp-config";
+import { pinnedTaskSchema } from "./pinned-task";
+import { mcpServerConfigSchema } from "@/server/projects/mcp-config";
+import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
+import { checkoutSchema } from "@/server/platform/git";
 
 /** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */
-export interface RunSettings {
-  model: string | null;
+export const runSettingsSchema = storedObject({
+  model: z.string().nullable(),
   /** Nobody chose `model`: it is Muster's default, which an outside runtime may replace with its own. */
-  isModelDefault?: boolean;
-  phaseModels: Record<string, string>;
-  runtime: RuntimeName;
-  access: Access;
-  concurrency: number;
-  idleTimeoutMs: number;
-  deadlineMs: number;
-  maxTurns: number;
-  tokenBudget: number | null;
+  isModelDefault: z.boolean().optional(),
+  phaseModels: storedTexts,
+  runtime: z.enum(RUNTIME_NAMES),
+  access: z.enum(ACCESS_LEVELS),
+  concurrency: z.number(),
+  idleTimeoutMs: z.number(),
+  deadlineMs: z.number(),
+  maxTurns: z.number(),
+  tokenBudget: z.number().nullable(),
   /** Where the script was read from, which also decides its style. */
-  scriptPath: string | null;
+  scriptPath: z.string().nullable(),
   /** That file held other text when the run was proposed, as it does for a run from the editor. */
-  wasUnsaved?: boolean;
+  wasUnsaved: z.boolean().default(false),
   /** The host that has its files, or null when any worker can get them. */
-  host: string | null;
+  host: z.string().nullable(),
   /** Where agents work, when that is not the project's own folder. */
-  directory: string | null;
-  checkout: { commit: string; branch: string | null; hasUncommittedChanges: boolean } | null;
-  grants: Grants;
-  worktree: WorktreeSetup;
-  mcpServers: McpServerConfig[];
+  directory: z.string().nullable(),
+  checkout: checkoutSchema.nullable(),
+  grants: storedObject({
+    variables: z.array(z.string()),
+    writablePaths: z.array(z.string()),
+    network: z.boolean(),
+    privateAddresses: z.boolean(),
+  }),
+  worktree: storedObject({ command: z.string(), copy: z.array(z.string()) }),
+  mcpServers: z.array(mcpServerConfigSchema),
   /** What could not be used of .mcp.json. */
-  mcpWarnings?: string[];
+  mcpWarnings: z.array(z.string()).default([]),
   /** Nobody watches it, as with scheduled work, so permission requests are denied at once. */
-  isUnattended?: boolean;
+  isUnattended: z.boolean().optional(),
   /** Set when the run is one step of a workflow.md, and no script of the user's. */
-  task?: PinnedTask;
+  task: pinnedTaskSchema.optional(),
   /** A cost cap on the sum of all runs that have one of these parents. */
-  sharedCap?: { parentIds: string[]; maxCostUsd: number };
-}
+  sharedCap: storedObject({ parentIds: z.array(z.string()), maxCostUsd: z.number() }).optional(),
+});
+export type RunSettings = z.infer<typeof runSettingsSchema>;
 
 export function settingsOf(run: { settingsJson: string }): RunSettings {
-  return fromStored<RunSettings>(run.settingsJson);
+  return fromStored(runSettingsSchema, run.settingsJson);
 }
 
 interface Choices {

@@ -1,7 +1,6 @@
 import type { FailureCause } from "@/server/core/agents/agent-outcome";
 import { packCall, type PackedCall } from "@/server/core/runs/call-packing";
 import type { Category } from "@/server/core/categories/category";
-import { fromStored } from "@/server/core/json";
 import { type CallStatus, isLive } from "@/server/core/runs/run-status";
 import type { CallSummary, LogEntry, RunChanges } from "@/server/core/runs/run-view";
 import type { LogLevel } from "@/server/core/runs/script-protocol";
@@ -9,6 +8,7 @@ import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
+import { fromStored, storedText } from "@/server/core/stored";
 import { findRun, type RunRow } from "./find-run";
 import { callsOfAttempt, summarizeRun } from "./read-run";
 
@@ -142,6 +142,6 @@ export function toCallSummary(call: Omit<Rows.AgentCall, keyof typeof CALL_BODY>
 }
 
 function toLogEntry({ position, attempt, level, textJson, createdAt }: Rows.LogLine): LogEntry {
-  const text = fromStored<string>(textJson);
+  const text = fromStored(storedText, textJson);
   return { position, attempt, level: level as LogLevel, text, at: createdAt.toISOString() };
 }

@@ -1,19 +1,23 @@
+import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import type { Json } from "@/server/core/json";
-import type { TrialOptions } from "@/server/core/measurements/measurement-options";
-import type { RunOptions } from "@/server/core/runs/run-options";
-import type { MeasuredSource } from "@/server/definitions/workflows/workflow-files";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
+import { measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import type { Rows, Tx } from "@/server/platform/database";
+import { opaque, storedObject } from "@/server/core/stored";
+import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
 
-export interface ScheduleSettings extends TrialOptions {
-  options: RunOptions;
-  watchesFile: boolean;
-}
+export const scheduleSettingsSchema = storedObject({
+  ...trialOptionsSchema.shape,
+  options: storedObject(runOptionsSchema.shape),
+  watchesFile: z.boolean(),
+});
+export type ScheduleSettings = z.infer<typeof scheduleSettingsSchema>;
 
-export interface ScheduleInput {
-  workflow: MeasuredSource;
-  args?: Json;
-}
+export const scheduleInputSchema = storedObject({
+  workflow: measuredSourceSchema,
+  args: opaque.optional(),
+});
+export type ScheduleInput = z.infer<typeof scheduleInputSchema>;
 
 export async function findSchedule(tx: Tx, id: string): Promise<Rows.Schedule> {
   const schedule = await tx.schedule.findUnique({ where: { id } });

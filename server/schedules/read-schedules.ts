@@ -1,10 +1,9 @@
 import { describeCron, nextFirings } from "@/server/core/schedules/cron";
-import { fromStored } from "@/server/core/json";
-import type {
-  DriftView,
-  OccurrenceOutcome,
-  OccurrenceView,
-  ScheduleView,
+import {
+  driftViewSchema,
+  type OccurrenceOutcome,
+  type OccurrenceView,
+  type ScheduleView,
 } from "@/server/core/schedules/schedule-view";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
 import { summarizeMeasurements, toMeasurementSummary } from "@/server/measurements/read-measurement";
@@ -12,9 +11,10 @@ import { databaseNow, type Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { findProject } from "@/server/projects/project";
-import { findSchedule, type ScheduleSettings } from "./find-schedule";
+import { findSchedule, scheduleSettingsSchema } from "./find-schedule";
 import { readDrift } from "@/server/measurements/drift/judge-drift";
 import { SCHEDULE_BODY, schedulePath, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
+import { fromStored } from "@/server/core/stored";
 import { DECLINED, findAsking } from "./occurrence";
 
 /** Workers tick once a minute, so a firing that waits this long has none. */
@@ -78,7 +78,7 @@ async function readSetting(ctx: Context, slug: string): Promise<Setting> {
 async function toScheduleView(ctx: Context, row: ScheduleRow, setting: Setting): Promise<ScheduleView> {
   const { id, projectId, workflow, cron, timezone, nextAt, followsLatest } = row;
   const { baseUrl, now } = setting;
-  const { runs, options, watchesFile } = fromStored<ScheduleSettings>(row.settingsJson);
+  const { runs, options, watchesFile } = fromStored(scheduleSettingsSchema, row.settingsJson);
   const [[lastOccurrence = null], asking, drift, ended] = await Promise.all([
     listOccurrences(ctx, { id, limit: 1 }),
     findAsking(ctx.db, row),
@@ -134,7 +134,7 @@ export async function listAlertedProjects({ db, env }: Context): Promise<string[
   });
   return rows.flatMap(({ projectId, nextAt, driftJson, problem, askingId }) =>
     [
-      driftJson !== null && fromStored<DriftView>(driftJson).alert !== null,
+      driftJson !== null && fromStored(driftViewSchema, driftJson).alert !== null,
       isOverdue(nextAt, now),
       problem !== null || declined.some(({ id }) => id === askingId),
     ].flatMap((isAlert) => (isAlert ? projectId : [])),

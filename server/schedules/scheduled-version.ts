@@ -1,5 +1,4 @@
 import { errorMessage, isMusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import { contentHash } from "@/server/core/runs/replay-key";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { draftMeasurement } from "@/server/measurements/propose-measurement";
@@ -9,7 +8,8 @@ import { checkCanMeasure } from "@/server/measurements/check-can-measure";
 import type { Rows } from "@/server/platform/database";
 import { asSystem, type Context, type Platform } from "@/server/platform/platform";
 import { latestDirectory } from "@/server/projects/project-directory";
-import type { ScheduleInput, ScheduleSettings } from "./find-schedule";
+import { fromStored } from "@/server/core/stored";
+import { scheduleInputSchema, scheduleSettingsSchema } from "./find-schedule";
 
 /** The workflow as it is now, or why it cannot be measured. */
 export type ScheduledVersion = { draft: MeasurementDraft; hash: string } | { problem: string };
@@ -27,8 +27,8 @@ export async function readVersion(platform: Platform, schedule: Rows.Schedule): 
   try {
     const draft = await draftMeasurement(ctx, {
       projectId: schedule.projectId,
-      ...fromStored<ScheduleSettings>(schedule.settingsJson),
-      ...fromStored<ScheduleInput>(schedule.inputJson),
+      ...fromStored(scheduleSettingsSchema, schedule.settingsJson),
+      ...fromStored(scheduleInputSchema, schedule.inputJson),
     });
     await checkCanMeasure(ctx, draft);
     const settings = { ...draft.settings, run: { ...draft.settings.run, isUnattended: true } };

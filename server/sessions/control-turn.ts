@@ -1,8 +1,8 @@
 import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import { evictLapsedHolder } from "@/server/jobs/lease";
 import type { Context } from "@/server/platform/platform";
+import { fromStored, storedText } from "@/server/core/stored";
 import { announceSession } from "./manage-session";
 import { addEntry, findSession, reviseSession, wakeSession } from "./session-store";
 import { authorsOf, nextAuthors } from "./turn-authors";
@@ -20,7 +20,7 @@ export async function stopTurn(ctx: Context, { id }: { id: string }): Promise<vo
       return;
     }
     if (session.draftJson !== null) {
-      const text = fromStored<string>(session.draftJson);
+      const text = fromStored(storedText, session.draftJson);
       await addEntry(tx, id, {
         type: "agent",
         message: { role: "assistant", text, toolCalls: [], incomplete: true },

@@ -1,7 +1,8 @@
 import type { ToolCall } from "@/server/core/agents/conversation";
-import { fromStored, isRecord } from "@/server/core/json";
-import type { EntryBody } from "@/server/core/sessions/session-view";
+import { isRecord } from "@/server/core/json";
+import { type EntryBody, entryBodySchema } from "@/server/core/sessions/session-view";
 import type { Prisma, Rows, Tx } from "@/server/platform/database";
+import { fromStored } from "@/server/core/stored";
 import { reportIdPrefix } from "./deliver-report";
 
 /**
@@ -16,7 +17,7 @@ export async function eraseReports(tx: Tx, runId: string, sessions: Prisma.Sessi
     where: { session: sessions, bodyJson: { contains: runId } },
   });
   for (const entry of mentions) {
-    const body = fromStored<EntryBody>(entry.bodyJson);
+    const body = fromStored(entryBodySchema, entry.bodyJson);
     if (body.type === "report" && body.subjectId === runId) await rewrite(tx, entry, { ...body, text: note });
     if (body.type !== "agent" || body.message.role !== "assistant") continue;
     for (const call of body.message.toolCalls)
@@ -40,7 +41,7 @@ async function replaceAnswer(
     orderBy: { position: "asc" },
   });
   for (const entry of later) {
-    const body = fromStored<EntryBody>(entry.bodyJson);
+    const body = fromStored(entryBodySchema, entry.bodyJson);
     if (body.type === "agent" && body.message.role === "tool" && body.message.callId === call.id)
       return rewrite(tx, entry, { ...body, message: { ...body.message, output } });
   }

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { requireRole } from "@/server/core/team/actor";
-import { fromStored } from "@/server/core/json";
 import type { OutsideSession } from "@/server/core/sessions/outside-session";
 import { DAY_MS } from "@/server/core/time";
 import { validate } from "@/server/core/validate";
 import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
+import { fromStored, storedText } from "@/server/core/stored";
 import { markAsData } from "./mark-as-data";
 import { MAX_UNATTENDED_TURNS } from "./turns";
 
@@ -57,7 +57,7 @@ export async function readDueReport(ctx: Context, input: z.input<typeof idSchema
   const where = { ...validate(idSchema, input), personId: ctx.actor.id };
   const report = await ctx.db.outsideReport.findFirst({ where });
   if (!report?.textJson) return null;
-  return `${markAsData(fromStored<string>(report.textJson))}\nIts links are paths on ${await publicUrl(ctx)}`;
+  return `${markAsData(fromStored(storedText, report.textJson))}\nIts links are paths on ${await publicUrl(ctx)}`;
 }
 
 export async function confirmReport({ db, actor }: Context, input: z.input<typeof idSchema>): Promise<void> {

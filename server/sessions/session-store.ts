@@ -1,10 +1,10 @@
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
-import type { Entry, EntryBody } from "@/server/core/sessions/session-view";
+import { type Entry, type EntryBody, entryBodySchema } from "@/server/core/sessions/session-view";
 import { markJobReady } from "@/server/jobs/wake-job";
 import type { Prisma, Rows, Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import { findProject } from "@/server/projects/project";
+import { fromStored } from "@/server/core/stored";
 
 // Locks are taken in one order, so that PostgreSQL cannot deadlock: a run, the session's job, the session.
 
@@ -57,7 +57,7 @@ export async function addEntry(
 export async function readEntries(tx: Tx, where: Prisma.SessionEntryWhereInput): Promise<Entry[]> {
   const rows = await tx.sessionEntry.findMany({ where, orderBy: { position: "asc" } });
   return rows.map(({ id, bodyJson, createdAt }) => ({
-    ...fromStored<EntryBody>(bodyJson),
+    ...fromStored(entryBodySchema, bodyJson),
     id,
     at: createdAt.toISOString(),
   }));

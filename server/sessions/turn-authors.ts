@@ -1,13 +1,14 @@
-import { fromStored } from "@/server/core/json";
-import { type Actor, hasRole, type Role } from "@/server/core/team/actor";
+import { z } from "zod";
+import { type Actor, actorSchema, hasRole, type Role } from "@/server/core/team/actor";
 import type { Rows, Tx } from "@/server/platform/database";
 import { personActor } from "@/server/team/owner";
+import { fromStored } from "@/server/core/stored";
 
 type AuthorColumns = Pick<Rows.Session, "actorJson" | "coauthorsJson">;
 
 /** Everyone whose messages the open or last turn answers. Whoever wrote last comes first. */
 export function authorsOf({ actorJson, coauthorsJson }: AuthorColumns): [Actor, ...Actor[]] {
-  return [fromStored<Actor>(actorJson), ...fromStored<Actor[]>(coauthorsJson ?? "[]")];
+  return [fromStored(actorSchema, actorJson), ...fromStored(z.array(actorSchema), coauthorsJson ?? "[]")];
 }
 
 /** The authors of a new turn. A turn that ended without a reply leaves its messages, and so its authors, to this one. */

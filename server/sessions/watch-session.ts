@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Access } from "@/server/core/agents/access";
-import { fromStored } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
 import type { Entry, SessionChanges, SessionStatus, SessionView } from "@/server/core/sessions/session-view";
 import { truncate } from "@/server/core/text/text";
@@ -8,6 +7,7 @@ import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
+import { fromStored, storedText } from "@/server/core/stored";
 import { findSession, readEntries, sessionTopic } from "./session-store";
 
 /** A worker in another process sends no signal, so this is how smoothly its text streams. */
@@ -75,7 +75,7 @@ function toSessionView(session: Rows.Session): SessionView {
     runtime: session.runtime as RuntimeName,
     access: session.access as Access,
     status: session.status as SessionStatus,
-    draft: session.draftJson === null ? "" : fromStored<string>(session.draftJson),
+    draft: session.draftJson === null ? "" : fromStored(storedText, session.draftJson),
     waitingUntil: session.waitingUntil?.toISOString() ?? null,
     usage: toUsage(session),
   };

@@ -1,8 +1,7 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
-import { fromStored } from "@/server/core/json";
 import { judgeReturn } from "@/server/core/runs/run-status";
 import type { CallSummary } from "@/server/core/runs/run-view";
-import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import { agentRequestSchema } from "@/server/core/runs/script-protocol";
 import { DETAILS_PER_PAGE, type SharedDetail, type SharedRun } from "@/server/core/share-view";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
@@ -12,6 +11,7 @@ import { readPinnedScript } from "@/server/runs/pinned-script";
 import { callsOfAttempt, readResultJson, toRunSummary } from "@/server/runs/read-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { CALL_BODY, toCallSummary } from "@/server/runs/watch-run";
+import { fromStored } from "@/server/core/stored";
 import { loadMasker } from "./load-masker";
 import type { Masker } from "./mask";
 import { DETAIL_CHARACTERS, type Reading, textsOf } from "./reading";
@@ -100,7 +100,7 @@ async function readExchanges(
       select: CALL_BODY,
     });
     const texts = textsOf(mask, {
-      Prompt: excerptOfText(fromStored<AgentRequest>(requestJson).prompt, DETAIL_CHARACTERS),
+      Prompt: excerptOfText(fromStored(agentRequestSchema, requestJson).prompt, DETAIL_CHARACTERS),
       Answer: answerJson === null ? null : excerptOfJson(answerJson, DETAIL_CHARACTERS),
       Error: error,
     });

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import {
@@ -9,7 +8,6 @@ import {
   MAX_WEBHOOK_NAME_LENGTH,
   MAX_WEBHOOK_URL_LENGTH,
   WEBHOOK_TOPICS,
-  type WebhookTopic,
   type WebhookView,
 } from "@/server/core/webhook-view";
 import type { Rows, Tx } from "@/server/platform/database";
@@ -18,8 +16,9 @@ import type { Context } from "@/server/platform/platform";
 import { installationSecret, seal } from "@/server/platform/secrets";
 import { findProject } from "@/server/projects/project";
 import { recordAudit } from "@/server/team/audit";
+import { fromStored } from "@/server/core/stored";
 import { newSigningSecret } from "./message";
-import type { WebhookEvent } from "./queue-event";
+import { topicsSchema, type WebhookEvent, webhookEventSchema } from "./queue-event";
 import { afterTry } from "./retries";
 import { sendDelivery } from "./send-delivery";
 
@@ -161,7 +160,7 @@ async function toWebhookView(tx: Tx, webhook: Rows.Webhook): Promise<WebhookView
   });
   return {
     ...{ id, name, origin, projectId },
-    topics: fromStored<WebhookTopic[]>(webhook.topicsJson),
+    topics: fromStored(topicsSchema, webhook.topicsJson),
     createdAt: webhook.createdAt.toISOString(),
     deliveries: deliveries.map(toDeliveryView),
   };
@@ -169,7 +168,7 @@ async function toWebhookView(tx: Tx, webhook: Rows.Webhook): Promise<WebhookView
 
 function toDeliveryView(delivery: Rows.WebhookDelivery): DeliveryView {
   const { id, tries, answer } = delivery;
-  const { type, headline } = fromStored<WebhookEvent>(delivery.eventJson);
+  const { type, headline } = fromStored(webhookEventSchema, delivery.eventJson);
   return {
     ...{ id, type, headline, tries, answer },
     status: delivery.status as DeliveryView["status"],

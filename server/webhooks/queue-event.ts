@@ -1,21 +1,26 @@
-import { fromStored, type Json } from "@/server/core/json";
-import type { WebhookTopic } from "@/server/core/webhook-view";
+import { z } from "zod";
+import { WEBHOOK_TOPICS, type WebhookTopic } from "@/server/core/webhook-view";
 import { type JobRef, markJobReady } from "@/server/jobs/wake-job";
 import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
+import { fromStored, opaque, storedObject } from "@/server/core/stored";
 
-export interface WebhookEvent {
-  type: `${string}.${string}`;
+export const eventProjectSchema = storedObject({ id: z.string(), slug: z.string(), name: z.string() });
+export type EventProject = z.infer<typeof eventProjectSchema>;
+
+export const webhookEventSchema = storedObject({
+  type: z.templateLiteral([z.string(), ".", z.string()]),
   /** This and `detail` are plain text, which may come from a user or a model. */
-  headline: string;
-  detail: string | null;
+  headline: z.string(),
+  detail: z.string().nullable(),
   /** The page that shows it. */
-  path: string;
-  project: EventProject | null;
-  data: Record<string, Json>;
-}
+  path: z.string(),
+  project: eventProjectSchema.nullable(),
+  data: z.record(z.string(), opaque),
+});
+export type WebhookEvent = z.infer<typeof webhookEventSchema>;
 
-export type EventProject = Record<"id" | "slug" | "name", string>;
+export const topicsSchema = z.array(z.enum(WEBHOOK_TOPICS));
 
 export function deliveryJob(id: string): JobRef {
   return { id, kind: "delivery", host: null };
@@ -34,7 +39,7 @@ export async function queueEvent(
     where: { OR: [{ projectId: null }, { projectId }] },
     select: { id: true, topicsJson: true },
   });
-  const listeners = webhooks.filter(({ topicsJson }) => fromStored<string[]>(topicsJson).includes(topic));
+  const listeners = webhooks.filter(({ topicsJson }) => fromStored(topicsSchema, topicsJson).includes(topic));
   if (listeners.length === 0) return;
   const select = { id: true, slug: true, name: true };
   const project = await tx.project.findUnique({ where: { id: projectId }, select });

@@ -1,12 +1,12 @@
 import { errorMessage, systemCode } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { proxiedFetch } from "@/server/platform/proxies";
 import { publicUrl } from "@/server/platform/public-url";
 import { installationSecret, unseal } from "@/server/platform/secrets";
+import { fromStored } from "@/server/core/stored";
 import { messageBody, signatureHeaders } from "./message";
-import type { WebhookEvent } from "./queue-event";
+import { webhookEventSchema } from "./queue-event";
 
 const ANSWER_LIMIT_MS = 10_000;
 const UNREADABLE =
@@ -28,7 +28,7 @@ export async function sendDelivery(
   const key = await installationSecret(platform.env);
   const [url, secret] = [unseal(key, webhook.sealedUrl), unseal(key, webhook.sealedSecret)];
   if (url === null || secret === null) return { isAccepted: false, text: UNREADABLE };
-  const body = messageBody(fromStored<WebhookEvent>(eventJson), createdAt, await publicUrl(platform));
+  const body = messageBody(fromStored(webhookEventSchema, eventJson), createdAt, await publicUrl(platform));
   const headers = { "content-type": "application/json", "user-agent": "Muster" };
   const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
   try {

@@ -1,49 +1,54 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { fromStored } from "@/server/core/json";
+import { z } from "zod";
 import type { Environment } from "@/server/platform/environment";
 import { readFolder, unlessMissing } from "@/server/platform/paths";
-
-/** What a later process needs to reuse or close a worktree. It lies beside the checkout, out of the agent's reach. */
-export interface WorktreeRecord {
-  name: string;
-  /** The root of the user's checkout. */
-  repository: string;
-  branch: string;
-  startCommit: string;
-  /** Whether `startCommit` is the tip of `branch`, with the work of an earlier worktree. */
-  isContinued: boolean;
-  branchesBefore: string[];
-  /** Missing until the set-up has finished. Until then no agent has worked there. */
-  prepared?: Prepared;
-  /** Set once the work is committed. From then on the files are only waiting to be removed. */
-  saved?: SavedWork;
-}
-
-export interface Prepared {
-  /** The worktree's own folder inside the repository's .git. */
-  gitFolder: string;
-  copied: string[];
-  /** Each path that the set-up changed, with the mode and object that it left there. */
-  byProducts: [path: string, entry: string][];
-  submodules?: Submodules;
-}
+import { fromStored, storedObject } from "@/server/core/stored";
 
 /** As paths from the worktree's root. */
-export interface Submodules {
+const submodulesSchema = storedObject({
   /** Checked out from the user's own. */
-  filled: string[];
-  empty: string[];
-}
+  filled: z.array(z.string()),
+  empty: z.array(z.string()),
+});
+export type Submodules = z.infer<typeof submodulesSchema>;
 
-export interface SavedWork {
-  commit: string;
+export const preparedSchema = storedObject({
+  /** The worktree's own folder inside the repository's .git. */
+  gitFolder: z.string(),
+  copied: z.array(z.string()),
+  /** Each path that the set-up changed, with the mode and object that it left there. */
+  byProducts: z.array(z.tuple([z.string(), z.string()])),
+  submodules: submodulesSchema.optional(),
+});
+export type Prepared = z.infer<typeof preparedSchema>;
+
+export const savedWorkSchema = storedObject({
+  commit: z.string(),
   /** Branches that the agent made, and whose work is in `commit`. */
-  spareBranches: string[];
+  spareBranches: z.array(z.string()),
   /** Where work is that `commit` does not hold. */
-  warnings?: string[];
-}
+  warnings: z.array(z.string()).optional(),
+});
+export type SavedWork = z.infer<typeof savedWorkSchema>;
+
+/** What a later process needs to reuse or close a worktree. It lies beside the checkout, out of the agent's reach. */
+export const worktreeRecordSchema = storedObject({
+  name: z.string(),
+  /** The root of the user's checkout. */
+  repository: z.string(),
+  branch: z.string(),
+  startCommit: z.string(),
+  /** Whether `startCommit` is the tip of `branch`, with the work of an earlier worktree. */
+  isContinued: z.boolean(),
+  branchesBefore: z.array(z.string()),
+  /** Missing until the set-up has finished. Until then no agent has worked there. */
+  prepared: preparedSchema.optional(),
+  /** Set once the work is committed. From then on the files are only waiting to be removed. */
+  saved: savedWorkSchema.optional(),
+});
+export type WorktreeRecord = z.infer<typeof worktreeRecordSchema>;
 
 export function jobFolder(env: Environment, jobId: string): string {
   return path.join(env.home, "worktrees", encodeURIComponent(jobId).replaceAll(".", "%2E"));
@@ -66,7 +71,7 @@ export function checkoutIn(folder: string): string {
 
 export async function readRecord(folder: string): Promise<WorktreeRecord | null> {
   const json = await unlessMissing(fs.readFile(path.join(folder, "record.json"), "utf8"));
-  return json === null ? null : fromStored<WorktreeRecord>(json);
+  return json === null ? null : fromStored(worktreeRecordSchema, json);
 }
 
 export async function writeRecord(folder: string, record: WorktreeRecord): Promise<void> {

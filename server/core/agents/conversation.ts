@@ -1,31 +1,46 @@
-import type { Json } from "@/server/core/json";
+import { z } from "zod";
+import { opaque, storedObject } from "@/server/core/stored";
 
-export interface ToolCall {
-  id: string;
-  name: string;
-  input: Json;
-}
+export const toolCallSchema = storedObject({
+  id: z.string(),
+  name: z.string(),
+  input: opaque.default(null),
+});
+export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** One entry of a stored conversation, in the same form for every runtime and for chat sessions. */
-export type Message =
-  | { role: "user"; text: string }
-  | {
-      role: "assistant";
-      text: string;
-      reasoning?: string;
-      toolCalls: ToolCall[];
-      /** Cut off, refused or stopped midway. Such text is kept for the reader, and is never an answer. */
-      incomplete?: true;
-      /** What a provider needs back on the next call, such as signed reasoning. Never shown. */
-      native?: Json;
-    }
-  | { role: "tool"; callId: string; name: string; output: string; isError: boolean }
+export const messageSchema = z.discriminatedUnion("role", [
+  storedObject({ role: z.literal("user"), text: z.string() }),
+  storedObject({
+    role: z.literal("assistant"),
+    text: z.string(),
+    reasoning: z.string().optional(),
+    toolCalls: z.array(toolCallSchema),
+    /** Cut off, refused or stopped midway. Such text is kept for the reader, and is never an answer. */
+    incomplete: z.literal(true).optional(),
+    /** What a provider needs back on the next call, such as signed reasoning. Never shown. */
+    native: opaque.optional(),
+  }),
+  storedObject({
+    role: z.literal("tool"),
+    callId: z.string(),
+    name: z.string(),
+    output: z.string(),
+    isError: z.boolean(),
+  }),
   /** A try at a schema answer that was refused, kept readable. Not sent to the model. */
-  | { role: "rejected"; answer: string; errors: string[]; try: number }
+  storedObject({
+    role: z.literal("rejected"),
+    answer: z.string(),
+    errors: z.array(z.string()),
+    try: z.number(),
+  }),
   /** Stands in, for the model, for everything before it. */
-  | { role: "summary"; text: string }
+  storedObject({ role: z.literal("summary"), text: z.string() }),
   /** A remark for the reader, such as a retry. Not sent to the model. */
-  | { role: "notice"; text: string };
+  storedObject({ role: z.literal("notice"), text: z.string() }),
+]);
+export type Message = z.infer<typeof messageSchema>;
 
 const LEAVES_FILES = /^(read_file|list_files|search_files|web_fetch|submit_answer|workflow_(?!save)\w+)$/;
 

@@ -1,3 +1,6 @@
+import { z } from "zod";
+import { storedObject } from "@/server/core/stored";
+
 export const CATEGORIES = [
   "AUTH",
   "RATE_LIMIT",
@@ -93,10 +96,11 @@ export function addCategories(parts: readonly { categories: CategoryCounts }[]):
 }
 
 /** A project's own rule: a regular expression that is tried before the built-in rules. */
-export interface CustomRule {
-  category: Category;
-  pattern: string;
-  flags: string;
+export const customRuleSchema = storedObject({
+  category: z.enum(CATEGORIES),
+  pattern: z.string(),
+  flags: z.string(),
   /** The author's own name for the failure, when it is not one of the eight. */
-  detail: string | null;
-}
+  detail: z.string().nullable(),
+});
+export type CustomRule = z.infer<typeof customRuleSchema>;

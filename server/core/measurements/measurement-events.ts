@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { storedObject } from "@/server/core/stored";
 
 const amount = z.number().min(0).max(1e12).optional().catch(undefined);
 const text = z.string().optional().catch(undefined);
@@ -17,10 +18,15 @@ const eventSchema = z.discriminatedUnion("type", [
 const FIGURES = ["turns", "costUsd", "inputTokens", "outputTokens"] as const;
 
 /** What a workflow said about itself, in the file that MUSTER_EVENTS names or through `log()`. */
-export interface Reported extends Record<(typeof FIGURES)[number], number | null> {
+export const reportedSchema = storedObject({
   /** The last one. */
-  failure: { category?: string; message?: string } | null;
-}
+  failure: storedObject({ category: z.string().optional(), message: z.string().optional() }).nullable(),
+  turns: z.number().nullable(),
+  costUsd: z.number().nullable(),
+  inputTokens: z.number().nullable(),
+  outputTokens: z.number().nullable(),
+});
+export type Reported = z.infer<typeof reportedSchema>;
 
 /** Usage adds up. A line that is no event is skipped, since a log holds much else. */
 export function readEvents(lines: string[]): Reported {

@@ -1,24 +1,33 @@
-import type { Category } from "@/server/core/categories/category";
+import { z } from "zod";
+import { CATEGORIES, type Category } from "@/server/core/categories/category";
+import { storedObject } from "@/server/core/stored";
 
-export interface LoopTrial {
-  outcome: "passed" | "failed" | "unverified";
+export const loopTrialSchema = storedObject({
+  outcome: z.enum(["passed", "failed", "unverified"]),
   /** Set for a failed trial. */
-  category: Category | null;
+  category: z.enum(CATEGORIES).nullable(),
   /** Its cost, turns or duration, when the loop lowers one of them. */
-  figure?: number | null;
-}
+  figure: z.number().nullish(),
+});
+export type LoopTrial = z.infer<typeof loopTrialSchema>;
 
 /** What the driver records once it has carried out the action of the same type. */
-export type LoopStep =
+export const loopStepSchema = z.discriminatedUnion("type", [
   /** Each side's trials in the order they were planned, not the order they ended in. */
-  | { type: "trials"; current: readonly LoopTrial[]; candidate: readonly LoopTrial[] }
+  storedObject({
+    type: z.literal("trials"),
+    current: z.array(loopTrialSchema).readonly(),
+    candidate: z.array(loopTrialSchema).readonly(),
+  }),
   /** Recorded whether or not the command succeeded: the next trials show that. */
-  | { type: "recover"; category: Category }
-  | { type: "space" }
+  storedObject({ type: z.literal("recover"), category: z.enum(CATEGORIES) }),
+  storedObject({ type: z.literal("space") }),
   /** `changed` is false when there is nothing to test: no edit, a rejected edit, or a failed rebuild. */
-  | { type: "fix"; changed: boolean }
-  | { type: "keep" }
-  | { type: "revert" };
+  storedObject({ type: z.literal("fix"), changed: z.boolean() }),
+  storedObject({ type: z.literal("keep") }),
+  storedObject({ type: z.literal("revert") }),
+]);
+export type LoopStep = z.infer<typeof loopStepSchema>;
 
 export interface OpenRound {
   changed: boolean;

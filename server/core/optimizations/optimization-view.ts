@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Access } from "@/server/core/agents/access";
 import type { Category } from "@/server/core/categories/category";
 import type {
@@ -8,6 +9,7 @@ import type {
 import type { OptimizationOptions } from "./optimization-options";
 import type { OptimizationOutcome } from "./optimization-rules";
 import type { Verdict } from "@/server/core/statistics/verdicts";
+import { storedObject } from "@/server/core/stored";
 
 // What the CLI, the API and the pages are told about optimizations. Times are ISO 8601 text.
 
@@ -41,10 +43,8 @@ export interface RoundView {
 }
 
 /** Something that was tried without a fixer. */
-export interface Remedy {
-  text: string;
-  runId: string | null;
-}
+export const remedySchema = storedObject({ text: z.string(), runId: z.string().nullable() });
+export type Remedy = z.infer<typeof remedySchema>;
 
 export interface OptimizationSummary {
   id: string;

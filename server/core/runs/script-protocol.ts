@@ -1,4 +1,6 @@
-import type { Json, JsonSchema } from "@/server/core/json";
+import { z } from "zod";
+import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
+import { storedObject } from "@/server/core/stored";
 
 export interface ScriptPhase {
   title: string;
@@ -14,10 +16,8 @@ export interface ScriptMeta {
   phases: ScriptPhase[];
 }
 
-export interface ScriptProblem {
-  message: string;
-  line: number | null;
-}
+export const scriptProblemSchema = storedObject({ message: z.string(), line: z.number().nullable() });
+export type ScriptProblem = z.infer<typeof scriptProblemSchema>;
 
 export type WorkflowRef = { name: string } | { scriptPath: string };
 
@@ -42,26 +42,27 @@ export type Effort = (typeof EFFORTS)[number];
 export const DEFAULT_PHASE = "Agents";
 
 /** One `agent()` call, with its options checked and both spellings of each made one. */
-export interface AgentRequest {
-  prompt: string;
-  label?: string;
+export const agentRequestSchema = storedObject({
+  prompt: z.string(),
+  label: z.string().optional(),
   /** The group it shows under, with a child workflow's name in front. */
-  phase: string;
-  schema?: JsonSchema;
-  model?: string;
-  profile?: string;
-  effort?: Effort;
-  isolation?: "worktree";
+  phase: z.string(),
+  schema: z.custom<JsonSchema>(isRecord).optional(),
+  model: z.string().optional(),
+  profile: z.string().optional(),
+  effort: z.enum(EFFORTS).optional(),
+  isolation: z.literal("worktree").optional(),
   /** `id` and `forkFrom` are unique across the run: those of a child workflow carry a prefix. */
-  id?: string;
-  forkFrom?: string;
+  id: z.string().optional(),
+  forkFrom: z.string().optional(),
   /** The name of the child workflow that makes the call. */
-  child?: string;
+  child: z.string().optional(),
   /** Limits for this agent alone. They can only lower the run's. */
-  idleTimeoutMs?: number;
-  timeoutMs?: number;
-  maxTurns?: number;
-}
+  idleTimeoutMs: z.number().optional(),
+  timeoutMs: z.number().optional(),
+  maxTurns: z.number().optional(),
+});
+export type AgentRequest = z.infer<typeof agentRequestSchema>;
 
 export type LogLevel = "info" | "warning" | "error";
 

@@ -1,10 +1,12 @@
-import type { Category } from "@/server/core/categories/category";
+import { z } from "zod";
+import { CATEGORIES } from "@/server/core/categories/category";
 import { formatUsd } from "@/server/core/text/format";
 import { formatRate } from "@/server/core/measurements/measurement-text";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
-import { rateOf, type Tally } from "@/server/core/statistics/rates";
+import { rateOf, type Tally, tallySchema } from "@/server/core/statistics/rates";
 import { count } from "@/server/core/text/text";
+import { storedObject } from "@/server/core/stored";
 
 /** `asked`: its measurement was proposed, because the version needs approval. `failed`: it could not start. */
 export type OccurrenceOutcome = "started" | "asked" | "skipped" | "failed";
@@ -20,19 +22,21 @@ export interface OccurrenceView {
   measurement: MeasurementSummary | null;
 }
 
-export interface DriftAlert {
-  raisedAt: string;
+export const driftAlertSchema = storedObject({
+  raisedAt: z.string(),
   /** The trials since the decline began. */
-  recent: Tally;
+  recent: tallySchema,
   /** The category whose share of the trials grew most. */
-  grew: { category: Category; before: number; after: number } | null;
-}
+  grew: storedObject({ category: z.enum(CATEGORIES), before: z.number(), after: z.number() }).nullable(),
+});
+export type DriftAlert = z.infer<typeof driftAlertSchema>;
 
-export interface DriftView {
-  status: "building" | "steady" | "alerting";
-  baseline: Tally;
-  alert: DriftAlert | null;
-}
+export const driftViewSchema = storedObject({
+  status: z.enum(["building", "steady", "alerting"]),
+  baseline: tallySchema,
+  alert: driftAlertSchema.nullable(),
+});
+export type DriftView = z.infer<typeof driftViewSchema>;
 
 export interface ScheduleView {
   id: string;

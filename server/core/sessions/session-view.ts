@@ -1,8 +1,10 @@
+import { z } from "zod";
 import type { Access } from "@/server/core/agents/access";
-import type { Actor } from "@/server/core/team/actor";
-import type { Message } from "@/server/core/agents/conversation";
+import { actorSchema } from "@/server/core/team/actor";
+import { messageSchema } from "@/server/core/agents/conversation";
 import type { RuntimeName } from "@/server/core/project-settings";
 import type { Usage } from "@/server/core/agents/usage";
+import { storedObject } from "@/server/core/stored";
 
 export const MAX_MESSAGE_LENGTH = 200_000;
 export const MAX_TITLE_LENGTH = 120;
@@ -10,14 +12,26 @@ export const MAX_TITLE_LENGTH = 120;
 export type SessionStatus = "idle" | "working" | "stopping";
 
 /** A subject is a run, a measurement or an optimization. The prefix of its id says which. */
-export type EntryBody =
-  | { type: "prompt"; text: string; author: Actor }
-  | { type: "agent"; message: Message }
-  | { type: "card"; subjectId: string; isFromAgent: boolean }
-  | { type: "report"; subjectId: string; attempt: number; text: string; wakes: boolean }
-  | { type: "stopped"; by: string }
+export const entryBodySchema = z.discriminatedUnion("type", [
+  storedObject({ type: z.literal("prompt"), text: z.string(), author: actorSchema }),
+  storedObject({ type: z.literal("agent"), message: messageSchema }),
+  storedObject({ type: z.literal("card"), subjectId: z.string(), isFromAgent: z.boolean() }),
+  storedObject({
+    type: z.literal("report"),
+    subjectId: z.string(),
+    attempt: z.number(),
+    text: z.string(),
+    wakes: z.boolean(),
+  }),
+  storedObject({ type: z.literal("stopped"), by: z.string() }),
   /** Why a turn ended without a reply, and the settings that can mend it. */
-  | { type: "problem"; text: string; remedy?: "models" | "project" };
+  storedObject({
+    type: z.literal("problem"),
+    text: z.string(),
+    remedy: z.enum(["models", "project"]).optional(),
+  }),
+]);
+export type EntryBody = z.infer<typeof entryBodySchema>;
 
 export type Entry = EntryBody & { id: string; at: string };
 

@@ -1,7 +1,8 @@
-export interface Tally {
-  passes: number;
-  runs: number;
-}
+import { z } from "zod";
+import { storedObject } from "@/server/core/stored";
+
+export const tallySchema = storedObject({ passes: z.number(), runs: z.number() });
+export type Tally = z.infer<typeof tallySchema>;
 
 export type Interval = [low: number, high: number];
 

@@ -1,17 +1,20 @@
+import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
+import { storedObject } from "@/server/core/stored";
 
 export const ROLES = ["viewer", "member", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Who asks for something. An agent acts for the person whose id it carries, but can never decide for them. */
-export interface Actor {
-  kind: "person" | "agent" | "system";
-  id: string;
-  name: string;
-  role: Role;
+export const actorSchema = storedObject({
+  kind: z.enum(["person", "agent", "system"]),
+  id: z.string(),
+  name: z.string(),
+  role: z.enum(ROLES),
   /** For a chat's agent, the others whose messages it answers. What it proposes is theirs too. */
-  coauthorIds?: string[];
-}
+  coauthorIds: z.array(z.string()).optional(),
+});
+export type Actor = z.infer<typeof actorSchema>;
 
 /** Muster itself, carrying out work that a person has already approved. */
 export const SYSTEM_ACTOR: Actor = { kind: "system", id: "system", name: "Muster", role: "admin" };

@@ -1,23 +1,26 @@
 import { stripVTControlCharacters } from "node:util";
 import { Ajv, type ValidateFunction } from "ajv";
 import addFormats from "ajv-formats";
+import { z } from "zod";
 import { isRecord, type JsonSchema } from "@/server/core/json";
 import { truncate } from "@/server/core/text/text";
 import { PATTERN_TIME_LIMIT_MS, TOO_SLOW, withinPatternLimit } from "@/server/platform/safe-pattern";
+import { storedObject } from "@/server/core/stored";
 import { fieldAt, findJson } from "./json-output";
 import type { Check, Criterion, MarkdownWorkflow, TextPattern } from "./markdown-workflow";
 import { fillText, type TrialValues } from "./placeholders";
 import { escapeRegex } from "./typed-text";
 
-export interface Observed {
+export const observedSchema = storedObject({
   /** A command's stdout and stderr, an agent's answer, a script's result or a response's body. */
-  output: string;
+  output: z.string(),
   /** Leave it out for a subject that has none: having finished then counts as 0. */
-  exitCode?: number;
-  httpStatus?: number;
-  stdout?: string;
-  stderr?: string;
-}
+  exitCode: z.number().optional(),
+  httpStatus: z.number().optional(),
+  stdout: z.string().optional(),
+  stderr: z.string().optional(),
+});
+export type Observed = z.infer<typeof observedSchema>;
 
 export interface CriteriaResult {
   verification: "confirmed" | "refuted" | "error";

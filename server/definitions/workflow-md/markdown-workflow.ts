@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
 import type { Category, CustomRule } from "@/server/core/categories/category";
 import type { JsonSchema } from "@/server/core/json";
+import { storedObject, storedTexts } from "@/server/core/stored";
 
 export interface ShellCommand {
   kind: "shell";
@@ -13,16 +15,17 @@ export interface AgentPrompt {
   systemPrompt: string | null;
 }
 
-export interface HttpRequest {
-  kind: "http";
-  method: string;
-  url: string;
+export const httpRequestSchema = storedObject({
+  kind: z.literal("http"),
+  method: z.string(),
+  url: z.string(),
   /** Names are in lower case. */
-  headers: Record<string, string>;
-  body: string | null;
+  headers: storedTexts,
+  body: z.string().nullable(),
   /** Fetched with GET until the work is done. `/:id` stands for that field of the first response. */
-  pollUrl: string | null;
-}
+  pollUrl: z.string().nullable(),
+});
+export type HttpRequest = z.infer<typeof httpRequestSchema>;
 
 export interface SavedScript {
   kind: "script";
@@ -35,12 +38,13 @@ export interface SavedScript {
 export type Command = ShellCommand | AgentPrompt;
 export type Subject = Command | HttpRequest | SavedScript;
 
-export interface TextPattern {
-  text: string;
+export const textPatternSchema = storedObject({
+  text: z.string(),
   /** `either` holds when the text occurs as it is, or matches as a regular expression. */
-  as: "text" | "regex" | "either";
-  flags: string;
-}
+  as: z.enum(["text", "regex", "either"]),
+  flags: z.string(),
+});
+export type TextPattern = z.infer<typeof textPatternSchema>;
 
 export type Stream = "output" | "stdout" | "stderr";
 
@@ -65,11 +69,12 @@ export interface Criterion {
   negated: boolean;
 }
 
-export interface Fixture {
-  id: string;
-  values: Record<string, string>;
-  successPattern: TextPattern | null;
-}
+export const fixtureSchema = storedObject({
+  id: z.string(),
+  values: storedTexts,
+  successPattern: textPatternSchema.nullable(),
+});
+export type Fixture = z.infer<typeof fixtureSchema>;
 
 export interface Constraints {
   timeoutMs: number | null;

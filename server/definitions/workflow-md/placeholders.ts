@@ -1,12 +1,15 @@
 import { randomBytes } from "node:crypto";
-import type { Fixture } from "./markdown-workflow";
+import { z } from "zod";
+import { storedObject } from "@/server/core/stored";
+import { fixtureSchema } from "./markdown-workflow";
 
 /** What one trial's `${…}` placeholders stand for. */
-export interface TrialValues {
-  fixture: Fixture | null;
+export const trialValuesSchema = storedObject({
+  fixture: fixtureSchema.nullable(),
   /** Unique to the trial, and the same for its subject, criteria and verifier. */
-  marker: string;
-}
+  marker: z.string(),
+});
+export type TrialValues = z.infer<typeof trialValuesSchema>;
 
 export const PLACEHOLDER = /\$\{([\p{L}_][\p{L}\p{N}_-]*)\}/gu;
 

@@ -1,12 +1,12 @@
 import path from "node:path";
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { Script } from "@/server/core/runs/script-protocol";
 import type { Platform } from "@/server/platform/platform";
 import type { Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
 import { readScript } from "@/server/definitions/scripts/read-script";
+import { fromStored, storedText } from "@/server/core/stored";
 import { findWorkflow } from "./saved-workflows";
 
 export const filePathSchema = z.string().regex(/^[^\0]{1,4000}$/, "Give the path of a file.");
@@ -49,7 +49,7 @@ async function loadVersion({ db }: Platform, project: Project, id: string): Prom
 }
 
 export function readStoredScript(stored: { sourceJson: string; path: string | null }): Script {
-  return readScript(fromStored<string>(stored.sourceJson), { path: stored.path ?? undefined });
+  return readScript(fromStored(storedText, stored.sourceJson), { path: stored.path ?? undefined });
 }
 
 export function projectPath(directory: string, file: string): string {

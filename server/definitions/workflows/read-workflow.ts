@@ -1,11 +1,11 @@
 import path from "node:path";
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 import { listWorkflowFiles } from "./workflow-files";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
+import { fromStored, storedText } from "@/server/core/stored";
 import { readDefinitionFile } from "./definition-files";
 import { type LibraryEntry, toLibraryEntry } from "./library";
 import { projectPath } from "./load-workflow";
@@ -102,6 +102,6 @@ async function readUnsaved({ db }: Context, projectId: string, asked: string): P
     kind: null,
     path: version.path,
     format: version.format as WorkflowDetail["format"],
-    source: fromStored<string>(version.sourceJson),
+    source: fromStored(storedText, version.sourceJson),
   };
 }

@@ -1,6 +1,6 @@
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { Context } from "@/server/platform/platform";
+import { fromStored, storedText } from "@/server/core/stored";
 import { workflowName } from "./pin-version";
 
 const MAX_VERSIONS_LISTED = 200;
@@ -41,6 +41,6 @@ export async function listVersions(
 
 export async function readVersionText({ db }: Context, { id }: { id: string }): Promise<string> {
   const version = await db.workflowVersion.findUnique({ where: { id }, select: { sourceJson: true } });
-  if (version) return fromStored<string>(version.sourceJson);
+  if (version) return fromStored(storedText, version.sourceJson);
   throw new MusterError("not-found", `There is no version "${id}". A workflow's page lists its versions.`);
 }

@@ -3,7 +3,6 @@ import path from "node:path";
 import { glob } from "tinyglobby";
 import { z } from "zod";
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 import type { Script } from "@/server/core/runs/script-protocol";
 import { isInside, readFolder } from "@/server/platform/paths";
@@ -12,6 +11,7 @@ import { findProject, type Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
+import { fromStored, storedText } from "@/server/core/stored";
 import { readDefinitionFile } from "./definition-files";
 import { loadWorkflow, workflowSourceSchema } from "./load-workflow";
 import { findWorkflow } from "./saved-workflows";
@@ -67,7 +67,10 @@ export async function loadMeasured(
     const where = { id: "versionId" in source ? source.versionId : "", projectId: project.id };
     const version = await platform.db.workflowVersion.findFirst({ where: { ...where, format: "markdown" } });
     if (!version) return loadWorkflow(platform, project, source);
-    return { markdown: readWorkflowMd(fromStored(version.sourceJson), version.name), path: version.path };
+    return {
+      markdown: readWorkflowMd(fromStored(storedText, version.sourceJson), version.name),
+      path: version.path,
+    };
   }
   const name = "name" in source ? source.name : source.scriptPath;
   const file = await markdownFileAt(path.resolve(directory, name));

@@ -1,6 +1,5 @@
 import type { Failure, TypedCause } from "@/server/core/categories/categorize";
 import { formatUsd } from "@/server/core/text/format";
-import { fromStored } from "@/server/core/json";
 import { readEvents, type Reported } from "@/server/core/measurements/measurement-events";
 import { describeTally } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
@@ -10,6 +9,7 @@ import { readTaskOutput, type TaskOutput } from "@/server/measurements/task-outp
 import type { Rows, Tx } from "@/server/platform/database";
 import type { RunRow } from "@/server/runs/find-run";
 import { settingsOf } from "@/server/runs/run-settings";
+import { fromStored, storedText } from "@/server/core/stored";
 
 const QUOTED_FAILURES = 5;
 
@@ -69,7 +69,7 @@ export async function readReported(db: Tx, runId: string): Promise<Reported> {
     select: { textJson: true },
     orderBy: { position: "asc" },
   });
-  return readEvents(lines.map((line) => fromStored<string>(line.textJson)));
+  return readEvents(lines.map((line) => fromStored(storedText, line.textJson)));
 }
 
 export async function readFigures(db: Tx, run: RunRow, trial: Rows.Trial): Promise<TrialFigures> {

@@ -31,7 +31,7 @@ export class RunMcpServers {
       connectMcpServers(platform, settings.mcpServers.filter(isWanted), workspace, signal),
     ]);
     try {
-      const warnings = [...(settings.mcpWarnings ?? []), ...shared.warnings, ...own.warnings];
+      const warnings = [...settings.mcpWarnings, ...shared.warnings, ...own.warnings];
       if (!signal.aborted) for (const warning of warnings) log.warnOnce(warning);
       this.remember(own.tools.map(({ origin }) => origin));
       return await work(
