@@ -52,7 +52,8 @@ const expectValue = (field: Locator, value: string) => expect.poll(() => field.i
 async function chooseModel(page: Page, label: string, model: string) {
   await page.getByLabel(label).press("Enter");
   await page.getByPlaceholder("Search, or type").fill(model);
-  await page.getByRole("option", { name: model }).click();
+  await page.getByRole("option", { name: model, selected: true }).waitFor();
+  await page.keyboard.press("Enter");
   await page.getByLabel(label).getByText(model).waitFor();
 }
 
