@@ -40,6 +40,7 @@ import {
   type MeasuredWorkflow,
 } from "@/server/definitions/workflows/workflow-files";
 import { isPart } from "@/server/core/measurements/measurement-role";
+import { proposedBy } from "@/server/core/work/proposers";
 
 export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
   projectId: string;
@@ -166,8 +167,7 @@ export async function createMeasurement(
       workflow: workflowName(text.name),
       variant: variantOf(draft),
       status: "awaiting-approval",
-      proposerId: actor.id,
-      proposerName: actor.name,
+      ...proposedBy(actor),
       figuresJson: JSON.stringify(figuresOf([])),
       settingsJson: JSON.stringify(draft.settings),
       inputJson: JSON.stringify(draft.input),

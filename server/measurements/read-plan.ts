@@ -16,6 +16,8 @@ import { checkRuntime } from "@/server/runtimes/check-runtime";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
 import type { Subject } from "@/server/definitions/workflow-md/markdown-workflow";
 import { peerIdsOf, roleOf } from "@/server/core/measurements/measurement-role";
+import { proposedBy, type Proposers } from "@/server/core/work/proposers";
+import { needsSecondApprover } from "@/server/work/approver";
 import { warnOfDailyCap } from "./daily-cap";
 import { findLead } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
@@ -39,13 +41,13 @@ export async function readMeasurementPlan(
   input: { id: string; options?: RunOptions },
 ): Promise<MeasurementPlan> {
   const lead = await findLead(ctx.db, input.id);
-  const { proposerId, plannedRuns } = lead;
+  const { plannedRuns } = lead;
   const peerIds = peerIdsOf(lead);
   const mostTrials = roleOf(lead).name === "settlement" ? 2 * MAX_RUNS_PER_SIDE : plannedRuns;
   const planFor = async (id: string): Promise<MeasurementPlan> => {
     const pinned = await readPinnedSubject(ctx.db, id);
     const draft = await withRealModel(ctx, withChoices(pinned, input.options ?? {}));
-    const plan = await planOf(ctx, draft, { mostTrials, proposerId });
+    const plan = await planOf(ctx, draft, { mostTrials, proposers: lead });
     return peerIds.length === 0 ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
   };
   return (await Promise.all((peerIds.length === 0 ? [lead.id] : peerIds).map(planFor))).reduce(addPlans);
@@ -62,7 +64,7 @@ export async function previewMeasurement(
     draftVariants(proposed, proposal).map((draft) => withRealModel(ctx, draft)),
   );
   const plans = drafts.map(async (draft) => ({
-    ...(await planOf(ctx, draft, { mostTrials: draft.plannedRuns, proposerId: ctx.actor.id })),
+    ...(await planOf(ctx, draft, { mostTrials: draft.plannedRuns, proposers: proposedBy(ctx.actor) })),
     variants: drafts.length > 1 ? [variantOf(draft) ?? ""] : [],
   }));
   return { workflow: proposed.text.name, ...(await Promise.all(plans)).reduce(addPlans) };
@@ -83,7 +85,7 @@ function addPlans(sum: MeasurementPlan, plan: MeasurementPlan): MeasurementPlan 
 export async function planOf(
   ctx: Context,
   draft: MeasurementDraft,
-  { mostTrials, proposerId }: { mostTrials: number; proposerId: string },
+  { mostTrials, proposers }: { mostTrials: number; proposers: Proposers },
 ): Promise<MeasurementPlan> {
   const { markdown, project } = draft;
   const { run, maxAgents, atSnapshot, ...options } = draft.settings;
@@ -105,7 +107,7 @@ export async function planOf(
     timeoutMs: run.deadlineMs,
     maxCostUsd: draft.maxCostUsd,
     estimatedCostUsd: perTrialUsd && roundUsd(perTrialUsd * mostTrials),
-    needsSecondApprover: project.settings.requireSecondApprover && proposerId === ctx.actor.id,
+    needsSecondApprover: needsSecondApprover(ctx.actor, project, proposers),
     warnings: [
       SIDE_EFFECTS,
       ...(steps.some(({ kind }) => kind === "shell" || kind === "http") ? [UNSANDBOXED] : []),

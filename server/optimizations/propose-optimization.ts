@@ -20,6 +20,7 @@ import { addCard } from "@/server/sessions/add-card";
 import { checkApprover } from "@/server/work/approver";
 import { auditWork } from "@/server/work/audit";
 import { submitWork } from "@/server/work/decide";
+import { proposedBy } from "@/server/core/work/proposers";
 import { checkCanOptimize } from "./check-can-optimize";
 import type { OptimizationRow, Progress, StoredOptions } from "./find-optimization";
 import { refuseIgnoredScripts, withUsualCopies } from "./ignored-files";
@@ -65,7 +66,7 @@ export async function proposeOptimization(
       data: {
         ...{ id, sessionId, projectId: baseline.projectId, workflow: baseline.workflow },
         ...{ baselineId: baseline.id, host: draft.settings.run.host, maxCostUsd: draft.maxCostUsd },
-        ...{ status: "awaiting-approval", proposerId: actor.id, proposerName: actor.name },
+        ...{ status: "awaiting-approval", ...proposedBy(actor) },
         optionsJson: JSON.stringify(options),
         progressJson: JSON.stringify(progress),
       },

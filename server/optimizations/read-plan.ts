@@ -31,7 +31,7 @@ export async function readOptimizationPlan(
   const options = optionsOf(row);
   const draft = await draftWith(ctx.db, row, input.options ?? {});
   const { markdown, snapshot, settings, project } = draft;
-  const plan = await planOf(ctx, draft, { mostTrials: mostTrials(options), proposerId: row.proposerId });
+  const plan = await planOf(ctx, draft, { mostTrials: mostTrials(options), proposers: row });
   const fixer = options.baselineOnly
     ? null
     : { model: await fixerModel(ctx, draft), access: fixerAccess(draft) };

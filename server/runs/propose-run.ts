@@ -23,6 +23,7 @@ import { transitionWork } from "@/server/work/transition";
 import { checkCanStart } from "./check-can-start";
 import { loadWorkflow, type WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 import { pinVersion, workflowName } from "@/server/definitions/workflows/pin-version";
+import { proposedBy } from "@/server/core/work/proposers";
 import { RUN_BODY, type RunRow } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { type PinnedChild, readChildren } from "./pinned-script";
@@ -124,8 +125,7 @@ export async function createRun(
       ...links,
       ...draft.choices,
       argsJson: draft.args === undefined ? null : JSON.stringify(draft.args),
-      proposerId: actor.id,
-      proposerName: actor.name,
+      ...proposedBy(actor),
       events: { create: { revision: 0, attempt: 1, status, actorName: actor.name } },
       children: { createMany: { data: draft.children } },
     },

@@ -12,6 +12,7 @@ import { findProject } from "@/server/projects/project";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
 import { dailyCapWarnings } from "@/server/spend/daily-cap";
 import { fromStored, storedText } from "@/server/core/stored";
+import { needsSecondApprover } from "@/server/work/approver";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
@@ -79,7 +80,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     diff,
     sandbox: settings.runtime === "codex" ? CODEX_SANDBOX : sandbox,
     mcpServers: mcpServers.map((server) => ({ name: server.name, description: describeMcpServer(server) })),
-    needsSecondApprover: project.settings.requireSecondApprover && run.proposerId === ctx.actor.id,
+    needsSecondApprover: needsSecondApprover(ctx.actor, project, run),
     blocker: runtime.blocker,
     warnings: [
       ...script.warnings.map(describeProblem),

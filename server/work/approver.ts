@@ -1,16 +1,15 @@
 import { type Access, allows } from "@/server/core/agents/access";
 import { MusterError } from "@/server/core/errors";
 import { type Actor, requirePerson } from "@/server/core/team/actor";
+import { isProposer, proposedBy, type Proposers } from "@/server/core/work/proposers";
 import { withArticle, type WorkKind } from "@/server/core/work/work-kind";
 import type { Tx } from "@/server/platform/database";
 import { findProject, type Project } from "@/server/projects/project";
 import type { WorkRow } from "./definition";
 
-type Proposed = Pick<WorkRow, "proposerId">;
-
 /** Whether the project keeps this person from approving this work, because they proposed it. */
-export function needsSecondApprover(actor: Actor, project: Project, { proposerId }: Proposed): boolean {
-  return project.settings.requireSecondApprover && actor.id === proposerId;
+export function needsSecondApprover(actor: Actor, project: Project, proposed: Proposers): boolean {
+  return project.settings.requireSecondApprover && isProposer(actor, proposed);
 }
 
 /** Refuses an approval that this person may not give. Without `proposed`, it is of what they are proposing now. */
@@ -18,7 +17,7 @@ export function checkApprover(
   actor: Actor,
   kind: WorkKind,
   project: Project,
-  proposed: Proposed = { proposerId: actor.id },
+  proposed: Proposers = proposedBy(actor),
 ): void {
   requirePerson(actor, "member", `approve ${withArticle(kind)}`);
   if (!needsSecondApprover(actor, project, proposed)) return;

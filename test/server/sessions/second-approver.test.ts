@@ -8,6 +8,9 @@ import { callTool, createLatch } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { script } from "@/test/support/runs";
 import { setUpSessions } from "@/test/support/sessions";
+import { apiRouter } from "@/server/api/router";
+import { workflowMd } from "@/test/support/measurements";
+import { writeFiles } from "@/test/support/scratch";
 
 /** A session whose agent calls `tool` once in each turn. It holds a turn that begins with "Wait". */
 async function setUpTeam(tool: object, { requireSecondApprover = true } = {}) {
@@ -70,4 +73,29 @@ test("saving a workflow needs edit access", async () => {
 
   await settle(await open("Save it", { access: "edit" }));
   expect(has(file)).toBe(true);
+});
+
+test.each([
+  ["runs", callTool("workflow_propose", { script: script("return 1") })],
+  ["measurements", callTool("workflow_measure", { name: "post" })],
+  ["optimizations", callTool("workflow_optimize", { workflow: "post" })],
+])("every author of a turn is a proposer of its %s, also once the session is gone", async (kind, tool) => {
+  const { ctx, open, settle, latch, as, write, entries, directory } = await setUpTeam(tool);
+  writeFiles(directory, { "post/workflow.md": workflowMd("true") });
+  const sessionId = await open("Wait");
+  await write(as("Ann"), sessionId);
+  await write(as("Ben"), sessionId, "Hello");
+  latch.open();
+  await settle(sessionId);
+  const [{ subjectId: id }] = await entries(sessionId, "card");
+  await apiRouter.createCaller(as("Ann")).sessions.delete({ id: sessionId });
+
+  for (const name of ["Ann", "Ben"]) {
+    const api = apiRouter.createCaller(as(name))[kind];
+    expect((await api.plan({ id })).needsSecondApprover).toBe(true);
+    await expect(api.approve({ id })).rejects.toThrow("other than the proposer");
+  }
+  const api = apiRouter.createCaller(ctx)[kind];
+  expect((await api.approve({ id })).decidedBy).toBe("Test admin");
+  await api.stop({ id });
 });
