@@ -144,10 +144,10 @@ export class ContextWindow {
     { tokens, finish }: ModelReply,
   ): Promise<boolean> {
     const { server } = this.served;
-    // By now the model is loaded, and Ollama may load it with another window each time.
-    const isUnsure = server === "Ollama" || (LOADING_SERVERS.includes(server) && this.served.tokens === null);
-    if (isUnsure) await this.discover({ afresh: true });
     const read = tokens ? tokensRead(tokens) : 0;
+    // By now the model is loaded, perhaps with another window than before, which Ollama does at any time.
+    const isUnsure = server === "Ollama" || read + (tokens?.outputTokens ?? 0) > (this.served.tokens ?? -1);
+    if (isUnsure && LOADING_SERVERS.includes(server)) await this.discover({ afresh: true });
     const windowTokens = this.served.tokens ?? (server === "Ollama" ? null : this.tokens);
     const counts: Counts = { read, readBefore: options.tools ? this.readBefore : null, windowTokens };
     if (tokens && LOADING_SERVERS.includes(server) && this.served.tokens !== null) {

@@ -11,7 +11,6 @@ import type { ContextWindow } from "./context-window";
 import { toAssistantMessage, toModelMessages } from "./model-messages";
 import { type ModelReply, requestReply } from "./model-request";
 import type { ProviderFault } from "./provider-fault";
-import { withoutBlankText } from "./reply-text";
 
 const SYSTEM =
   "You are an agent that works with tools on a project's files. Paths are relative to the project.";

@@ -20,7 +20,7 @@ export function createDispatcher(variables: Variables): Dispatcher {
         uri: proxy.href,
         // Most proxies open tunnels to port 443 only, so plain HTTP is forwarded instead.
         proxyTunnel: false,
-        factory: (address, options) => new Pool(address, { ...options, ...NO_TIMEOUTS }),
+        factory: (address, options: Pool.Options) => new Pool(address, { ...options, ...NO_TIMEOUTS }),
       });
     },
   });

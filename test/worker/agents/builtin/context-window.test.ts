@@ -89,6 +89,16 @@ test.each([
   expect(server.paths.filter((asked) => asked.startsWith(path))).toHaveLength(1);
 });
 
+test("a server that was restarted with a larger window has its answer kept", async () => {
+  const settings = { n_ctx: 4096 };
+  const routes = { "/props": () => ({ body: { default_generation_settings: settings } }) };
+  const server = await serverWithRoutes(routes, () => {
+    settings.n_ctx = 16_384;
+    return { text: "Done", usage: { input: 6000 } };
+  });
+  expect((await (await benchFor(server)).run({ prompt: words(20_000) })).outcome.answer).toBe("Done");
+});
+
 test("a window that a refusal names is kept to from then on", async () => {
   const work = workFor(6);
   const tooLong = badRequest("This model's maximum context length is 8192 tokens");
