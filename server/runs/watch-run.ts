@@ -19,7 +19,7 @@ const LARGE_RUN_AGENTS = 500;
 
 const recentSnapshots = new Map<string, Promise<RunFeed>>();
 
-export const CALL_BODY = { requestJson: true, answerJson: true } as const;
+export const CALL_BODY = { requestJson: true, answerJson: true, seenJson: true, changesJson: true } as const;
 
 export interface RunCursor {
   id: string;

@@ -20,6 +20,10 @@ const UNSTARTED = {
   revision: 0,
   model: null,
   isReused: false,
+  originRunId: null,
+  originCallId: null,
+  savedUsd: null,
+  whyRan: null,
   releaseOrder: null,
   spentTokens: null,
   cause: null,
@@ -37,6 +41,8 @@ const UNSTARTED = {
   lastActivityAt: null,
   endedAt: null,
   answerJson: null,
+  seenJson: null,
+  changesJson: null,
 } satisfies Partial<Call>;
 
 /** An `agent()` that the script is waiting for. */
