@@ -3,12 +3,6 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 /** A JSON Schema as its author wrote it. */
 export type JsonSchema = { [keyword: string]: Json };
 
-/** Reads a `*Json` column. Only for text that Muster wrote itself, whose shape is therefore known. */
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the caller names the stored type
-export function fromStored<Value>(json: string): Value {
-  return JSON.parse(json) as Value;
-}
-
 /** Undefined when the text is not JSON. */
 export function parseJson(text: string): unknown {
   try {

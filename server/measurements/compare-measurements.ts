@@ -1,10 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import { changeOf, verifiedTally } from "@/server/core/measurements/measurement-figures";
 import { formatPValue } from "@/server/core/measurements/measurement-text";
-import type { Change, Comparison, Figures } from "@/server/core/measurements/measurement-view";
+import {
+  type Change,
+  type Comparison,
+  type Figures,
+  figuresSchema,
+} from "@/server/core/measurements/measurement-view";
 import { describeStatus } from "@/server/core/runs/run-status";
 import { newcombeInterval } from "@/server/core/statistics/rates";
 import { fixedVerdict, type Judgment } from "@/server/core/statistics/verdicts";
@@ -15,6 +19,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { diffTexts } from "@/server/runs/read-plan";
 import { changedYardsticks } from "@/server/definitions/workflow-md/markdown-workflow";
 import { roleOf } from "@/server/core/measurements/measurement-role";
+import { fromStored } from "@/server/core/stored";
 import { findLatestCompleted, loadBaseline } from "./baselines";
 import { comparePhases } from "./compare-phases";
 import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
@@ -116,8 +121,8 @@ async function readSettledVerdict({ db }: Context, pair: Pair): Promise<Comparis
   if (!settlement?.rivalId) return null;
   const rival = await findMeasurement(db, settlement.rivalId);
   const { verdict, pValue, summary } = compareFigures(
-    fromStored<Figures>(rival.figuresJson),
-    fromStored<Figures>(settlement.figuresJson),
+    fromStored(figuresSchema, rival.figuresJson),
+    fromStored(figuresSchema, settlement.figuresJson),
   );
   const origin =
     "That is from fresh trials of both versions. The other figures are those of the first two measurements.";
@@ -127,7 +132,7 @@ async function readSettledVerdict({ db }: Context, pair: Pair): Promise<Comparis
 function circumstances(before: MeasurementRow, after: MeasurementRow): string[] {
   const dayOf = ({ startedAt }: MeasurementRow): string => startedAt?.toISOString().slice(0, 10) ?? "";
   const warnings = Object.entries({ before, after }).flatMap(([side, { status, figuresJson }]) => {
-    const { unverified } = fromStored<Figures>(figuresJson);
+    const { unverified } = fromStored(figuresSchema, figuresJson);
     return [
       status !== "completed" && `The measurement ${side} is ${describeStatus(status)}, and lacks trials.`,
       unverified > 0 && `The rate ${side} leaves out ${count(unverified, "unverified trial")}.`,

@@ -1,5 +1,5 @@
-import { fromStored } from "@/server/core/json";
-import type { MeasurementStatus, StopCause } from "@/server/core/measurements/measurement-view";
+import { z } from "zod";
+import { MEASUREMENT_STATUSES, STOP_CAUSES } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
@@ -11,15 +11,17 @@ import { transitionWork } from "@/server/work/transition";
 import { recountTrials } from "./count-trials";
 import { judgeSchedule } from "@/server/measurements/drift/judge-drift";
 import { sidesOf } from "@/server/core/measurements/measurement-role";
+import { fromStored, storedObject } from "@/server/core/stored";
 import { findMeasurement, type MeasurementRow } from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
 import { enterLeaderboard, ranCurrentCode, writeResultFiles } from "./standing";
 
-export interface MeasurementEnding {
-  status: MeasurementStatus;
-  reason?: string | null;
-  stoppedFor?: StopCause | null;
-}
+const measurementEndingSchema = storedObject({
+  status: z.enum(MEASUREMENT_STATUSES),
+  reason: z.string().nullish(),
+  stoppedFor: z.enum(STOP_CAUSES).nullish(),
+});
+export type MeasurementEnding = z.infer<typeof measurementEndingSchema>;
 
 /** Asks every unfinished run of these measurements to stop, and gives those that a worker has yet to end. */
 export async function stopOpenRuns(platform: Platform, ids: string[]): Promise<string[]> {
@@ -73,7 +75,7 @@ function finalChange(
   { status, reason, returnsToJson }: MeasurementRow,
   ending: MeasurementEnding,
 ): MeasurementEnding {
-  if (returnsToJson !== null) return fromStored<MeasurementEnding>(returnsToJson);
+  if (returnsToJson !== null) return fromStored(measurementEndingSchema, returnsToJson);
   return status === "stopping" ? { status: "stopped", reason, stoppedFor: "person" } : ending;
 }
 

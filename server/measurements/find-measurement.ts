@@ -1,34 +1,41 @@
-import type { CustomRule } from "@/server/core/categories/category";
+import { z } from "zod";
+import { customRuleSchema } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { fromStored, type Json } from "@/server/core/json";
-import type { TrialOptions } from "@/server/core/measurements/measurement-options";
+import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
 import type { MeasurementStatus } from "@/server/core/measurements/measurement-view";
 import type { Rows, Tx } from "@/server/platform/database";
-import type { PinnedChild } from "@/server/runs/pinned-script";
-import type { RunSettings } from "@/server/runs/run-settings";
 import { jobIdOf, roleOf } from "@/server/core/measurements/measurement-role";
+import { fromStored, opaque, storedObject } from "@/server/core/stored";
+import { runSettingsSchema } from "@/server/runs/run-settings";
 
 export interface MeasurementRow extends Omit<Rows.Measurement, "status" | "inputJson"> {
   status: MeasurementStatus;
 }
 
 /** All that a measurement was approved with, besides its input and its cost cap. */
-export interface MeasurementSettings extends Omit<TrialOptions, "runs"> {
+export const measurementSettingsSchema = storedObject({
+  ...trialOptionsSchema.omit({ runs: true }).shape,
+  /** A loop that meets rate limits can double what a person may choose. */
+  spacingMs: z.number(),
   /** What each of its runs starts from. Null when it was imported. */
-  run: RunSettings | null;
-  maxAgents: number;
+  run: runSettingsSchema.nullable(),
+  maxAgents: z.number(),
   /** Trials run in a worktree of the measurement's snapshot, and not on the files as they are now. */
-  atSnapshot: boolean;
-}
+  atSnapshot: z.boolean(),
+});
+export type MeasurementSettings = z.infer<typeof measurementSettingsSchema>;
 
-export interface MeasurementInput {
+export const measurementInputSchema = storedObject({
   /** The script that is measured: the workflow itself, or the one that its workflow.md names. */
-  script: { sourceJson: string; path: string | null } | null;
-  children: PinnedChild[];
-  args?: Json;
+  script: storedObject({ sourceJson: z.string(), path: z.string().nullable() }).nullable(),
+  children: z.array(
+    storedObject({ refJson: z.string(), path: z.string().nullable(), sourceJson: z.string() }),
+  ),
+  args: opaque.optional(),
   /** The project's own category rules. */
-  rules: CustomRule[];
-}
+  rules: z.array(customRuleSchema),
+});
+export type MeasurementInput = z.infer<typeof measurementInputSchema>;
 
 /** What can be large, and most readers do without. */
 export const MEASUREMENT_BODY = { inputJson: true } as const;
@@ -43,7 +50,7 @@ export async function findMeasurement(tx: Tx, id: string): Promise<MeasurementRo
 }
 
 export function measurementSettings(measurement: { settingsJson: string }): MeasurementSettings {
-  return fromStored<MeasurementSettings>(measurement.settingsJson);
+  return fromStored(measurementSettingsSchema, measurement.settingsJson);
 }
 
 /** The measurement whose job runs this one's trials. */

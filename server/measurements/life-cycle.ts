@@ -1,8 +1,8 @@
-import { fromStored } from "@/server/core/json";
 import { describeRate } from "@/server/core/measurements/measurement-text";
-import type { Figures } from "@/server/core/measurements/measurement-view";
+import { figuresSchema } from "@/server/core/measurements/measurement-view";
 import type { LifeCycle } from "@/server/work/definition";
 import { isPart, sidesOf } from "@/server/core/measurements/measurement-role";
+import { fromStored } from "@/server/core/stored";
 import { findLead, MEASUREMENT_BODY, type MeasurementRow, measurementSettings } from "./find-measurement";
 import { writeMeasurementReport } from "./report-measurement";
 
@@ -39,7 +39,7 @@ export const measurementLifeCycle: LifeCycle<MeasurementRow> = {
   event(row) {
     if (isPart(row)) return null;
     const { scheduleId, figuresJson } = row;
-    const figures = fromStored<Figures>(figuresJson);
+    const figures = fromStored(figuresSchema, figuresJson);
     const { runs, passed, failed, unverified, successRate, categories } = figures;
     return {
       summary: runs === 0 ? null : `Success rate: ${describeRate(figures)}.`,

@@ -1,5 +1,4 @@
 import { MusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
 import type { Script } from "@/server/core/runs/script-protocol";
 import type { Tx } from "@/server/platform/database";
 import { findProject, type Project } from "@/server/projects/project";
@@ -8,7 +7,13 @@ import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown
 import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
 import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
 import type { WorkflowText } from "@/server/definitions/workflows/pin-version";
-import { type MeasurementInput, type MeasurementSettings, measurementSettings } from "./find-measurement";
+import { fromStored, storedText } from "@/server/core/stored";
+import {
+  type MeasurementInput,
+  measurementInputSchema,
+  type MeasurementSettings,
+  measurementSettings,
+} from "./find-measurement";
 
 /** Everything that a measurement pins. Many measurements can be made from one draft. */
 export interface MeasurementDraft {
@@ -40,8 +45,8 @@ export async function readPinnedSubject(tx: Tx, id: string): Promise<PinnedSubje
   const { run, ...settings } = measurementSettings(row);
   if (versionId === null || inputJson === null || run === null) throw new MusterError("conflict", IMPORTED);
   const version = await tx.workflowVersion.findUniqueOrThrow({ where: { id: versionId } });
-  const source = fromStored<string>(version.sourceJson);
-  const input = fromStored<MeasurementInput>(inputJson);
+  const source = fromStored(storedText, version.sourceJson);
+  const input = fromStored(measurementInputSchema, inputJson);
   const format = version.format as WorkflowText["format"];
   return {
     ...{ id, versionId, workflow, plannedRuns, maxCostUsd, snapshot, input },

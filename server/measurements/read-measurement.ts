@@ -1,15 +1,14 @@
 import { z } from "zod";
 import { roundUsd } from "@/server/core/agents/usage";
 import { repairRoadmap } from "@/server/core/categories/roadmap";
-import { fromStored } from "@/server/core/json";
 import { strictTally } from "@/server/core/measurements/measurement-figures";
-import type {
-  Figures,
-  MeasurementDetail,
-  MeasurementSummary,
-  Roadmap,
-  StopCause,
-  TrialView,
+import {
+  figuresSchema,
+  type MeasurementDetail,
+  type MeasurementSummary,
+  type Roadmap,
+  type StopCause,
+  type TrialView,
 } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { rateOf } from "@/server/core/statistics/rates";
@@ -19,6 +18,7 @@ import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { workTopic } from "@/server/work/announce";
 import { jobIdOf, peerIdsOf, roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
+import { fromStored } from "@/server/core/stored";
 import {
   findMeasurement,
   MEASUREMENT_BODY,
@@ -38,7 +38,7 @@ export interface WorkflowKey {
 export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): MeasurementSummary {
   const { id, workflow, status, reason, plannedRuns, revision, projectId, versionId } = row;
   const { sessionId, scheduleId, parentId, rivalId, maxCostUsd, spentUsd } = row;
-  const figures = fromStored<Figures>(row.figuresJson);
+  const figures = fromStored(figuresSchema, row.figuresJson);
   const { run, minRate } = measurementSettings(row);
   const agents = row.variant === null ? null : run;
   const isMet = status === "completed" ? (rateOf(strictTally(figures)) ?? 0) >= (minRate ?? 0) : null;

@@ -1,8 +1,7 @@
 import { requireRole } from "@/server/core/team/actor";
 import { describeProblem } from "@/server/core/text/describe-problem";
 import { isMusterError } from "@/server/core/errors";
-import { fromStored } from "@/server/core/json";
-import type { Figures, MeasurementPlan } from "@/server/core/measurements/measurement-view";
+import { figuresSchema, type MeasurementPlan } from "@/server/core/measurements/measurement-view";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import { meanOf } from "@/server/core/statistics/rates";
 import { MAX_RUNS_PER_SIDE } from "@/server/core/statistics/verdicts";
@@ -18,6 +17,7 @@ import type { Subject } from "@/server/definitions/workflow-md/markdown-workflow
 import { peerIdsOf, roleOf } from "@/server/core/measurements/measurement-role";
 import { proposedBy, type Proposers } from "@/server/core/work/proposers";
 import { needsSecondApprover } from "@/server/work/approver";
+import { fromStored } from "@/server/core/stored";
 import { warnOfDailyCap } from "./daily-cap";
 import { findLead } from "./find-measurement";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
@@ -195,7 +195,7 @@ async function readCostPerTrial({ db }: Context, draft: MeasurementDraft): Promi
     orderBy,
     select: { figuresJson: true },
   });
-  const measured = last && fromStored<Figures>(last.figuresJson).avgCostUsd;
+  const measured = last && fromStored(figuresSchema, last.figuresJson).avgCostUsd;
   if (measured !== null) return measured;
   const runs = await db.run.findMany({
     where: { ...where, parentId: null, dryRun: false, hasUnpricedUsage: false, agentsStarted: { gt: 0 } },

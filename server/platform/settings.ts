@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { validate } from "@/server/core/validate";
+import { fromStored } from "@/server/core/stored";
 import type { Tx } from "./database";
 
 /** A value stored once for the whole installation. Each feature defines its own. */
@@ -12,7 +13,7 @@ export function defineSetting<Value>(key: string, schema: z.ZodType<Value>, fall
   return {
     async read(tx) {
       const row = await tx.setting.findUnique({ where: { key } });
-      return row ? schema.parse(JSON.parse(row.valueJson)) : fallback;
+      return row ? fromStored(schema, row.valueJson) : fallback;
     },
     async write(tx, value) {
       const valueJson = JSON.stringify(validate(schema, value));

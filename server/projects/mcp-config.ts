@@ -13,6 +13,7 @@ import { storedObject, storedTexts } from "@/server/core/stored";
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_SERVERS = 100;
 
+// A schedule hashes its servers as these schemas give them, so reordering the fields would ask for new approvals.
 const anyServer = {
   name: z.string(),
   /** True gives each agent a connection of its own. False says that sharing one is meant. */

@@ -1,6 +1,7 @@
 import { MusterError } from "@/server/core/errors";
 import { type ProjectSettings, projectSettingsSchema } from "@/server/core/project-settings";
 import type { Rows, Tx } from "@/server/platform/database";
+import { fromStored } from "@/server/core/stored";
 
 export interface Project {
   id: string;
@@ -21,7 +22,7 @@ export function toProject(row: Rows.Project): Project {
     path,
     host,
     gitUrl,
-    settings: projectSettingsSchema.parse(JSON.parse(row.settingsJson)),
+    settings: fromStored(projectSettingsSchema, row.settingsJson),
   };
 }
 

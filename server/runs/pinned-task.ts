@@ -5,7 +5,7 @@ import { httpRequestSchema } from "@/server/definitions/workflow-md/markdown-wor
 import { trialValuesSchema } from "@/server/definitions/workflow-md/placeholders";
 import { storedObject, storedTexts } from "@/server/core/stored";
 
-export const shellTaskSchema = storedObject({
+const shellTaskSchema = storedObject({
   kind: z.literal("shell"),
   command: z.string(),
   env: storedTexts,
@@ -20,7 +20,7 @@ export const shellTaskSchema = storedObject({
 });
 export type ShellTask = z.infer<typeof shellTaskSchema>;
 
-export const httpTaskSchema = storedObject({
+const httpTaskSchema = storedObject({
   kind: z.literal("http"),
   /** Filled only when it is sent, so that no secret of the environment is stored. */
   request: httpRequestSchema,

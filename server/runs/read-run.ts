@@ -1,13 +1,13 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
-import { fromStored, type Json } from "@/server/core/json";
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/runs/run-view";
-import type { ScriptProblem } from "@/server/core/runs/script-protocol";
+import { scriptProblemSchema } from "@/server/core/runs/script-protocol";
 import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Prisma } from "@/server/platform/database";
 import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
+import { fromStored, opaqueFromStored, storedText } from "@/server/core/stored";
 import { findRun, type RunRow } from "./find-run";
 
 const LISTED_CALLS = 20;
@@ -22,7 +22,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
     workflow,
     status,
     reason,
-    error: run.errorJson === null ? null : fromStored<ScriptProblem>(run.errorJson),
+    error: run.errorJson === null ? null : fromStored(scriptProblemSchema, run.errorJson),
     agents: {
       total: run.agentsTotal,
       answered: run.agentsAnswered,
@@ -92,7 +92,7 @@ export async function readRun(
   return {
     ...summary,
     missingWorker,
-    warnings: warnings.map((line) => fromStored<string>(line.textJson)),
+    warnings: warnings.map((line) => fromStored(storedText, line.textJson)),
     failures: failures.map(({ id, label, cause, error }) => ({
       id,
       label,
@@ -119,5 +119,5 @@ export async function readResultJson({ db }: Platform, runId: string): Promise<s
 export async function readRunWithResult(ctx: Context, input: { id: string }): Promise<RunWithResult> {
   const run = await readRun(ctx, input);
   const resultJson = await readResultJson(ctx, run.id);
-  return { ...run, result: resultJson === null ? null : fromStored<Json>(resultJson) };
+  return { ...run, result: resultJson === null ? null : opaqueFromStored(resultJson) };
 }

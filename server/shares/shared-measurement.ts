@@ -1,4 +1,3 @@
-import { fromStored } from "@/server/core/json";
 import type { MeasurementSummary, StopCause } from "@/server/core/measurements/measurement-view";
 import {
   DETAILS_PER_PAGE,
@@ -8,10 +7,11 @@ import {
   type SharedMeasurement,
 } from "@/server/core/share-view";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
-import { type MeasurementInput, measurementSettings } from "@/server/measurements/find-measurement";
+import { measurementInputSchema, measurementSettings } from "@/server/measurements/find-measurement";
 import { readMeasurement } from "@/server/measurements/read-measurement";
 import { asSystem, type Platform } from "@/server/platform/platform";
 import { excerptOfText } from "@/server/runs/excerpt";
+import { fromStored } from "@/server/core/stored";
 import { loadMasker } from "./load-masker";
 import type { Masker } from "./mask";
 import { type Reading, textsOf } from "./reading";
@@ -66,7 +66,7 @@ export async function readSharedComparison(
 
 async function maskerOf(platform: Platform, id: string): Promise<Masker> {
   const row = await platform.db.measurement.findUniqueOrThrow({ where: { id } });
-  const args = row.inputJson === null ? undefined : fromStored<MeasurementInput>(row.inputJson).args;
+  const args = row.inputJson === null ? undefined : fromStored(measurementInputSchema, row.inputJson).args;
   return loadMasker(platform, { projectId: row.projectId, settings: measurementSettings(row).run, args });
 }
 

@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { addCategories } from "@/server/core/categories/category";
-import { fromStored } from "@/server/core/json";
 import { verifiedTally } from "@/server/core/measurements/measurement-figures";
-import type { Figures, MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import {
+  type Figures,
+  figuresSchema,
+  type MeasurementSummary,
+} from "@/server/core/measurements/measurement-view";
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
@@ -15,6 +18,7 @@ import type { Context } from "@/server/platform/platform";
 import { findRunSummaries } from "@/server/runs/list-runs";
 import { groupSpend } from "@/server/spend/read-spend";
 import { ROLE_COLUMNS, roleOf } from "@/server/core/measurements/measurement-role";
+import { fromStored } from "@/server/core/stored";
 
 const LISTED_PLANS = 50;
 
@@ -85,7 +89,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
     .filter((row) => roleOf(row).name === "standing" || row.recency !== null)
     .flatMap(({ projectId, endedAt, figuresJson }) =>
       endedAt && projectIds.has(projectId)
-        ? [{ projectId, day: utcDay(endedAt), figures: fromStored<Figures>(figuresJson) }]
+        ? [{ projectId, day: utcDay(endedAt), figures: fromStored(figuresSchema, figuresJson) }]
         : [],
     );
   const entries: Entry[] = [...measured, ...spends];

@@ -5,7 +5,7 @@ import type { Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import { fromStored, opaque, storedObject } from "@/server/core/stored";
 
-export const eventProjectSchema = storedObject({ id: z.string(), slug: z.string(), name: z.string() });
+const eventProjectSchema = storedObject({ id: z.string(), slug: z.string(), name: z.string() });
 export type EventProject = z.infer<typeof eventProjectSchema>;
 
 export const webhookEventSchema = storedObject({

@@ -3,12 +3,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { messageSchema } from "@/server/core/agents/conversation";
+import { figuresSchema } from "@/server/core/measurements/measurement-view";
 import { projectSettingsSchema } from "@/server/core/project-settings";
 import { agentRequestSchema, scriptProblemSchema } from "@/server/core/runs/script-protocol";
 import { driftViewSchema } from "@/server/core/schedules/schedule-view";
 import { entryBodySchema } from "@/server/core/sessions/session-view";
 import { fromStored, opaque, storedText } from "@/server/core/stored";
 import { actorSchema } from "@/server/core/team/actor";
+import { measurementInputSchema, measurementSettingsSchema } from "@/server/measurements/find-measurement";
 import { taskOutputSchema } from "@/server/measurements/task-output";
 import { progressSchema, storedOptionsSchema } from "@/server/optimizations/find-optimization";
 import { branchDiffSchema } from "@/server/platform/git";
@@ -21,6 +23,9 @@ import { RELEASES } from "./restore";
 const SCHEMAS = {
   "AgentCall.requestJson": agentRequestSchema,
   "AgentMessage.bodyJson": messageSchema,
+  "Measurement.figuresJson": figuresSchema,
+  "Measurement.inputJson": measurementInputSchema,
+  "Measurement.settingsJson": measurementSettingsSchema,
   "Optimization.optionsJson": storedOptionsSchema,
   "Optimization.progressJson": progressSchema,
   "Project.settingsJson": projectSettingsSchema,
@@ -51,7 +56,6 @@ function storedValues(release: string) {
 
 test.each(RELEASES)("all JSON that %s stored is read, and loses nothing", (release) => {
   for (const { place, column, json } of storedValues(release)) {
-    if (place.startsWith("Measurement.")) continue;
     const schema = SCHEMAS[place] ?? SCHEMAS[column];
     expect(schema, place).toBeDefined();
     expect({ value: fromStored(schema, json) }, place).toMatchObject({ value: JSON.parse(json) });

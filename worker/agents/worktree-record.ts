@@ -14,7 +14,7 @@ const submodulesSchema = storedObject({
 });
 export type Submodules = z.infer<typeof submodulesSchema>;
 
-export const preparedSchema = storedObject({
+const preparedSchema = storedObject({
   /** The worktree's own folder inside the repository's .git. */
   gitFolder: z.string(),
   copied: z.array(z.string()),
@@ -24,7 +24,7 @@ export const preparedSchema = storedObject({
 });
 export type Prepared = z.infer<typeof preparedSchema>;
 
-export const savedWorkSchema = storedObject({
+const savedWorkSchema = storedObject({
   commit: z.string(),
   /** Branches that the agent made, and whose work is in `commit`. */
   spareBranches: z.array(z.string()),
@@ -34,7 +34,7 @@ export const savedWorkSchema = storedObject({
 export type SavedWork = z.infer<typeof savedWorkSchema>;
 
 /** What a later process needs to reuse or close a worktree. It lies beside the checkout, out of the agent's reach. */
-export const worktreeRecordSchema = storedObject({
+const worktreeRecordSchema = storedObject({
   name: z.string(),
   /** The root of the user's checkout. */
   repository: z.string(),

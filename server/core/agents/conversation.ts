@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { opaque, storedObject } from "@/server/core/stored";
 
-export const toolCallSchema = storedObject({
+const toolCallSchema = storedObject({
   id: z.string(),
   name: z.string(),
   input: opaque.default(null),

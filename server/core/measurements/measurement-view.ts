@@ -1,5 +1,6 @@
+import { z } from "zod";
 import type { Access } from "@/server/core/agents/access";
-import type { Category, CategoryCounts } from "@/server/core/categories/category";
+import { CATEGORIES, type Category } from "@/server/core/categories/category";
 import type { RoadmapEntry } from "@/server/core/categories/roadmap";
 import type { Json } from "@/server/core/json";
 import type { TrialOptions } from "./measurement-options";
@@ -7,12 +8,23 @@ import type { RuntimeName } from "@/server/core/project-settings";
 import type { RunStatus } from "@/server/core/runs/run-status";
 import type { Interval } from "@/server/core/statistics/rates";
 import type { Verdict } from "@/server/core/statistics/verdicts";
+import { storedObject } from "@/server/core/stored";
 
 // What the CLI, the API and the pages are told about measurements. Times are ISO 8601 text, and null is unknown.
 
 /** `failed` means that it could not measure, as when its Setup Command fails. Failed trials leave it `completed`. */
-export type MeasurementStatus = Exclude<RunStatus, "paused" | "partial">;
-export type StopCause = "person" | "cost-cap" | "daily-cap";
+export const MEASUREMENT_STATUSES = [
+  "awaiting-approval",
+  "declined",
+  "running",
+  "stopping",
+  "stopped",
+  "failed",
+  "completed",
+] as const satisfies RunStatus[];
+export type MeasurementStatus = (typeof MEASUREMENT_STATUSES)[number];
+export const STOP_CAUSES = ["person", "cost-cap", "daily-cap"] as const;
+export type StopCause = (typeof STOP_CAUSES)[number];
 export type TrialOutcome = "passed" | "failed" | "unverified";
 export type Verification = "confirmed" | "refuted" | "error" | "skipped";
 export type CategorySource =
@@ -43,25 +55,26 @@ export interface TrialView {
   costUsd: number | null;
 }
 
-export interface Figures {
+export const figuresSchema = storedObject({
   /** The trials that have ended. */
-  runs: number;
-  passed: number;
-  failed: number;
-  unverified: number;
+  runs: z.number(),
+  passed: z.number(),
+  failed: z.number(),
+  unverified: z.number(),
   /** This and its 95% Wilson interval leave unverified trials out. */
-  successRate: number | null;
-  interval: Interval;
+  successRate: z.number().nullable(),
+  interval: z.tuple([z.number(), z.number()]),
   /** The chance that k runs in a row all pass, for each k that there are enough trials for. */
-  passK: { k: number; chance: number }[];
-  avgTurns: number | null;
-  avgDurationMs: number | null;
-  medianDurationMs: number | null;
-  avgCostUsd: number | null;
-  costPerSuccessUsd: number | null;
-  efficiency: number | null;
-  categories: CategoryCounts;
-}
+  passK: z.array(storedObject({ k: z.number(), chance: z.number() })),
+  avgTurns: z.number().nullable(),
+  avgDurationMs: z.number().nullable(),
+  medianDurationMs: z.number().nullable(),
+  avgCostUsd: z.number().nullable(),
+  costPerSuccessUsd: z.number().nullable(),
+  efficiency: z.number().nullable(),
+  categories: z.partialRecord(z.enum(CATEGORIES), z.number()),
+});
+export type Figures = z.infer<typeof figuresSchema>;
 
 export interface MeasurementSummary extends Figures {
   id: string;

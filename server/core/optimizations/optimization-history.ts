@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CATEGORIES, type Category } from "@/server/core/categories/category";
 import { storedObject } from "@/server/core/stored";
 
-export const loopTrialSchema = storedObject({
+const loopTrialSchema = storedObject({
   outcome: z.enum(["passed", "failed", "unverified"]),
   /** Set for a failed trial. */
   category: z.enum(CATEGORIES).nullable(),

@@ -22,7 +22,7 @@ export interface OccurrenceView {
   measurement: MeasurementSummary | null;
 }
 
-export const driftAlertSchema = storedObject({
+const driftAlertSchema = storedObject({
   raisedAt: z.string(),
   /** The trials since the decline began. */
   recent: tallySchema,

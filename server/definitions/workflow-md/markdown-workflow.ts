@@ -38,7 +38,7 @@ export interface SavedScript {
 export type Command = ShellCommand | AgentPrompt;
 export type Subject = Command | HttpRequest | SavedScript;
 
-export const textPatternSchema = storedObject({
+const textPatternSchema = storedObject({
   text: z.string(),
   /** `either` holds when the text occurs as it is, or matches as a regular expression. */
   as: z.enum(["text", "regex", "either"]),

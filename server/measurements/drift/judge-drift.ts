@@ -4,17 +4,22 @@ import {
   type CategoryCounts,
   countCategories,
 } from "@/server/core/categories/category";
-import { fromStored } from "@/server/core/json";
 import { verifiedTally } from "@/server/core/measurements/measurement-figures";
-import type { Figures } from "@/server/core/measurements/measurement-view";
-import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
-import { describeDrift, type DriftAlert, type DriftView } from "@/server/core/schedules/schedule-view";
+import { figuresSchema } from "@/server/core/measurements/measurement-view";
+import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
+import {
+  describeDrift,
+  type DriftAlert,
+  type DriftView,
+  driftViewSchema,
+} from "@/server/core/schedules/schedule-view";
 import { assessDrift, DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
 import { tallyOf } from "@/server/core/statistics/rates";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { WorkflowKey } from "@/server/measurements/read-measurement";
 import type { Rows, Tx } from "@/server/platform/database";
 import { queueEvent } from "@/server/webhooks/queue-event";
+import { fromStored } from "@/server/core/stored";
 import { judgeLapse } from "./lapses";
 import { lockSchedule, schedulePath, type ScheduleRow } from "./lock-schedule";
 
@@ -44,12 +49,14 @@ export async function restartDrift(tx: Tx, { projectId, workflow }: WorkflowKey)
 }
 
 export async function readDrift(tx: Tx, schedule: ScheduleRow): Promise<DriftView> {
-  return schedule.driftJson === null ? assess(tx, schedule, null) : fromStored<DriftView>(schedule.driftJson);
+  return schedule.driftJson === null
+    ? assess(tx, schedule, null)
+    : fromStored(driftViewSchema, schedule.driftJson);
 }
 
 async function rejudge(tx: Tx, schedule: ScheduleRow, clearedWords: string): Promise<void> {
   const { id, projectId, workflow, driftJson } = schedule;
-  const standing = driftJson === null ? null : fromStored<DriftView>(driftJson).alert;
+  const standing = driftJson === null ? null : fromStored(driftViewSchema, driftJson).alert;
   const drift = await assess(tx, schedule, standing);
   const { alert, baseline } = drift;
   await tx.schedule.updateMany({ where: { id }, data: { driftJson: JSON.stringify(drift) } });
@@ -70,7 +77,7 @@ async function rejudge(tx: Tx, schedule: ScheduleRow, clearedWords: string): Pro
 
 async function assess(tx: Tx, schedule: ScheduleRow, standing: DriftAlert | null): Promise<DriftView> {
   const saved = await findChosenBaseline(tx, schedule);
-  const figures = saved && fromStored<Figures>(saved.figuresJson);
+  const figures = saved && fromStored(figuresSchema, saved.figuresJson);
   const savedTally = figures && verifiedTally(figures);
   const trials = await readTrials(tx, schedule.id, saved?.baselineAt ?? new Date(0));
   const passes = trials.map(({ passed }) => passed);
@@ -101,7 +108,7 @@ async function findChosenBaseline(
     select: { baselineId: true, optionsJson: true },
   });
   const notIn = loops
-    .filter((loop) => !fromStored<OptimizationOptions>(loop.optionsJson).baselineOnly)
+    .filter((loop) => !fromStored(optimizationOptionsSchema, loop.optionsJson).baselineOnly)
     .map(({ baselineId }) => baselineId);
   return tx.measurement.findFirst({
     where: { projectId, workflow, baselineAt: { not: null }, id: { notIn } },

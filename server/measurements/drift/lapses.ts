@@ -1,10 +1,10 @@
 /** Without verified trials the drift rule has nothing to judge, and its silence must not pass for health. */
-import { fromStored } from "@/server/core/json";
-import type { Figures } from "@/server/core/measurements/measurement-view";
+import { figuresSchema } from "@/server/core/measurements/measurement-view";
 import { storableText } from "@/server/core/text/text";
 import type { MeasurementRow } from "@/server/measurements/find-measurement";
 import type { Tx } from "@/server/platform/database";
 import { queueEvent } from "@/server/webhooks/queue-event";
+import { fromStored } from "@/server/core/stored";
 import { schedulePath, type ScheduleRow } from "./lock-schedule";
 
 export type LapseCause = "cannot-start" | "unverified" | "declined" | "unapproved" | "overdue";
@@ -42,7 +42,7 @@ export async function judgeLapse(tx: Tx, schedule: ScheduleRow, ended: Measureme
     where: { scheduleId, outcome: "failed", dueAt: { gt: ended.endedAt ?? new Date() } },
   });
   if (newer + failedSince > 0) return;
-  const { passed, failed, unverified } = fromStored<Figures>(ended.figuresJson);
+  const { passed, failed, unverified } = fromStored(figuresSchema, ended.figuresJson);
   // A task that fails never reaches its verifier, so failures beside unverified trials do not show that it works.
   if (passed > 0 || (failed > 0 && unverified === 0)) return endLapse(tx, schedule);
   if (ended.stoppedFor === "person" || failed > unverified) return;

@@ -1,5 +1,4 @@
-import { fromStored } from "@/server/core/json";
-import type { Figures } from "@/server/core/measurements/measurement-view";
+import { type Figures, figuresSchema } from "@/server/core/measurements/measurement-view";
 import { LOOK_EVERY, MAX_RUNS_PER_SIDE, sequentialVerdict } from "@/server/core/statistics/verdicts";
 import type { Lease } from "@/server/jobs/lease";
 import { compareFigures } from "@/server/measurements/compare-measurements";
@@ -11,6 +10,7 @@ import type { Platform } from "@/server/platform/platform";
 import type { Driver, Slice } from "@/worker/drivers/driver";
 import { endSetups } from "@/worker/drivers/shared/setup-processes";
 import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
+import { fromStored } from "@/server/core/stored";
 import { finishMeasurement, runTrials } from "./run-trials";
 
 export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
@@ -55,7 +55,7 @@ async function readSide(db: Tx, measurementId: string): Promise<{ figures: Figur
     orderBy: { index: "asc" },
   });
   return {
-    figures: fromStored<Figures>(figuresJson),
+    figures: fromStored(figuresSchema, figuresJson),
     passes: trials.map(({ outcome }) => outcome === "passed"),
   };
 }

@@ -4,20 +4,20 @@ import { CATEGORY_GUIDES, type Category } from "@/server/core/categories/categor
 import { repairRoadmap } from "@/server/core/categories/roadmap";
 import { isMusterError } from "@/server/core/errors";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
-import { fromStored } from "@/server/core/json";
 import { formatTurns } from "@/server/core/measurements/measurement-text";
-import type { Figures } from "@/server/core/measurements/measurement-view";
+import { figuresSchema } from "@/server/core/measurements/measurement-view";
 import { describeAim } from "@/server/core/optimizations/optimization-text";
 import { count, fenced, storableText, truncate } from "@/server/core/text/text";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { folderNameOf, resultsFolder } from "@/server/measurements/result-files";
 import { CATALOG_FILE } from "@/server/optimizations/round-files";
-import type { BranchDiff } from "@/server/platform/git";
+import { branchDiffSchema } from "@/server/platform/git";
 import { readFolder } from "@/server/platform/paths";
 import { readFixerMd } from "@/server/definitions/workflow-md/read-category-notes";
 import { readDefinitionFile } from "@/server/definitions/workflows/definition-files";
 import { excerpt } from "@/worker/drivers/shared/task-result";
+import { fromStored } from "@/server/core/stored";
 import type { Loop } from "./loop";
 
 const READ_FAILURES = 200;
@@ -47,7 +47,10 @@ export async function readEvidence(
 ): Promise<Evidence> {
   const { db } = loop.drive.platform;
   if (category === null) {
-    const figures = fromStored<Figures>((await findMeasurement(db, loop.progress.latestId)).figuresJson);
+    const figures = fromStored(
+      figuresSchema,
+      (await findMeasurement(db, loop.progress.latestId)).figuresJson,
+    );
     const text = `A trial now takes ${formatDuration(figures.avgDurationMs)} and ${formatTurns(figures.avgTurns)} turns, and its cost is ${formatUsd(figures.avgCostUsd)}, on average.`;
     return { pattern: null, text };
   }
@@ -137,7 +140,7 @@ async function describeEarlierRounds({ drive, row }: Loop): Promise<string> {
       [
         `Round ${number}${category ? ` (${category})` : ""} was ${isKept ? "kept, and is in your files" : "not kept"}. ${reason ?? ""}`,
         fix && `Its fixer said: ${fix}`,
-        diffJson && fenced(truncate(fromStored<BranchDiff>(diffJson).patch, 3000)),
+        diffJson && fenced(truncate(fromStored(branchDiffSchema, diffJson).patch, 3000)),
       ]
         .filter(Boolean)
         .join("\n\n"),

@@ -1,15 +1,14 @@
+import { z } from "zod";
 import { NO_USAGE, roundUsd } from "@/server/core/agents/usage";
-import { fromStored } from "@/server/core/json";
+import { fromStored, storedObject } from "@/server/core/stored";
 import type { Lease } from "@/server/jobs/lease";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import { accountOfRun } from "@/server/spend/spend-account";
 
 /** A request that awaits its reply. `costUsd` is what its prompt alone would cost, and null without a price. */
-export interface Flight {
-  model: string | null;
-  costUsd: number | null;
-}
+const flightSchema = storedObject({ model: z.string().nullable(), costUsd: z.number().nullable() });
+export type Flight = z.infer<typeof flightSchema>;
 
 export type LostTotals = Pick<RunRow, "lostCalls" | "lostCostUsd" | "pricedCostUsd">;
 
@@ -29,7 +28,7 @@ export async function settleLostCalls(lease: Lease, run: RunRow): Promise<RunRow
   if (run.inFlightJson === null) return run;
   const spend = new UnrecordedSpend();
   const { lostCalls, lostCostUsd, pricedCostUsd } = run;
-  const totals = fromStored<Flight[]>(run.inFlightJson).reduce(
+  const totals = fromStored(z.array(flightSchema), run.inFlightJson).reduce(
     (sum: LostTotals, flight) => addLostCall(sum, spend, flight),
     { lostCalls, lostCostUsd, pricedCostUsd },
   );
