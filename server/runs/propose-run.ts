@@ -1,6 +1,7 @@
 import { requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
+import { type ReuseOptions, reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { MAX_AGENTS, RUN_DEFAULTS, type RunOptions, runOptionsSchema } from "@/server/core/runs/run-options";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Script } from "@/server/core/runs/script-protocol";
@@ -28,7 +29,10 @@ import { RUN_BODY, type RunRow } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { type PinnedChild, readChildren } from "./pinned-script";
 import { summarizeRun } from "./read-run";
-import { type RunSettings, withOptions } from "./run-settings";
+import { readLineage } from "./reuse/lineage";
+import { checkRedo } from "./reuse/redo";
+import { completeFromRun, type RerunChanges } from "./reuse/rerun-proposal";
+import { type RunSettings, settingsOf, withOptions } from "./run-settings";
 import { differsFromFile } from "./script-file";
 
 export interface Proposal {
@@ -43,6 +47,9 @@ export interface Proposal {
   sessionId?: string;
 }
 
+/** With `from`, whatever it leaves out is as in that run. */
+type RunProposal = Omit<Proposal, "workflow"> & RerunChanges & ReuseOptions;
+
 /** Everything that a plan pins, read from the project at one moment. Many runs can be made from one draft. */
 export interface RunDraft {
   project: Project;
@@ -56,9 +63,9 @@ export interface RunDraft {
   serves?: { versionId: string; workflow: string };
 }
 
-export async function proposeRun(ctx: Context, proposal: Proposal): Promise<RunSummary> {
+export async function proposeRun(ctx: Context, proposal: RunProposal): Promise<RunSummary> {
   requireRole(ctx.actor, "member", "propose a run");
-  const draft = await draftRun(ctx, proposal);
+  const draft = await draftWithReuse(ctx, proposal);
   const { dryRun } = draft;
   const approve = !dryRun && proposal.approve === true;
   if (approve) {
@@ -76,7 +83,31 @@ export async function proposeRun(ctx: Context, proposal: Proposal): Promise<RunS
   return summarizeRun(ctx, run);
 }
 
-export async function draftRun(ctx: Context, proposal: Proposal): Promise<RunDraft> {
+async function draftWithReuse(ctx: Context, proposal: RunProposal): Promise<RunDraft> {
+  const { from, redo = [], incremental } = proposal;
+  const reuse = validate(reuseOptionsSchema, { from, redo: redo.length > 0 ? redo : undefined, incremental });
+  if (reuse.from !== undefined) {
+    const draft = await draftRun(
+      ctx,
+      { ...proposal, ...(await completeFromRun(ctx.db, reuse.from, proposal)) },
+      reuse,
+    );
+    const phases = draft.script.meta.phases.map(({ title }) => title);
+    await checkRedo(ctx.db, await readLineage(ctx.db, reuse.from), { names: redo, phases });
+    return draft;
+  }
+  if (redo.length > 0)
+    throw new MusterError("invalid-input", "redo names agents of an earlier run. Name that run with --from.");
+  const { workflow } = proposal;
+  if (!workflow) throw new MusterError("invalid-input", "Give a workflow, or the run to rerun as from.");
+  return draftRun(ctx, { ...proposal, workflow }, reuse);
+}
+
+export async function draftRun(
+  ctx: Context,
+  proposal: Proposal,
+  reuse: ReuseOptions = {},
+): Promise<RunDraft> {
   const options = validate(runOptionsSchema, proposal.options ?? {});
   checkArgs(proposal.args);
   const project = await findProject(ctx.db, proposal.projectId);
@@ -93,7 +124,7 @@ export async function draftRun(ctx: Context, proposal: Proposal): Promise<RunDra
     "script" in proposal.workflow && (await differsFromFile(ctx, project, { path, hash: script.hash }));
   const settings = await defaultSettings(ctx, project, { directory, path, dryRun, options });
   const defaults = {
-    settingsJson: JSON.stringify({ ...settings, wasUnsaved }),
+    settingsJson: JSON.stringify({ ...settings, ...reuse, wasUnsaved }),
     maxAgents: dryRun ? MAX_AGENTS : RUN_DEFAULTS.maxAgents,
     maxCostUsd: project.settings.maxCostUsd,
   };
@@ -122,6 +153,7 @@ export async function createRun(
       }),
       status,
       dryRun: draft.dryRun,
+      fromRunId: settingsOf(draft.choices).from,
       ...links,
       ...draft.choices,
       argsJson: draft.args === undefined ? null : JSON.stringify(draft.args),

@@ -41,6 +41,11 @@ export const runSettingsSchema = storedObject({
   mcpWarnings: z.array(z.string()).default([]),
   /** Nobody watches it, as with scheduled work, so permission requests are denied at once. */
   isUnattended: z.boolean().optional(),
+  /** The run whose answers it takes, and the labels, phases or ids of the agents that it asks again. */
+  from: z.string().optional(),
+  redo: z.array(z.string()).optional(),
+  /** It takes an earlier answer only where all that the agent saw is still the same. */
+  incremental: z.boolean().optional(),
   /** Set when the run is one step of a workflow.md, and no script of the user's. */
   task: pinnedTaskSchema.optional(),
   /** A cost cap on the sum of all runs that have one of these parents. */

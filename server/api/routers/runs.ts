@@ -2,6 +2,7 @@ import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
 import { withOptions, workProcedures } from "@/server/api/work-procedures";
+import { reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/runs/run-options";
 import { deleteRun } from "@/server/runs/delete-run";
 import { dryRunPlan } from "@/server/runs/dry-run-plan";
@@ -47,9 +48,10 @@ const eventId = z
   .regex(/^\d{1,9}\.\d{1,9}$/)
   .transform((id) => ({ attempt: parseInt(id), revision: Number(id.split(".")[1]) }));
 
-const proposal = z.object({
+const proposal = reuseOptionsSchema.extend({
   projectId: idSchema,
-  workflow: workflowSourceSchema,
+  /** With `from`, leaving it out means that run's script. */
+  workflow: workflowSourceSchema.optional(),
   /** As a person typed it: a JSON object or array, or plain text. */
   argsText: z.string().optional(),
   options: runOptionsSchema.optional(),
@@ -92,7 +94,7 @@ export const runsRouter = router({
   propose: procedure
     .input(proposal)
     .mutation(({ ctx, input: { argsText, ...rest } }) =>
-      proposeRun(ctx, { ...rest, args: parseArgs(argsText) }),
+      proposeRun(ctx, { ...rest, args: parseArgs(argsText), hasOwnArgs: argsText !== undefined }),
     ),
   dryRun: procedure.input(byId).mutation(({ ctx, input }) => dryRunPlan(ctx, input)),
   ...workProcedures(runWork),

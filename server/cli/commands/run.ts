@@ -8,6 +8,9 @@ import { type Session, withSession } from "@/server/cli/session";
 import type { RunSummary } from "@/server/core/runs/run-view";
 
 interface Flags extends RunFlags {
+  from?: string;
+  redo?: string[];
+  incremental?: boolean;
   dryRun?: boolean;
   yes?: boolean;
   detach?: boolean;
@@ -17,6 +20,13 @@ export function register(program: Command): void {
   withRunFlags(program.command("run"))
     .description("show a workflow's plan, and run it once approved")
     .argument("<file|name>", "a script, or the name of a saved workflow")
+    .option("--from <run>", "take that run's answer for every identical call, and its args and models")
+    .option(
+      "--redo <label|phase>",
+      "with --from, ask these agents again (repeatable)",
+      (name: string, earlier: string[] = []) => [...earlier, name],
+    )
+    .option("--incremental", "take earlier answers whose agents would see the same files today")
     .option("--dry-run", "use placeholder answers: free, and needs no model")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")
@@ -32,6 +42,9 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
     workflow,
     argsText: flags.args,
     options: toRunOptions(flags),
+    from: flags.from,
+    redo: flags.redo,
+    incremental: flags.incremental,
     dryRun: flags.dryRun,
     approve: flags.yes,
   });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
+import { reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { proposeRun } from "@/server/runs/propose-run";
 import { type Plan, readPlan } from "@/server/runs/read-plan";
@@ -17,6 +18,8 @@ export const proposeTool = defineTool({
 
 Give either script (workflow_check describes the dialect) or the name of a saved workflow. Suggest a model for each phase in phaseModels: a cheap one for reading and checking, a stronger one for judgment and for what lands in the project. workflow_list names the saved workflows and the models.
 
+To mend an earlier run, give its id as from, with whatever changes: the script, the args or phaseModels. The rest stays as in that run, and every identical call takes its answer for free.
+
 Nothing runs until a person approves the plan, and you cannot approve it. This returns the run's id, the approval link and what to do next.`,
   input: z.object({
     script: z.string().optional().describe("The script's whole text"),
@@ -25,13 +28,28 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
     phaseModels: runOptionsSchema.shape.phaseModels.describe(
       "Phase title to provider/model. Other phases use the run's model. The approver can change these",
     ),
+    from: reuseOptionsSchema.shape.from.describe("An earlier run's id, whose answers identical calls take"),
+    redo: reuseOptionsSchema.shape.redo.describe("With from: labels or phase titles of agents to ask again"),
+    incremental: reuseOptionsSchema.shape.incremental.describe(
+      "Take this workflow's earlier answers wherever the files that an agent read are unchanged",
+    ),
   }),
 
-  async run(ctx, scope, { script, name, args, phaseModels }) {
+  async run(ctx, scope, { script, name, args, phaseModels, ...reuse }) {
     const { projectId, sessionId, model, runtime } = scope;
-    const workflow = sourceOf(script, name);
-    const options = { model, runtime, phaseModels };
-    const run = await proposeRun(ctx, { projectId, sessionId, workflow, options, args: readArgs(args) });
+    const isRerun = reuse.from !== undefined;
+    const workflow =
+      isRerun && script === undefined && name === undefined ? undefined : sourceOf(script, name);
+    // With the session's model in place of the earlier run's, every call would differ.
+    const options = isRerun ? { phaseModels } : { model, runtime, phaseModels };
+    const run = await proposeRun(ctx, {
+      projectId,
+      sessionId,
+      workflow,
+      options,
+      args: readArgs(args),
+      ...reuse,
+    });
     const plan = await readPlan(ctx, run);
     const warnings = [...(plan.blocker ? [plan.blocker] : []), ...plan.warnings, ...unmatchedPhases(plan)];
     const next = nextStep(run, scope);

@@ -8,6 +8,7 @@ import { NO_USAGE } from "@/server/core/agents/usage";
 import { PlaceholderSeries } from "@/server/definitions/scripts/placeholder-series";
 import { newId } from "@/server/platform/ids";
 import { searchSafely } from "@/server/platform/safe-pattern";
+import { type EarlierAnswer, formerCostOf, originOf } from "@/server/runs/reuse/answer-finder";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
 
@@ -103,6 +104,26 @@ export class CallLedger {
       const ending = { status: outcome.status, tries: outcome.tries, answerJson, endedAt: new Date() };
       journal.updateCall(call, { ...ending, ...failure, ...mark });
       journal.progress[isAnswered ? "agentsAnswered" : "agentsFailed"]++;
+    });
+  }
+
+  /** Like `settle`, with the answer of another run's call. The call spends nothing and never starts. */
+  take({ ticket, call, placeholder }: AskedCall, earlier: EarlierAnswer): Promise<void> {
+    const { journal, releases } = this.state;
+    const { answerJson, model, tries, branch, runtimeRef, seenJson, changesJson } = earlier;
+    placeholder?.();
+    return releases.settle(ticket, releaseOf(answerJson), (mark) => {
+      journal.updateCall(call, {
+        ...{ answerJson, model, tries, branch, runtimeRef, seenJson, changesJson, ...mark },
+        status: "answered",
+        endedAt: new Date(),
+        isReused: true,
+        originRunId: earlier.originRunId ?? earlier.runId,
+        originCallId: originOf(earlier),
+        savedUsd: formerCostOf(earlier),
+        whyRan: null,
+      });
+      journal.addTaken(call, earlier);
     });
   }
 

@@ -1,6 +1,8 @@
+import { roundUsd } from "@/server/core/agents/usage";
 import { judgeReturn } from "@/server/core/runs/run-status";
 import type { Lease } from "@/server/jobs/lease";
 import type { Tx } from "@/server/platform/database";
+import { inBatches } from "@/server/platform/in-batches";
 import type { Platform } from "@/server/platform/platform";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { runLifeCycle } from "@/server/runs/life-cycle";
@@ -9,9 +11,6 @@ import { announceEnding } from "@/server/work/announce";
 import { transitionWork } from "@/server/work/transition";
 import type { Call } from "./journal";
 import type { DriveEnding } from "./run-drive";
-
-/** SQLite takes only so many values in one query. */
-const IDS_PER_QUERY = 500;
 
 /** Gives a run the status that its drive ended with. A Stop that came first wins. */
 export async function endAttempt(
@@ -50,8 +49,7 @@ export async function endAttempt(
 
 /** Calls that Resume carried forward, but that the script did not ask for this time, stay out of the tally. */
 async function recordReturn(tx: Tx, run: RunRow, valueJson: string, unasked: Call[]): Promise<void> {
-  for (let start = 0; start < unasked.length; start += IDS_PER_QUERY) {
-    const ids = unasked.slice(start, start + IDS_PER_QUERY).map((call) => call.id);
+  for (const ids of inBatches(unasked.map((call) => call.id))) {
     await tx.agentCall.updateMany({ where: { id: { in: ids } }, data: { lastAttempt: run.attempt - 1 } });
   }
   const unaskedAnswers = unasked.filter((call) => call.status === "answered").length;
@@ -62,6 +60,12 @@ async function recordReturn(tx: Tx, run: RunRow, valueJson: string, unasked: Cal
     reused: run.agentsReused - unaskedAnswers,
   };
   await tx.runResult.createMany({ data: { runId: run.id, valueJson } });
-  const columns = { agentsTotal: tally.total, agentsAnswered: tally.answered, agentsReused: tally.reused };
+  const savedUsd = roundUsd(unasked.reduce((left, call) => left - (call.savedUsd ?? 0), run.savedUsd));
+  const columns = {
+    agentsTotal: tally.total,
+    agentsAnswered: tally.answered,
+    agentsReused: tally.reused,
+    savedUsd,
+  };
   await transitionWork(tx, runLifeCycle, run, { ...judgeReturn(tally), columns });
 }

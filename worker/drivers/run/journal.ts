@@ -17,6 +17,7 @@ import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
+import { copyRecords, type TakenAnswer } from "@/server/runs/reuse/copy-records";
 import { workTopic } from "@/server/work/announce";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import type { SpendAccount } from "@/server/spend/spend-account";
@@ -34,12 +35,14 @@ export type Step = Omit<Rows.RunStep, "runId">;
 /** The columns of a run that its holder alone writes. */
 export type Progress = UsageTotals &
   LostTotals &
-  Pick<RunRow, "phase" | "agentsTotal" | "agentsAnswered" | "agentsFailed" | "agentsStarted">;
+  Pick<RunRow, "phase" | "agentsTotal" | "agentsAnswered" | "agentsFailed" | "agentsStarted"> &
+  Pick<RunRow, "agentsReused" | "savedUsd" | "hasUnpricedSavings">;
 
 class Batch {
   readonly newCalls = new Map<string, Call & { requestJson: () => string }>();
   readonly changedCalls = new Map<string, Partial<Call>>();
   readonly messages: Rows.AgentMessage[] = [];
+  readonly taken: TakenAnswer[] = [];
   readonly logLines: Omit<Rows.LogLine, "revision">[] = [];
   readonly steps = new Map<string, Step>();
   readonly children: PinnedChild[] = [];
@@ -79,6 +82,9 @@ export class Journal {
       agentsAnswered: run.agentsAnswered,
       agentsFailed: run.agentsFailed,
       agentsStarted: run.agentsStarted,
+      agentsReused: run.agentsReused,
+      savedUsd: run.savedUsd,
+      hasUnpricedSavings: run.hasUnpricedSavings,
     };
   }
 
@@ -100,6 +106,16 @@ export class Journal {
     const unwritten = newCalls.get(call.id) ?? changedCalls.get(call.id);
     if (unwritten) Object.assign(unwritten, change);
     else changedCalls.set(call.id, { ...change });
+  }
+
+  /** Counts a call that has taken the answer of `from`, and gives it that conversation. */
+  addTaken({ id, savedUsd }: Call, from: TakenAnswer["from"]): void {
+    const { progress } = this;
+    this.open().taken.push({ callId: id, from });
+    progress.agentsAnswered++;
+    progress.agentsReused++;
+    progress.savedUsd = roundUsd(progress.savedUsd + (savedUsd ?? 0));
+    progress.hasUnpricedSavings ||= savedUsd === null;
   }
 
   /** `promptTokens` is an estimate, or 0 when only an outside program knows. */
@@ -207,6 +223,7 @@ export class Journal {
     const changes = Array.from(batch.changedCalls, ([id, change]) => ({ ...change, id, revision }));
     await updateCalls(tx, env, changes);
     await insertRows(tx, env, "AgentMessage", batch.messages);
+    await copyRecords(tx, env, runId, batch.taken);
     await insertRows(tx, env, "LogLine", revised(batch.logLines));
     for (const step of batch.steps.values()) {
       const where = { runId_key: { runId, key: step.key } };

@@ -10,6 +10,7 @@ import { findRun } from "@/server/runs/find-run";
 import { openSandbox } from "@/server/definitions/scripts/sandbox";
 import type { Slice } from "@/worker/drivers/driver";
 import { AgentPool } from "./agent-pool";
+import { AnswerTaker } from "./answer-taker";
 import { CallLedger } from "./call-ledger";
 import { CallPerformer } from "./call-performer";
 import type { DriveState } from "./drive-state";
@@ -30,6 +31,7 @@ export class RunDrive {
   private readonly ledger: CallLedger;
   private readonly performer: CallPerformer;
   private readonly pool: AgentPool;
+  private readonly taker: AnswerTaker;
   private readonly steps: ScriptSteps;
   private readonly execution: ScriptExecution;
 
@@ -53,6 +55,7 @@ export class RunDrive {
     this.ledger = new CallLedger(this.state, stored.calls, stored.nextPosition);
     this.performer = new CallPerformer(this.state);
     this.pool = new AgentPool(this.state, this.ledger, this.performer);
+    this.taker = new AnswerTaker(this.state, this.ledger, this.pool);
     this.steps = new ScriptSteps(this.state, stored.steps, stored.children);
     this.execution = openSandbox(stored.input);
   }
@@ -71,6 +74,7 @@ export class RunDrive {
       listening.abort();
       clearTimeout(this.sliceTimer);
       await Promise.all([
+        this.taker.close(),
         this.pool.close(),
         this.steps.close(),
         this.execution.close(),
@@ -100,7 +104,7 @@ export class RunDrive {
       where: { runId: run.id, status: { in: OPEN_CALL_STATUSES }, cancelledByName: { not: null } },
       select: { id: true, cancelledByName: true },
     });
-    for (const { id, cancelledByName } of cancelled) this.pool.cancel(id, cancelledByName ?? "");
+    for (const { id, cancelledByName } of cancelled) this.taker.cancel(id, cancelledByName ?? "");
   }
 
   private interrupt(interruption: Interruption | Fault): void {
@@ -124,7 +128,7 @@ export class RunDrive {
     switch (effect.type) {
       case "agent": {
         const asked = this.ledger.ask(effect.ticket, effect.request);
-        if (asked) this.pool.add(asked);
+        if (asked) this.taker.add(asked);
         return;
       }
       case "timer":
@@ -147,8 +151,9 @@ export class RunDrive {
     if (outcome) return this.steps.isCleared(outcome.ticket) ? this.nextOutcome() : outcome;
     const { durationMs } = this.slice;
     if (durationMs !== null) this.sliceTimer ??= setTimeout(() => this.pool.stopStarting(), durationMs);
+    this.taker.flush();
     this.pool.fill();
-    if (!this.pool.isParked) return undefined;
+    if (this.taker.isBusy || !this.pool.isParked) return undefined;
     return this.pool.pause ? { type: "paused", pause: this.pool.pause } : { type: "more" };
   }
 

@@ -1,0 +1,46 @@
+import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import type { AgentProfile } from "@/server/definitions/workflows/profiles";
+import type { ModelCatalog } from "@/server/models/catalog";
+import type { Rows } from "@/server/platform/database";
+import type { Platform } from "@/server/platform/platform";
+import type { RunRow } from "@/server/runs/find-run";
+import type { RunSettings } from "@/server/runs/run-settings";
+
+/** The run that looks for earlier answers, whether it is at work or only planned. */
+export interface ReuseScope {
+  platform: Platform;
+  run: Pick<RunRow, "id" | "projectId" | "workflow" | "parentId">;
+  settings: RunSettings;
+  /** The project's files, as its agents would find them. */
+  directory: string;
+  models: ModelCatalog;
+}
+
+export interface WantedCall {
+  /** Its replay key. */
+  key: string;
+  request: AgentRequest;
+  profile: AgentProfile | null;
+  /** The model that would be asked. */
+  model: string | null;
+}
+
+/** An answered call of another run. */
+export type EarlierAnswer = Omit<Rows.AgentCall, "requestJson">;
+
+/** An answer to take, or a sentence for the run's page on why the agent is asked. */
+export type Finding = { answer: EarlierAnswer } | { whyRan: string };
+
+/** Gives a finding for each call, in the same order. It only reads, since a plan uses it too. */
+export type AnswerFinder = (calls: WantedCall[]) => Promise<Finding[]>;
+
+/** The agent that first gave a call's answer. */
+export function originOf(call: Pick<EarlierAnswer, "id" | "originCallId">): string {
+  return call.originCallId ?? call.id;
+}
+
+/** What an answer cost when it was first given. Null when that is unknown. */
+export function formerCostOf(answer: EarlierAnswer): number | null {
+  if (answer.originCallId !== null) return answer.savedUsd;
+  return answer.hasUnpricedUsage ? null : answer.pricedCostUsd;
+}

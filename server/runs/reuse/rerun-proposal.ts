@@ -1,0 +1,63 @@
+import { MusterError } from "@/server/core/errors";
+import type { Json } from "@/server/core/json";
+import type { RunOptions } from "@/server/core/runs/run-options";
+import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
+import type { Tx } from "@/server/platform/database";
+import { findRun } from "@/server/runs/find-run";
+import { readPinnedScript } from "@/server/runs/pinned-script";
+import { type RunSettings, settingsOf } from "@/server/runs/run-settings";
+
+export interface RerunChanges {
+  projectId: string;
+  workflow?: WorkflowSource;
+  args?: Json;
+  /** Leaving out `args` means no input, and not the earlier run's. */
+  hasOwnArgs?: boolean;
+  options?: RunOptions;
+}
+
+/** Fills in what a proposal leaves out from the run that it takes answers from. Caps and limits start afresh. */
+export async function completeFromRun(
+  db: Tx,
+  from: string,
+  changes: RerunChanges,
+): Promise<{ workflow: WorkflowSource; args: Json | undefined; options: RunOptions }> {
+  const earlier = await findRun(db, from);
+  if (earlier.projectId !== changes.projectId) {
+    throw new MusterError(
+      "invalid-input",
+      `The run ${from} belongs to another project, and answers are taken only within one. "muster runs" lists this project's runs.`,
+    );
+  }
+  const settings = settingsOf(earlier);
+  if (settings.task) {
+    throw new MusterError(
+      "invalid-input",
+      `The run ${from} is a step of a workflow.md and has no script to rerun. Measure that workflow again.`,
+    );
+  }
+  const { script, args } = (await readPinnedScript(db, from)).input;
+  const { workflow = { script: script.source } } = changes;
+  // A script's path decides its style, so mended text keeps it.
+  const path = settings.scriptPath ?? undefined;
+  return {
+    workflow: "script" in workflow ? { ...workflow, path: workflow.path ?? path } : workflow,
+    args: changes.args === undefined && !changes.hasOwnArgs ? args : changes.args,
+    options: withEarlierChoices(settings, changes.options ?? {}),
+  };
+}
+
+function withEarlierChoices(earlier: RunSettings, options: RunOptions): RunOptions {
+  const { runtime = earlier.runtime, access = earlier.access } = options;
+  // Another runtime has other models, and an outside one may put its own default in the place of Muster's.
+  const isSameRuntime = runtime === earlier.runtime;
+  const keepsModel = isSameRuntime && (runtime === "builtin" || !earlier.isModelDefault);
+  return {
+    ...options,
+    runtime,
+    access,
+    model: options.model ?? (keepsModel ? (earlier.model ?? undefined) : undefined),
+    phaseModels: { ...(isSameRuntime ? earlier.phaseModels : {}), ...options.phaseModels },
+    tokenBudget: options.tokenBudget ?? earlier.tokenBudget ?? undefined,
+  };
+}
