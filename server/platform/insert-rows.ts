@@ -1,11 +1,12 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { dialectOf, type Prisma, type Tx } from "./database";
 import type { Environment } from "./environment";
 
 /** Well under either database's limit on the values of one statement. */
 const MAX_VALUES = 5000;
 
-/** A statement's text is copied several times on its way to the database. */
-const MAX_TEXT_LENGTH = 2_000_000;
+/** A statement's text is copied several times on its way, and Prisma keeps the last 100 for its debug log. */
+const MAX_TEXT_LENGTH = 250_000;
 
 /** A function gives a large text only when its statement is made. */
 type Value = string | number | boolean | Date | null | (() => string);
@@ -37,6 +38,8 @@ export async function insertRows(
     const isFull = values.length + columns.length > MAX_VALUES || statement.textLength > MAX_TEXT_LENGTH;
     if (!isFull && index < rows.length - 1) continue;
     await tx.$executeRawUnsafe(`${into} VALUES ${tuples.join()}`, ...values);
+    // SQLite frees a statement's copy of its values only between turns of the event loop.
+    if (statement.textLength > MAX_TEXT_LENGTH) await nextTurn();
     statement = newStatement();
   }
 }

@@ -32,7 +32,7 @@ test("large rows are made and written a few at a time", async () => {
   let made = 0;
   const madeAtEachWrite = [];
   const tx = { $executeRawUnsafe: async () => madeAtEachWrite.push(made) };
-  const rows = Array.from({ length: 7 }, () => ({ bodyJson: () => (made++, "x".repeat(900_000)) }));
+  const rows = Array.from({ length: 7 }, () => ({ bodyJson: () => (made++, "x".repeat(100_000)) }));
   await insertRows(tx, {}, "AgentMessage", rows);
 
   expect(madeAtEachWrite).toEqual([3, 6, 7]);
