@@ -92,16 +92,18 @@ describe("a model that Muster cannot use is nobody's score", () => {
     const { ctx, run } = await setUpMeasuring();
     const { id: runId } = await run(fanOut(1));
     const waits = [];
-    const wait = async (_topic, ms) => {
+    const wait = async (ms) => {
       const data =
         waits.push(ms) === 1 ? { waitingFor: "it to recover" } : { waitingFor: null, waitedMs: 60_000 };
       await ctx.db.agentCall.updateMany({ data });
     };
     const never = new AbortController().signal;
-    expect(await awaitTimeout({ db: ctx.db, signals: { wait } }, { runId, timeoutMs: 5000 }, never)).toBe(
-      true,
-    );
+    expect(await awaitTimeout(ctx.db, { runId, timeoutMs: 5000 }, never, wait)).toBe(true);
     expect(waits.reduce((sum, ms) => sum + ms)).toBe(65_000);
+
+    await ctx.db.agentCall.updateMany({ data: { waitedMs: 0 } });
+    expect(await awaitTimeout(ctx.db, { runId, timeoutMs: 4 }, never)).toBe(true);
+    expect(await awaitTimeout(ctx.db, { runId, timeoutMs: 60_000 }, AbortSignal.timeout(1))).toBe(false);
   });
 
   test("in a verifier, whose trial can be verified again", async () => {

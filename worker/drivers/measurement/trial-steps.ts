@@ -13,7 +13,6 @@ import {
   verifyRun,
 } from "@/server/measurements/trial-runs";
 import type { Rows, Tx } from "@/server/platform/database";
-import { AwakeTimer } from "@/server/platform/awake-time";
 import { asSystem } from "@/server/platform/platform";
 import { searchSafely } from "@/server/platform/safe-pattern";
 import type { RunRow } from "@/server/runs/find-run";
@@ -103,7 +102,7 @@ export class TrialSteps {
 
   private async stopWhenOverdue(runId: string, ended: AbortSignal): Promise<void> {
     const { platform } = this.drive;
-    if (!(await awaitTimeout(platform, { runId, timeoutMs: this.subject.settings.run.deadlineMs }, ended)))
+    if (!(await awaitTimeout(platform.db, { runId, timeoutMs: this.subject.settings.run.deadlineMs }, ended)))
       return;
     await this.save({ isOverdue: true });
     await stopWork(asSystem(platform), runWork, { id: runId });
