@@ -101,13 +101,13 @@ class InstructionReader {
     const source = await this.read(real);
     if (source === null) return null;
     const { fields, body } = readFrontMatter(source);
-    // One character more than fits shows that the file was cut.
-    const start = (fields.size > 0 ? body : source).slice(0, MAX_LENGTH + 1);
-    const { text, imports } = await readInstructionSyntax(start);
+    const whole = fields.size > 0 ? body : source;
+    // Parsing is slow, so it covers no more than can fit.
+    const { text, imports } = await readInstructionSyntax(whole.slice(0, MAX_LENGTH));
     const scope = [fields.get("paths")].flat().filter((glob) => typeof glob === "string");
     const file: InstructionFile = {
       name: path.relative(this.root, real),
-      text: text.trim(),
+      text: (text + whole.slice(MAX_LENGTH)).trim(),
       scope,
       imported: [],
     };

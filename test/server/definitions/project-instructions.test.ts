@@ -53,7 +53,7 @@ test("a CLAUDE.md beside an AGENTS.md counts when it builds on it, and is otherw
 test("points to what does not fit and to the files of subfolders, and names a lost accent", async () => {
   const found = await readIn(
     scratchRepository({
-      "CLAUDE.md": "x".repeat(70_000),
+      "CLAUDE.md": `<!-- A note -->\n${"x".repeat(70_000)}`,
       ".claude/rules/late.md": Buffer.from("LATE!\ncafé", "latin1"),
       "api/CLAUDE.md": "NESTED!",
     }),
