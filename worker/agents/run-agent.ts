@@ -4,7 +4,7 @@ import type { Platform } from "@/server/platform/platform";
 import { AgentHost } from "./agent-host";
 import type { AgentJob, AgentObserver } from "./agent-job";
 import { AnswerJudge } from "./answer-judge";
-import { knownSecrets } from "./known-secrets";
+import { knownSecrets } from "@/server/models/known-secrets";
 import { loadRuntime, type RuntimeSetup } from "./runtime";
 
 /**

@@ -10,6 +10,8 @@ export interface ToolDeclaration<Input extends z.ZodType = z.ZodType> {
   input: Input;
 }
 
+/** The most characters that one tool call adds to a conversation, apart from a closing note. */
+export const MAX_OUTPUT_LENGTH = 30_000;
 export const DEFAULT_LINES = 2000;
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const DEFAULT_TIMEOUT_SECONDS = 600;

@@ -61,6 +61,8 @@ export const agentRequestSchema = storedObject({
   idleTimeoutMs: z.number().optional(),
   timeoutMs: z.number().optional(),
   maxTurns: z.number().optional(),
+  /** For incremental runs: the globs that its answer depends on, or false to be asked every time. */
+  cache: z.union([z.literal(false), storedObject({ files: z.array(z.string()) })]).optional(),
 });
 export type AgentRequest = z.infer<typeof agentRequestSchema>;
 

@@ -42,7 +42,17 @@ export function readOptions(options: AgentOptions): Partial<AgentRequest> {
     idleTimeoutMs: readLimit(options, "idleTimeoutMs"),
     timeoutMs: readLimit(options, "timeoutMs"),
     maxTurns: readLimit(options, "maxTurns"),
+    cache: readCache(options.cache),
   };
+}
+
+/** Scripts for other hosts pass other values under this name, so none is refused. */
+function readCache(cache: Json | undefined): AgentRequest["cache"] {
+  if (cache === false) return false;
+  if (!isRecord(cache) || cache.files === undefined) return undefined;
+  const files = Array.isArray(cache.files) ? cache.files : [cache.files];
+  const isGlob = (glob: Json): glob is string => typeof glob === "string" && /^!?[^!\0][^\0]*$/.test(glob);
+  return files.every(isGlob) ? { files } : undefined;
 }
 
 function readSchema(schema: Json | undefined): JsonSchema | undefined {

@@ -1,9 +1,9 @@
 import { EventEmitter, once } from "node:events";
+import { MAX_OUTPUT_LENGTH } from "@/server/core/agents/tool-declarations";
 import type { ToolCall } from "@/server/core/agents/conversation";
 import { BoundedText } from "@/server/platform/bounded-text";
 import { type AgentHost, FLAWS } from "@/worker/agents/agent-host";
 import type { ToolResult } from "@/worker/agents/agent-job";
-import { MAX_OUTPUT_LENGTH } from "@/worker/agents/tools/define-tool";
 
 /** Turns the pieces that a program reports into the messages of the host's conversation. */
 export class Transcript {

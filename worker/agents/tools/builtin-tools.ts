@@ -1,8 +1,7 @@
 import { type Access, ACCESS_DESCRIPTIONS, allows } from "@/server/core/agents/access";
 import type { Platform } from "@/server/platform/platform";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
-import { listFilesTool, searchFilesTool } from "./find-files";
-import { readFileTool } from "./read-file";
+import { listFilesTool, readFileTool, searchFilesTool } from "./read-files";
 import { shellTool } from "./shell";
 import { webFetchTool } from "./web-fetch";
 import { editFileTool, writeFileTool } from "./write-files";

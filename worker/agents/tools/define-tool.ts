@@ -7,9 +7,6 @@ import { validate } from "@/server/core/validate";
 import type { Platform } from "@/server/platform/platform";
 import type { AgentTool, ToolControl, ToolResult, Workspace } from "@/worker/agents/agent-job";
 
-/** The most characters that one tool call adds to a conversation, apart from a closing note. */
-export const MAX_OUTPUT_LENGTH = 30_000;
-
 export interface ToolScope {
   platform: Pick<Platform, "env">;
   workspace: Workspace;

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { MAX_OUTPUT_LENGTH } from "@/server/core/agents/tool-declarations";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord, type JsonSchema } from "@/server/core/json";
 import { truncate } from "@/server/core/text/text";
@@ -9,7 +10,7 @@ import { BoundedText } from "@/server/platform/bounded-text";
 import type { Environment } from "@/server/platform/environment";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { Workspace } from "@/worker/agents/agent-job";
-import { asToolResult, MAX_OUTPUT_LENGTH } from "./define-tool";
+import { asToolResult } from "./define-tool";
 import type { McpTool } from "./mcp-tools";
 import { createTransport } from "./mcp-transport";
 

@@ -1,8 +1,8 @@
-import { DEFAULT_TIMEOUT_SECONDS, SHELL } from "@/server/core/agents/tool-declarations";
+import { DEFAULT_TIMEOUT_SECONDS, MAX_OUTPUT_LENGTH, SHELL } from "@/server/core/agents/tool-declarations";
 import { detectSandbox } from "@/server/platform/command-sandbox";
 import { agentVariables } from "@/server/platform/command-variables";
 import { type CommandResult, runCommand } from "@/server/platform/processes";
-import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
+import { defineTool, type ToolScope } from "./define-tool";
 
 export const shellTool = defineTool({
   ...SHELL,

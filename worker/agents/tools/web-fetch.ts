@@ -1,6 +1,6 @@
-import { WEB_FETCH } from "@/server/core/agents/tool-declarations";
+import { MAX_OUTPUT_LENGTH, WEB_FETCH } from "@/server/core/agents/tool-declarations";
 import { MusterError } from "@/server/core/errors";
-import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
+import { defineTool } from "./define-tool";
 
 export const webFetchTool = defineTool({
   ...WEB_FETCH,

@@ -8,7 +8,12 @@ import { withDraft } from "@/server/platform/drafts";
 import { withLock } from "@/server/platform/file-lock";
 import { defineTool, type ToolScope } from "./define-tool";
 import { editBytes, rewriteBytes } from "./file-encoding";
-import { insideFolder, openFile, resolveWritablePath, type WorkspacePath } from "./workspace-paths";
+import {
+  insideFolder,
+  openFile,
+  resolveWritablePath,
+  type WorkspacePath,
+} from "@/server/projects/files/workspace-paths";
 
 interface ExistingFile {
   entry: Stats;

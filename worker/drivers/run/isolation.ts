@@ -4,7 +4,7 @@ import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
 import { cloneFolder, pushBranches } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
-import { knownSecrets } from "@/worker/agents/known-secrets";
+import { knownSecrets } from "@/server/models/known-secrets";
 import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
 import { addWarning } from "./add-warning";
 import type { DriveState } from "./drive-state";

@@ -7,7 +7,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { findRun } from "@/server/runs/find-run";
 import { storeKeptDiff } from "@/server/runs/kept-diff";
 import { settingsOf } from "@/server/runs/run-settings";
-import { knownSecrets } from "@/worker/agents/known-secrets";
+import { knownSecrets } from "@/server/models/known-secrets";
 
 /** Stores what a branch of the lease's run changes, since people delete a branch once it is merged. */
 export async function keepDiff(platform: Platform, lease: Lease, branch: string): Promise<void> {

@@ -4,7 +4,7 @@ import { formatDuration } from "@/server/core/text/format";
 import { readEvents } from "@/server/core/measurements/measurement-events";
 import type { HttpTask, ShellTask } from "@/server/runs/pinned-task";
 import { saveTaskOutput } from "@/server/measurements/task-output";
-import { knownSecrets } from "@/worker/agents/known-secrets";
+import { knownSecrets } from "@/server/models/known-secrets";
 import { readUsualCall } from "@/server/spend/read-spend";
 import type { AskedCall } from "./call-ledger";
 import type { CallRecorder } from "./call-recorder";

@@ -24,8 +24,20 @@ export function createDialect(host: Host, settings: GuestSettings, link: Link): 
     }
   }
 
+  /** Whatever else a script passes as `cache` is ignored, even a value that has no JSON form. */
+  function cacheOf(given: unknown): unknown {
+    try {
+      const cache: unknown = Reflect.get(Object(given), "cache");
+      if (cache === false || cache === undefined) return cache;
+      return parse(stringify({ files: Reflect.get(Object(cache), "files") as unknown }));
+    } catch {
+      return undefined;
+    }
+  }
+
   async function agent(scope: number, prompt: unknown, given: unknown): Promise<unknown> {
     const entries = OPTIONS.split(" ").map((name) => [name, Reflect.get(Object(given), name) as unknown]);
+    entries.push(["cache", cacheOf(given)]);
     const options = parse(toJson(Object.fromEntries(entries), "An option of agent()") ?? "") as Record<
       string,
       Json

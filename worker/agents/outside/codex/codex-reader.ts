@@ -1,6 +1,6 @@
+import { MAX_OUTPUT_LENGTH } from "@/server/core/agents/tool-declarations";
 import { BoundedText } from "@/server/platform/bounded-text";
 import type { ProgramAgent } from "@/worker/agents/outside/program-agent";
-import { MAX_OUTPUT_LENGTH } from "@/worker/agents/tools/define-tool";
 import { type CodexEvent, type CodexItem, toCall, toFault, toResult } from "./codex-events";
 
 type ParamsOf<Method> = Extract<CodexEvent, { method: Method }>["params"];

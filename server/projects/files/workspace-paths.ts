@@ -3,10 +3,16 @@ import fs, { type FileHandle } from "node:fs/promises";
 import path from "node:path";
 import { MusterError } from "@/server/core/errors";
 import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
-import type { ToolScope } from "./define-tool";
+import type { Platform } from "@/server/platform/platform";
 
 /** As many as Linux follows. */
 const MAX_SYMLINKS = 40;
+
+/** The folder that an agent's file tools are confined to. */
+export interface FileScope {
+  platform: Pick<Platform, "env">;
+  workspace: { directory: string };
+}
 
 export interface WorkspacePath {
   /** Absolute, with no symlink in it. */
@@ -18,7 +24,7 @@ export interface WorkspacePath {
 }
 
 /** Where a path really leads, provided that is inside the workspace. It need not exist. */
-export async function resolvePath({ platform, workspace }: ToolScope, given: string): Promise<WorkspacePath> {
+export async function resolvePath({ platform, workspace }: FileScope, given: string): Promise<WorkspacePath> {
   const root = await fs.realpath(workspace.directory);
   const dataFolder = await fs.realpath(platform.env.home);
   const real = await followSymlinks(path.resolve(root, given));
@@ -35,7 +41,7 @@ export async function resolvePath({ platform, workspace }: ToolScope, given: str
   return { real, given, root, dataFolder };
 }
 
-export async function resolveWritablePath(scope: ToolScope, given: string): Promise<WorkspacePath> {
+export async function resolveWritablePath(scope: FileScope, given: string): Promise<WorkspacePath> {
   const target = await resolvePath(scope, given);
   const segments = path.relative(target.root, target.real).toLowerCase().split(path.sep);
   if (segments.includes(".git")) {

@@ -1,5 +1,5 @@
-import type { ModelCatalog } from "@/server/models/catalog";
-import { loadProviders } from "@/server/models/providers";
+import type { ModelCatalog } from "./catalog";
+import { loadProviders } from "./providers";
 import type { Platform } from "@/server/platform/platform";
 import { SecretMask, secretsAmong } from "@/server/platform/secret-mask";
 import { readSecretFile } from "@/server/platform/secrets";

@@ -1,33 +1,31 @@
 import type { FileHandle } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import type { z } from "zod";
-import { DEFAULT_LINES, READ_FILE } from "@/server/core/agents/tool-declarations";
+import { DEFAULT_LINES, MAX_OUTPUT_LENGTH, type READ_FILE } from "@/server/core/agents/tool-declarations";
 import { MusterError } from "@/server/core/errors";
 import { LOST_CHARACTER } from "@/server/core/text/lost-characters";
 import { count } from "@/server/core/text/text";
 import { decodeText, decodingStream } from "@/server/platform/decode-text.mjs";
-import { defineTool, MAX_OUTPUT_LENGTH } from "./define-tool";
-import { missingFile, openFile, resolvePath } from "./workspace-paths";
+import { type FileScope, missingFile, openFile, resolvePath } from "./workspace-paths";
 
 const SNIFFED_BYTES = 8000;
 const LOSS_NOTE =
   "Each U+FFFD may stand for a character in another encoding than UTF-8. Never write one back: edit_file keeps the characters that you do not touch.";
 
-export const readFileTool = defineTool({
-  ...READ_FILE,
-  async run(options, scope, { signal }) {
-    const target = await resolvePath(scope, options.path);
-    const handle = await openFile(target);
-    if (!handle) throw missingFile(target);
-    try {
-      await refuseBinary(handle, options.path);
-      const part = await readPart(linePieces(handle, signal), options);
-      return part.includes(LOST_CHARACTER) ? `${part}\n[${LOSS_NOTE}]` : part;
-    } finally {
-      await handle.close();
-    }
-  },
-});
+type ReadOptions = z.output<typeof READ_FILE.input>;
+
+export async function readFile(scope: FileScope, options: ReadOptions, signal: AbortSignal): Promise<string> {
+  const target = await resolvePath(scope, options.path);
+  const handle = await openFile(target);
+  if (!handle) throw missingFile(target);
+  try {
+    await refuseBinary(handle, options.path);
+    const part = await readPart(linePieces(handle, signal), options);
+    return part.includes(LOST_CHARACTER) ? `${part}\n[${LOSS_NOTE}]` : part;
+  } finally {
+    await handle.close();
+  }
+}
 
 async function refuseBinary(handle: FileHandle, name: string): Promise<void> {
   const { buffer, bytesRead } = await handle.read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0);
@@ -46,10 +44,7 @@ async function* linePieces(handle: FileHandle, signal: AbortSignal): AsyncGenera
   }
 }
 
-async function readPart(
-  batches: AsyncIterable<string[]>,
-  options: z.output<typeof READ_FILE.input>,
-): Promise<string> {
+async function readPart(batches: AsyncIterable<string[]>, options: ReadOptions): Promise<string> {
   const first = Math.max(1, Math.floor(options.offset ?? 1));
   const end = first + (options.limit ?? DEFAULT_LINES);
   const withNote = (shown: string, note: string): string => `${unixLines(shown)}\n[${note}]`;

@@ -1,12 +1,15 @@
 import { once } from "node:events";
-import { Worker } from "node:worker_threads";
-import { LIST_FILES, SEARCH_FILES } from "@/server/core/agents/tool-declarations";
+import type { z } from "zod";
+import {
+  type LIST_FILES,
+  MAX_OUTPUT_LENGTH,
+  type SEARCH_FILES,
+} from "@/server/core/agents/tool-declarations";
 import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";
-import { defineTool, MAX_OUTPUT_LENGTH, type ToolScope } from "./define-tool";
-import { missingFile, resolvePath } from "./workspace-paths";
+import { type FileScope, missingFile, resolvePath } from "./workspace-paths";
 
 const TIMEOUT_MS = 60_000;
 
@@ -19,6 +22,12 @@ export interface FindRequest {
   search: RegExp | undefined;
   offset: number;
   maxLength: number;
+  /** Also finds what .gitignore names. */
+  keepsIgnored?: boolean;
+  /** Globs, from the root, of files to leave out. */
+  without?: string[];
+  /** Follows each path with a NUL and a stamp that differs after any write. */
+  withStamps?: boolean;
 }
 
 export interface FindReply {
@@ -27,16 +36,37 @@ export interface FindReply {
   skippedFiles: number;
 }
 
-export const listFilesTool = defineTool({
-  ...LIST_FILES,
-  run: ({ pattern, ...where }, scope, { signal }) => find(scope, { ...where, glob: pattern }, signal),
-});
+export function listFiles(
+  scope: FileScope,
+  { pattern, ...where }: z.output<typeof LIST_FILES.input>,
+  signal: AbortSignal,
+): Promise<string> {
+  return find(scope, { ...where, glob: pattern }, signal);
+}
 
-export const searchFilesTool = defineTool({
-  ...SEARCH_FILES,
-  run: ({ pattern, ignore_case: ignoresCase = false, ...where }, scope, { signal }) =>
-    find(scope, { ...where, search: compile(pattern, ignoresCase) }, signal),
-});
+export async function searchFiles(
+  scope: FileScope,
+  { pattern, ignore_case: ignoresCase = false, ...where }: z.output<typeof SEARCH_FILES.input>,
+  signal: AbortSignal,
+): Promise<string> {
+  return find(scope, { ...where, search: compile(pattern, ignoresCase) }, signal);
+}
+
+/** A whole listing, for Muster's own use. It is empty when there is nothing at `path`. */
+export async function allFiles(
+  scope: FileScope,
+  {
+    path,
+    glob,
+    ...options
+  }: { path: string; glob?: string } & Pick<FindRequest, "keepsIgnored" | "without" | "withStamps">,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const { root, real: start, dataFolder } = await resolvePath(scope, path);
+  if (!(await entryAt(start))) return [];
+  const whole = { search: undefined, offset: 0, maxLength: Infinity };
+  return (await askThread({ root, start, dataFolder, glob, ...whole, ...options }, signal)).lines;
+}
 
 function compile(pattern: string, ignoresCase: boolean): RegExp {
   // Models know this prefix from ripgrep.
@@ -50,7 +80,7 @@ function compile(pattern: string, ignoresCase: boolean): RegExp {
 }
 
 async function find(
-  scope: ToolScope,
+  scope: FileScope,
   query: { path?: string; offset?: number; glob?: string; search?: RegExp },
   signal: AbortSignal,
 ): Promise<string> {
@@ -70,7 +100,9 @@ async function find(
 }
 
 async function askThread(workerData: FindRequest, signal: AbortSignal): Promise<FindReply> {
-  const thread = new Worker(packagePath("worker", "agents", "tools", "find-thread.mjs"), {
+  // Turbopack would try to bundle the thread if it saw Worker imported.
+  const { Worker } = process.getBuiltinModule("node:worker_threads");
+  const thread = new Worker(packagePath("server", "projects", "files", "find-thread.mjs"), {
     workerData,
     execArgv: [],
   });

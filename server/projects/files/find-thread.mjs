@@ -5,7 +5,7 @@ import vm from "node:vm";
 import { parentPort, workerData } from "node:worker_threads";
 import ignore from "ignore";
 import picomatch from "picomatch";
-import { decodeText } from "../../../server/platform/decode-text.mjs";
+import { decodeText } from "../../platform/decode-text.mjs";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_LINE_LENGTH = 400;
@@ -14,7 +14,18 @@ const FILE_TIMEOUT_MS = 3000;
 /** @typedef {{ folder: string, rules: import("ignore").Ignore }} IgnoreFile */
 
 /** @type {import("./find-files").FindRequest} */
-const { root, start, dataFolder, glob, search, offset, maxLength } = workerData;
+const {
+  root,
+  start,
+  dataFolder,
+  glob,
+  search,
+  offset,
+  maxLength,
+  keepsIgnored,
+  without = [],
+  withStamps,
+} = workerData;
 /** @type {import("./find-files").FindReply} */
 const reply = { lines: [], hasMore: false, skippedFiles: 0 };
 
@@ -26,6 +37,7 @@ const context = vm.createContext();
  * @returns {IgnoreFile[]}
  */
 function ignoreFilesIn(folder) {
+  if (keepsIgnored) return [];
   const text = [".git/info/exclude", ".gitignore"].map((name) => readText(path.join(folder, name)) ?? "");
   return text.some(Boolean) ? [{ folder, rules: ignore({ ignorecase: false }).add(text.join("\n")) }] : [];
 }
@@ -136,10 +148,19 @@ function around(line, column) {
 
 /** @returns {Generator<string>} */
 function* results() {
+  const isLeftOut = picomatch(without, { dot: true });
   for (const file of files()) {
+    const name = path.relative(root, file);
+    if (isLeftOut(name)) continue;
     if (search) yield* matchesIn(file, search);
-    else yield path.relative(root, file);
+    else yield withStamps ? `${name}\0${stampOf(file)}` : name;
   }
+}
+
+/** @param {string} file */
+function stampOf(file) {
+  const entry = attempt(() => fs.lstatSync(file));
+  return entry ? `${entry.size} ${entry.ctimeMs}` : "";
 }
 
 /**
