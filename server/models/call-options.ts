@@ -2,8 +2,8 @@ import type { SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { isRecord } from "@/server/core/json";
 import { type Effort, EFFORTS } from "@/server/core/runs/script-protocol";
 import type { ModelTarget } from "./catalog";
+import { ANTHROPIC_MARK, EPHEMERAL } from "./prompt-cache/cache-rules";
 
-const CACHE = { type: "ephemeral" };
 const THINKING_BUDGETS: Record<Effort, number> = {
   low: 2048,
   medium: 8192,
@@ -18,26 +18,26 @@ const CLAUDE_WITHOUT_THINKING = /claude-[23]/;
 
 /**
  * Caching, and the reasoning level: `effort`, else a variant that names one. Other variants are ignored.
- * `cacheKey` is the same for all calls of one conversation, which OpenAI then sends to one cache.
+ * Calls with one key go to one cache: `own` is a conversation's, and `shared` that of agents with a common prefix.
  */
 export function providerOptions(
   target: ModelTarget,
   effort: Effort | undefined,
-  cacheKey?: string,
+  cacheKeys: { own?: string; shared?: string } = {},
 ): SharedV3ProviderOptions | undefined {
   const { id, variant, provider } = target;
   const level = effort ?? EFFORTS.find((name) => name === variant?.toLowerCase());
   const commonLevel = level === "xhigh" || level === "max" ? "high" : level;
   switch (provider.kind) {
     case "anthropic":
-      return { anthropic: { cacheControl: CACHE, ...(level && claudeThinking(id, level)) } };
+      return { anthropic: { cacheControl: EPHEMERAL, ...(level && claudeThinking(id, level)) } };
     case "azure":
     case "openai": {
       const hasExtraHigh = /^gpt-(5\.[2-9]|[6-9])/.test(id);
       return {
         openai: {
           store: false,
-          promptCacheKey: cacheKey,
+          promptCacheKey: cacheKeys.shared ?? cacheKeys.own,
           reasoningEffort: hasExtraHigh && level === "max" ? "xhigh" : hasExtraHigh ? level : commonLevel,
         },
       };
@@ -51,7 +51,10 @@ export function providerOptions(
     case "bedrock":
       return level && commonLevel && { bedrock: bedrockThinking(id, level, commonLevel) };
     case "openrouter": {
-      const caching = id.startsWith("anthropic/") && { cache_control: CACHE };
+      const caching = id.startsWith("anthropic/") && {
+        cache_control: EPHEMERAL,
+        session_id: cacheKeys.shared,
+      };
       return { openrouter: { ...caching, ...(level && { reasoning: { effort: commonLevel } }) } };
     }
     case "compatible":
@@ -61,7 +64,7 @@ export function providerOptions(
 
 /** Marks the system prompt, so that a run's agents share one cached copy of it and of the tools. */
 export function systemPromptOptions({ provider }: ModelTarget): SharedV3ProviderOptions | undefined {
-  return provider.kind === "anthropic" ? { anthropic: { cacheControl: CACHE } } : undefined;
+  return provider.kind === "anthropic" ? ANTHROPIC_MARK : undefined;
 }
 
 function claudeThinking(id: string, level: Effort): SharedV3ProviderOptions[string] {

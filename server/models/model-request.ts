@@ -53,11 +53,13 @@ export async function requestReply(
   target: ModelTarget,
   options: LanguageModelV3CallOptions,
   onChunk: OnChunk = () => undefined,
+  onBegin?: () => void,
 ): Promise<ModelReply> {
   const model = await languageModel(target);
   const reply: ModelReply = { parts: [], finish: null, tokens: null, reportedCostUsd: null, fault: null };
   const openParts = new Map<string, TextPart>();
   let isStreaming = false;
+  let hasBegun = false;
   listenForBytes(options.abortSignal, () => onChunk(null));
   try {
     const reader = (
@@ -68,6 +70,10 @@ export async function requestReply(
       const chunk = next.value;
       if (chunk.type === "error") reply.fault ??= classifyFault(chunk.error, target.provider);
       else addChunk(reply, openParts, chunk);
+      if (!hasBegun && showsPromptWasRead(chunk, target)) {
+        hasBegun = true;
+        onBegin?.();
+      }
       onChunk(chunk.type === "text-delta" ? textOf(reply.parts, "text") : null);
     }
   } catch (error) {
@@ -79,6 +85,12 @@ export async function requestReply(
 
 export function textOf(parts: ReplyPart[], type: TextPart["type"]): string {
   return parts.reduce((text, part) => (part.type === type ? text + part.text : text), "");
+}
+
+/** Anthropic's first event counts the prompt's tokens. Other APIs open a stream before the model has read it. */
+function showsPromptWasRead({ type }: LanguageModelV3StreamPart, { provider }: ModelTarget): boolean {
+  if (type === "response-metadata") return provider.kind === "anthropic" || provider.kind === "vertex";
+  return type !== "stream-start" && type !== "error";
 }
 
 /** Some SDKs report a stream that merely stopped as finished, for no reason that the provider gave. */

@@ -6,6 +6,7 @@ import type { Grants, RuntimeName } from "@/server/core/project-settings";
 import type { Effort } from "@/server/core/runs/script-protocol";
 import type { Usage } from "@/server/core/agents/usage";
 import type { ProgramTool } from "@/server/definitions/workflows/profile-tools";
+import type { Siblings } from "@/server/models/prompt-cache/run-prompts";
 
 export interface ToolResult {
   output: string;
@@ -63,6 +64,10 @@ export interface AgentJob {
   /** Tools of an outside program that a profile takes away. */
   withheldProgramTools?: ProgramTool[];
   omitsProjectInstructions?: boolean;
+  /** Its folder is a worktree that no other agent has. */
+  isIsolated?: boolean;
+  /** Set when its prompt is long enough to share a start with other agents. */
+  siblings?: Siblings;
   extraTools: AgentTool[];
   /** What was said before: a chat so far, a fork's source, or this agent's own unfinished work. */
   history: Message[];

@@ -1,14 +1,13 @@
 import { createAmazonBedrock } from "@ai-sdk/amazon-bedrock";
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { isRecord } from "@/server/core/json";
+import { BEDROCK_MARK, RECENT_CLAUDE } from "@/server/models/prompt-cache/cache-rules";
 import type { Provider } from "@/server/models/providers";
 import { withCachePoints } from "./cache-points";
 import { awsSettings } from "./cloud-access";
 
-/** From 3.7 on, Claude has prompt caching and can write this much, its thinking included. */
-const RECENT_CLAUDE = /claude-(?!v?2|instant|3-(?!7))/;
+/** A recent Claude can write this much, its thinking included. */
 const CLAUDE_OUTPUT_TOKENS = 32_000;
-const CACHE_POINT = { bedrock: { cachePoint: { type: "default" } } };
 
 /** Speaks Converse, which is the same for all of Bedrock's models. It looks for no credentials of its own. */
 export function createBedrockClient(
@@ -46,7 +45,7 @@ function forClaude(options: LanguageModelV3CallOptions): LanguageModelV3CallOpti
     isRecord(reasoning) && typeof reasoning.budgetTokens === "number" ? reasoning.budgetTokens : 0;
   return {
     ...options,
-    prompt: withCachePoints(options.prompt, CACHE_POINT),
+    prompt: withCachePoints(options.prompt, BEDROCK_MARK),
     maxOutputTokens: options.maxOutputTokens ?? CLAUDE_OUTPUT_TOKENS - budget,
   };
 }

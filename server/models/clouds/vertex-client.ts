@@ -3,6 +3,7 @@ import { createVertexAnthropic } from "@ai-sdk/google-vertex/anthropic";
 import { AISDKError, type LanguageModelV3 } from "@ai-sdk/provider";
 import { errorMessage } from "@/server/core/errors";
 import { isRecord } from "@/server/core/json";
+import { ANTHROPIC_MARK } from "@/server/models/prompt-cache/cache-rules";
 import type { Provider } from "@/server/models/providers";
 import { proxiedFetch } from "@/server/platform/proxies";
 import { withCachePoints } from "./cache-points";
@@ -10,7 +11,6 @@ import { vertexSettings } from "./cloud-access";
 
 type StreamingModel = Pick<LanguageModelV3, "doStream">;
 
-const CACHE_POINT = { anthropic: { cacheControl: { type: "ephemeral" } } };
 /** The id goes into an address as it is, beside a token that opens the whole project. */
 const MODEL_ID = /^\w[\w.@-]*$/;
 
@@ -47,7 +47,7 @@ export function createVertexClient(provider: Provider, id: string, send: typeof 
     async doStream(options) {
       try {
         return await model.doStream(
-          isClaude ? { ...options, prompt: withCachePoints(options.prompt, CACHE_POINT) } : options,
+          isClaude ? { ...options, prompt: withCachePoints(options.prompt, ANTHROPIC_MARK) } : options,
         );
       } catch (error) {
         const isOfSignIn = isRecord(error) && !ofCalls.has(error) && !AISDKError.isInstance(error);

@@ -10,13 +10,14 @@ import { providerOptions, systemPromptOptions } from "@/server/models/call-optio
 import type { ModelTarget } from "@/server/models/catalog";
 import type { ContextWindow } from "@/server/models/context-window";
 import { type LatestAnswers, latestAnswers } from "@/server/models/latest-answers";
-import { type ModelReply, requestReply, textOf } from "@/server/models/model-request";
+import { type ModelReply, type OnChunk, requestReply, textOf } from "@/server/models/model-request";
 import { describeFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
 import { type ProviderGate, providerGate } from "@/server/models/provider-gate";
 import { showsOutage } from "@/server/models/shared-faults";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { FaultStreak } from "./fault-streak";
+import { PrefixSharing, type SharedRequest } from "./prefix-sharing";
 import { estimateTokens } from "@/server/models/model-messages";
 
 const MAX_RATE_LIMITED_TRIES = 8;
@@ -51,6 +52,7 @@ export class ModelCaller {
   private readonly cacheKey: string;
   private readonly gate: ProviderGate;
   private readonly answers: LatestAnswers;
+  private sharing: PrefixSharing | null;
   private reasoning: { effort: Effort | undefined; variant: string | undefined } | null;
 
   constructor(
@@ -61,6 +63,7 @@ export class ModelCaller {
     this.model = `${target.provider.name}/${target.id}`;
     this.host = setup.host;
     this.cacheKey = cacheKeyOf(setup.host);
+    this.sharing = PrefixSharing.open(setup.host, target);
     this.gate = providerGate(setup.platform, target.provider.name);
     this.answers = latestAnswers(setup.platform.db);
     this.reasoning = { effort: setup.host.job.effort, variant: target.variant };
@@ -85,17 +88,28 @@ export class ModelCaller {
 
   /** Null when no request was made. */
   private async request(call: ModelCall): Promise<ModelReply | null> {
+    // Before the gate, so that an agent which waits for a sibling takes no turn from it.
+    const shared = this.sharing && (await this.sharing.prepare(call));
+    try {
+      return await this.send(call, shared);
+    } finally {
+      shared?.ended();
+    }
+  }
+
+  private async send(call: ModelCall, shared: SharedRequest | null): Promise<ModelReply | null> {
     const { host } = this;
     const pass = await this.gate.enter(host.signal, host.recordWait);
     if (!pass) return null;
     try {
       if (!(await host.mayCallModel({ promptTokens: estimateTokens(call) })) || !pass.start()) return null;
       const askedAt = performance.now();
-      const reply = await this.window.request(this.optionsFor(call), (options) =>
-        requestReply(this.target, options, (text) => {
-          host.recordActivity();
-          if (text !== null && call.streamsDraft) host.observer.onDraft?.(text);
-        }),
+      const onChunk: OnChunk = (text) => {
+        host.recordActivity();
+        if (text !== null && call.streamsDraft) host.observer.onDraft?.(text);
+      };
+      const reply = await this.window.request(this.optionsFor(call, shared), (options) =>
+        requestReply(this.target, options, onChunk, shared?.responseBegan),
       );
       this.bill(reply, call);
       if (!reply.fault) this.answers.record(this.model, askedAt);
@@ -109,15 +123,21 @@ export class ModelCaller {
     }
   }
 
-  private optionsFor({ system, messages, tools }: ModelCall): LanguageModelV3CallOptions {
+  private optionsFor(
+    { system, messages, tools }: ModelCall,
+    shared: SharedRequest | null,
+  ): LanguageModelV3CallOptions {
     const target = { ...this.target, variant: this.reasoning?.variant };
     return {
       prompt: [
         { role: "system", content: system, providerOptions: systemPromptOptions(target) },
-        ...messages,
+        ...(shared?.messages ?? messages),
       ],
       tools,
-      providerOptions: providerOptions(target, this.reasoning?.effort, this.cacheKey),
+      providerOptions: providerOptions(target, this.reasoning?.effort, {
+        own: this.cacheKey,
+        shared: shared?.key,
+      }),
       abortSignal: this.host.signal,
     };
   }
@@ -158,7 +178,7 @@ export class ModelCaller {
   /** Returns when the call may be made again, or has been given up. */
   private async recover(fault: ProviderFault, parts: ModelReply["parts"], tries: Tries): Promise<void> {
     if (fault.kind === "rate-limit") return this.boundRateLimits(fault, tries);
-    if (fault.kind === "rejected" && this.dropReasoningLevel(fault)) return;
+    if (fault.kind === "rejected" && (this.dropReasoningLevel(fault) || this.dropSharing(fault))) return;
     if (fault.kind !== "passing" && fault.kind !== "cut-off") return this.giveUp(fault);
     const hadBegunToReply = parts.some((part) => !("text" in part) || part.text !== "");
     await tries.streak.recover(fault, hadBegunToReply);
@@ -186,6 +206,17 @@ export class ModelCaller {
     this.host.record({
       role: "notice",
       text: `Going on without a reasoning level, which ${this.model} refused: ${detail}`,
+    });
+    return true;
+  }
+
+  /** A gateway may know fewer of a provider's cache marks than the provider does. */
+  private dropSharing({ detail }: ProviderFault): boolean {
+    if (!this.sharing || !/cache.?(control|point|breakpoint)/i.test(detail)) return false;
+    this.sharing = null;
+    this.host.record({
+      role: "notice",
+      text: `Going on without marking the shared prompt for the cache, which ${this.model} refused: ${detail}`,
     });
     return true;
   }

@@ -16,10 +16,12 @@ const readings = new Map<string, Promise<string>>();
 
 export async function systemPrompt(env: Environment, job: AgentJob): Promise<string> {
   const { audience, workspace, instructions, schema } = job;
+  // A path that differs among siblings would keep all that follows it out of their shared cache.
+  const place = job.isIsolated ? "your working directory, a git worktree of your own" : workspace.directory;
   return [
     AUDIENCES[audience],
     HABITS,
-    `The project is in ${workspace.directory}, on ${os.type()}. Paths are relative to it. ${ACCESS_DESCRIPTIONS[workspace.access]}`,
+    `The project is in ${place}, on ${os.type()}. Paths are relative to it. ${ACCESS_DESCRIPTIONS[workspace.access]}`,
     !job.omitsProjectInstructions && (await projectInstructions(env, workspace.directory)),
     instructions,
     schema && answerInstruction(SUBMIT_ANSWER),

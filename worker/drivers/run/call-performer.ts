@@ -1,6 +1,8 @@
 import { lowerAccess } from "@/server/core/agents/access";
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import type { Message } from "@/server/core/agents/conversation";
+import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import { RunPrompts } from "@/server/models/prompt-cache/run-prompts";
 import { personalDirectory } from "@/server/projects/project-directory";
 import { callModel, NO_MODEL } from "@/server/runs/call-model";
 import { readConversation } from "@/server/runs/read-conversation";
@@ -18,10 +20,17 @@ import { RunMcpServers } from "./run-mcp-servers";
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
   private readonly profiles = new Map<string, Promise<AgentProfile | null>>();
+  private readonly prompts = new RunPrompts();
   private readonly mcp: RunMcpServers;
 
   constructor(private readonly state: DriveState) {
     this.mcp = new RunMcpServers(state, this.workspace);
+  }
+
+  /** Hears of every `agent()` as the script asks it, to know which prompts begin alike. */
+  notePrompt(request: AgentRequest): void {
+    const { run, settings } = this.state;
+    if (!run.dryRun && settings.runtime === "builtin") this.prompts.add(request);
   }
 
   async perform(asked: AskedCall, signal: AbortSignal, spender: CallSpender): Promise<AgentOutcome> {
@@ -75,6 +84,7 @@ export class CallPerformer {
       history: [...(await this.inheritedHistory(source)), ...own],
       from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
       prompt: own.some((message) => message.role === "user") ? null : request.prompt,
+      siblings: this.prompts.siblingsOf(request),
       schema: request.schema,
       limits: {
         idleTimeoutMs: Math.min(settings.idleTimeoutMs, request.idleTimeoutMs ?? Infinity),
@@ -86,8 +96,9 @@ export class CallPerformer {
     };
     const work = (directory: string): Promise<AgentOutcome> => {
       const workspace = { ...job.workspace, directory };
+      const isIsolated = directory !== job.workspace.directory;
       return this.mcp.withTools({ workspace, limits: profile ?? {}, signal }, (extraTools) =>
-        runAgent(platform, models, { ...job, workspace, extraTools }, recorder),
+        runAgent(platform, models, { ...job, workspace, isIsolated, extraTools }, recorder),
       );
     };
     // An agent that cannot write is as good as isolated, so it needs no git.

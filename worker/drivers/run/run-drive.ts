@@ -127,6 +127,7 @@ export class RunDrive {
   private apply(effect: ScriptEffect): void {
     switch (effect.type) {
       case "agent": {
+        this.performer.notePrompt(effect.request);
         const asked = this.ledger.ask(effect.ticket, effect.request);
         if (asked) this.taker.add(asked);
         return;

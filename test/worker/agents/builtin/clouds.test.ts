@@ -5,6 +5,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { diagnose } from "@/server/health/diagnose";
 import { loadModelCatalog } from "@/server/models/catalog";
+import { RunPrompts } from "@/server/models/prompt-cache/run-prompts";
 import { setProviderKey } from "@/server/models/provider-settings";
 import { isModelSetting } from "@/server/models/providers";
 import { handModel } from "@/server/runtimes/runtime-model";
@@ -13,6 +14,7 @@ import { loopbackServer } from "@/test/support/loopback-server";
 import { callTool, startModelServer } from "@/test/support/model-server";
 import { converseStream } from "@/test/support/model-wire/bedrock-converse";
 import { testContext } from "@/test/support/platform";
+import { longBrief } from "@/test/support/prompt-cache";
 import { behindProxy, startProxy } from "@/test/support/proxy";
 import { scratchFolder } from "@/test/support/scratch";
 
@@ -40,6 +42,16 @@ async function cloudFront(required: Record<string, string>, modelPath = (given: 
 
 async function runOn(model: string, variables: object, job = {}) {
   return (await agentBench(undefined, FILES, variables)).run({ model, ...job });
+}
+
+const BRIEF = longBrief(8000);
+
+/** The job of one of two agents whose prompts begin with BRIEF. */
+function siblingJob() {
+  const prompts = new RunPrompts();
+  const requests = ["Task 1", "Task 2"].map((task) => ({ prompt: BRIEF + task }));
+  for (const request of requests) prompts.add(request);
+  return { prompt: requests[0].prompt, siblings: prompts.siblingsOf(requests[0]) };
 }
 
 describe("Bedrock", () => {
@@ -113,6 +125,13 @@ describe("Bedrock", () => {
         { content: [{}, { cachePoint: {} }] },
       ],
     });
+  });
+
+  test("puts a cache point after the part of a prompt that siblings share", async () => {
+    const { bodies, variables } = await startBedrock();
+    await runOn(MODEL, variables, siblingJob());
+    const shared = [{ text: BRIEF }, { cachePoint: { type: "default" } }];
+    expect(bodies.map(({ messages }) => messages[0].content.slice(0, 2))).toEqual([shared, shared]);
   });
 
   test("takes an API key from Settings, and sends other models none of Claude's options", async () => {
@@ -225,6 +244,16 @@ describe("Vertex AI", () => {
       system: [{ cache_control: {} }],
     });
     expect(usages[0].costUsd).toBeGreaterThan(0);
+  });
+
+  test("marks the part of a prompt that siblings share for Claude", async () => {
+    const front = await cloudFront({ authorization: "Bearer short-lived" }, () => "/v1/messages");
+    const variables = { ...(await signIn()), GOOGLE_VERTEX_BASE_URL: front.url };
+    await runOn("vertex/claude-sonnet-4-5@20250929", variables, siblingJob());
+    expect(front.requests[1].body.messages[0].content).toEqual([
+      { type: "text", text: BRIEF, cache_control: { type: "ephemeral" } },
+      { type: "text", text: "Task 1" },
+    ]);
   });
 
   test("pauses when the credentials are refused or missing, and sends nothing for an id that is a path", async () => {
