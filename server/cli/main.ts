@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { describeFullDisk, errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { isInsideAgentCommand } from "@/server/platform/processes";
+import * as agents from "./commands/agents";
 import * as baseline from "./commands/baseline";
 import * as categorize from "./commands/categorize";
 import * as check from "./commands/check";
@@ -37,6 +38,7 @@ const COMMANDS = [
   check,
   run,
   runs,
+  agents,
   control,
   resume,
   permission,

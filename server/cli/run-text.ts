@@ -3,6 +3,7 @@ import { formatTokens, formatUsd } from "@/server/core/text/format";
 import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { describeStatus, describeTally, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary, RunWithResult } from "@/server/core/runs/run-view";
+import { describeExpectedReuse } from "@/server/core/runs/savings";
 import { count, truncate } from "@/server/core/text/text";
 import type { Plan } from "@/server/runs/read-plan";
 import { paint, plain, type Style, table } from "./output";
@@ -27,19 +28,30 @@ export function runText(run: RunWithResult): string {
   const { usage } = run;
   const cached = usage.cacheReadTokens > 0 ? `, ${formatTokens(usage.cacheReadTokens)} cached` : "";
   const tokens = `${formatTokens(usage.inputTokens)} in, ${formatTokens(usage.outputTokens)} out${cached}`;
+  const canMend =
+    (run.status === "failed" || run.status === "partial") &&
+    run.parentId === null &&
+    !run.dryRun &&
+    run.agents.answered > 0;
   const rows = [
     ...(run.error?.line ? [["Where", `line ${run.error.line}`]] : []),
     ["Agents", describeTally(run.agents)],
     [
       "Cost",
-      run.dryRun ? "none; every answer is a placeholder" : `${formatUsd(usage.costUsd)} (tokens: ${tokens})`,
+      run.dryRun
+        ? `none; every answer ${run.from ? "that was not taken " : ""}is a placeholder`
+        : `${formatUsd(usage.costUsd)} (tokens: ${tokens})`,
     ],
+    ...(run.savedUsd ? [["Saved", `${formatUsd(run.savedUsd)} by taking earlier answers`]] : []),
     ...(run.possiblyBilled ? [["", describePossiblyBilled(run.possiblyBilled)]] : []),
     ...(run.missingWorker ? [["Waiting", run.missingWorker]] : []),
     ...run.failures.map(({ label, message }) => ["Failed", `${label}: ${truncate(message, 300)}`]),
     ...run.repairs.map(({ label, tries }) => ["Repaired", `${label}, on try ${tries}`]),
     ...run.branches.map((branch) => ["Branch", branch]),
     ...run.warnings.map((warning) => ["Warning", warning]),
+    ...(canMend
+      ? [["Rerun", `Mend it, and pay only for calls that differ: muster run <file|name> --from ${run.id}`]]
+      : []),
     ["Page", run.url],
   ];
   const heading = `${paint("bold", plain(run.workflow))} ${paint(STATUS_STYLES[run.status], statusText(run))}  ${run.id}`;
@@ -80,6 +92,7 @@ function planRows(plan: Plan): string[][] {
   const history = costRange && `${formatUsd(costRange.lowUsd)} to ${formatUsd(costRange.highUsd)}`;
   const rows = {
     Args: plan.args === undefined ? null : truncate(JSON.stringify(plan.args), 300),
+    Reuse: plan.reuse && describeExpectedReuse(plan.reuse),
     Runtime: plan.runtime === "builtin" ? null : plan.runtime,
     Access: `${plan.access}. ${ACCESS_DESCRIPTIONS[plan.access]}${grants.network ? "" : " The network is off."}`,
     Sandbox: plan.access === "shell" ? plan.sandbox.description : null,

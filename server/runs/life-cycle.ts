@@ -8,7 +8,7 @@ import {
 import type { Tx } from "@/server/platform/database";
 import type { LifeCycle } from "@/server/work/definition";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
-import { writeRunReport } from "./run-report";
+import { describeMending, writeRunReport } from "./run-report";
 import { settingsOf } from "./run-settings";
 
 /** Whatever else ends an attempt was a person's own doing, or waits for one. */
@@ -48,7 +48,7 @@ export const runLifeCycle: LifeCycle<RunRow> = {
 
   report: async (tx, run) => ({
     attempt: run.attempt,
-    text: await writeRunReport(tx, run, ""),
+    text: [await writeRunReport(tx, run, ""), describeMending(run)].filter(Boolean).join("\n\n"),
     wakes: WAKING_STATUSES.includes(run.status),
   }),
 };

@@ -7,7 +7,7 @@ import type { Platform } from "@/server/platform/platform";
 import { missingSubmodules, missingSubmoduleWarning } from "@/server/platform/submodules";
 import type { Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
-import { previewScript } from "@/server/definitions/scripts/preview";
+import { type KnownAnswers, previewScript } from "@/server/definitions/scripts/preview";
 import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
 import { type AgentProfile, findProfile } from "@/server/definitions/workflows/profiles";
 import { readProjectInstructions } from "@/server/definitions/instructions/project-instructions";
@@ -44,6 +44,7 @@ export interface PreviewSubject {
   args: Json | undefined;
   settings: RunSettings;
   models: ModelCatalog;
+  findKnown?: KnownAnswers;
 }
 
 /** Runs the script on placeholder answers, to learn its phases and the model that each would use. */
@@ -52,7 +53,11 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
   const directory = await projectDirectory(platform, subject.project);
   const loadChild = async (ref: WorkflowRef): Promise<Script> =>
     findChild(subject.children, ref) ?? readStoredScript(await readChild(platform, directory, ref));
-  const preview = await previewScript({ script, args, tokenBudget: settings.tokenBudget }, loadChild);
+  const preview = await previewScript(
+    { script, args, tokenBudget: settings.tokenBudget },
+    loadChild,
+    subject.findKnown,
+  );
 
   const warnings = new Set([argsWarning(args)].filter((warning) => warning !== null));
   const profiles = new Map<string, AgentProfile | null>();

@@ -1,6 +1,7 @@
 import { type Message, messageSchema } from "@/server/core/agents/conversation";
 import { MusterError } from "@/server/core/errors";
 import type { JsonSchema } from "@/server/core/json";
+import { canRerun } from "@/server/core/runs/can-rerun";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { agentRequestSchema } from "@/server/core/runs/script-protocol";
 import { truncate } from "@/server/core/text/text";
@@ -20,7 +21,12 @@ import { toCallSummary } from "./watch-run";
 export interface AgentDetail {
   call: CallSummary;
   runId: string;
+  projectId: string;
   dryRun: boolean;
+  /** Its run is one that can be rerun, with this agent asked again. */
+  canAskAgain: boolean;
+  /** For a taken answer: the agent that first gave it has not been erased. */
+  hasOrigin: boolean;
   prompt: Excerpt;
   schema: JsonSchema | null;
   answer: Excerpt | null;
@@ -46,6 +52,10 @@ export async function readAgent(
     call: toCallSummary(call),
     runId: run.id,
     dryRun: run.dryRun,
+    projectId: run.projectId,
+    canAskAgain: call.status === "answered" && canRerun(run),
+    hasOrigin:
+      call.originCallId !== null && (await ctx.db.agentCall.count({ where: { id: call.originCallId } })) > 0,
     prompt: excerptOfText(request.prompt),
     schema: request.schema ?? null,
     answer: call.answerJson === null ? null : excerptOfJson(call.answerJson),

@@ -2,6 +2,7 @@ import { createPatch } from "diff";
 import { describeProblem } from "@/server/core/text/describe-problem";
 import type { Json } from "@/server/core/json";
 import type { RunOptions } from "@/server/core/runs/run-options";
+import type { ExpectedReuse } from "@/server/core/runs/savings";
 import type { Script } from "@/server/core/runs/script-protocol";
 import { count } from "@/server/core/text/text";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
@@ -9,6 +10,7 @@ import { detectSandbox } from "@/server/platform/command-sandbox";
 import type { Context } from "@/server/platform/platform";
 import { describeMcpServer } from "@/server/projects/mcp-config";
 import { findProject } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
 import { dailyCapWarnings } from "@/server/spend/daily-cap";
 import { fromStored, storedText } from "@/server/core/stored";
@@ -17,6 +19,8 @@ import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
 import { previewRun, type RunPreview } from "./preview-run";
+import { EarlierAnswers } from "./reuse/earlier-answers";
+import { ReuseEstimate } from "./reuse/reuse-estimate";
 import { type RunSettings, settingsOf, withOptions } from "./run-settings";
 import { type FileDifference, readFileDifference } from "./script-file";
 
@@ -33,6 +37,8 @@ export interface Plan extends Omit<RunSettings, "mcpServers" | "host" | "directo
   dailyCostUsd: number | null;
   phases: RunPreview["phases"];
   estimate: { agents: number; isComplete: boolean };
+  /** Null when it reuses nothing. */
+  reuse: ExpectedReuse | null;
   /** What this workflow's latest finished runs cost. Null with no history. */
   costRange: { lowUsd: number; highUsd: number; runs: number } | null;
   /** Against the last approved version: null when there is none, and empty when the text is the same. */
@@ -56,8 +62,24 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     loadModelCatalog(ctx),
   ]);
   const { script, args } = pinned.input;
+  const earlier = EarlierAnswers.of({
+    platform: ctx,
+    run,
+    settings,
+    models,
+    directory: await projectDirectory(ctx, project),
+  });
+  const estimate = earlier && new ReuseEstimate(earlier);
   const [preview, sandbox, costRange, diff, difference] = await Promise.all([
-    previewRun(ctx, { project, script, args, children: pinned.children, settings, models }),
+    previewRun(ctx, {
+      project,
+      script,
+      args,
+      children: pinned.children,
+      settings,
+      models,
+      findKnown: estimate?.find,
+    }),
     detectSandbox(ctx.env),
     readCostRange(ctx, run),
     settings.task ? null : diffFromLastApproved(ctx, run, script),
@@ -65,6 +87,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
   ]);
   const { mcpServers, host, directory, ...shown } = settings;
   const agents = preview.phases.reduce((sum, phase) => sum + phase.agents, 0);
+  const reuse = estimate?.outOf(agents) ?? null;
   const runtime = await checkAgents(ctx, models, settings, preview);
   return {
     ...shown,
@@ -76,6 +99,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     dailyCostUsd: project.settings.dailyCostUsd,
     phases: preview.phases,
     estimate: { agents, isComplete: preview.isComplete },
+    reuse,
     costRange,
     diff,
     sandbox: settings.runtime === "codex" ? CODEX_SANDBOX : sandbox,
@@ -87,7 +111,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...preview.warnings,
       ...runtime.warnings,
       ...(await dailyCapWarnings(ctx.db, project.id, "the run will pause at its first model call")),
-      ...estimateWarnings(preview, agents, maxAgents),
+      ...estimateWarnings(preview, { agents, reuse }, maxAgents),
       ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
         ? [ONLY_PUSHED_FILES]
         : isolationWarnings(preview, settings)),
@@ -126,9 +150,17 @@ async function checkAgents(
   return { blocker: lacksModel ? NO_MODEL : null, warnings };
 }
 
-function estimateWarnings({ error, isComplete }: RunPreview, agents: number, maxAgents: number): string[] {
-  if (error) return [`On placeholder answers the script fails: ${describeProblem(error)}`];
-  if (agents > maxAgents) return [`A dry run starts ${count(agents, "agent")}, so it will pause at its cap.`];
+function estimateWarnings(
+  { error, isComplete }: RunPreview,
+  { agents, reuse }: { agents: number; reuse: ExpectedReuse | null },
+  maxAgents: number,
+): string[] {
+  const answers = reuse?.answers
+    ? `the earlier answers${reuse.asked > 0 ? " and placeholders" : ""}`
+    : "placeholder answers";
+  const asked = reuse?.asked ?? agents;
+  if (error) return [`On ${answers} the script fails: ${describeProblem(error)}`];
+  if (asked > maxAgents) return [`A dry run starts ${count(asked, "agent")}, so it will pause at its cap.`];
   return agents === 0 && isComplete ? ["A dry run starts no agents. The script may need args."] : [];
 }
 
@@ -145,8 +177,18 @@ async function readCostRange(
   { projectId, workflow, id }: RunRow,
 ): Promise<Plan["costRange"]> {
   const finished = { status: { in: ["completed", "partial"] }, dryRun: false, agentsStarted: { gt: 0 } };
+  // What a run paid after taking answers says little about the next.
+  const whole = { savedUsd: 0, hasUnpricedSavings: false };
   const runs = await db.run.findMany({
-    where: { projectId, workflow, id: { not: id }, parentId: null, ...finished, hasUnpricedUsage: false },
+    where: {
+      projectId,
+      workflow,
+      id: { not: id },
+      parentId: null,
+      ...finished,
+      ...whole,
+      hasUnpricedUsage: false,
+    },
     orderBy: { createdAt: "desc" },
     select: { pricedCostUsd: true },
     take: COST_HISTORY_RUNS,

@@ -30,6 +30,8 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
       reused: run.agentsReused,
     },
     usage: toUsage(run),
+    savedUsd: run.hasUnpricedSavings ? null : run.savedUsd,
+    from: run.fromRunId,
     possiblyBilled: run.lostCalls === 0 ? null : { calls: run.lostCalls, costUsd: run.lostCostUsd || null },
     dryRun,
     attempt,

@@ -4,6 +4,7 @@ import type { Prisma, Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import { toProject } from "@/server/projects/project";
 import { eraseReports } from "@/server/sessions/erase-reports";
+import { readLineage } from "./reuse/lineage";
 
 /** Small transactions, and few of them at a time, leave the database to live runs. */
 const BATCH_SIZE = 20;
@@ -26,8 +27,16 @@ export async function eraseExpiredRuns({ db }: Platform): Promise<void> {
 
 type Expired = Omit<Prisma.RunWhereInput, "endedAt"> & { endedAt: { lt: Date } };
 
+/** A run stays while a rerun that has not ended may still take its answers. */
 async function eraseOwnRuns(tx: Tx, expired: Expired): Promise<number> {
-  return eraseRuns(tx, { ...expired, parentId: null });
+  const reruns = await tx.run.findMany({
+    where: { projectId: expired.projectId, status: { notIn: ENDED }, fromRunId: { not: null } },
+    select: { fromRunId: true },
+  });
+  const needed: string[] = [];
+  for (const { fromRunId } of reruns)
+    needed.push(...(await readLineage(tx, fromRunId ?? undefined)).map(({ id }) => id));
+  return eraseRuns(tx, { ...expired, parentId: null, NOT: { id: { in: needed } } });
 }
 
 /** A measurement keeps its figures and evidence. One with unverified trials keeps its runs too, to verify them. */

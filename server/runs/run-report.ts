@@ -2,6 +2,7 @@ import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { formatTokens, formatUsd } from "@/server/core/text/format";
 import { describeStatus, describeTally } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import { describeSavings } from "@/server/core/runs/savings";
 import { count, fenced, truncate } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import type { RunRow } from "./find-run";
@@ -18,7 +19,9 @@ export async function writeRunReport(tx: Tx, run: RunRow, baseUrl: string): Prom
   const summary = toRunSummary(run, baseUrl);
   const page = await readResultPage(tx, run.id, { offset: 0, length: RESULT_LENGTH });
   const sections = [
-    [describeOutcome(summary), describeCost(summary)].join("\n"),
+    [describeOutcome(summary), describeCost(summary), describeSavings(summary.savedUsd)]
+      .filter(Boolean)
+      .join("\n"),
     describeReason(summary),
     ...(await describeCalls(tx, run)),
     page && describeResultPage(page),
@@ -26,6 +29,17 @@ export async function writeRunReport(tx: Tx, run: RunRow, baseUrl: string): Prom
     page && describePaging(run.id, page),
   ];
   return sections.filter(Boolean).join("\n\n");
+}
+
+/** How an agent mends a run that went wrong without paying for its answers again. Null for any other run. */
+export function describeMending({
+  id,
+  status,
+  parentId,
+  dryRun,
+}: Pick<RunRow, "id" | "status" | "parentId" | "dryRun">): string | null {
+  if ((status !== "failed" && status !== "partial") || parentId !== null || dryRun) return null;
+  return `To mend it, call workflow_propose with ${JSON.stringify({ from: id })} and the corrected script, args or phaseModels: every identical call takes this run's answer for free. Add redo, with labels or phases, to ask some again. workflow_agents lists the answers.`;
 }
 
 /** Fences text that a script or a model wrote. */

@@ -129,6 +129,11 @@ export function toCallSummary(call: Omit<Rows.AgentCall, keyof typeof CALL_BODY>
     call;
   return {
     ...{ id, position, label, phase, model, isReused, error, tries, waitingFor, waitedMs, branch, turns },
+    origin:
+      call.originRunId === null || call.originCallId === null
+        ? null
+        : { runId: call.originRunId, callId: call.originCallId, costUsd: call.savedUsd },
+    whyRan: call.whyRan,
     status: call.status as CallStatus,
     cause: call.cause as FailureCause | null,
     category: call.category as Category | null,

@@ -15,17 +15,22 @@ const ENV_FILES = [".env", ".env.local"];
 const MAX_FOUND_SECRETS = 500;
 const MAX_SECRET_LENGTH = 8000;
 
-interface Sources {
-  projectId: string;
+export interface Origin {
   settings: RunSettings | null;
   /** The work's input. It is never shown, but a prompt or an answer can repeat it. */
   args: unknown;
 }
 
+interface Sources extends Origin {
+  projectId: string;
+  /** The runs whose answers it took, and whose agents may have seen other secrets. */
+  origins?: Origin[];
+}
+
 /** A masker that knows the secrets which an agent of this work could have seen, whatever their shape. */
 export async function loadMasker(
   platform: Platform,
-  { projectId, settings, args }: Sources,
+  { projectId, settings, args, origins = [] }: Sources,
 ): Promise<Masker> {
   const { db, env } = platform;
   const project = await findProject(db, projectId);
@@ -36,12 +41,17 @@ export async function loadMasker(
     ...roots.flatMap((root) => ENV_FILES.map((name) => readEnvFile(path.join(root, name)))),
   ]);
   const { PWD, OLDPWD, SSH_AUTH_SOCK, ...variables } = env.variables;
-  const granted = settings?.grants.variables.map((name) => env.variables[name]) ?? [];
+  const works = [{ settings, args }, ...origins];
+  const granted = works
+    .flatMap((work) => work.settings?.grants.variables ?? [])
+    .map((name) => env.variables[name]);
   const secrets = [
     secret,
     ...providers.map(({ key }) => key),
     ...granted,
-    ...[variables, envFiles, settings?.mcpServers, args].flatMap(secretsIn),
+    ...[variables, envFiles, ...works.flatMap((work) => [work.settings?.mcpServers, work.args])].flatMap(
+      secretsIn,
+    ),
   ];
   return new Masker({
     secrets: secrets.filter((value) => value !== undefined),

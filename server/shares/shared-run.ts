@@ -11,8 +11,8 @@ import { readPinnedScript } from "@/server/runs/pinned-script";
 import { callsOfAttempt, readResultJson, toRunSummary } from "@/server/runs/read-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { CALL_BODY, toCallSummary } from "@/server/runs/watch-run";
-import { fromStored } from "@/server/core/stored";
-import { loadMasker } from "./load-masker";
+import { fromStored, opaqueFromStored } from "@/server/core/stored";
+import { loadMasker, type Origin } from "./load-masker";
 import type { Masker } from "./mask";
 import { DETAIL_CHARACTERS, type Reading, textsOf } from "./reading";
 
@@ -39,7 +39,8 @@ export async function readSharedRun(platform: Platform, id: string, reading: Rea
       orderBy: { position: "asc" },
     }),
   ]);
-  const mask = await loadMasker(platform, { ...run, settings: settingsOf(run), args: input.args });
+  const origins = await readOrigins(platform, calls);
+  const mask = await loadMasker(platform, { ...run, settings: settingsOf(run), args: input.args, origins });
   const { status, dryRun, attempt, agents, usage, startedAt, endedAt, error } = toRunSummary(run, "");
   const resultJson = reading.hasDetails ? await readResultJson(platform, id) : null;
   return {
@@ -57,6 +58,18 @@ export async function readSharedRun(platform: Platform, id: string, reading: Rea
         }
       : null,
   };
+}
+
+/** The runs that first gave its taken answers, as far as they are still there. */
+async function readOrigins({ db }: Platform, calls: Call[]): Promise<Origin[]> {
+  const runs = await db.run.findMany({
+    where: { id: { in: [...new Set(calls.flatMap(({ originRunId }) => originRunId ?? []))] } },
+    select: { settingsJson: true, argsJson: true },
+  });
+  return runs.map((run) => ({
+    settings: settingsOf(run),
+    args: run.argsJson && opaqueFromStored(run.argsJson),
+  }));
 }
 
 function reasonOf(run: RunRow): string | null {
@@ -83,6 +96,8 @@ function toSharedCall(call: Call, number: number, mask: Masker): CallSummary {
     waitingFor: call.waitingFor && "its turn",
     error: null,
     branch: null,
+    origin: null,
+    whyRan: null,
   };
 }
 

@@ -7,7 +7,7 @@ import { publicUrl } from "@/server/platform/public-url";
 import { findProject } from "@/server/projects/project";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { readRun, toRunSummary } from "@/server/runs/read-run";
-import { writeRunReport } from "@/server/runs/run-report";
+import { describeMending, writeRunReport } from "@/server/runs/run-report";
 import { needsSecondApprover } from "@/server/work/approver";
 import type { ToolAnswer, ToolScope } from "./define-tool";
 
@@ -66,9 +66,9 @@ export function nextStep(run: RunSummary, scope: ToolScope): string {
         ? `Only a person can raise a cap. Tell the user, who can resume it at ${run.url}.`
         : `Tell the user the reason. Once they have mended it, ${resume}.`;
     case "failed":
-      return `If the script is at fault, fix it and propose it again. If the cause has passed, ${resume}.`;
+      return `${describeMending(run) ?? "If the script is at fault, fix it and propose it again."} If the cause has passed, ${resume}.`;
     case "partial":
-      return `Tell the user which agents failed, since the result lacks their part. workflow_result reads the result, and ${resume}.`;
+      return `Tell the user which agents failed, since the result lacks their part. workflow_result reads the result, and ${resume}. ${describeMending(run) ?? ""}`.trimEnd();
     case "completed":
       return "workflow_result reads the whole result.";
   }

@@ -2,6 +2,7 @@ import { isMusterError, MusterError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text/text";
 import type { Context, Platform } from "@/server/platform/platform";
 import type { ToolAnswer, ToolScope, WorkflowTool } from "./define-tool";
+import { agentsTool } from "./tools/agents";
 import { checkTool } from "./tools/check";
 import { baselineTool, compareTool, leaderboardTool } from "./tools/compare";
 import { failuresTool } from "./tools/failures";
@@ -27,6 +28,7 @@ export const WORKFLOW_TOOLS: WorkflowTool[] = [
   statusTool,
   waitTool,
   resultTool,
+  agentsTool,
   stopTool,
   resumeTool,
   saveTool,

@@ -7,6 +7,7 @@ import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/runs/run-op
 import { deleteRun } from "@/server/runs/delete-run";
 import { dryRunPlan } from "@/server/runs/dry-run-plan";
 import { findRetry } from "@/server/runs/find-retry";
+import { listAgents } from "@/server/runs/list-agents";
 import {
   findAdjacentRuns,
   listFilterChoices,
@@ -82,6 +83,7 @@ export const runsRouter = router({
   agent: procedure
     .input(byCall.extend({ fromMessage: offset }))
     .query(({ ctx, input }) => readAgent(ctx, input)),
+  agents: procedure.input(byId.extend({ offset })).query(({ ctx, input }) => listAgents(ctx, input)),
   retryOf: procedure.input(byCall).query(({ ctx, input }) => findRetry(ctx, input)),
   diff: procedure.input(byId).query(({ ctx, input }) => readRunDiff(ctx, input)),
   agentDiff: procedure.input(byCall).query(({ ctx, input }) => readAgentDiff(ctx, input)),

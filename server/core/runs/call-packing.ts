@@ -4,6 +4,8 @@ import type { CallSummary } from "./run-view";
 const BLANK = {
   model: null,
   isReused: false,
+  origin: null,
+  whyRan: null,
   cause: null,
   category: null,
   error: null,

@@ -17,6 +17,10 @@ export interface RunSummary {
   error: ScriptProblem | null;
   agents: Tally;
   usage: Usage;
+  /** What the answers that it took from other runs once cost. Null when that is unknown. */
+  savedUsd: number | null;
+  /** The run that it was told to take answers from. */
+  from: string | null;
   possiblyBilled: PossiblyBilled | null;
   dryRun: boolean;
   attempt: number;
@@ -65,6 +69,10 @@ export interface CallSummary {
   status: CallStatus;
   model: string | null;
   isReused: boolean;
+  /** Where an answer taken from another run was first given, and what it cost there. */
+  origin: { runId: string; callId: string; costUsd: number | null } | null;
+  /** In a run that reuses answers, why this agent was asked. */
+  whyRan: string | null;
   cause: FailureCause | null;
   category: Category | null;
   error: string | null;

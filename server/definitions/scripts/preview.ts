@@ -31,14 +31,33 @@ type LoadChild = (ref: WorkflowRef) => Promise<Script>;
 type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" }> & {
   dueMs: number;
   answer?: () => Json;
+  /** Undefined until it has been looked up. */
+  known?: KnownAnswer | null;
 };
 
-/** Runs a script against placeholder answers, in memory, to estimate its agents per phase. */
-export function previewScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
-  return inTurn(playScript, input, loadChild);
+interface KnownAnswer {
+  answerJson: string;
+  /** Answers that are found together reach the script in this order. */
+  order: number;
 }
 
-async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<ScriptPreview> {
+/** Gives real answers in place of placeholders, where there are any. It sees each call once, in the script's order. */
+export type KnownAnswers = (requests: AgentRequest[]) => Promise<(KnownAnswer | null)[]>;
+
+/** Runs a script against placeholder answers, in memory, to estimate its agents per phase. */
+export function previewScript(
+  input: ScriptInput,
+  loadChild: LoadChild,
+  findKnown?: KnownAnswers,
+): Promise<ScriptPreview> {
+  return inTurn(playScript, input, loadChild, findKnown);
+}
+
+async function playScript(
+  input: ScriptInput,
+  loadChild: LoadChild,
+  findKnown: KnownAnswers | undefined,
+): Promise<ScriptPreview> {
   const groups = new Map<string, PreviewGroup>();
   const placeholders = new PlaceholderSeries();
   const sandbox = openSandbox(input, LIMITS);
@@ -73,11 +92,25 @@ async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<Scr
     });
   }
 
+  /** As in a real run, known answers come before all others. */
+  async function lookUpWaiting(): Promise<void> {
+    if (!findKnown) return;
+    const calls = waiting.flatMap((call) => (call.type === "agent" && call.known === undefined ? call : []));
+    const found = await findKnown(calls.map(({ request }) => request));
+    for (const [index, call] of calls.entries()) call.known = found[index] ?? null;
+    const known = waiting
+      .filter((call) => call.known)
+      .sort((a, b) => (a.known?.order ?? 0) - (b.known?.order ?? 0));
+    waiting = [...known, ...waiting.filter((call) => !call.known)];
+  }
+
   async function releaseOf(next: Waiting): Promise<Release> {
     if (next.type === "timer") return { type: "timer" };
     if (next.type === "agent") {
+      const placeholder = next.answer?.() ?? null;
+      if (next.known) return { type: "answer", answerJson: next.known.answerJson };
       answered++;
-      return { type: "answer", answerJson: JSON.stringify(next.answer?.() ?? null) };
+      return { type: "answer", answerJson: JSON.stringify(placeholder) };
     }
     try {
       return { type: "child", script: await loadChild(next.ref) };
@@ -90,6 +123,7 @@ async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<Scr
     let step = await sandbox.start();
     step.effects.forEach(note);
     while (!step.ending && isWithinBounds()) {
+      if (waiting[0]?.type === "agent" && waiting[0].known === undefined) await lookUpWaiting();
       const next = waiting.shift();
       if (!next) break;
       nowMs = next.dueMs;
@@ -98,6 +132,7 @@ async function playScript(input: ScriptInput, loadChild: LoadChild): Promise<Scr
       scriptMs += step.busyMs ?? 0;
       step.effects.forEach(note);
     }
+    await lookUpWaiting();
     const error = step.ending?.type === "failed" ? step.ending.error : null;
     return {
       groups: [...groups.values()],

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
 import { reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
+import { describeExpectedReuse } from "@/server/core/runs/savings";
 import { proposeRun } from "@/server/runs/propose-run";
 import { type Plan, readPlan } from "@/server/runs/read-plan";
 import { oneLine } from "@/server/runs/run-report";
@@ -55,8 +56,14 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
     const next = nextStep(run, scope);
     const heading = `Proposed ${JSON.stringify(oneLine(run.workflow))} as ${run.id}, awaiting approval: ${run.url}`;
     return {
-      text: [heading, ...describePhases(plan.phases), ...listOf("Warnings", warnings), next].join("\n\n"),
-      data: { ...run, phases: plan.phases, warnings, next },
+      text: [
+        heading,
+        ...describePhases(plan.phases),
+        ...(plan.reuse ? [describeExpectedReuse(plan.reuse)] : []),
+        ...listOf("Warnings", warnings),
+        next,
+      ].join("\n\n"),
+      data: { ...run, phases: plan.phases, reuse: plan.reuse, warnings, next },
     };
   },
 });

@@ -15,7 +15,7 @@ export const resumeTool = defineTool({
   title: "Resume a run",
   effect: "changes",
   description:
-    "Continues a stopped, failed, partial or paused run with the script and caps that were approved. Agents that answered keep their answers, and only the rest run again. It cannot pass a cap, which only a person can raise. Resume a run that a person stopped only when they ask. To change the script, propose a new run.",
+    "Continues a stopped, failed, partial or paused run with the script and caps that were approved. Agents that answered keep their answers, and only the rest run again. It cannot pass a cap, which only a person can raise. Resume a run that a person stopped only when they ask. To change the script, call workflow_propose with from, which keeps the answers too.",
   input: z.object({ id: idInput }),
 
   async run(ctx, scope, { id }) {

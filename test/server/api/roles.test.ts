@@ -21,7 +21,7 @@ const PROCEDURES = byName({
     optimizations.catalog optimizations.diff optimizations.get optimizations.list optimizations.plan optimizations.watch
     overview.amongRuns overview.team
     projects.list
-    runs.adjacent runs.agent runs.agentDiff runs.changes runs.detail runs.diff runs.feed runs.filterChoices runs.get runs.inbox
+    runs.adjacent runs.agent runs.agentDiff runs.agents runs.changes runs.detail runs.diff runs.feed runs.filterChoices runs.get runs.inbox
     runs.list runs.log runs.plan runs.refresh runs.resultExcerpt runs.retryOf runs.script runs.startable runs.watch
     runtimes.confirmReport runtimes.dueReport runtimes.dueReports runtimes.list runtimes.permissionRequests
     schedules.get schedules.list schedules.occurrences
@@ -58,7 +58,7 @@ const PROCEDURES = byName({
 const TOOLS = byName({
   viewer: `
     workflow_baseline workflow_check workflow_compare workflow_failures workflow_leaderboard workflow_list
-    workflow_result workflow_status workflow_wait`,
+    workflow_agents workflow_result workflow_status workflow_wait`,
   member: "workflow_measure workflow_optimize workflow_propose workflow_resume workflow_save workflow_stop",
   admin: "",
 });
