@@ -50,9 +50,9 @@ function store(key: string, json: string | null): void {
 }
 
 /** With storage full or turned off, a value still lasts as long as the page. */
-function withStorage(use: (storage: Storage) => unknown): unknown {
+function withStorage(access: (storage: Storage) => unknown): unknown {
   try {
-    return use(sessionStorage);
+    return access(sessionStorage);
   } catch {
     return null;
   }
