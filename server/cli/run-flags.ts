@@ -5,7 +5,14 @@ import { ACCESS_LEVELS, type Access } from "@/server/core/agents/access";
 import { MusterError } from "@/server/core/errors";
 import { RUNTIME_NAMES, type RuntimeName } from "@/server/core/project-settings";
 import { argsWarning } from "@/server/core/runs/args-warning";
-import { MAX_AGENTS, MAX_CONCURRENCY, RUN_DEFAULTS, type RunOptions } from "@/server/core/runs/run-options";
+import {
+  MAX_AGENTS,
+  MAX_CONCURRENCY,
+  MAX_QUOTA_WAIT_MS,
+  RUN_DEFAULTS,
+  type RunOptions,
+} from "@/server/core/runs/run-options";
+import { readDurationMs } from "@/server/definitions/workflow-md/typed-text";
 import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 import { plain, printProgress } from "./output";
 
@@ -14,6 +21,7 @@ export interface ResumeFlags {
   phaseModel?: Record<string, string>;
   maxAgents?: number;
   maxCost?: number;
+  waitForQuota?: number;
 }
 
 export interface RunFlags extends ResumeFlags {
@@ -45,6 +53,21 @@ function phaseModel(text: string, earlier: Record<string, string> = {}): Record<
   if (phase === undefined || model === undefined)
     throw new InvalidArgumentError("Write it as PHASE=provider/model.");
   return { ...earlier, [phase]: model };
+}
+
+/** Not for measurements, whose trials never wait. */
+export function quotaWaitOption(): Option {
+  return new Option(
+    "--wait-for-quota <duration>",
+    "when a quota is spent, wait up to this long for its reset, such as 6h (default: pause)",
+  ).argParser((text) => {
+    // A bare number could mean seconds or hours.
+    const waitMs = /[a-z]|^0$/i.test(text) ? readDurationMs(text) : null;
+    if (waitMs !== null && waitMs <= MAX_QUOTA_WAIT_MS) return waitMs;
+    throw new InvalidArgumentError(
+      "Give a duration of up to 31 days, such as 30m, 6h or 2d, or 0 for no wait.",
+    );
+  });
 }
 
 export function withResumeFlags(command: Command): Command {
@@ -109,6 +132,7 @@ export function toRunOptions(flags: RunFlags): RunOptions {
     tokenBudget,
     phaseModels: flags.phaseModel,
     maxCostUsd: flags.maxCost,
+    waitForQuotaMs: flags.waitForQuota,
     idleTimeoutMs: inMs(flags.idleTimeout),
     deadlineMs: inMs(flags.deadline),
   };

@@ -1,6 +1,7 @@
 import { formatUsd } from "@/server/core/text/format";
+import { describeQuotaWait, formatLocalTime } from "@/server/core/runs/quota-wait";
 import { describeTally, isLive } from "@/server/core/runs/run-status";
-import type { CallSummary, RunChanges } from "@/server/core/runs/run-view";
+import type { CallSummary, RunChanges, RunSummary } from "@/server/core/runs/run-view";
 import { PERMISSION_WAIT } from "@/server/core/agents/runtimes";
 import { truncate } from "@/server/core/text/text";
 import { printLiveProgress } from "./live-progress";
@@ -26,6 +27,7 @@ export class RunProgress {
     const lines = [
       ...changes.calls.flatMap((call) => this.once(call.id, this.callLine(call))),
       ...log.map(({ text }) => paint("dim", `  ${plain(truncate(text, 2000))}`, process.stderr)),
+      ...this.quotaLines(changes.run),
       ...this.once("worker", changes.missingWorker),
     ];
     const isStillLive = isLive(changes.run.status);
@@ -37,6 +39,14 @@ export class RunProgress {
     if (line === null || this.told.get(subject) === line) return [];
     this.told.set(subject, line);
     return [line];
+  }
+
+  private quotaLines({ quotaWait }: RunSummary): string[] {
+    if (!quotaWait) return [];
+    return [
+      ...this.once("quota", plain(quotaWait.message)),
+      ...this.once("quota wait", `… ${describeQuotaWait(quotaWait, formatLocalTime)}`),
+    ];
   }
 
   private callLine(call: CallSummary): string | null {

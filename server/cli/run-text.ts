@@ -1,5 +1,7 @@
 import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
-import { formatTokens, formatUsd } from "@/server/core/text/format";
+import { describeCachedShare } from "@/server/core/agents/usage";
+import { describeQuotaWait, formatLocalTime } from "@/server/core/runs/quota-wait";
+import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
 import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { describeStatus, describeTally, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary, RunWithResult } from "@/server/core/runs/run-view";
@@ -44,6 +46,16 @@ export function runText(run: RunWithResult): string {
     ],
     ...(run.savedUsd ? [["Saved", `${formatUsd(run.savedUsd)} by taking earlier answers`]] : []),
     ...(run.possiblyBilled ? [["", describePossiblyBilled(run.possiblyBilled)]] : []),
+    ...run.phases.flatMap(({ title, agents, tokens }) => {
+      const share = describeCachedShare([tokens]);
+      return share ? [["Cached", `${title}: ${share} of the input of ${count(agents, "agent")}`]] : [];
+    }),
+    ...(run.quotaWait
+      ? [
+          ["Quota", describeQuotaWait(run.quotaWait, formatLocalTime)],
+          ["", run.quotaWait.message],
+        ]
+      : []),
     ...(run.missingWorker ? [["Waiting", run.missingWorker]] : []),
     ...run.failures.map(({ label, message }) => ["Failed", `${label}: ${truncate(message, 300)}`]),
     ...run.repairs.map(({ label, tries }) => ["Repaired", `${label}, on try ${tries}`]),
@@ -99,6 +111,9 @@ function planRows(plan: Plan): string[][] {
     Grants: granted.join(", "),
     Caps: `${count(plan.maxAgents, "agent")}, ${plan.maxCostUsd === null ? "no cost cap" : formatUsd(plan.maxCostUsd)}`,
     Cost: costRange ? `${history ?? ""} over the last ${count(costRange.runs, "run")}` : "no history",
+    Quota: plan.waitForQuotaMs
+      ? `waits up to ${formatDuration(plan.waitForQuotaMs)} when one is spent`
+      : null,
     Commit: checkout && `${checkout.commit.slice(0, 10)} ${checkout.branch ?? ""}`,
   };
   return [

@@ -140,21 +140,26 @@ export class Lease {
     this.lost.throwIfAborted();
   }
 
-  /** Hands the job back, and says whether it is still ready. A wake during the drive keeps it so. */
+  /** Hands the job back, and says whether it is still ready. A wake during the drive keeps it so, and due at once. */
   async release(next: { hasMoreWork: boolean; delayMs?: number; isFault?: boolean }): Promise<boolean> {
     this.end.abort();
     return this.write(async (tx) => {
       const { wakes } = await tx.job.findUniqueOrThrow({ where: { id: this.id } });
-      const isReady = next.hasMoreWork || wakes !== this.wakesAtClaim;
+      const isWoken = wakes !== this.wakesAtClaim;
+      const isReady = next.hasMoreWork || isWoken;
+      const isPutOff = next.delayMs !== undefined && !next.isFault;
+      const delayMs = isPutOff && isWoken ? 0 : (next.delayMs ?? 0);
       const now = await databaseNow(tx, this.platform.env);
       await tx.job.updateMany({
         where: this.held,
         data: {
           state: isReady ? "ready" : "idle",
           holder: null,
+          // No event is on its way for a job that is put off.
+          assignee: isPutOff ? null : undefined,
           // A renewal that is still on its way must not take the job back.
           epoch: { increment: 1 },
-          leaseUntil: new Date(now.getTime() + (next.delayMs ?? 0)),
+          leaseUntil: new Date(now.getTime() + delayMs),
           faults: next.isFault ? this.faults + 1 : 0,
         },
       });

@@ -75,6 +75,7 @@ interface ErrorReport {
   /** Google's typed details, and OpenRouter's metadata. */
   details: Record<string, unknown>[];
   headers: Record<string, unknown>;
+  resetsAtSeconds: unknown;
 }
 
 /** Sorts whatever a provider's SDK threw, or sent as an error inside a stream. */
@@ -83,7 +84,9 @@ export function classifyFault(error: unknown, provider: Pick<Provider, "key">): 
   const retryAfterMs = readRetryAfterMs(report);
   const status = report.status && report.status >= 300 ? ` (HTTP ${report.status})` : "";
   const detail = storableText(maskKeys(report.message, provider.key).trim(), MAX_DETAIL_LENGTH) + status;
-  return { kind: kindOf(report, retryAfterMs), detail, retryAfterMs, status: report.status };
+  const kind = kindOf(report, retryAfterMs);
+  const resetMs = kind === "quota" ? readResetMs(report) : null;
+  return { kind, detail, retryAfterMs: retryAfterMs ?? resetMs, status: report.status };
 }
 
 /** Completes a fault's detail into a message that names the cause and the fix. */
@@ -161,6 +164,7 @@ function readReport(error: unknown): ErrorReport {
       .map((code) => code.toLowerCase()),
     details,
     headers: records(outer.responseHeaders)[0] ?? {},
+    resetsAtSeconds: inner.resets_at,
   };
 }
 
@@ -192,6 +196,19 @@ function readRetryAfterMs({ headers, details }: ErrorReport): number | null {
   ];
   const delayMs = candidates.find(Number.isFinite);
   return delayMs === undefined ? null : Math.max(0, delayMs);
+}
+
+/** The time to a spent allowance's reset, as OpenRouter, a ChatGPT plan or Anthropic states it. */
+function readResetMs({ headers, details, message, resetsAtSeconds }: ErrorReport): number | null {
+  const [, day, time] = /regain access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/.exec(message) ?? [];
+  const candidates = [
+    Number(headers["x-ratelimit-reset"]),
+    ...details.flatMap((detail) => records(detail.headers)).map((sent) => Number(sent["X-RateLimit-Reset"])),
+    Number(resetsAtSeconds) * 1000,
+    day && time ? Date.parse(`${day}T${time}Z`) : NaN,
+  ];
+  const resetsAtMs = candidates.find((candidate) => candidate > Date.now());
+  return resetsAtMs === undefined ? null : resetsAtMs - Date.now();
 }
 
 function maskKeys(text: string, key: string | undefined): string {

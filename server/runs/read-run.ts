@@ -1,4 +1,5 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
+import { viewQuotaWait } from "@/server/core/runs/quota-wait";
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/runs/run-view";
 import { scriptProblemSchema } from "@/server/core/runs/script-protocol";
@@ -43,6 +44,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
     branch: run.branch,
     phase,
     pausedFor: run.pausedFor as PauseCause | null,
+    quotaWait: viewQuotaWait(run),
     caps: { maxAgents, agentsStarted, maxCostUsd, spentUsd: run.pricedCostUsd },
     proposedBy: run.proposerName,
     decidedBy: run.deciderName,
@@ -118,8 +120,28 @@ export async function readResultJson({ db }: Platform, runId: string): Promise<s
   return (await db.runResult.findUnique({ where: { runId } }))?.valueJson ?? null;
 }
 
+async function readPhases({ db }: Platform, { id, attempt }: RunSummary): Promise<RunWithResult["phases"]> {
+  const groups = await db.agentCall.groupBy({
+    by: ["phase"],
+    where: callsOfAttempt(id, attempt),
+    _count: true,
+    _sum: { inputTokens: true, outputTokens: true, cacheReadTokens: true, cacheWriteTokens: true },
+    orderBy: { _min: { position: "asc" } },
+  });
+  return groups.map(({ phase, _count: agents, _sum: sums }) => ({
+    title: phase,
+    agents,
+    tokens: {
+      inputTokens: sums.inputTokens ?? 0,
+      outputTokens: sums.outputTokens ?? 0,
+      cacheReadTokens: sums.cacheReadTokens ?? 0,
+      cacheWriteTokens: sums.cacheWriteTokens ?? 0,
+    },
+  }));
+}
+
 export async function readRunWithResult(ctx: Context, input: { id: string }): Promise<RunWithResult> {
   const run = await readRun(ctx, input);
-  const resultJson = await readResultJson(ctx, run.id);
-  return { ...run, result: resultJson === null ? null : opaqueFromStored(resultJson) };
+  const [phases, resultJson] = await Promise.all([readPhases(ctx, run), readResultJson(ctx, run.id)]);
+  return { ...run, phases, result: resultJson === null ? null : opaqueFromStored(resultJson) };
 }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
+import { viewQuotaWait } from "@/server/core/runs/quota-wait";
 import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/runs/run-options";
 import { canResume, describeStatus, OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
@@ -17,7 +18,10 @@ import { runLifeCycle } from "./life-cycle";
 import { summarizeRun } from "./read-run";
 import { settingsOf, withOptions } from "./run-settings";
 
-/** Starts a new attempt that keeps every answer. Failed and unfinished calls run again. */
+/**
+ * Starts a new attempt that keeps every answer. Failed and unfinished calls run again. A run that
+ * waits for quota only tries again at once.
+ */
 export async function resumeRun(
   ctx: Context,
   input: { id: string; options?: ResumeOptions },
@@ -31,6 +35,7 @@ export async function resumeRun(
   const resumed = await ctx.db.$transaction(async (tx) => {
     await wakeJob(ctx, tx, runLifeCycle.job(await findRun(tx, input.id)));
     const run = await findRun(tx, input.id);
+    if (viewQuotaWait(run) && !isChanged) return run;
     checkResumable(run);
     if (!run.dryRun && exceedsApproval(run, options))
       await checkSecondPerson(tx, actor, run, "raise a run's caps or change its models");
@@ -55,6 +60,11 @@ function checkResumable(run: RunRow): void {
     );
   }
   if (canResume(run.status)) return;
+  if (viewQuotaWait(run))
+    throw new MusterError(
+      "conflict",
+      "This run is waiting for quota. Stop it, and then resume it with the changes.",
+    );
   throw new MusterError(
     "conflict",
     `This run is ${describeStatus(run.status)}. Only a paused, stopped, failed or partial run can be resumed.`,

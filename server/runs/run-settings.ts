@@ -20,6 +20,7 @@ export const runSettingsSchema = storedObject({
   deadlineMs: z.number(),
   maxTurns: z.number(),
   tokenBudget: z.number().nullable(),
+  waitForQuotaMs: z.number().optional(),
   /** Where the script was read from, which also decides its style. */
   scriptPath: z.string().nullable(),
   /** That file held other text when the run was proposed, as it does for a run from the editor. */

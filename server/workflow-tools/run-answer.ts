@@ -1,4 +1,5 @@
 import { parseOutsideSession } from "@/server/core/sessions/outside-session";
+import { describeQuotaWait } from "@/server/core/runs/quota-wait";
 import { describeResume, isLive } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
@@ -53,8 +54,11 @@ export function followingStep(
 export function nextStep(run: RunSummary, scope: ToolScope): string {
   const resume = `workflow_resume ${describeResume(run.agents)}`;
   switch (run.status) {
-    case "awaiting-approval":
     case "running":
+      return run.quotaWait
+        ? `${describeQuotaWait(run.quotaWait)} Tell the user, and do not wait for it in this turn.`
+        : followingStep(run, scope);
+    case "awaiting-approval":
     case "stopping":
       return followingStep(run, scope);
     case "declined":

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { runText } from "@/server/cli/run-text";
 import { runWork } from "@/server/runs/run-work";
 import { stopWork } from "@/server/work/stop";
 import {
@@ -35,7 +36,9 @@ test.each([CLAUDE, "openrouter/anthropic/claude-sonnet-4.6"])(
   async (name) => {
     const cache = anthropicCache(undefined, { readingMs: 20 });
     const { run, model } = await setUp(name, cache.respond);
-    const { status, usage } = await run(briefedFanOut(BRIEF, 40));
+    const ended = await run(`phase("Check"); ${briefedFanOut(BRIEF, 40)}`);
+    const { status, usage } = ended;
+    expect(runText(ended)).toMatch(/Cached +Check: 97% of the input of 40 agents/);
     expect(status).toBe("completed");
     expect(cache.priceShare()).toBeLessThan(0.14);
     expect(usage.cacheReadTokens).toBe(cache.tokens.cached);

@@ -126,8 +126,10 @@ export class AgentHost {
   }
 
   /** A bad key, a spent quota or an unknown model stops every agent alike, and a person can mend it, so the run pauses. */
-  endWithFault(kind: FaultKind, message: string): void {
-    if (kind === "auth" || kind === "quota" || kind === "unknown-model")
+  endWithFault(kind: FaultKind, message: string, retryAfterMs: number | null = null): void {
+    if (kind === "quota" && retryAfterMs !== null)
+      this.end({ status: "paused", pause: { cause: kind, message, resetsAtMs: Date.now() + retryAfterMs } });
+    else if (kind === "auth" || kind === "quota" || kind === "unknown-model")
       this.end({ status: "paused", pause: { cause: kind, message } });
     else this.fail(FAILURES[kind], message);
   }

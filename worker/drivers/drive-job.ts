@@ -24,8 +24,8 @@ const DRIVERS: Record<JobKind, () => Promise<Driver>> = {
   optimization: async () => (await import("./optimization/optimization-driver")).optimizationDriver,
 };
 
-/** "busy": another worker has the job, or will. "more": call again. */
-export type DriveResult = "done" | "more" | "busy";
+/** "busy": another worker has the job, or will. "more": call again. "later": workers find it when it is due. */
+export type DriveResult = "done" | "more" | "busy" | "later";
 
 /** The one way in which any work gets done, whether the local loop, Inngest or a command asks. */
 export async function driveJob(platform: Platform, id: string, slice: Slice): Promise<DriveResult> {
@@ -42,6 +42,11 @@ export async function driveJob(platform: Platform, id: string, slice: Slice): Pr
     const driver = await DRIVERS[lease.kind as JobKind]();
     lease.onProgress = slice.onProgress;
     const result = await driver.drive(platform, lease, slice);
+    if (typeof result === "object") {
+      await lease.release({ hasMoreWork: true, ...result });
+      log.info({ ...result, durationMs: Date.now() - startedAtMs }, "A drive ended, and its job is put off");
+      return "later";
+    }
     const hasMoreWork = await lease.release({ hasMoreWork: result === "more" });
     log.info({ hasMoreWork, durationMs: Date.now() - startedAtMs }, "A drive ended");
     return hasMoreWork ? "more" : "done";
@@ -59,7 +64,7 @@ export async function driveToEnd(platform: Platform, id: string, slice: Slice): 
   while (!slice.drain.aborted) {
     const result = await driveJob(platform, id, slice);
     if (result === "done") return;
-    if (result === "busy") await platform.signals.wait(jobTopic(id), BUSY_POLL_MS, slice.drain);
+    if (result !== "more") await platform.signals.wait(jobTopic(id), BUSY_POLL_MS, slice.drain);
   }
 }
 

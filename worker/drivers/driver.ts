@@ -15,9 +15,14 @@ export interface Slice {
   onProgress?: () => void;
 }
 
+/** The job has more to do, but not yet. No worker holds it meanwhile. */
+export interface Later {
+  delayMs: number;
+}
+
 /** Moves one kind of job forward from what the database says. It keeps nothing between drives. */
 export interface Driver {
-  drive(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more">;
+  drive(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more" | Later>;
   /** Ends the job's subject as failed, after drives in a row have thrown or killed their workers. */
   giveUp(platform: Platform, lease: Lease, message: string): Promise<void>;
 }

@@ -31,6 +31,8 @@ export function inngestFunctions(
       // Inngest's own waits grow to hours, and a database is usually back in seconds.
       throw new RetryAfterError("The worker could not reach the database.", retryMs, { cause: error });
     });
+    // The dispatcher sends a new event when the job is due.
+    if (result === "later") return "done";
     if (result !== "busy") return result;
     // A duplicate that never gets its turn has not failed.
     if (attempt >= RETRIES) return "done";

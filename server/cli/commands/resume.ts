@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { printProgress } from "@/server/cli/output";
-import { type ResumeFlags, toRunOptions, withResumeFlags } from "@/server/cli/run-flags";
+import { quotaWaitOption, type ResumeFlags, toRunOptions, withResumeFlags } from "@/server/cli/run-flags";
 import { followRun, runCommands } from "@/server/cli/run-commands";
 import { type Session, withSession } from "@/server/cli/session";
 import { commandsFor, idOf } from "@/server/cli/work";
@@ -15,6 +15,7 @@ export function register(program: Command): void {
   withResumeFlags(program.command("resume"))
     .description("continue a run with its answers kept, or take over one whose worker died")
     .argument("<run>", "its id, or the address of its page", idOf)
+    .addOption(quotaWaitOption())
     .option("--detach", "leave the work to a worker, and return at once")
     .addHelpText(
       "after",
@@ -36,7 +37,13 @@ async function resume(session: Session, id: string, flags: Flags): Promise<void>
   const run = await api.runs.detail({ id });
   if (run.status === "stopping") await followRun(session, id);
   const options = toRunOptions(flags);
-  if (run.status === "running" && Object.values<unknown>(options).every((value) => value === undefined)) {
+  if (run.quotaWait) {
+    await api.runs.resume({ id, options });
+    printProgress("This run was waiting for quota, and tries again now.");
+  } else if (
+    run.status === "running" &&
+    Object.values<unknown>(options).every((value) => value === undefined)
+  ) {
     printProgress(
       "This run is still running. If its worker has died, it continues here once the lease lapses.",
     );

@@ -1,7 +1,13 @@
 import type { Command } from "commander";
 import { confirm, hasTerminal } from "@/server/cli/confirm";
 import { EXIT, printProgress } from "@/server/cli/output";
-import { type RunFlags, toRunOptions, toWorkflowSource, withRunFlags } from "@/server/cli/run-flags";
+import {
+  quotaWaitOption,
+  type RunFlags,
+  toRunOptions,
+  toWorkflowSource,
+  withRunFlags,
+} from "@/server/cli/run-flags";
 import { planText } from "@/server/cli/run-text";
 import { runCommands } from "@/server/cli/run-commands";
 import { type Session, withSession } from "@/server/cli/session";
@@ -27,6 +33,7 @@ export function register(program: Command): void {
       (name: string, earlier: string[] = []) => [...earlier, name],
     )
     .option("--incremental", "take earlier answers whose agents would see the same files today")
+    .addOption(quotaWaitOption())
     .option("--dry-run", "use placeholder answers: free, and needs no model")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")

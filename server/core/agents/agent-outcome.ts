@@ -29,6 +29,8 @@ export interface Pause {
   cause: PauseCause;
   /** Names the cause and the fix. */
   message: string;
+  /** When a spent quota renews, where its provider says so. */
+  resetsAtMs?: number;
 }
 
 export type AgentOutcome =

@@ -47,6 +47,14 @@ export function toUsage(totals: UsageTotals): Usage {
   return { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens, costUsd };
 }
 
+/** The share of the input that was read from a cache, as in "97%". Null when no cache was read or written. */
+export function describeCachedShare(usages: Tokens[]): string | null {
+  const sum = (name: keyof Tokens): number => usages.reduce((total, usage) => total + usage[name], 0);
+  const [read, written] = [sum("cacheReadTokens"), sum("cacheWriteTokens")];
+  // Rounded down, so that 100% means all.
+  return read + written === 0 ? null : `${Math.floor((100 * read) / (sum("inputTokens") + read + written))}%`;
+}
+
 /** Ten times $0.10 must reach a $1 cap, which in floating point it does not. */
 export function roundUsd(amount: number): number {
   return Math.round(amount * 1e10) / 1e10;

@@ -13,6 +13,7 @@ export const RUN_DEFAULTS = {
 
 export const MAX_CONCURRENCY = 256;
 export const MAX_AGENTS = 10_000;
+export const MAX_QUOTA_WAIT_MS = 31 * DAY_MS;
 
 const modelName = z.string().trim().min(1).max(300);
 
@@ -32,6 +33,8 @@ export const runOptionsSchema = z
     maxTurns: z.int().min(1).max(10_000),
     /** The script's `budget.total`, in output tokens. */
     tokenBudget: z.int().positive(),
+    /** How long a run waits for a spent quota before it pauses. Trials never wait. */
+    waitForQuotaMs: z.int().min(0).max(MAX_QUOTA_WAIT_MS),
   })
   .partial();
 export type RunOptions = z.infer<typeof runOptionsSchema>;
@@ -41,5 +44,6 @@ export const resumeOptionsSchema = runOptionsSchema.pick({
   maxCostUsd: true,
   model: true,
   phaseModels: true,
+  waitForQuotaMs: true,
 });
 export type ResumeOptions = z.infer<typeof resumeOptionsSchema>;

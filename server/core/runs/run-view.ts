@@ -2,9 +2,10 @@ import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcom
 import type { Category } from "@/server/core/categories/category";
 import type { Json } from "@/server/core/json";
 import type { PossiblyBilled } from "./possibly-billed";
+import type { QuotaWaitView } from "./quota-wait";
 import type { CallStatus, RunStatus, Tally } from "./run-status";
 import type { LogLevel, ScriptProblem } from "./script-protocol";
-import type { Usage } from "@/server/core/agents/usage";
+import type { Tokens, Usage } from "@/server/core/agents/usage";
 
 // What the CLI, the API and the pages are told about runs. Times are ISO 8601 text.
 
@@ -34,6 +35,7 @@ export interface RunSummary {
   branch: string | null;
   phase: string | null;
   pausedFor: PauseCause | null;
+  quotaWait: QuotaWaitView | null;
   /** `spentUsd` counts priced models only, and both counts span all attempts. */
   caps: { maxAgents: number; agentsStarted: number; maxCostUsd: number | null; spentUsd: number };
   proposedBy: string;
@@ -57,6 +59,8 @@ export interface RunDetail extends RunSummary {
 }
 
 export interface RunWithResult extends RunDetail {
+  /** In the order of their first agents. */
+  phases: { title: string; agents: number; tokens: Tokens }[];
   result: Json;
 }
 

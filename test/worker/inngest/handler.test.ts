@@ -3,7 +3,7 @@ import { handleMetrics } from "@/server/api/handle-metrics";
 import { apiRouter } from "@/server/api/router";
 import { startWorkerProcess } from "@/test/support/cli";
 import { callFunction, runFunction, signature, startInngestStandIn, urlOf } from "@/test/support/inngest";
-import { createLatch } from "@/test/support/model-server";
+import { createLatch, quotaSpent } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 
 /** A real `muster worker`, whose requests the test delivers by hand. */
@@ -35,6 +35,18 @@ it("drives 1,000 agents to the end in slices, and a duplicate delivery runs none
   expect(await runFunction(drive, event)).toEqual(["done"]);
   expect(model.requests.map(({ prompt }) => prompt).sort()).toEqual(tasks.sort());
 }, 300_000);
+
+it("ends its function while a run waits for quota, and gets a new event at the reset", async () => {
+  const replies = [{ ...quotaSpent(), headers: { "retry-after-ms": "300" } }];
+  const respond = () => replies.pop() ?? "Done.";
+  const { id, event, drive, read, inngest } = await setUp(fanOut(1), { waitForQuotaMs: 600_000 }, respond);
+  expect(await runFunction(drive, event)).toEqual(["done"]);
+  expect(await read(id)).toMatchObject({ status: "running", quotaWait: { message: expect.any(String) } });
+
+  await expect.poll(() => inngest.events.length).toBeGreaterThan(1);
+  await runFunction(drive, inngest.events.at(-1));
+  expect(await read(id)).toMatchObject({ status: "completed", quotaWait: null });
+});
 
 it("shows its functions to a server that asks, and works only for one that signs", async () => {
   const { id, event, drive, read, model, worker, inngest } = await setUp(fanOut(1));

@@ -83,7 +83,7 @@ export class ModelCaller {
   }
 
   giveUp(fault: ProviderFault): void {
-    this.host.endWithFault(fault.kind, describeFault(fault, this.target.provider));
+    this.host.endWithFault(fault.kind, describeFault(fault, this.target.provider), fault.retryAfterMs);
   }
 
   /** Null when no request was made. */

@@ -119,7 +119,7 @@ export class ProgramAgent {
       : this.describeOwn(fault);
     // The program has done its own waiting and retrying by now.
     if (showsOutage(fault)) this.host.pauseForOutage(message);
-    else this.host.endWithFault(fault.kind, message);
+    else this.host.endWithFault(fault.kind, message, fault.retryAfterMs);
   }
 
   fail(cause: string): void {

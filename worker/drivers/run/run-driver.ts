@@ -8,7 +8,7 @@ import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { settingsOf } from "@/server/runs/run-settings";
-import type { Driver, Slice } from "@/worker/drivers/driver";
+import type { Driver, Later, Slice } from "@/worker/drivers/driver";
 import { accountOfRun } from "@/server/spend/spend-account";
 import { endAttempt } from "./end-attempt";
 import { sweepRunWorktrees } from "./isolation";
@@ -17,6 +17,7 @@ import { settleLostCalls } from "./lost-calls";
 import { type RunCheckout, runCheckout } from "./run-checkout";
 import { type DriveEnding, RunDrive } from "./run-drive";
 import { readStoredRun } from "./stored-run";
+import { leaveQuotaWait, waitForQuota } from "./wait-for-quota";
 
 interface Subject {
   platform: Platform;
@@ -34,10 +35,11 @@ const STOPPED: Played = { ending: { type: "stopped" } };
 
 export const runDriver: Driver = { drive: driveRun, giveUp: failRun };
 
-async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more"> {
+async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more" | Later> {
   if ((await platform.db.run.count({ where: { id: lease.id } })) === 0) return "done";
   if (lease.isTakeover) await recordTakeover(lease);
-  const run = await settleLostCalls(lease, await findRun(platform.db, lease.id, { evenDeleted: true }));
+  const found = await findRun(platform.db, lease.id, { evenDeleted: true });
+  const run = await leaveQuotaWait(lease, await settleLostCalls(lease, found));
   const checkout = await runCheckout(platform, lease, run);
   await checkout?.dropLeftovers();
   await sweepRunWorktrees(platform, lease);
@@ -48,7 +50,10 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   const isBetweenSlices = ending.type === "more" && (!slice.drain.aborted || run.parentId !== null);
   if (!isBetweenSlices || !lease.staysOnHost) await checkout?.putAway();
   if (ending.type === "more") return "more";
-  return isLive(run.status) ? endAttempt(platform, lease, ending, unasked) : "done";
+  if (!isLive(run.status)) return "done";
+  if (ending.type !== "paused") return endAttempt(platform, lease, ending, unasked);
+  const next = await waitForQuota(lease, run, ending.pause);
+  return "delayMs" in next ? next : endAttempt(platform, lease, { ...ending, pause: next }, unasked);
 }
 
 async function play(subject: Subject, slice: Slice): Promise<Played> {

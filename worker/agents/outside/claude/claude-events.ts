@@ -67,7 +67,10 @@ export const claudeEventSchema = z.discriminatedUnion("type", [
       usage_limit: z.unknown().optional(),
     }),
   ]),
-  z.object({ type: z.literal("rate_limit_event"), rate_limit_info: z.object({ status: z.string() }) }),
+  z.object({
+    type: z.literal("rate_limit_event"),
+    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+  }),
   z.object({
     type: z.literal("result"),
     is_error: z.boolean(),

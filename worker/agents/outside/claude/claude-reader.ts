@@ -10,7 +10,7 @@ export class ClaudeReader {
   private call: { model: string; tokens: Tokens; stopReason?: string | null } | null = null;
   /** Claude Code's name for the error that is ending the turn. */
   private errorCode = "";
-  private isOutOfAllowance = false;
+  private allowance: EventOf<"rate_limit_event">["rate_limit_info"] | null = null;
 
   constructor(private readonly agent: ProgramAgent) {}
 
@@ -20,8 +20,7 @@ export class ClaudeReader {
     else if (event.type === "assistant") this.readReply(event);
     else if (event.type === "system") this.readNotice(event);
     else if (event.type === "result") this.readResult(event);
-    else if (event.type === "rate_limit_event")
-      this.isOutOfAllowance = event.rate_limit_info.status === "rejected";
+    else if (event.type === "rate_limit_event") this.allowance = event.rate_limit_info;
     else if (event.type === "user") {
       for (const { tool_use_id: id, content, is_error: isError } of event.message.content) {
         transcript.recordCalls();
@@ -99,7 +98,14 @@ export class ClaudeReader {
     this.endCall();
     if (!isError) return;
     if (result === undefined) return agent.fail(errors.join(" "));
-    const code = this.errorCode === "rate_limit" && this.isOutOfAllowance ? "usage_limit" : this.errorCode;
-    agent.giveUp(toFault(code, result, status, agent.model?.provider?.key));
+    const isSpent = this.errorCode === "rate_limit" && this.allowance?.status === "rejected";
+    const fault = toFault(
+      isSpent ? "usage_limit" : this.errorCode,
+      result,
+      status,
+      agent.model?.provider?.key,
+    );
+    const resetsAtSeconds = isSpent && this.allowance?.resetsAt;
+    agent.giveUp(resetsAtSeconds ? { ...fault, retryAfterMs: resetsAtSeconds * 1000 - Date.now() } : fault);
   }
 }
