@@ -21,10 +21,12 @@ import { formatDuration, formatUsd } from "@/server/core/text/format";
 import { OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
+import { AskAgentAgain } from "./ask-again";
 import { BranchChanges } from "./branch-changes";
 import { CallStatusBadge, describeRepair } from "./call-status";
 import { Conversation } from "./conversation";
 import { ExcerptView } from "./excerpt-view";
+import { ReuseNote } from "./reuse-note";
 import { describeTokens, Elapsed } from "./run-figures";
 import { WaitText } from "./run-notice";
 import { DryRunBadge } from "@/app/_work/status-badge";
@@ -93,6 +95,9 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
           )}
           <span className="flex-1 one-line text-fg-subtle">in {call.phase}</span>
           {isOpen(call) && <CancelAgent call={call} />}
+          {agent.canAskAgain && !agent.dryRun && (
+            <AskAgentAgain projectId={agent.projectId} runId={agent.runId} callId={call.id} />
+          )}
         </div>
       </header>
       {call.status === "failed" && (
@@ -111,6 +116,7 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
           <WaitText call={call} />
         </Callout>
       )}
+      <ReuseNote call={call} hasOrigin={agent.hasOrigin} />
       <AgentFacts call={call} />
       {answer && (
         <Part title="Answer">

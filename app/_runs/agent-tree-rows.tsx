@@ -113,6 +113,7 @@ export function CallCells({ call, scale, nowMs }: Clock & { call: CallSummary })
       {call.branch && (
         <GitBranch role="img" aria-label="Kept a branch" className="size-3.5 shrink-0 text-accent" />
       )}
+      {call.origin && <span className="shrink-0 text-xs text-fg-subtle">taken</span>}
       {call.category && <span className="shrink-0 font-mono text-xs text-danger">{call.category}</span>}
       {repair && <span className="shrink-100 truncate text-xs text-warning">{repair}</span>}
     </>

@@ -1,6 +1,6 @@
 "use client";
 
-import { GitBranch } from "lucide-react";
+import { GitBranch, History } from "lucide-react";
 import type { ReactNode } from "react";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Badge } from "@/app/_ui/badge";
@@ -24,6 +24,7 @@ const PICKER = "w-full @lg:w-64";
 /** Each phase with the model that its agents would use, then the run's model. Put it in a `@container`. */
 export function PhaseModels({ plan, choices, onChange }: PlanPhasesProps): ReactNode {
   const chosen = new Map(Object.entries(choices.phaseModels ?? plan.phaseModels));
+  const taken = new Map(plan.reuse?.phases.map(({ title, answers }) => [title, answers]));
   const noModel = plan.runtime === "builtin" ? "No model" : `${runtimeLabel(plan.runtime)}'s default`;
   function choose(title: string, model: string | null): void {
     const others = [...chosen].filter(([other]) => other !== title);
@@ -45,6 +46,11 @@ export function PhaseModels({ plan, choices, onChange }: PlanPhasesProps): React
                 <span className="text-fg-subtle">
                   {agents > 0 ? `about ${count(agents, "agent")}` : "no agents in a dry run"}
                 </span>
+                {taken.has(title) && (
+                  <Badge tone="success" icon={History}>
+                    {count(taken.get(title) ?? 0, "answer")} taken
+                  </Badge>
+                )}
                 {isIsolated && <Badge icon={GitBranch}>Isolated</Badge>}
               </p>
               {detail && <p className="text-fg-muted">{detail}</p>}

@@ -1,15 +1,18 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { FlaskConical, Play } from "lucide-react";
+import { FlaskConical, History, Play } from "lucide-react";
+import Link from "next/link";
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { Button } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
 import { PlanFields, PlanForm, PlanSection } from "@/app/_work/plan-form";
 import { usePlan } from "@/app/_work/use-plan";
 import { formatUsd } from "@/server/core/text/format";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import { describeExpectedReuse, type ExpectedReuse } from "@/server/core/runs/savings";
 import { count } from "@/server/core/text/text";
 import { AgentCapField, CostCapField } from "@/app/_work/cap-fields";
 import { type Plan, PlanFacts, PlanScript } from "./plan-facts";
@@ -30,6 +33,11 @@ export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
     >
       {(plan) => (
         <>
+          {plan.reuse && (
+            <PlanSection>
+              <ExpectedSavings reuse={plan.reuse} from={run.from} />
+            </PlanSection>
+          )}
           <PlanFields className="block p-0">
             <PlanPhases plan={plan} choices={open.choices} onChange={open.choose} />
           </PlanFields>
@@ -44,6 +52,20 @@ export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
         </>
       )}
     </PlanForm>
+  );
+}
+
+function ExpectedSavings({ reuse, from }: { reuse: ExpectedReuse; from: string | null }): ReactNode {
+  const link = from && (
+    <Link href={`/runs/${from}`} prefetch={false} className="link">
+      Open the earlier run
+    </Link>
+  );
+  return (
+    <Callout tone={reuse.answers > 0 ? "success" : "neutral"} icon={History} action={link}>
+      {describeExpectedReuse(reuse)}
+      {reuse.asked > 0 && " Their answers may change the calls that follow."}
+    </Callout>
   );
 }
 
@@ -65,8 +87,8 @@ function DryRunButton({ id }: { id: string }): ReactNode {
   );
 }
 
-function describeEstimate({ estimate }: Plan): string {
-  return `A dry run starts ${estimate.isComplete ? "" : "at least "}${count(estimate.agents, "agent")}. Real answers can change that.`;
+function describeEstimate({ estimate, reuse }: Plan): string {
+  return `A dry run starts ${estimate.isComplete ? "" : "at least "}${count(reuse?.asked ?? estimate.agents, "agent")}. Real answers can change that.`;
 }
 
 function describeCostRange({ costRange }: Plan): string {

@@ -2,6 +2,7 @@ import { inBatches } from "@/server/platform/in-batches";
 import { callModel } from "@/server/runs/call-model";
 import type { AnswerFinder, EarlierAnswer, Finding, ReuseScope, WantedCall } from "./answer-finder";
 import type { Ancestor } from "./lineage";
+import { LostChanges } from "./lost-changes";
 import { redoneKeys } from "./redo";
 
 /** Finds the answers that a run and its lineage gave to identical calls, on the same model and runtime. */
@@ -45,7 +46,14 @@ export async function fromRunFinder(scope: ReuseScope, lineage: Ancestor[]): Pro
       });
       for (const row of rows) stored.set(`${row.runId} ${row.key}`, row);
     }
-    return calls.map((wanted) => findOne(wanted, stored));
+    const lost = new LostChanges(scope);
+    const findings: Finding[] = [];
+    for (const wanted of calls) {
+      const finding = findOne(wanted, stored);
+      const whyRan = "answer" in finding ? await lost.of(finding.answer) : null;
+      findings.push(whyRan === null ? finding : { whyRan });
+    }
+    return findings;
   };
 }
 

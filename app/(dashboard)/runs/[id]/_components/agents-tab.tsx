@@ -1,6 +1,7 @@
 import { Bot, CircleX, SearchX } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { AgentTree } from "@/app/_runs/agent-tree";
+import { AskPhaseAgain } from "@/app/_runs/ask-again";
 import { timeScale } from "@/app/_runs/time-scale";
 import { WaterfallLegend } from "@/app/_runs/waterfall";
 import { Button } from "@/app/_ui/button";
@@ -56,6 +57,7 @@ export function AgentsTab({ run, calls, history, phases }: AgentsTabProps): Reac
       >
         Failed only
       </Button>
+      <AskPhaseAgain run={run} calls={calls} />
       <p className="ml-auto flex gap-3 pr-1.5 text-xs text-fg-subtle @max-4xl:hidden">
         {KEYS.map(({ keys, action }) => (
           <span key={action} className="flex items-center gap-1">

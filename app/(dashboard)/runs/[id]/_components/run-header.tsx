@@ -1,7 +1,9 @@
 import { FileDiff, MessageSquare, Trash2 } from "lucide-react";
+import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ApiOutputs } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
+import { RerunDialog } from "@/app/_runs/rerun-dialog";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { StatusBadge } from "@/app/_work/status-badge";
 import { ShareButton } from "@/app/_shares/share-button";
@@ -40,6 +42,14 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
     <>
       {run.dryRun ? "Started" : "Proposed"} by {run.proposedBy} <RelativeTime time={run.createdAt} />
       {run.decidedBy && run.startedAt && `, approved by ${run.decidedBy}`}
+      {run.from && (
+        <>
+          , from{" "}
+          <Link href={`/runs/${run.from}`} prefetch={false} className="link">
+            an earlier run
+          </Link>
+        </>
+      )}
       <span className="font-mono text-xs text-fg-subtle max-sm:hidden"> · {run.id}</span>
     </>
   );
@@ -49,6 +59,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
       {run.attempt > 1 && <AttemptPicker attempts={run.attempt} value={attempt} />}
       {!isDeleted && <ShareButton kind="run" subjectId={run.id} />}
       <DeleteRun run={run} />
+      {script && <RerunDialog run={run} script={script} />}
       <RunControls run={run} />
     </>
   );

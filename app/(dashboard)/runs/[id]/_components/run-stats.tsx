@@ -5,6 +5,7 @@ import { formatUsd } from "@/server/core/text/format";
 import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { isLive, type Tally } from "@/server/core/runs/run-status";
 import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
+import { describeSavings } from "@/server/core/runs/savings";
 import { count } from "@/server/core/text/text";
 
 export function RunStats({
@@ -37,6 +38,7 @@ export function RunStats({
   const notes = [
     run.attempt > 1 &&
       `Cost, tokens and agents started add up over all ${run.attempt} attempts. The count of answered agents is for one attempt.`,
+    describeSavings(run.savedUsd),
     run.possiblyBilled && describePossiblyBilled(run.possiblyBilled),
   ].filter(Boolean);
   if (notes.length === 0) return stats;

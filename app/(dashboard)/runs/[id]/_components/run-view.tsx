@@ -117,7 +117,10 @@ function tabsOf(
 /** An answer that a later attempt reused was still new in the attempt that gave it. */
 function asInAttempt(calls: CallSummary[], history: History, attempt: number): CallSummary[] {
   const startedAt = history.find((event) => event.attempt === attempt)?.at ?? "";
-  return calls.map((call) => ({ ...call, isReused: call.isReused && (call.endedAt ?? "") < startedAt }));
+  return calls.map((call) => ({
+    ...call,
+    isReused: call.origin !== null || (call.isReused && (call.endedAt ?? "") < startedAt),
+  }));
 }
 
 function nextFailure(calls: CallSummary[], selectedId: string | null): CallSummary | undefined {
@@ -126,7 +129,7 @@ function nextFailure(calls: CallSummary[], selectedId: string | null): CallSumma
 }
 
 function Notices({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
-  const { deletedAt, dryRun } = live.run;
+  const { deletedAt, dryRun, agents } = live.run;
   if (deletedAt !== null) {
     return (
       <Callout tone="neutral" icon={Trash2}>
@@ -140,7 +143,8 @@ function Notices({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactN
       <RunNotice live={live} isStale={isStale} />
       {dryRun && (
         <Callout tone="neutral" icon={FlaskConical}>
-          This is a dry run: no model was asked, no file was touched, and every answer is a placeholder.
+          This is a dry run: no model was asked, no file was touched, and every answer
+          {agents.reused > 0 && " that was not reused"} is a placeholder.
         </Callout>
       )}
     </>
