@@ -64,6 +64,8 @@ export interface AgentJob {
   /** Tools of an outside program that a profile takes away. */
   withheldProgramTools?: ProgramTool[];
   omitsProjectInstructions?: boolean;
+  /** The text of the instruction files, when the caller has read them. */
+  projectInstructions?: string;
   /** Its folder is a worktree that no other agent has. */
   isIsolated?: boolean;
   /** Set when its prompt is long enough to share a start with other agents. */

@@ -14,6 +14,19 @@ export interface ReuseScope {
   /** The project's files, as its agents would find them. */
   directory: string;
   models: ModelCatalog;
+  /** A plan and a dry run have none, since they may start nothing before an approval. */
+  worker?: WorkerKnowledge;
+}
+
+/** What an agent would be given if it started now, as far as only a run at work can tell. */
+export interface WorkerKnowledge {
+  /** Aborts when the drive ends. */
+  signal: AbortSignal;
+  projectInstructions(directory: string): Promise<string>;
+  /** A hash of the profile's MCP tools and of Muster's own words to every agent. */
+  offer(profile: AgentProfile | null): Promise<string>;
+  /** The project's folder in a worktree as an isolated agent gets it. */
+  worktree(): Promise<string>;
 }
 
 export interface WantedCall {
@@ -23,6 +36,8 @@ export interface WantedCall {
   profile: AgentProfile | null;
   /** The model that would be asked. */
   model: string | null;
+  /** For a fork, the agent that first gave its source's answer. */
+  sourceId?: string;
 }
 
 /** An answered call of another run. */

@@ -5,6 +5,7 @@ import { personalDirectory } from "@/server/projects/project-directory";
 import { callModel } from "@/server/runs/call-model";
 import { type AnswerFinder, type Finding, originOf, type ReuseScope, type WantedCall } from "./answer-finder";
 import { fromRunFinder } from "./from-run";
+import { incrementalFinder } from "./incremental/incremental-finder";
 import { readLineage } from "./lineage";
 import { redoneKeys } from "./redo";
 
@@ -45,7 +46,7 @@ export class EarlierAnswers {
     const { platform, settings } = this.scope;
     const lineage = await readLineage(platform.db, settings.from);
     return {
-      finder: await fromRunFinder(this.scope, lineage),
+      finder: settings.incremental ? incrementalFinder(this.scope) : await fromRunFinder(this.scope, lineage),
       redone: await redoneKeys(platform.db, lineage, settings.redo),
     };
   }
@@ -58,14 +59,14 @@ export class EarlierAnswers {
     return source?.originCallId === null ? { whyRan: "The agent that it forks was asked again." } : null;
   }
 
-  private async resolve({ key, request }: OpenCall): Promise<WantedCall> {
+  private async resolve({ key, request, source }: OpenCall): Promise<WantedCall> {
     const { platform, directory, models, settings } = this.scope;
     const name = request.profile;
     if (name !== undefined && !this.profiles.has(name))
       this.profiles.set(name, await findProfile(directory, personalDirectory(platform), name));
     const profile = name === undefined ? null : (this.profiles.get(name) ?? null);
     const { model } = callModel(models, settings, { ...request, profileModel: profile?.model });
-    return { key, request, profile, model };
+    return { key, request, profile, model, sourceId: source?.originCallId ?? undefined };
   }
 
   /** A fork's answer holds only if it went on from the very conversation that its source has now. */

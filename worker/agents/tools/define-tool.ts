@@ -49,7 +49,7 @@ export async function asToolResult(work: () => Promise<string | ToolResult>): Pr
 }
 
 /** Some models fill every optional parameter with null. */
-function withoutNulls(input: unknown): unknown {
+export function withoutNulls(input: unknown): unknown {
   if (!isRecord(input)) return input ?? {};
   return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
 }

@@ -36,6 +36,11 @@ export class AgentPool {
     return this.slots.size === 0 && (this.pause !== null || !this.isStarting);
   }
 
+  /** How many more calls would start without waiting for an agent to end. */
+  get room(): number {
+    return this.state.settings.concurrency - this.slots.size - this.queued.size;
+  }
+
   add(asked: AskedCall): void {
     if (asked.call.cancelledByName === null) this.queued.set(asked.call.id, asked);
     else this.ledger.settle(asked, cancellation(asked)).catch(this.state.fail);

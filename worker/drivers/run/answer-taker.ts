@@ -1,5 +1,5 @@
 import { storableText } from "@/server/core/text/text";
-import type { EarlierAnswer } from "@/server/runs/reuse/answer-finder";
+import type { EarlierAnswer, WorkerKnowledge } from "@/server/runs/reuse/answer-finder";
 import { EarlierAnswers } from "@/server/runs/reuse/earlier-answers";
 import type { AgentPool } from "./agent-pool";
 import type { AskedCall, CallLedger } from "./call-ledger";
@@ -9,6 +9,8 @@ import type { DriveState } from "./drive-state";
 export class AnswerTaker {
   private readonly earlier: EarlierAnswers | null;
   private readonly waiting = new Map<string, AskedCall>();
+  /** The waiting calls that are known to need an agent. */
+  private readonly refused = new Set<AskedCall>();
   private lookup: Promise<void> | null = null;
   private isClosed = false;
 
@@ -16,8 +18,9 @@ export class AnswerTaker {
     private readonly state: DriveState,
     private readonly ledger: CallLedger,
     private readonly pool: AgentPool,
+    worker: WorkerKnowledge,
   ) {
-    this.earlier = EarlierAnswers.of(state);
+    this.earlier = EarlierAnswers.of(state.run.dryRun ? state : { ...state, worker });
   }
 
   get isBusy(): boolean {
@@ -25,20 +28,21 @@ export class AnswerTaker {
   }
 
   add(asked: AskedCall): void {
-    if (this.earlier && asked.call.startedAt === null) this.waiting.set(asked.call.id, asked);
+    const { id, startedAt, cancelledByName } = asked.call;
+    if (this.earlier && startedAt === null && cancelledByName === null) this.waiting.set(id, asked);
     else this.pool.add(asked);
   }
 
   cancel(callId: string, byName: string): void {
     const asked = this.waiting.get(callId);
-    if (asked) asked.call.cancelledByName = byName;
-    else this.pool.cancel(callId, byName);
+    if (asked) this.pass(asked);
+    this.pool.cancel(callId, byName);
   }
 
-  /** Looks up all waiting calls together. Called once the script has seen every outcome, it gets large batches. */
+  /** Looks up waiting calls together. Called once the script has seen every outcome, it gets large batches. */
   flush(): void {
-    if (!this.earlier || this.isBusy || this.waiting.size === 0) return;
-    this.lookup = this.takeOrPass(this.earlier, [...this.waiting.values()]).then(() => {
+    if (!this.earlier || this.isBusy || this.waiting.size === 0 || this.room <= 0) return;
+    this.lookup = this.takeOrPass(this.earlier, this.nextBatch()).then(() => {
       this.lookup = null;
       this.state.notify();
     }, this.state.fail);
@@ -49,19 +53,51 @@ export class AnswerTaker {
     await this.lookup;
   }
 
+  /** An incremental run checks a call when its agent would start, since the agents before it may change files. */
+  private get room(): number {
+    return this.state.settings.incremental ? this.pool.room : Infinity;
+  }
+
+  /** The waiting calls, up to those that are known to fill the pool. */
+  private nextBatch(): AskedCall[] {
+    const batch: AskedCall[] = [];
+    let { room } = this;
+    for (const asked of this.waiting.values()) {
+      batch.push(asked);
+      if (this.refused.has(asked) && --room === 0) break;
+    }
+    return batch;
+  }
+
+  private pass(asked: AskedCall): void {
+    this.waiting.delete(asked.call.id);
+    this.refused.delete(asked);
+    this.pool.add(asked);
+  }
+
   private async takeOrPass(earlier: EarlierAnswers, batch: AskedCall[]): Promise<void> {
+    const open = batch.filter((asked) => !this.refused.has(asked));
+    let { room } = this;
     const findings = await earlier.find(
-      batch.map(({ call, request, source }) => ({ key: call.key, request, source: source?.call })),
+      open.map(({ call, request, source }) => ({ key: call.key, request, source: source?.call })),
     );
     if (this.isClosed) return;
+    const findingOf = new Map(open.map((asked, index) => [asked, findings[index]]));
     const taken: { asked: AskedCall; answer: EarlierAnswer }[] = [];
-    for (const [index, finding] of findings.entries()) {
-      const asked = batch[index] as AskedCall;
-      this.waiting.delete(asked.call.id);
-      if ("whyRan" in finding)
+    for (const asked of batch.filter(({ call }) => this.waiting.has(call.id))) {
+      const finding = findingOf.get(asked);
+      if (finding && "whyRan" in finding) {
         this.state.journal.updateCall(asked.call, { whyRan: storableText(finding.whyRan) });
-      if ("answer" in finding && asked.call.cancelledByName === null) taken.push({ asked, ...finding });
-      else this.pool.add(asked);
+        this.refused.add(asked);
+      }
+      if (room <= 0) continue;
+      if (finding && "answer" in finding) {
+        this.waiting.delete(asked.call.id);
+        taken.push({ asked, answer: finding.answer });
+      } else {
+        this.pass(asked);
+        room--;
+      }
     }
     // A script that collects answers as they come builds the same prompts only if they come in the same order.
     taken.sort((a, b) => (a.answer.releaseOrder ?? 0) - (b.answer.releaseOrder ?? 0));

@@ -1,30 +1,35 @@
-import { lowerAccess } from "@/server/core/agents/access";
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
-import type { Message } from "@/server/core/agents/conversation";
+import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
 import type { AgentRequest } from "@/server/core/runs/script-protocol";
 import { RunPrompts } from "@/server/models/prompt-cache/run-prompts";
 import { personalDirectory } from "@/server/projects/project-directory";
 import { callModel, NO_MODEL } from "@/server/runs/call-model";
 import { readConversation } from "@/server/runs/read-conversation";
+import { originOf } from "@/server/runs/reuse/answer-finder";
+import { accessOf, needsWorktree } from "@/server/runs/reuse/incremental/briefing";
 import { profileWarnings } from "@/server/runtimes/profile-warnings";
 import { type AgentProfile, findProfile } from "@/server/definitions/workflows/profiles";
 import type { AgentJob, Workspace } from "@/worker/agents/agent-job";
 import { runAgent } from "@/worker/agents/run-agent";
 import { performTask } from "./perform-task";
+import { AgentSetting } from "./agent-setting";
 import type { AskedCall } from "./call-ledger";
 import { CallRecorder, type CallSpender } from "./call-recorder";
 import type { DriveState } from "./drive-state";
 import { inOwnWorktree } from "./isolation";
 import { RunMcpServers } from "./run-mcp-servers";
+import { SeenRecorder } from "./seen-recorder";
 
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
+  readonly setting: AgentSetting;
   private readonly profiles = new Map<string, Promise<AgentProfile | null>>();
   private readonly prompts = new RunPrompts();
   private readonly mcp: RunMcpServers;
 
   constructor(private readonly state: DriveState) {
     this.mcp = new RunMcpServers(state, this.workspace);
+    this.setting = new AgentSetting(state, this.mcp, this.workspace);
   }
 
   /** Hears of every `agent()` as the script asks it, to know which prompts begin alike. */
@@ -38,7 +43,7 @@ export class CallPerformer {
     const { call } = asked;
     // An agent that a pause or a crash interrupted goes on from where its conversation stands.
     const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
-    const recorder = new CallRecorder(journal, call, own.length, spender);
+    const recorder = new CallRecorder(journal, call, [...own], spender);
     const { task } = settings;
     try {
       if (task && task.kind !== "agent") return await performTask(this.state, task, asked, recorder, signal);
@@ -50,8 +55,8 @@ export class CallPerformer {
     }
   }
 
-  close(): Promise<void> {
-    return this.mcp.close();
+  async close(): Promise<void> {
+    await Promise.all([this.setting.close(), this.mcp.close()]);
   }
 
   private async runAgent(
@@ -60,7 +65,7 @@ export class CallPerformer {
     recorder: CallRecorder,
     signal: AbortSignal,
   ): Promise<AgentOutcome> {
-    const { platform, settings, models, journal, log } = this.state;
+    const { platform, run, settings, models, journal, log } = this.state;
     const { request, call, source } = asked;
     const profile = await this.profileOf(request.profile);
     const { model, warning } = callModel(models, settings, { ...request, profileModel: profile?.model });
@@ -77,7 +82,7 @@ export class CallPerformer {
       effort: request.effort ?? profile?.effort,
       audience: "program",
       instructions: (settings.task?.kind === "agent" && settings.task.systemPrompt) || profile?.instructions,
-      workspace: { ...this.workspace, access: lowerAccess(settings.access, profile?.access ?? "shell") },
+      workspace: { ...this.workspace, access: accessOf(settings, profile) },
       toolNames: profile?.toolNames,
       withheldProgramTools: profile?.withheldProgramTools,
       omitsProjectInstructions: profile?.omitsProjectInstructions,
@@ -94,18 +99,26 @@ export class CallPerformer {
       turnsUsed: call.turns,
       signal,
     };
+    const wanted = { request, profile, model, sourceId: source && originOf(source.call) };
     const work = (directory: string): Promise<AgentOutcome> => {
       const workspace = { ...job.workspace, directory };
       const isIsolated = directory !== job.workspace.directory;
-      return this.mcp.withTools({ workspace, limits: profile ?? {}, signal }, (extraTools) =>
-        runAgent(platform, models, { ...job, workspace, isIsolated, extraTools }, recorder),
-      );
+      return this.mcp.withTools({ workspace, limits: profile ?? {}, signal }, async (extraTools) => {
+        // An outside program reads instruction files itself, so they matter only to its declared files.
+        const isBriefed = settings.runtime === "builtin" || Boolean(request.cache);
+        const projectInstructions = isBriefed ? await this.setting.projectInstructions(directory) : undefined;
+        const whole = { ...job, workspace, isIsolated, extraTools, projectInstructions };
+        const converse = (): Promise<AgentOutcome> => runAgent(platform, models, whole, recorder);
+        // No run takes a trial's answers.
+        const seen = run.parentId === null ? new SeenRecorder(this.state, call, wanted, whole) : null;
+        const outcome = await (seen?.around(recorder.conversation, converse) ?? converse());
+        if (recorder.conversation.some(mayChangeFiles)) this.setting.forget(directory);
+        return outcome;
+      });
     };
-    // An agent that cannot write is as good as isolated, so it needs no git.
-    const needsWorktree =
-      (request.isolation ?? profile?.isolation) &&
-      (job.workspace.access !== "read" || settings.checkout !== null);
-    return needsWorktree ? inOwnWorktree(this.state, call, signal, work) : work(job.workspace.directory);
+    return needsWorktree(settings, wanted)
+      ? inOwnWorktree(this.state, call, signal, work)
+      : work(job.workspace.directory);
   }
 
   private get workspace(): Workspace {

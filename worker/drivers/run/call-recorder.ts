@@ -20,7 +20,8 @@ export class CallRecorder implements AgentObserver {
   constructor(
     private readonly journal: Journal,
     private readonly call: Call,
-    private nextPosition: number,
+    /** The agent's own messages so far. */
+    readonly conversation: Message[],
     private readonly spender: CallSpender,
   ) {}
 
@@ -37,7 +38,8 @@ export class CallRecorder implements AgentObserver {
   }
 
   onMessage(message: Message): void {
-    this.journal.addMessage(this.call, this.nextPosition++, message);
+    this.journal.addMessage(this.call, this.conversation.length, message);
+    this.conversation.push(message);
     this.journal.updateCall(this.call, { lastActivityAt: new Date() });
     if (message.role !== "assistant") return;
     const actions = JSON.stringify(message.toolCalls.map(({ name, input }) => [name, input]));

@@ -1,43 +1,37 @@
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
-import { errorMessage } from "@/server/core/errors";
+import { errorMessage, MusterError } from "@/server/core/errors";
 import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
 import { cloneFolder, pushBranches } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { knownSecrets } from "@/server/models/known-secrets";
-import { openWorktree, sweepWorktrees } from "@/worker/agents/worktree";
+import { openWorktree, sweepWorktrees, type Worktree, type WorktreeOptions } from "@/worker/agents/worktree";
 import { addWarning } from "./add-warning";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
 import { keepDiff } from "./keep-diff";
 import { RUN_CHECKOUT } from "./run-checkout";
 
+const SPARE = "check";
 const NO_GIT =
   "isolation: 'worktree' needs a git repository with at least one commit, and this project has none. Run git init and commit, or drop the option.";
 
 /** Runs an agent in a worktree cut from the pinned commit. If there can be none, the agent fails. */
 export async function inOwnWorktree(
-  { platform, lease, run, settings, directory, journal, models, log }: DriveState,
+  state: DriveState,
   call: Call,
   signal: AbortSignal,
   work: (directory: string) => Promise<AgentOutcome>,
 ): Promise<AgentOutcome> {
+  const { platform, lease, run, journal, models, log } = state;
   const refuse = (message: string): AgentOutcome =>
     signal.aborted ? { status: "aborted" } : { status: "failed", cause: "isolation", message, tries: 0 };
-  if (!settings.checkout) return refuse(NO_GIT);
   // The sweep after a crash records a branch on the call's row, so that row must exist first.
   await journal.commit();
-  // The run's own checkout is gone by the time that a later drive sweeps this worktree up.
-  const { gitUrl } = await findProject(platform.db, run.projectId);
-  const clone = gitUrl === null ? null : cloneFolder(platform.env, run.projectId);
-  const worktree = await openWorktree(platform, {
-    repository: clone ?? directory,
-    baseCommit: settings.checkout.commit,
-    jobId: run.id,
+  const clone = await cloneOf(state);
+  const worktree = await cutWorktree(state, clone, {
     name: call.id,
     branch: branchName(run.id, call),
-    setup: settings.worktree,
-    grants: settings.grants,
     signal,
   }).catch(errorMessage);
   if (typeof worktree === "string") return refuse((await knownSecrets(platform, models)).text(worktree));
@@ -54,6 +48,34 @@ export async function inOwnWorktree(
     await pushBranches(platform, clone, [branch]).catch(() => undefined);
   journal.updateCall(call, { branch });
   return outcome;
+}
+
+/** A worktree such as each isolated agent gets, to look at and then discard. */
+export async function openSpareWorktree(state: DriveState, signal: AbortSignal): Promise<Worktree> {
+  const branch = `muster/${state.run.id}/${SPARE}`;
+  return cutWorktree(state, await cloneOf(state), { name: SPARE, branch, signal });
+}
+
+/** The run's own checkout is gone by the time that a later drive sweeps a worktree up, so the clone holds it. */
+async function cloneOf({ platform, run }: DriveState): Promise<string | null> {
+  const { gitUrl } = await findProject(platform.db, run.projectId);
+  return gitUrl === null ? null : cloneFolder(platform.env, run.projectId);
+}
+
+async function cutWorktree(
+  { platform, run, settings, directory }: DriveState,
+  clone: string | null,
+  options: Pick<WorktreeOptions, "name" | "branch" | "signal">,
+): Promise<Worktree> {
+  if (!settings.checkout) throw new MusterError("invalid-input", NO_GIT);
+  return openWorktree(platform, {
+    ...options,
+    repository: clone ?? directory,
+    baseCommit: settings.checkout.commit,
+    jobId: run.id,
+    setup: settings.worktree,
+    grants: settings.grants,
+  });
 }
 
 /** Turns the worktrees that a crash left into branches. An agent that goes on takes its branch up again. */

@@ -55,7 +55,7 @@ export class RunDrive {
     this.ledger = new CallLedger(this.state, stored.calls, stored.nextPosition);
     this.performer = new CallPerformer(this.state);
     this.pool = new AgentPool(this.state, this.ledger, this.performer);
-    this.taker = new AnswerTaker(this.state, this.ledger, this.pool);
+    this.taker = new AnswerTaker(this.state, this.ledger, this.pool, this.performer.setting);
     this.steps = new ScriptSteps(this.state, stored.steps, stored.children);
     this.execution = openSandbox(stored.input);
   }
