@@ -52,8 +52,9 @@ log(`Found ${map.routes.length} routes.`);
 const audits = await pipeline(
   map.routes.slice(0, maxRoutes),
   ({ route, file }) =>
+    // What all auditors share comes first, so that the provider's cache can serve it.
     agent(
-      `Audit the route ${route}, handled in ${file}. Follow a request from the router to the data that it touches.
+      `Audit the route named at the end. Follow a request from the router to the data that it touches.
 Shared protections, which you should check do apply here: ${map.protections}
 
 1. Is the caller identified, unless the route is plainly meant to be public?
@@ -62,15 +63,18 @@ Shared protections, which you should check do apply here: ${map.protections}
 4. Do responses, errors or logs give away secrets or private fields?
 5. Are size and cost bounded?
 
-Report only gaps that you can point to in the code. A sound route has none.`,
+Report only gaps that you can point to in the code. A sound route has none.
+
+The route: ${route}, handled in ${file}`,
       { phase: "Audit", label: route, agentType: "Explore", schema: GAPS },
     ),
   async ({ gaps }, { route, file }) => {
     if (gaps.length === 0) return { route, file, gaps };
     const confirmed = await agent(
-      `An auditor reports these gaps in ${route} (${file}). Auditors often miss a protection that sits elsewhere: in middleware, a schema, the data layer or the framework.
+      `An auditor reports the gaps below. Auditors often miss a protection that sits elsewhere: in middleware, a schema, the data layer or the framework.
 Look for one for each gap. Return only the gaps that remain, with the severity corrected where needed, and add no new ones.
 
+The route: ${route}, handled in ${file}
 ${JSON.stringify(gaps, null, 2)}`,
       { phase: "Confirm", label: route, agentType: "Explore", schema: GAPS },
     );

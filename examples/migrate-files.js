@@ -45,29 +45,30 @@ if (!plan) throw new Error("No recipe was written, so no file was changed.");
 
 // Agents share one directory, so no two may get the same file.
 const wanted = [...new Set([input.files ?? plan.files].flat())];
-const brief = (file) => `The migration: ${change}
+// Every prompt begins with this, so that the provider's cache can serve it.
+const brief = `The migration: ${change}
 
 The recipe:
 ${plan.recipe}
 
-Edit only ${file}. Other agents are changing other files right now, so run no project-wide build, test or formatter, and no git command that changes anything.`;
+Edit only the file named below. Other agents are changing other files right now, so run no project-wide build, test or formatter, and no git command that changes anything.`;
 
 const results = await pipeline(
   wanted.slice(0, maxFiles),
   (file) =>
     agent(
-      `Migrate ${file}, and keep its behavior otherwise the same.
+      `${brief}
+If the recipe does not fit the file, leave it as it is, answer "blocked" and say why.
 
-${brief(file)}
-If the recipe does not fit this file, leave the file as it is, answer "blocked" and say why.`,
+Migrate ${file}, and keep its behavior otherwise the same.`,
       { phase: "Migrate", label: file, schema: outcome("migrated", "not-needed", "blocked") },
     ),
   async (migration, file) => {
     if (migration.status !== "migrated") return migration;
     const inspection = await agent(
-      `Another agent has just migrated ${file}. Read the file and its diff for uses that were missed, changed behavior and unrelated edits. Mend what you find.
+      `${brief}
 
-${brief(file)}`,
+Another agent has just migrated ${file}. Read the file and its diff for uses that were missed, changed behavior and unrelated edits. Mend what you find.`,
       { phase: "Inspect", label: file, schema: outcome("migrated", "mended", "blocked") },
     );
     return inspection ?? { ...migration, status: "not-inspected" };

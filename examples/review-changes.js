@@ -58,14 +58,17 @@ const changed = [...new Set(changes.files)];
 const files = changed.slice(0, maxFiles);
 log(`Reviewing ${files.length} of ${changed.length} changed files.`);
 
+// What all reviewers share comes first, so that the provider's cache can serve it.
 const review = (file) =>
   agent(
-    `Review the change to ${file}. Change nothing.
+    `Review the change to the file named at the end. Change nothing.
 Its purpose: ${changes.intent}
 Read it with \`git diff ${changes.baseCommit} -- <path>\`; a file that git does not track is new as a whole. Then read the code that calls it and that it calls.
 
 Report defects that this change brings in: wrong results, lost data, unhandled failures, races, security holes and broken callers.${focus ? ` Look hardest at: ${focus}.` : ""}
-Each needs a concrete case that goes wrong. Leave out style, taste and what was already so. No findings is a good answer.`,
+Each needs a concrete case that goes wrong. Leave out style, taste and what was already so. No findings is a good answer.
+
+The file: ${file}`,
     { phase: "Review", label: file, schema: FINDINGS },
   );
 
@@ -73,9 +76,10 @@ async function challenge({ findings }, file) {
   if (findings.length === 0) return [];
   const listed = findings.map(({ line, problem }, index) => `${index + 1}. Line ${line}: ${problem}`);
   const answer = await agent(
-    `A reviewer claims these defects in ${file}. Try to refute each, and change nothing.
+    `A reviewer claims the defects below. Try to refute each, and change nothing.
 Trace the case through the code, looking for a guard, a type or a caller that rules it out. A claim holds only if the case can really occur. Give one verdict per number.
 
+The file: ${file}
 ${listed.join("\n")}`,
     { phase: "Challenge", label: file, schema: VERDICTS },
   );

@@ -1,6 +1,7 @@
 import { ChevronRight, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { cn } from "@/app/_ui/cn";
+import { describeCachedShare } from "@/server/core/agents/usage";
 import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { CallStateIcon, describeRepair, stateOf } from "./call-status";
@@ -73,6 +74,7 @@ export function PhaseCells({
 }: Clock & { phase: Phase; isOpen: boolean }): ReactNode {
   const { title, calls, tally, state } = phase;
   const span = phaseSpan(calls, nowMs);
+  const cached = describeCachedShare(calls.map(({ usage }) => usage));
   const name = (
     <>
       <ChevronRight
@@ -90,6 +92,14 @@ export function PhaseCells({
         {tally.total === 0 ? "no agents yet" : `${tally.answered}/${tally.total}`}
       </span>
       {tally.failed > 0 && <span className="shrink-0 text-xs text-danger">{tally.failed} failed</span>}
+      {cached && (
+        <span
+          title={`${cached} of this phase's input was read from the provider's cache`}
+          className="shrink-100 truncate text-xs text-fg-subtle tabular-nums"
+        >
+          {cached} cached
+        </span>
+      )}
     </>
   );
   const timeline = (

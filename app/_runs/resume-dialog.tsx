@@ -18,6 +18,7 @@ import type { RunSummary } from "@/server/core/runs/run-view";
 import { formatUsd } from "@/server/core/text/format";
 import { count } from "@/server/core/text/text";
 import { PhaseModels } from "./plan-phases";
+import { QuotaWaitField } from "./quota-wait-field";
 
 export function ResumeDialog({ run, size }: { run: RunSummary; size: ButtonProps["size"] }): ReactNode {
   const [isOpen, setIsOpen] = useState(false);
@@ -44,13 +45,14 @@ function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void
     useTRPC().runs.resume.mutationOptions({ meta: { showsOwnError: true }, onSuccess: onResumed }),
   );
   const changes = usePlanChanges(`${run.id}:${run.attempt}`);
-  const { model, phaseModels } = changes.choices;
+  const { model, phaseModels, waitForQuotaMs } = changes.choices;
   const { caps, pausedFor } = run;
-  const needsTeammate = usePlanQuery("run", run.id, changes.choices).data?.needsSecondApprover && !run.dryRun;
+  const plan = usePlanQuery("run", run.id, changes.choices).data;
+  const needsTeammate = plan?.needsSecondApprover && !run.dryRun;
   function submit(fields: Partial<Record<string, string>>): void {
     const chosen = readCaps(fields);
     const hasNewCaps = chosen.maxAgents !== caps.maxAgents || chosen.maxCostUsd !== caps.maxCostUsd;
-    resume.mutate({ id: run.id, options: { model, phaseModels, ...(hasNewCaps && chosen) } });
+    resume.mutate({ id: run.id, options: { model, phaseModels, waitForQuotaMs, ...(hasNewCaps && chosen) } });
   }
   // Resuming at the cap that paused it would only pause it again.
   const leastAgents = pausedFor === "agent-cap" ? caps.agentsStarted + 1 : undefined;
@@ -77,6 +79,7 @@ function ResumeForm({ run, onResumed }: { run: RunSummary; onResumed: () => void
           hint={`${formatUsd(caps.spentUsd)} spent so far${leastUsd ? ". Raise it to go on." : ""}`}
         />
       </div>
+      {plan && !run.dryRun && <QuotaWaitField plannedMs={plan.waitForQuotaMs} changes={changes} />}
       <Disclosure summary="Models" defaultOpen={mayBeTheModel || (model ?? phaseModels) !== undefined}>
         <ResumeModels runId={run.id} changes={changes} />
       </Disclosure>

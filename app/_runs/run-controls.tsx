@@ -1,7 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
-import { Trash2 } from "lucide-react";
+import { RotateCw, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
@@ -22,9 +22,25 @@ export function RunControls({ run, size }: ControlProps): ReactNode {
   if (!useHasRole("member") || run.deletedAt !== null) return null;
   return (
     <>
+      {run.quotaWait && <TryNowButton run={run} size={size} />}
       {canStop(run.status) && <StopButton kind="run" id={run.id} size={size} />}
       {canResume(run.status) && run.parentId === null && <ResumeDialog run={run} size={size} />}
     </>
+  );
+}
+
+/** For a run that waits for quota, once someone has added credit. */
+function TryNowButton({ run, size }: ControlProps): ReactNode {
+  const resume = useMutation(useTRPC().runs.resume.mutationOptions());
+  return (
+    <Button
+      size={size}
+      icon={RotateCw}
+      pending={resume.isPending}
+      onClick={() => resume.mutate({ id: run.id })}
+    >
+      Try now
+    </Button>
   );
 }
 

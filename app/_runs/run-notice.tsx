@@ -7,6 +7,7 @@ import { PermissionRequests } from "@/app/_runtimes/permission-requests";
 import { Callout } from "@/app/_ui/callout";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { OutageNotice } from "@/app/_work/work-notices";
+import { describeQuotaWait, formatLocalTime } from "@/server/core/runs/quota-wait";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
 import { STATUS_LOOKS } from "@/app/_work/status-badge";
@@ -33,6 +34,14 @@ export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }
   if (isStale || missingWorker) return <OutageNotice isStale={isStale} missingWorker={missingWorker} />;
   if (run.status === "stopping")
     return <Callout tone="neutral">{run.reason}. Waiting for its commands to end.</Callout>;
+  if (run.quotaWait) {
+    return (
+      <Callout tone="warning" icon={Hourglass}>
+        <p suppressHydrationWarning>{describeQuotaWait(run.quotaWait, formatLocalTime)}</p>
+        <p className="line-clamp-4 text-fg-subtle">{run.quotaWait.message}</p>
+      </Callout>
+    );
+  }
 
   const waiting = calls.filter((call) => call.waitingFor !== null);
   const longest = waiting.find((call) => call.waitingUntil !== null) ?? waiting[0];

@@ -17,6 +17,7 @@ import { count } from "@/server/core/text/text";
 import { AgentCapField, CostCapField } from "@/app/_work/cap-fields";
 import { type Plan, PlanFacts, PlanScript } from "./plan-facts";
 import { PlanPhases } from "./plan-phases";
+import { QuotaWaitField } from "./quota-wait-field";
 
 /** A run that awaits approval, with its choices and "Run workflow". */
 export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
@@ -44,6 +45,7 @@ export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
           <PlanFields className="grid-cols-2">
             <AgentCapField {...open.capField("maxAgents", plan.maxAgents)} hint={describeEstimate(plan)} />
             <CostCapField {...open.capField("maxCostUsd", plan.maxCostUsd)} hint={describeCostRange(plan)} />
+            <QuotaWaitField plannedMs={plan.waitForQuotaMs} changes={open} />
           </PlanFields>
           <PlanSection>
             <PlanFacts run={run} plan={plan} />

@@ -8,7 +8,13 @@ import type { WorkKind } from "@/server/core/work/work-kind";
 import { KINDS } from "./work-kinds";
 
 const changesSchema = z.object({
-  choices: runOptionsSchema.pick({ model: true, phaseModels: true, runtime: true, access: true }),
+  choices: runOptionsSchema.pick({
+    model: true,
+    phaseModels: true,
+    runtime: true,
+    access: true,
+    waitForQuotaMs: true,
+  }),
   /** As they were typed, which may be no number yet. */
   caps: z.object({ maxAgents: z.string(), maxCostUsd: z.string() }).partial(),
 });

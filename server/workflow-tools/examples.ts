@@ -29,7 +29,7 @@ if (!files) throw new Error("The handlers could not be listed.");
 const audits = await pipeline(
   files,
   (file) =>
-    agent(\`Read \${file}, and change nothing. List each input that it uses unchecked, with its line. An empty list is a good answer.\`, {
+    agent(\`Read the file below, and change nothing. List each input that it uses unchecked, with its line. An empty list is a good answer.\\n\${file}\`, {
       phase: "Audit",
       label: file,
       schema: STRINGS,
@@ -39,7 +39,7 @@ const audits = await pipeline(
       claims.map((claim) => async () => ({
         file,
         claim,
-        verdict: await agent(\`Try to refute this claim about \${file} from the code, and change nothing: \${claim}\`, {
+        verdict: await agent(\`Try to refute this claim from the code, and change nothing.\\n\${file}: \${claim}\`, {
           phase: "Confirm",
           label: file,
           schema: VERDICT,
@@ -66,7 +66,7 @@ const sides = ["correctness", "speed", "upkeep"];
 
 phase("Study");
 const views = await parallel(
-  sides.map((side) => () => agent(\`\${question}\\nJudge only by \${side}. Cite files, change nothing, and stay under 300 words.\`, { label: side })),
+  sides.map((side) => () => agent(\`\${question}\\nCite files, change nothing, and stay under 300 words.\\nJudge only by \${side}.\`, { label: side })),
 );
 const notes = sides.flatMap((side, index) => (views[index] ? [\`On \${side}: \${views[index]}\`] : []));
 if (notes.length === 0) throw new Error("No side could be studied.");
@@ -103,7 +103,7 @@ for (let round = 0; ; round++) {
   log(\`Round \${round + 1}: \${faults.length} files to fix\`);
   await parallel(
     faults.map(({ file, errors }) => () =>
-      agent(\`Fix these errors in \${file}. Edit no other file, and disable no rule.\\n\${errors}\`, { phase: "Fix", label: file }),
+      agent(\`Fix the errors below. Edit no other file, and disable no rule.\\n\${file}:\\n\${errors}\`, { phase: "Fix", label: file }),
     ),
   );
 }`,

@@ -59,6 +59,7 @@ The script has no files, network, process or require: agents do that work. \`Dat
 ## Writing it well
 
 - An agent sees only its prompt: not this conversation, and no other agent's answer. Give it the paths, the goal, what it may change and what to answer.
+- Put the text that agents share first, and what differs (the file, the item) last. A long shared start is then paid for about once, through the provider's cache, by agents with the same model and schema.
 - Any agent can give null. Handle that, and return what was left out, so that a gap never reads as a clean result.
 - Agents share the project's folder. Give each writer its own files, or use isolation.
 - Bound every loop. By default ${RUN_DEFAULTS.concurrency} agents work at once, and a run pauses once it has started ${RUN_DEFAULTS.maxAgents}. Give an agent several items when they are many and small.

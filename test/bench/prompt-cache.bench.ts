@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { startModelServer } from "@/test/support/model-server";
 import { anthropicCache, briefedFanOut, longBrief } from "@/test/support/prompt-cache";
@@ -13,18 +14,19 @@ const PIPELINE = `const brief = ${JSON.stringify(BRIEF)};
     (i) => agent(brief + "\\nTask " + i));`;
 
 test.each([
-  ["at once", briefedFanOut(BRIEF, AGENTS)],
-  ["from a pipeline", PIPELINE],
-])("siblings with a long brief, %s", async (how, body) => {
+  ["at once", briefedFanOut(BRIEF, AGENTS), 8],
+  // With room for all, so that each starts as it arrives and none is known beforehand.
+  ["from a pipeline", PIPELINE, 2 * AGENTS],
+])("siblings with a long brief, %s", async (how, body, concurrency) => {
   const cache = anthropicCache(undefined, { readingMs: 300 });
   let arrivals = 0;
   const model = await startModelServer(async (request) => {
     if (!request.prompt.startsWith("Name item")) return cache.respond(request);
-    await new Promise((resolve) => setTimeout(resolve, 100 * ++arrivals));
+    await sleep(200 * ++arrivals);
     return "Named.";
   });
   const runs = await setUpRuns({ variables: model.variablesFor("anthropic") });
-  expect(await runs.run(body, { model: "anthropic/claude-sonnet-4-6" })).toMatchObject({
+  expect(await runs.run(body, { model: "anthropic/claude-sonnet-4-6", concurrency })).toMatchObject({
     status: "completed",
   });
   const { input, cached, cacheWrite } = cache.tokens;

@@ -4,7 +4,14 @@ import { expect, it } from "vitest";
 import { describeInBrowser, expectAccessible, openPage, PHONE, visit } from "@/test/support/browser";
 import { commandLine } from "@/test/support/cli";
 import { startDashboard } from "@/test/support/dashboard";
-import { callTool, createLatch, silence, startModelServer, submitAnswer } from "@/test/support/model-server";
+import {
+  callTool,
+  createLatch,
+  quotaSpent,
+  silence,
+  startModelServer,
+  submitAnswer,
+} from "@/test/support/model-server";
 import { agentRow, button, expectStatus } from "@/test/support/run-page";
 import { fanOut, script } from "@/test/support/runs";
 import { scratchRepository, writeFiles } from "@/test/support/scratch";
@@ -14,7 +21,9 @@ const MEGABYTE = 1024 * 1024;
 /** Starting a server is most of a test's cost, so each test walks several scenes on one. */
 async function setUp(args: string[] = []) {
   const held = createLatch();
+  const refusals = [{ ...quotaSpent(), headers: { "retry-after": "7200" } }];
   const model = await startModelServer(async ({ prompt, turn }) => {
+    if (prompt === "rationed") return refusals.pop() ?? { text: "Done.", usage: { input: 100, cached: 90 } };
     if (prompt === "stuck") return silence();
     if (prompt === "held") await held.opened;
     if (prompt === "sloppy") return submitAnswer(turn === 1 ? {} : { id: 7 });
@@ -160,6 +169,18 @@ async function watchTheCommandLine({ page, folder, muster, held }: Scene) {
   await page.getByText("A newer version of the file exists").waitFor();
 }
 
+async function waitForQuota({ page, open }: Scene) {
+  await open(`phase("Ask"); return agent("rationed");`, { approve: false });
+  await page.getByLabel("When a quota is spent").selectOption("Wait up to 6 h");
+  await button(page, "Run workflow").click();
+  await page.getByText(/Waiting until .*, when the quota resets/).waitFor();
+  await expectAccessible(page);
+  await button(page, "Try now").click();
+  await expectStatus(page, "Completed");
+  await tab(page, "Agents");
+  await agentRow(page, "90% cached").waitFor();
+}
+
 async function readALargeRun({ server, page, folder, muster }: Scene) {
   const body = `for (let line = 1; line <= 3000; line++) log("entry " + line + ".");
 await parallel(Array.from({ length: 200 }, (_, i) => () => agent("the prompt", { label: "task " + i })));
@@ -201,6 +222,7 @@ describeInBrowser("the run pages", () => {
     await raiseACap(scene);
     await cancelOneAgentThenDelete(scene);
     await findARun(scene);
+    await waitForQuota(scene);
   }, 300_000);
 
   it("say when there is no worker, and show what the command line runs, even when large", async () => {

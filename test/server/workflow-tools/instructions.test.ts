@@ -18,9 +18,9 @@ async function shownScripts(ctx) {
 
 /** Answers each example's prompts. Whatever is asked about b.js, or about speed, fails. */
 function respond({ prompt }, checks: { count: number }) {
-  if (/^Read b\.js|Judge only by speed/.test(prompt)) return badRequest();
+  if (/^Read .*\nb\.js$|Judge only by speed/.test(prompt)) return badRequest();
   if (prompt.startsWith("List the path")) return submitAnswer({ value: ["a.js", "b.js"] });
-  if (prompt.startsWith("Read a.js")) return submitAnswer({ value: ["id, line 3"] });
+  if (prompt.startsWith("Read the file")) return submitAnswer({ value: ["id, line 3"] });
   if (prompt.startsWith("Try to refute")) return submitAnswer({ holds: true, evidence: "No guard" });
   if (prompt.startsWith("Run "))
     return submitAnswer({ value: checks.count++ ? [] : [{ file: "a.js", errors: "x" }] });
