@@ -17,6 +17,7 @@ import { QueryState } from "@/app/_ui/query-state";
 import { ScriptEditor } from "@/app/_ui/script-editor";
 import { TabPanel, Tabs } from "@/app/_ui/tabs";
 import { ArgsField } from "@/app/_work/args-field";
+import { IncrementalSwitch } from "./incremental-switch";
 
 type Source = ApiInputs["runs"]["propose"]["workflow"];
 type Startable = ApiOutputs["runs"]["startable"][number];
@@ -40,6 +41,7 @@ const entriesSchema = z.object({
   scriptPath: z.string(),
   script: z.string(),
   argsText: z.string(),
+  incremental: z.boolean().optional(),
 });
 type Entries = z.infer<typeof entriesSchema>;
 
@@ -64,7 +66,11 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
   const router = useRouter();
   const startable = useQuery(trpc.runs.startable.queryOptions({ projectId }));
   const key = `new-run:${projectId}:${fixed ? JSON.stringify(fixed) : ""}`;
-  const [{ kind, picked, scriptPath, script, argsText }, update] = useKept(key, entriesSchema, BLANK);
+  const [{ kind, picked, scriptPath, script, argsText, incremental = false }, update] = useKept(
+    key,
+    entriesSchema,
+    BLANK,
+  );
   const enter = (change: Partial<Entries>): void => update((before) => ({ ...before, ...change }));
   const propose = useMutation(
     trpc.runs.propose.mutationOptions({
@@ -90,7 +96,7 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
     pending: isBusy && propose.variables.dryRun === dryRun,
   });
   function start(dryRun: boolean): void {
-    if (workflow) propose.mutate({ projectId, workflow, argsText, dryRun });
+    if (workflow) propose.mutate({ projectId, workflow, argsText, incremental, dryRun });
   }
 
   return (
@@ -138,6 +144,7 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
         </Tabs>
       )}
       <ArgsField hint={saved?.argsHint} value={argsText} onChange={(text) => enter({ argsText: text })} />
+      <IncrementalSwitch checked={incremental} onChange={(checked) => enter({ incremental: checked })} />
       <FormError error={propose.error} />
       <DialogActions>
         <Button icon={FlaskConical} {...buttonState(true)} onClick={() => start(true)}>

@@ -1,6 +1,6 @@
 import fs from "node:fs/promises";
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
-import type { Message } from "@/server/core/agents/conversation";
+import { isChangingTool, type Message } from "@/server/core/agents/conversation";
 import { errorMessage } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
 import { contentHash } from "@/server/core/runs/replay-key";
@@ -10,7 +10,7 @@ import type { FileScope } from "@/server/projects/files/workspace-paths";
 import type { WantedCall } from "@/server/runs/reuse/answer-finder";
 import { briefingChange, briefingOf, offeredTools } from "@/server/runs/reuse/incremental/briefing";
 import { declaredChange, readDeclared } from "@/server/runs/reuse/incremental/declared-files";
-import { type Seen, seenSchema } from "@/server/runs/reuse/incremental/seen";
+import { READ_TOOLS, type Seen, seenSchema } from "@/server/runs/reuse/incremental/seen";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { recordedReads } from "@/worker/agents/tools/recorded-reads";
 import { offerOf } from "./agent-setting";
@@ -99,13 +99,11 @@ export class SeenRecorder {
     const answerJson = JSON.stringify(answer);
     seen.folder = folders.find((folder) => answerJson.includes(JSON.stringify(folder).slice(1, -1))) ?? null;
     if (job.runtime === "builtin") seen.reads = recordedReads(conversation, offered, folders);
-    const mcpTool = job.extraTools.find(({ name }) => used.includes(name));
-    seen.unchecked ??= mcpTool
-      ? `used ${mcpTool.name}`
-      : (used.map((name) => UNCHECKED[name]).find(Boolean) ?? null);
+    const other = used.find((name) => !READ_TOOLS.some((tool) => tool === name));
+    if (other !== undefined) seen.unchecked ??= UNCHECKED[other] ?? `used ${other}`;
     if (!declared) return null;
 
-    const mayHaveWritten = job.runtime !== "builtin" || mcpTool !== undefined || used.includes("shell");
+    const mayHaveWritten = job.runtime !== "builtin" || used.some(isChangingTool);
     const stamps = mayHaveWritten && stamp !== undefined ? await this.readStamps() : null;
     if (stamps && contentHash(stamps) !== stamp)
       return `${this.firstChanged(stamps)} changed during its earlier work.`;

@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { FlaskConical, Play } from "lucide-react";
 import { useRouter } from "next/navigation";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
+import { IncrementalSwitch } from "@/app/_runs/incremental-switch";
 import { Button } from "@/app/_ui/button";
 import { Card, CardFooter } from "@/app/_ui/card";
 import { ArgsField } from "@/app/_work/args-field";
@@ -14,6 +15,7 @@ export function RunForm(props: { draft: Draft; path: string | undefined; disable
   const { draft, path, disabled } = props;
   const projectId = useProject().id;
   const router = useRouter();
+  const [incremental, setIncremental] = useState(false);
   const propose = useMutation(
     useTRPC().runs.propose.mutationOptions({
       meta: { changesNothing: true },
@@ -25,12 +27,19 @@ export function RunForm(props: { draft: Draft; path: string | undefined; disable
     disabled: disabled || isBusy,
     pending: isBusy && propose.variables.dryRun === dryRun,
     onClick: () =>
-      propose.mutate({ projectId, workflow: { script: draft.text, path }, argsText: draft.argsText, dryRun }),
+      propose.mutate({
+        projectId,
+        workflow: { script: draft.text, path },
+        argsText: draft.argsText,
+        incremental,
+        dryRun,
+      }),
   });
   return (
     <Card>
       <div className="space-y-3 p-4">
         <ArgsField value={draft.argsText} onChange={draft.setArgsText} />
+        <IncrementalSwitch checked={incremental} onChange={setIncremental} />
         <p className="text-xs text-fg-subtle">
           Run shows the plan for approval first. A dry run is free.
           {draft.isChanged && " Both use your unsaved text."}
