@@ -27,7 +27,9 @@ ${FOLLOWING[audience]}
 
 workflow_stop ends a run. workflow_resume continues one, keeping the answers already given. Leave a run that a person stopped or declined alone unless they ask. When the user wants to keep a workflow, call workflow_save.
 
-To mend a run, never start afresh. Read its answers with workflow_agents, then call workflow_propose with from set to its id, and the corrected script, args or phaseModels. Every call with the same prompt, options and model takes its answer for free, so leave the calls that worked exactly as they are. redo names labels or phases to ask again.`;
+To mend a run, never start afresh. Read its answers with workflow_agents, then call workflow_propose with from set to its id, and the corrected script, args or phaseModels. Every call with the same prompt, options and model takes its answer for free, so leave the calls that worked exactly as they are. redo names labels or phases to ask again.
+
+To repeat a workflow after some files have changed, pass incremental to workflow_propose. An agent that only read, listed and searched files is then asked again only if it would see something else. That saves most when each agent has its own few files, and no prompt holds a date or a commit.`;
 }
 
 const MODELS = `## Models
@@ -49,6 +51,7 @@ Plain JavaScript: no TypeScript, imports or other exports. It begins with \`expo
   - \`schema\`: a JSON Schema. The answer is then a checked value, not text. Use one whenever the script looks inside an answer.
   - \`isolation: "worktree"\`: its own git worktree, made from the last commit. Its changes are kept on a branch and not merged.
   - \`id\`, and \`forkFrom\` with the id of an agent that has answered: start from a copy of that conversation.
+  - \`cache: {files: [globs]}\`: all the files that its answer depends on. An incremental run then reuses even an agent that runs commands or fetches pages, until one of them changes. An agent that changes files is never reused. \`cache: false\` asks it every time.
 - \`pipeline(items, ...stages)\` moves each item through the stages at its own pace, and gives the results in order. A stage gets \`(previous, item, index)\`. One that gives null or throws makes that item null and skips its later stages.
 - \`parallel(functions)\` calls them all at once and waits for all. One that throws leaves null. Put it between stages only when the next needs every result; otherwise pipeline is faster.
 - \`phase(title)\` groups the calls after it. Inside pipeline and parallel, use the \`phase\` option.

@@ -24,6 +24,19 @@ describe.each(RUNTIME_NAMES)("%s", (runtime) => {
   const setPrice = ({ db }, input: number) =>
     db.modelPrice.create({ data: { model: modelName, input, output: 0 } });
 
+  test("is reused by an incremental run after a command only while its declared files are the same", async () => {
+    const bench = await setUp(({ turn }) => (turn === 1 ? shell("cat notes.txt") : "Done."), {
+      files: { "notes.txt": "saffron\n" },
+    });
+    const body = `await agent("Declared", { cache: { files: ["*.txt"] } }); await agent("Undeclared");`;
+    const proposal = { incremental: true, approve: true, options: { runtime } };
+    const reused = async () => (await bench.finish((await bench.propose(body, proposal)).id)).agents.reused;
+    expect(await bench.run(body)).toMatchObject({ status: "completed" });
+    expect(await reused()).toBe(1);
+    fs.writeFileSync(path.join(bench.directory, "notes.txt"), "cumin\n");
+    expect(await reused()).toBe(0);
+  });
+
   test("keeps the conversation as it happens, and bills each model call once", async () => {
     const usage = { input: 1000, cached: 400, output: 50 };
     let seenMidway = [];

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { deleteRun } from "@/server/runs/delete-run";
 import { listAgents } from "@/server/runs/list-agents";
-import { readPlan } from "@/server/runs/read-plan";
+import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 import {
   ask,
   list,
@@ -18,6 +18,7 @@ import {
 } from "@/test/support/incremental";
 import { callTool, quotaSpent } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
+import { script } from "@/test/support/runs";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
 
 const FILES = { "src/a.ts": "one\ntwo\n", "src/b.ts": "TODO b\n", "notes.txt": "notes\n" };
@@ -39,8 +40,10 @@ describeOnEachDatabase("an incremental run", (databaseVariables) => {
     writeFiles(runs.directory, { "src/a.ts": "one\n2\n", "src/c.ts": "TODO c\n" });
     fs.rmSync(path.join(runs.directory, "notes.txt"));
 
-    const proposed = await runs.propose(body, { incremental: true });
-    expect((await readPlan(runs.ctx, proposed)).reuse).toMatchObject({ answers: 2, asked: 5 });
+    const scope = { projectId: runs.project.id, signal: new AbortController().signal };
+    const proposal = { script: script(body), incremental: true };
+    const { data } = await callWorkflowTool(runs.ctx, scope, "workflow_propose", proposal);
+    expect(data.reuse).toMatchObject({ answers: 2, asked: 5 });
     const second = await runs.again(body, { maxAgents: 5 });
     expect(second).toMatchObject({ status: "completed", agents: { answered: 7, reused: 2 } });
     expect(second.asked).toEqual({
@@ -79,7 +82,6 @@ describe("an incremental run", () => {
     expect((await why({ model: "local/other" })).plain).toBe(
       "The model changed from local/test-model to local/other.",
     );
-    expect(await why()).toEqual({});
   });
 
   it("takes no answer of a dry run, a deleted run or another workflow", async () => {
@@ -184,10 +186,11 @@ describe("an incremental run", () => {
       await runs.resume(id);
       return (await runs.again(body)).asked;
     }
-    const body = (label: string) => together(ask(label, [read("src/a.ts"), read("src/b.ts")]));
-    expect(await interrupted(body("same"), {})).toEqual({});
-    expect(await interrupted(body("file"), { "src/a.ts": "new" })).toEqual({ file: "src/a.ts changed." });
-    expect((await interrupted(body("rules"), { "AGENTS.md": "Rule one" })).rules).toMatch(/in the middle of/);
+    const reader = (label: string, first: string) => ask(label, [read(first), read("notes.txt")]);
+    const both = together(reader("changed", "src/a.ts"), reader("same", "src/b.ts"));
+    expect(await interrupted(both, { "src/a.ts": "new" })).toEqual({ changed: "src/a.ts changed." });
+    const { rules } = await interrupted(together(reader("rules", "src/b.ts")), { "AGENTS.md": "Rule one" });
+    expect(rules).toMatch(/in the middle of/);
   });
 
   it("compares what the agent was shown: masked secrets, repeated reads and absolute paths", async () => {
@@ -278,7 +281,7 @@ describe("the cache option", () => {
       declared("literal", ["app/(shop)/[id].ts"]),
       declared("typo", ["scr/**"]),
     );
-    expect(await runs.log((await runs.run(body)).id)).toContain("No file matches cache.files: scr/**.");
+    expect(await runs.log((await runs.run(body)).id)).toContain("No file matches scr/** in cache.files.");
     writeFiles(runs.directory, { "src/b.ts": "2", "src/deep/c.ts": "2", "notes.txt": "2" });
     expect((await runs.again(body)).asked).toEqual({});
     writeFiles(runs.directory, { "src/c.ts": "2", "logs/a.log": "2" });

@@ -66,9 +66,9 @@ export class SeenRecorder {
     const { seen, job } = this;
     const { cache } = this.wanted.request;
     if (!cache) return null;
-    seen.declared = await readDeclared(this.files, cache.files, job.signal);
-    if (cache.files.length > 0 && seen.declared.files?.length === 0)
-      this.state.log.warnOnce(`No file matches cache.files: ${cache.files.join(", ")}.`);
+    seen.declared = await readDeclared(this.files, cache.files, job.signal, (glob) =>
+      this.state.log.warnOnce(`No file matches ${glob} in cache.files.`),
+    );
     if (job.workspace.access === "read" && job.extraTools.length === 0) return null;
     this.stamps = await this.readStamps();
     seen.stamp = contentHash(this.stamps);

@@ -13,11 +13,15 @@ export async function readDeclared(
   scope: FileScope,
   globs: string[],
   signal: AbortSignal,
+  onUnmatched?: (glob: string) => void,
 ): Promise<Declared> {
   const without = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
   const names = new Set<string>();
-  for (const glob of globs.filter((each) => !each.startsWith("!")))
-    for (const name of await filesOf(scope, glob, without, signal)) names.add(name);
+  for (const glob of globs.filter((each) => !each.startsWith("!"))) {
+    const found = await filesOf(scope, glob, without, signal);
+    if (found.length === 0) onUnmatched?.(glob);
+    for (const name of found) names.add(name);
+  }
   const files: [string, string][] = [];
   for (const name of [...names].sort()) files.push([name, await hashFile(scope, name, signal)]);
   return { globs, hash: contentHash(files), files: files.length > MAX_KEPT_FILES ? null : files };
