@@ -70,6 +70,7 @@ function RerunForm({ run, script }: RerunProps): ReactNode {
         <div className="space-y-1.5">
           <ScriptEditor
             label="Script"
+            line={run.error?.line}
             className="h-[40dvh]"
             value={source ?? script.source}
             onChange={(text) => edit({ source: text })}

@@ -18,8 +18,8 @@ export function ReuseNote({ call, hasOrigin }: { call: CallSummary; hasOrigin: b
   if (origin === null) return null;
   return (
     <Callout tone="neutral" icon={History} title="Taken from an earlier run">
-      This run paid nothing for it. {model ?? "The agent"} answered
-      {origin.costUsd === null ? " at an unknown cost" : ` for ${formatUsd(origin.costUsd)}`}.{" "}
+      It was first given{model && ` by ${model}`}
+      {origin.costUsd !== null && `, for ${formatUsd(origin.costUsd)}`}. This run paid nothing for it.{" "}
       {hasOrigin ? (
         <Link
           href={`/runs/${origin.runId}?tab=agents&agent=${origin.callId}`}

@@ -66,7 +66,7 @@ function ExpectedSavings({ reuse, from }: { reuse: ExpectedReuse; from: string |
   return (
     <Callout tone={reuse.answers > 0 ? "success" : "neutral"} icon={History} action={link}>
       {describeExpectedReuse(reuse)}
-      {reuse.asked > 0 && " Their answers may change the calls that follow."}
+      {reuse.asked > 0 && " New answers may change the calls that follow."}
     </Callout>
   );
 }

@@ -201,6 +201,45 @@ describe("a rerun", () => {
   });
 });
 
+describe("a taken answer that changed files", () => {
+  test("brings its branch, and is asked again once that is deleted without being merged", async () => {
+    const { ctx, run, rerun, agents, directory, expire } = await setUp();
+    const first = await run(`for (const name of ["kept", "merged", "squashed", "dropped"])
+      await agent("write " + name + " text", { isolation: "worktree" });`);
+    const [kept, merged, squashed, dropped] = (await agents(first.id)).map(({ branch }) => branch);
+    git(directory, "merge", merged);
+    writeFiles(directory, { merged: "improved since" });
+    git(directory, "merge", "--squash", squashed);
+    git(directory, "commit", "--all", "--message", "Squash");
+    git(directory, "branch", "-D", merged, squashed, dropped);
+
+    const second = await rerun(first.id);
+    expect(second.asked).toEqual(["write dropped text"]);
+    expect(await expire(first.id)).toBe(true);
+    const listed = await agents(second.id);
+    expect(listed[0].branch).toBe(kept);
+    expect(listed[3].whyRan).toBe(`Its branch ${dropped} was deleted without being merged.`);
+    expect((await readAgentDiff(ctx, { callId: listed[2].id })).files).toMatchObject([{ path: "squashed" }]);
+  });
+
+  test("is asked again once its edits in the checkout are undone, but not for a later agent's", async () => {
+    const { run, rerun, directory, whyRan } = await setUp({
+      files: { "a.txt": "old", "b.txt": "old", "c.txt": "old" },
+    });
+    const first = await run(`await agent("write a.txt one"); await agent("write a.txt two");
+      await agent("sh echo new > b.txt; rm c.txt");`);
+    expect((await rerun(first.id)).asked).toEqual([]);
+
+    git(directory, "checkout", "c.txt");
+    const second = await rerun(first.id);
+    expect(await whyRan(second.id)).toEqual([null, null, "c.txt is no longer as it left it."]);
+
+    git(directory, "checkout", ".");
+    expect((await rerun(second.id)).asked).toHaveLength(3);
+    expect(fs.readFileSync(path.join(directory, "a.txt"), "utf8")).toBe("two");
+  });
+});
+
 test("an agent with the workflow tools learns how to mend a failed run, reads its answers and keeps them", async () => {
   const { tool, runThroughTools } = await setUp({ respond: ({ prompt }) => prompt.padEnd(5000, ".") });
   const report = await runThroughTools(`await (async () => { ${fanOut(5)} })(); typo();`);

@@ -29,13 +29,13 @@ export async function completeFromRun(
       `The run ${from} belongs to another project, and answers are taken only within one. "muster runs" lists this project's runs.`,
     );
   }
-  const settings = settingsOf(earlier);
-  if (settings.task) {
+  if (earlier.parentId !== null) {
     throw new MusterError(
       "invalid-input",
-      `The run ${from} is a step of a workflow.md and has no script to rerun. Measure that workflow again.`,
+      `The run ${from} is a part of ${earlier.parentId}, and its answers are not reused. Name a run that "muster runs" lists.`,
     );
   }
+  const settings = settingsOf(earlier);
   const { script, args } = (await readPinnedScript(db, from)).input;
   const { workflow = { script: script.source } } = changes;
   // A script's path decides its style, so mended text keeps it.

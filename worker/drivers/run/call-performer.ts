@@ -17,6 +17,7 @@ import type { AskedCall } from "./call-ledger";
 import { CallRecorder, type CallSpender } from "./call-recorder";
 import type { DriveState } from "./drive-state";
 import { inOwnWorktree } from "./isolation";
+import { noteBranch, noteEdits } from "./note-changes";
 import { RunMcpServers } from "./run-mcp-servers";
 import { SeenRecorder } from "./seen-recorder";
 
@@ -116,9 +117,13 @@ export class CallPerformer {
         return outcome;
       });
     };
-    return needsWorktree(settings, wanted)
+    const hasWorktree = needsWorktree(settings, wanted);
+    const outcome = await (hasWorktree
       ? inOwnWorktree(this.state, call, signal, work)
-      : work(job.workspace.directory);
+      : work(job.workspace.directory));
+    if (outcome.status === "answered" && run.parentId === null && job.workspace.access !== "read")
+      await (hasWorktree ? noteBranch(this.state, call) : noteEdits(this.state, call, recorder.conversation));
+    return outcome;
   }
 
   private get workspace(): Workspace {
