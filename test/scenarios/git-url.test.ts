@@ -87,6 +87,20 @@ describeOnPostgres("a project that is a git URL", (databaseVariables) => {
     expect(fs.readdirSync(path.join(settings.MUSTER_HOME, "worktrees"))).toEqual([]);
   });
 
+  it("reruns on another host with the origin's branches, and makes the edits of its own checkout again", async () => {
+    const { api, projectId, hostVariables, addWorker, start, finish, calls } = await setUp();
+    const first = await addWorker(hostVariables("one"));
+    const { id: from } = await finish(
+      await start(`await agent("write", { isolation: "worktree" }); await agent("write");`),
+    );
+    await first.drain();
+    await addWorker(hostVariables("two"));
+
+    const { id } = await api.runs.propose({ projectId, from, approve: true });
+    expect((await finish(id)).branches).toEqual([`muster/${id}/edits`, `muster/${from}/1-write`]);
+    expect((await calls(id)).map(({ isReused }) => isReused)).toEqual([true, false]);
+  });
+
   it("keeps a run with edits for its dead host, and never goes on without them", async () => {
     const back = createLatch();
     const { api, model, hostVariables, addWorker, start, finish, readRun, timesAsked } = await setUp(

@@ -128,6 +128,18 @@ describe("a rerun", () => {
     expect(await ctx.db.run.count()).toBe(1);
   });
 
+  test("takes nothing that another runtime answered", async () => {
+    const { ctx, run, rerun, whyRan } = await setUp();
+    const { id } = await run(`return agent("look");`);
+    const { settingsJson } = await ctx.db.run.findUniqueOrThrow({ where: { id } });
+    await ctx.db.run.update({
+      where: { id },
+      data: { settingsJson: settingsJson.replace('"builtin"', '"codex"') },
+    });
+    const second = await rerun(id, undefined, { options: { runtime: "builtin" } });
+    expect(await whyRan(second.id)).toEqual(["The runtime changed from codex to builtin."]);
+  });
+
   test("takes no failure and no placeholder", async () => {
     const { run, propose, finish, rerun } = await setUp();
     const body = `return [await agent("fine"), await agent("refuse")];`;
