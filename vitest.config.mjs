@@ -32,8 +32,8 @@ export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": import.meta.dirname } },
   test: {
     // Limits only catch hangs: no test measures speed, and CI machines are slow and shared.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 600_000,
+    hookTimeout: 400_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },
     // Most tests wait on processes and timers, so more workers than cores pays off.
     maxWorkers: 3,

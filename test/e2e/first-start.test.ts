@@ -112,5 +112,5 @@ describeInBrowser("the first start", () => {
     await page.getByLabel("Password").fill(OWNER.password);
     await button(page, "Sign in").click();
     await page.getByText("No tokens yet").waitFor();
-  }, 300_000);
+  });
 });

@@ -250,5 +250,5 @@ describeInBrowser("an open page", () => {
     await renameOverwriteAndDelete(scene);
     await readTheEditsOfAClone(scene);
     await declineAfterAMove(scene);
-  }, 300_000);
+  });
 });

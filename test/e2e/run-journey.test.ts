@@ -86,5 +86,5 @@ describeInBrowser("a first real run", () => {
     expect(model.requests.filter((request) => request.model === "strong")).toMatchObject([
       { prompt: "Sum up: did early.txt, did late.txt" },
     ]);
-  }, 300_000);
+  });
 });

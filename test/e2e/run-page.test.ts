@@ -223,12 +223,12 @@ describeInBrowser("the run pages", () => {
     await cancelOneAgentThenDelete(scene);
     await findARun(scene);
     await waitForQuota(scene);
-  }, 300_000);
+  });
 
   it("say when there is no worker, and show what the command line runs, even when large", async () => {
     const scene = await setUp(["--no-worker"]);
     await waitForAWorker(scene);
     await watchTheCommandLine(scene);
     await readALargeRun(scene);
-  }, 300_000);
+  });
 });

@@ -97,7 +97,7 @@ describeInBrowser("a session", () => {
     await button(panel, "Delete run").click();
     await button(page.getByRole("dialog"), "Delete run").click();
     await page.getByRole("group", { name: "Run" }).getByText("This run was deleted.").waitFor();
-  }, 300_000);
+  });
 
   it("declines a plan and stops a saved workflow on a phone, without waking the agent", async () => {
     const files = {
@@ -125,7 +125,7 @@ describeInBrowser("a session", () => {
     await button(page, "Resume").waitFor();
     await expectAccessible(page);
     expect(model.requests.some(isReport)).toBe(false);
-  }, 300_000);
+  });
 
   it("streams a reply, finishes it after a restart, queues, stops, and is renamed and deleted", async () => {
     let calls = 0;
@@ -166,5 +166,5 @@ describeInBrowser("a session", () => {
     await button(page, "Delete session").click();
     await page.waitForURL("/p/demo/sessions");
     await row.waitFor({ state: "detached" });
-  }, 300_000);
+  });
 });

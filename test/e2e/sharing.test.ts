@@ -86,5 +86,5 @@ describeInBrowser("a share link", () => {
       await visitor.getByText(shown).waitFor();
       await expectAccessible(visitor);
     }
-  }, 300_000);
+  });
 });

@@ -131,7 +131,7 @@ test("killed during its fixer and again among its trials, it repeats only what w
   expect(briefs()).toHaveLength(1);
   expect([ran("old"), ran("new")]).toEqual([2, 3]);
   expect(git(directory, "worktree", "list").split("\n")).toHaveLength(1);
-}, 300_000);
+});
 
 test("/optimize in a chat proposes a card, and its report comes back once a person has approved", async () => {
   const fixer = fixerWriting({ "task.sh": MENDED });

@@ -218,7 +218,7 @@ describe("roles", () => {
     await walkTools(scene);
     await walkRoutes(scene);
     await useTheCommandLine(scene);
-  }, 300_000);
+  });
 });
 
 describe("a plan", () => {

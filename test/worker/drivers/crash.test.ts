@@ -64,7 +64,7 @@ describeOnEachDatabase("worker processes", (databaseVariables) => {
     });
     expect(askedAgain).toEqual([]);
     expect(model.requests.length).toBeLessThanOrEqual(2 * ITEMS + KILLS * 4);
-  }, 300_000);
+  });
 
   test("suspended past the lease, leave one holder", async () => {
     const firstReplies = createLatch();

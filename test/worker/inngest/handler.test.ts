@@ -34,7 +34,7 @@ it("drives 1,000 agents to the end in slices, and a duplicate delivery runs none
   expect(deliveries.map((results) => results.at(-1))).toEqual(["done", "done"]);
   expect(await runFunction(drive, event)).toEqual(["done"]);
   expect(model.requests.map(({ prompt }) => prompt).sort()).toEqual(tasks.sort());
-}, 300_000);
+});
 
 it("ends its function while a run waits for quota, and gets a new event at the reset", async () => {
   const replies = [{ ...quotaSpent(), headers: { "retry-after-ms": "300" } }];
