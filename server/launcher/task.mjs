@@ -6,6 +6,7 @@ import { prepare, root } from "./prepare.mjs";
 const TASKS = {
   compile: { dashboard: false },
   lint: { dashboard: false, command: ["node_modules/eslint/bin/eslint.js", "--max-warnings=0"] },
+  "lint:unused": { dashboard: false, command: ["node_modules/knip/bin/knip.js", "--no-progress"] },
   typecheck: { dashboard: false, command: ["node_modules/typescript/bin/tsc"] },
   test: { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run"] },
   "test:runtimes": {

@@ -13,7 +13,7 @@ export function report(work: string, figure: number, limit: number, detail: stri
   );
 }
 
-export function median(values: number[]) {
+function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 

@@ -3,7 +3,7 @@ import { listenAsModel } from "./model-wire/listen";
 import type { Respond } from "./model-wire/script";
 
 export { badRequest } from "./model-wire/listen";
-export type { ModelReply, ModelRequest, Respond } from "./model-wire/script";
+export type { ModelRequest, Respond } from "./model-wire/script";
 
 /**
  * A scripted model on loopback, closed when the test ends. `variables` make it Muster's default model.

@@ -1,7 +1,7 @@
 export const MIB = 1024 * 1024;
 
 export const MAX_SCRIPT_BYTES = 512 * 1024;
-export const MAX_ARGS_BYTES = MIB;
+export const MAX_ARGS_BYTES = 1 * MIB;
 /** For brackets in a script, and for arrays and objects in `args`, a schema or a result. */
 export const MAX_NESTING = 200;
 /** For a phase's title, an agent's label, and the name of a model or a profile. */
