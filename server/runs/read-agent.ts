@@ -3,7 +3,7 @@ import { MusterError } from "@/server/core/errors";
 import type { JsonSchema } from "@/server/core/json";
 import { canRerun } from "@/server/core/runs/can-rerun";
 import type { CallSummary } from "@/server/core/runs/run-view";
-import { agentRequestSchema } from "@/server/core/runs/script-protocol";
+import { agentRequestSchema } from "@/server/core/runs/script-schemas";
 import { truncate } from "@/server/core/text/text";
 import type { Rows } from "@/server/platform/database";
 import { type BranchDiff, branchDiff } from "@/server/platform/git";

@@ -2,7 +2,7 @@ import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcom
 import { viewQuotaWait } from "@/server/core/runs/quota-wait";
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/runs/run-view";
-import { scriptProblemSchema } from "@/server/core/runs/script-protocol";
+import { scriptProblemSchema } from "@/server/core/runs/script-schemas";
 import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Prisma } from "@/server/platform/database";

@@ -1,7 +1,7 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
 import { judgeReturn } from "@/server/core/runs/run-status";
 import type { CallSummary } from "@/server/core/runs/run-view";
-import { agentRequestSchema } from "@/server/core/runs/script-protocol";
+import { agentRequestSchema } from "@/server/core/runs/script-schemas";
 import { DETAILS_PER_PAGE, type SharedDetail, type SharedRun } from "@/server/core/share-view";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";

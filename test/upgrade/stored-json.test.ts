@@ -5,7 +5,7 @@ import { z } from "zod";
 import { messageSchema } from "@/server/core/agents/conversation";
 import { figuresSchema } from "@/server/core/measurements/measurement-view";
 import { projectSettingsSchema } from "@/server/core/project-settings";
-import { agentRequestSchema, scriptProblemSchema } from "@/server/core/runs/script-protocol";
+import { agentRequestSchema, scriptProblemSchema } from "@/server/core/runs/script-schemas";
 import { driftViewSchema } from "@/server/core/schedules/schedule-view";
 import { entryBodySchema } from "@/server/core/sessions/session-view";
 import { fromStored, opaque, storedText } from "@/server/core/stored";

@@ -1,6 +1,6 @@
-import { z } from "zod";
-import { isRecord, type Json, type JsonSchema } from "@/server/core/json";
-import { storedObject } from "@/server/core/stored";
+import type { z } from "zod";
+import type { Json } from "@/server/core/json";
+import type { agentRequestSchema, scriptProblemSchema } from "./script-schemas";
 
 export interface ScriptPhase {
   title: string;
@@ -16,7 +16,6 @@ export interface ScriptMeta {
   phases: ScriptPhase[];
 }
 
-export const scriptProblemSchema = storedObject({ message: z.string(), line: z.number().nullable() });
 export type ScriptProblem = z.infer<typeof scriptProblemSchema>;
 
 export type WorkflowRef = { name: string } | { scriptPath: string };
@@ -41,29 +40,6 @@ export type Effort = (typeof EFFORTS)[number];
 /** The group of calls that name no phase. */
 export const DEFAULT_PHASE = "Agents";
 
-/** One `agent()` call, with its options checked and both spellings of each made one. */
-export const agentRequestSchema = storedObject({
-  prompt: z.string(),
-  label: z.string().optional(),
-  /** The group it shows under, with a child workflow's name in front. */
-  phase: z.string(),
-  schema: z.custom<JsonSchema>(isRecord).optional(),
-  model: z.string().optional(),
-  profile: z.string().optional(),
-  effort: z.enum(EFFORTS).optional(),
-  isolation: z.literal("worktree").optional(),
-  /** `id` and `forkFrom` are unique across the run: those of a child workflow carry a prefix. */
-  id: z.string().optional(),
-  forkFrom: z.string().optional(),
-  /** The name of the child workflow that makes the call. */
-  child: z.string().optional(),
-  /** Limits for this agent alone. They can only lower the run's. */
-  idleTimeoutMs: z.number().optional(),
-  timeoutMs: z.number().optional(),
-  maxTurns: z.number().optional(),
-  /** For incremental runs: the globs that its answer depends on, or false to be asked every time. */
-  cache: z.union([z.literal(false), storedObject({ files: z.array(z.string()) })]).optional(),
-});
 export type AgentRequest = z.infer<typeof agentRequestSchema>;
 
 export type LogLevel = "info" | "warning" | "error";
