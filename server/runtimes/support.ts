@@ -86,7 +86,7 @@ export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
   "Muster's providers": {
     builtin: "All",
     claude: "`anthropic`, and servers with the Messages API",
-    opencode: "All",
+    opencode: "All but Bedrock, Azure and Vertex AI",
     codex: "`openai`, and servers with the Responses API",
   },
   Processes: {

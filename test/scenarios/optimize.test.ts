@@ -112,6 +112,9 @@ test("killed during its fixer and again among its trials, it repeats only what w
   const flags = ["--runs", "2", "--quick", "--yes"];
   const first = startMuster(["optimize", "post", ...flags], { cwd: directory, variables });
   await expect.poll(() => model.requests.length).toBe(2);
+  // A turn is stored a moment after the next has begun.
+  const fixersResult = { call: { model: { not: null } }, bodyJson: { contains: '"role":"tool"' } };
+  await expect.poll(() => ctx.db.agentMessage.count({ where: fixersResult })).toBe(1);
   await crash(first);
   isFixerHeld = false;
   const { id } = await ctx.db.optimization.findFirst();

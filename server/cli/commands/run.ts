@@ -30,7 +30,7 @@ export function register(program: Command): void {
     .option(
       "--redo <label|phase>",
       "with --from, ask these agents again (repeatable)",
-      (name: string, earlier: string[] = []) => [...earlier, name],
+      (name: string, earlier: string[] | undefined) => [...(earlier ?? []), name],
     )
     .option("--incremental", "take earlier answers whose agents would see the same files today")
     .addOption(quotaWaitOption())

@@ -158,7 +158,7 @@ test("only an admin manages webhooks, whose address and secret are stored and sh
     await ctx.db.auditEntry.findMany(),
     await listWebhooks(ctx),
   ]);
-  expect(kept).toContain("added a webhook");
+  expect(kept).toContain("added the webhook");
   expect(kept).not.toMatch(/private-path|whsec_/);
 
   const otherKey = {

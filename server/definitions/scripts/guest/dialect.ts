@@ -48,7 +48,7 @@ export function createDialect(host: Host, settings: GuestSettings, link: Link): 
       prompt: typeof prompt === "string" ? prompt : null,
       options,
     });
-    // eslint-disable-next-line no-useless-assignment -- the waiting frame would keep a queued prompt in memory
+    // The waiting frame would keep a queued prompt in memory.
     prompt = undefined;
     const answerJson = await new Promise((resolve) =>
       waiting.set(Number(ticket), (_, json) => resolve(json)),
