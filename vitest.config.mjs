@@ -11,8 +11,19 @@ class LongFilesFirst extends BaseSequencer {
   }
 }
 
+/** Those that drive Chromium, and those that kill and restart workers by the dozen. */
+const SLOW_FILES = [
+  "test/e2e/*.test.ts",
+  "test/worker/drivers/crash.test.ts",
+  "test/worker/inngest/fleet.test.ts",
+];
+
 const SUITES = {
-  test: { include: ["test/**/*.test.ts"], exclude: ["test/runtimes/**", "test/model-servers/**"] },
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/runtimes/**", "test/model-servers/**", ...SLOW_FILES],
+  },
+  slow: { include: SLOW_FILES },
   // It installs three large programs and keeps a core busy, so `npm test` leaves it out.
   runtimes: {
     include: ["test/runtimes/**/*.test.ts"],

@@ -4,14 +4,16 @@ import fs from "node:fs";
 /** It needs an Inngest server, which no package provides. */
 const OPT_IN_SUITE = "real-inngest.test.ts";
 
-const report = JSON.parse(fs.readFileSync(process.argv[2], "utf8"));
-const skipped = report.testResults
+const reports = process.argv.slice(2).map((file) => JSON.parse(fs.readFileSync(file, "utf8")));
+const total = (figure) => reports.reduce((sum, report) => sum + report[figure], 0);
+const skipped = reports
+  .flatMap((report) => report.testResults)
   .filter((file) => !file.name.endsWith(OPT_IN_SUITE))
   .flatMap((file) => file.assertionResults)
   .filter((test) => test.status !== "passed");
 
 for (const test of skipped) console.error(`Skipped: ${test.fullName}`);
 console.log(
-  `${report.numPassedTests} passed, ${report.numFailedTests} failed, ${report.numPendingTests} skipped`,
+  `${total("numPassedTests")} passed, ${total("numFailedTests")} failed, ${total("numPendingTests")} skipped`,
 );
 process.exitCode = skipped.length > 0 ? 1 : 0;

@@ -9,6 +9,7 @@ const TASKS = {
   "lint:unused": { dashboard: false, command: ["node_modules/knip/bin/knip.js", "--no-progress"] },
   typecheck: { dashboard: false, command: ["node_modules/typescript/bin/tsc"] },
   test: { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run"] },
+  "test:slow": { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run", "--mode=slow"] },
   "test:runtimes": {
     dashboard: false,
     command: ["node_modules/vitest/vitest.mjs", "run", "--mode=runtimes"],
