@@ -95,7 +95,7 @@ export function PhaseCells({
       {cached && (
         <span
           title={`${cached} of this phase's input was read from the provider's cache`}
-          className="shrink-100 truncate text-xs text-fg-subtle tabular-nums"
+          className="shrink-100 truncate text-xs text-fg-subtle tabular-nums @max-md:hidden"
         >
           {cached} cached
         </span>

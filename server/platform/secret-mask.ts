@@ -7,6 +7,8 @@ export interface NamedSecret {
   value: string;
 }
 
+export const MASK_START = "[masked ";
+
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PAT)$/i;
 const MIN_LENGTH = 8;
 /** A word such as the password "postgres", a number or a path would be masked all over a project's own text. */
@@ -33,13 +35,19 @@ export class SecretMask {
     const masks = secrets
       .filter(({ value }) => value.length >= MIN_LENGTH && !ORDINARY.test(value))
       .flatMap(({ name, value }) =>
-        spellingsOf(value).map((text): [string, string] => [text, `[masked ${name}]`]),
+        spellingsOf(value).map((text): [string, string] => [text, `${MASK_START}${name}]`]),
       );
     this.masks = [...new Map(masks)].sort(([first], [second]) => second.length - first.length);
   }
 
   text(text: string): string {
     return this.masks.reduce((masked, [secret, mask]) => masked.replaceAll(secret, () => mask), text);
+  }
+
+  /** Puts the secrets back, for a check whose result is only yes or no. */
+  restore(masked: string): string {
+    // A secret's own spelling is its shortest.
+    return this.masks.reduceRight((text, [secret, mask]) => text.replaceAll(mask, () => secret), masked);
   }
 
   /** A copy of plain data, with every text in it masked. */

@@ -56,6 +56,15 @@ test("what a command prints or reports is stored without known secrets", async (
   expect(stored).not.toContain(USERS.ANTHROPIC_API_KEY);
 });
 
+test("a criterion that forbids a key fails the trial that prints it, without showing it", async () => {
+  const { measure } = await setUpMeasuring({ variables: USERS });
+  const criteria = { "Success Criteria": '- Output does not contain "dummy-anthropic"' };
+  const { trials } = await measure(workflowMd('echo "key $ANTHROPIC_API_KEY"', criteria), { runs: 1 });
+
+  expect(trials).toMatchObject([{ outcome: "failed", reason: expect.stringContaining("key [masked") }]);
+  expect(JSON.stringify(trials)).not.toContain(USERS.ANTHROPIC_API_KEY);
+});
+
 test("an agent reads secrets masked, and can edit around a mask but never write one", async () => {
   const original = `KEY=${USERS.ANTHROPIC_API_KEY}\nLAB=dummy-stored-1\nPORT=1\n`;
   const bench = await agentBench(

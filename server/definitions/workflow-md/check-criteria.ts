@@ -33,12 +33,19 @@ interface Finding {
   saw: string;
 }
 
+/** Patterns are matched against what was really printed, so that a criterion can forbid a key. Reasons stay masked. */
+type Unmask = (text: string) => string;
+
+type Examined = Observed & { unmask: Unmask };
+
 /** Checks the Success Criteria and the fixture's Success Pattern, but not the Verify Command. */
 export function checkCriteria(
   workflow: MarkdownWorkflow,
   trial: TrialValues,
-  observed: Observed,
+  given: Observed,
+  unmask: Unmask = (text) => text,
 ): CriteriaResult {
+  const observed = { ...given, unmask };
   const results = workflow.criteria.map((criterion) => judge(criterion, trial, observed));
   const oneIsEnough = workflow.criteriaNeeded === "any";
   const best = results.find(is("confirmed")) ?? results.find(is("error"));
@@ -83,7 +90,7 @@ function is(verification: CriteriaResult["verification"]): (result: CriteriaResu
 function judge(
   { text, check, negated }: Omit<Criterion, "line">,
   trial: TrialValues,
-  observed: Observed,
+  observed: Examined,
 ): CriteriaResult {
   const finding = examine(check, trial, observed);
   if (finding === TOO_SLOW) {
@@ -96,7 +103,7 @@ function judge(
   return { verification: "refuted", reason: `Not met: ${fillText(text, trial)} (${finding.saw})` };
 }
 
-function examine(check: Check, trial: TrialValues, observed: Observed): Finding | typeof TOO_SLOW {
+function examine(check: Check, trial: TrialValues, observed: Examined): Finding | typeof TOO_SLOW {
   if (check.kind === "value") return examineValue(check, trial, observed);
   if (check.kind === "schema") {
     const json = findJson(observed.stdout ?? observed.output);
@@ -123,7 +130,7 @@ function inRanges(ranges: [number, number][], status: number): boolean {
 function examineValue(
   check: Check & { kind: "value" },
   trial: TrialValues,
-  observed: Observed,
+  observed: Examined,
 ): Finding | typeof TOO_SLOW {
   const raw = observed[check.stream] ?? (check.stream === "stderr" ? "" : observed.output);
   let value: unknown = stripVTControlCharacters(raw).replaceAll("\r\n", "\n");
@@ -141,7 +148,8 @@ function examineValue(
   const text = typeof value === "string" ? value : JSON.stringify(value);
   const saw = `it was ${JSON.stringify(truncate(text.trim(), 200))}`;
   if (!("patterns" in check)) return { holds: check.test === "exists" || isEmpty(value), saw };
-  const matches = (pattern: TextPattern): boolean => matchesText(check.test, pattern, text, trial);
+  const printed = observed.unmask(text);
+  const matches = (pattern: TextPattern): boolean => matchesText(check.test, pattern, printed, trial);
   return withinPatternLimit(() => ({
     holds: check.patterns[check.need === "all" ? "every" : "some"](matches),
     saw,

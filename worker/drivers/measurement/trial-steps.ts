@@ -12,9 +12,12 @@ import {
   trialInput,
   verifyRun,
 } from "@/server/measurements/trial-runs";
+import { loadModelCatalog } from "@/server/models/catalog";
+import { knownSecrets } from "@/server/models/known-secrets";
 import type { Rows, Tx } from "@/server/platform/database";
 import { asSystem } from "@/server/platform/platform";
 import { searchSafely } from "@/server/platform/safe-pattern";
+import { MASK_START } from "@/server/platform/secret-mask";
 import type { RunRow } from "@/server/runs/find-run";
 import type { RunDraft } from "@/server/runs/propose-run";
 import { runWork } from "@/server/runs/run-work";
@@ -144,7 +147,10 @@ export class TrialSteps {
     const observed = await readObserved(db, runId);
     if (!observed)
       return { verification: "error", reason: "Its run was deleted, so there is nothing to check." };
-    const criteria = checkCriteria(markdown, this.input, observed);
+    const { platform } = this.drive;
+    const isMasked = observed.output.includes(MASK_START);
+    const secrets = isMasked ? await knownSecrets(platform, await loadModelCatalog(platform)) : null;
+    const criteria = checkCriteria(markdown, this.input, observed, (text) => secrets?.restore(text) ?? text);
     if (criteria.verification === "refuted") return refuted(criteria.reason, observed.output);
     if (criteria.verification === "error" || !markdown.verify) return criteria;
     return this.runVerifier(markdown.verify, runId, observed);
