@@ -192,6 +192,8 @@ async function renameOverwriteAndDelete({ server, page, folder, of }: Scene) {
   await button(page, "Create").press("Enter");
   await page.getByRole("heading", { name: "better" }).waitFor();
   expect(onDisk()).toContain("Starts over");
+  // Until the page has the new text, Delete is refused as being of a file that has changed.
+  await page.getByRole("textbox", { name: "Script" }).getByText("Starts over").waitFor();
 
   await button(page, "Delete").press("Enter");
   await expectWholeText(page);
