@@ -200,12 +200,9 @@ export class Lease {
             UPDATE "Job"
             SET "leaseUntil" = (clock_timestamp() AT TIME ZONE 'UTC') + ${env.leaseMs}::int * interval '1 millisecond'
             WHERE "id" = ${this.id} AND "epoch" = ${this.held.epoch}`
-        : (
-            await tx.job.updateMany({
-              where: this.held,
-              data: { leaseUntil: new Date(Date.now() + env.leaseMs) },
-            })
-          ).count;
+        : await tx.$executeRaw`
+            UPDATE "Job" SET "leaseUntil" = ${new Date(Date.now() + env.leaseMs)}
+            WHERE "id" = ${this.id} AND "epoch" = ${this.held.epoch}`;
     if (count === 0) throw this.lose();
   }
 

@@ -1,21 +1,11 @@
 /** Servers differ from Chat Completions in small ways, for each of which the SDK would throw a whole reply away. */
-import { ReadableStream } from "node:stream/web";
 import { isRecord } from "@/server/core/json";
 
-type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
 type Chunk = Record<string, unknown>;
 
-/** Mends each streamed chat completion that `post` brings back. Other responses pass as they are. */
-export function mendingChatStreams(post: Fetch): Fetch {
-  return async (url, init) => {
-    const response = await post(url, init);
-    if (!response.ok || !response.body || !(url as string).includes("/chat/completions")) return response;
-    const body = ReadableStream.from(mendStream(response.body as ReadableStream<Uint8Array>));
-    return new Response(body as BodyInit, { status: response.status, headers: response.headers });
-  };
-}
-
-export async function* mendStream(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+export async function* mendStream(
+  bytes: AsyncIterable<Uint8Array> | Uint8Array[],
+): AsyncGenerator<Uint8Array> {
   const [decoder, mender] = [new TextDecoder(), new ChunkMender()];
   let rest = "";
   for await (const piece of bytes) {
@@ -26,7 +16,7 @@ export async function* mendStream(bytes: AsyncIterable<Uint8Array>): AsyncGenera
   }
   // The SDK drops a last event that no blank line follows.
   const last = mender.mendLine(rest);
-  yield Buffer.from(last === rest ? rest : `${last}\n\n`);
+  if (rest) yield Buffer.from(last === rest ? rest : `${last}\n\n`);
 }
 
 class ChunkMender {

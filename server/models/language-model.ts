@@ -5,7 +5,7 @@ import { type Dispatcher, request } from "undici";
 import { isRecord } from "@/server/core/json";
 import { sharedDispatcher } from "@/server/platform/proxy-dispatcher";
 import type { ModelTarget } from "./catalog";
-import { mendingChatStreams } from "./chat-stream";
+import { mendStream } from "./chat-stream";
 import { asEventStream } from "./event-stream";
 import { announcingBytes, withReasoningSummaries } from "./signs-of-work";
 
@@ -23,7 +23,7 @@ export function languageModel({ provider, id }: ModelTarget): Promise<StreamingM
 }
 
 async function createClient(provider: ModelTarget["provider"], id: string): Promise<StreamingModel> {
-  const fetch = mendingChatStreams(post.bind(null, sharedDispatcher(provider.variables)));
+  const fetch = post.bind(null, sharedDispatcher(provider.variables));
   const options = {
     baseURL: provider.url,
     [provider.hasBearerKey ? "authToken" : "apiKey"]: provider.key,
@@ -81,7 +81,9 @@ async function post(
   });
   const chunks = announcingBytes(body, init.signal);
   const isUnlabelled = statusCode === 200 && !String(headers["content-type"]).includes("text/event-stream");
-  return new Response(ReadableStream.from(isUnlabelled ? await asEventStream(chunks) : chunks) as BodyInit, {
+  const events = isUnlabelled ? await asEventStream(chunks) : chunks;
+  const isChat = statusCode === 200 && (url as string).includes("/chat/completions");
+  return new Response(ReadableStream.from(isChat ? mendStream(events) : events) as BodyInit, {
     status: statusCode,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),
   });

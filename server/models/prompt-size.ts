@@ -12,6 +12,9 @@ const MOST_BYTES_PER_TOKEN = 5;
 
 type Prompt = Pick<LanguageModelV3CallOptions, "prompt" | "tools">;
 
+/** Each request is measured several times, and an agent's tools stay the same. */
+const toolsTexts = new WeakMap<object, string>();
+
 export function promptBytes(request: Prompt): number {
   return textsOf(request).reduce((sum, text) => sum + Buffer.byteLength(text), 0);
 }
@@ -32,7 +35,13 @@ export function resultText({ output }: LanguageModelV3ToolResultPart): string {
 }
 
 function textsOf({ prompt, tools }: Prompt): string[] {
-  return [tools ? JSON.stringify(tools) : "", ...prompt.flatMap(messageTexts)];
+  return [tools ? toolsText(tools) : "", ...prompt.flatMap(messageTexts)];
+}
+
+function toolsText(tools: NonNullable<Prompt["tools"]>): string {
+  const text = toolsTexts.get(tools) ?? JSON.stringify(tools);
+  toolsTexts.set(tools, text);
+  return text;
 }
 
 function messageTexts({ content }: LanguageModelV3Message): string[] {

@@ -15,6 +15,7 @@ import type { PriceList } from "@/server/models/prices";
 import type { Rows, Tx } from "@/server/platform/database";
 import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
+import { updateRow } from "@/server/platform/update-row";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import { copyRecords, type TakenAnswer } from "@/server/runs/reuse/copy-records";
@@ -211,12 +212,11 @@ export class Journal {
 
   private async store(tx: Tx, batch: Batch, columns: Progress & Pick<RunRow, "inFlightJson">): Promise<void> {
     const runId = this.run.id;
-    const { revision } = await tx.run.update({
-      where: { id: runId },
-      data: { ...columns, revision: { increment: 1 } },
-      select: { revision: true },
-    });
     const { env } = this.platform;
+    const [raised] = await tx.$queryRaw<[{ revision: number | bigint }]>`
+      UPDATE "Run" SET "revision" = "revision" + 1 WHERE "id" = ${runId} RETURNING "revision"`;
+    const revision = Number(raised.revision);
+    await updateRow(tx, env, "Run", { ...columns, id: runId });
     const revised = <Row>(rows: Iterable<Row>): (Row & { revision: number })[] =>
       Array.from(rows, (row) => ({ ...row, revision }));
     await insertRows(tx, env, "AgentCall", revised(batch.newCalls.values()));

@@ -1,4 +1,4 @@
-import fs from "node:fs/promises";
+import { realpathSync } from "node:fs";
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { isChangingTool, type Message } from "@/server/core/agents/conversation";
 import { errorMessage } from "@/server/core/errors";
@@ -95,7 +95,8 @@ export class SeenRecorder {
       .filter((name) => called.some((call) => call.name === name));
     if (used.includes("write_file") || used.includes("edit_file")) return "It wrote to files.";
 
-    const folders = [await fs.realpath(job.workspace.directory), job.workspace.directory];
+    // Waiting for a thread here would hold the answer back until every other agent has had its turn.
+    const folders = [realpathSync.native(job.workspace.directory), job.workspace.directory];
     const answerJson = JSON.stringify(answer);
     seen.folder = folders.find((folder) => answerJson.includes(JSON.stringify(folder).slice(1, -1))) ?? null;
     if (job.runtime === "builtin") seen.reads = recordedReads(conversation, offered, folders);

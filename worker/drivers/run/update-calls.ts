@@ -1,5 +1,6 @@
 import { dialectOf, type Rows, type Tx } from "@/server/platform/database";
 import type { Environment } from "@/server/platform/environment";
+import { updateRow } from "@/server/platform/update-row";
 
 export type CallChange = Partial<Rows.AgentCall> & { id: string };
 
@@ -9,7 +10,7 @@ export type CallChange = Partial<Rows.AgentCall> & { id: string };
  */
 export async function updateCalls(tx: Tx, env: Environment, changes: CallChange[]): Promise<void> {
   if (dialectOf(env) === "sqlite") {
-    for (const { id, ...data } of changes) await tx.agentCall.updateMany({ where: { id }, data });
+    for (const change of changes) await updateRow(tx, env, "AgentCall", change);
     return;
   }
   if (changes.length === 0) return;
