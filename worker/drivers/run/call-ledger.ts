@@ -35,6 +35,8 @@ const UNSTARTED = {
   waitingUntil: null,
   waitedMs: 0,
   cancelledByName: null,
+  retriedByName: null,
+  steeredByName: null,
   branch: null,
   runtimeRef: null,
   efficientTurns: 0,
