@@ -1,0 +1,36 @@
+ALTER TABLE "Run" ADD COLUMN     "cleanedAt" TIMESTAMP(3);
+
+CREATE TABLE "Merge" (
+    "id" TEXT NOT NULL,
+    "projectId" TEXT NOT NULL,
+    "runId" TEXT NOT NULL,
+    "versionId" TEXT NOT NULL,
+    "workflow" TEXT NOT NULL,
+    "status" TEXT NOT NULL,
+    "reason" TEXT,
+    "activity" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "sessionId" TEXT,
+    "host" TEXT,
+    "branch" TEXT,
+    "commit" TEXT,
+    "pushedTo" TEXT,
+    "maxCostUsd" DOUBLE PRECISION,
+    "proposerId" TEXT NOT NULL,
+    "proposerName" TEXT NOT NULL,
+    "coproposerIds" TEXT,
+    "deciderName" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "startedAt" TIMESTAMP(3),
+    "endedAt" TIMESTAMP(3),
+    "requestJson" TEXT NOT NULL,
+    "settingsJson" TEXT NOT NULL,
+    "progressJson" TEXT NOT NULL,
+    "diffJson" TEXT,
+
+    CONSTRAINT "Merge_pkey" PRIMARY KEY ("id")
+);
+
+CREATE INDEX "Merge_runId_idx" ON "Merge"("runId");
+
+CREATE INDEX "Merge_status_projectId_idx" ON "Merge"("status", "projectId");
