@@ -18,7 +18,7 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
     const runId = run.id;
     const { count } = await tx.run.updateMany({
       where: { id: runId, status: run.status },
-      data: { deletedAt: new Date(), revision: { increment: 1 }, argsJson: null },
+      data: { deletedAt: new Date(), revision: { increment: 1 }, argsJson: null, findingsJson: null },
     });
     if (count === 0 || !hasEnded(run.status)) {
       throw new MusterError(
@@ -27,6 +27,7 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
       );
     }
     await tx.runResult.deleteMany({ where: { runId } });
+    await tx.runFindings.deleteMany({ where: { runId } });
     await tx.logLine.deleteMany({ where: { runId } });
     await tx.runStep.deleteMany({ where: { runId } });
     await tx.runChild.deleteMany({ where: { runId } });

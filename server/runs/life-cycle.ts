@@ -8,6 +8,7 @@ import {
 import type { Tx } from "@/server/platform/database";
 import type { LifeCycle } from "@/server/work/definition";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
+import { findingCountsOf } from "./read-run";
 import { describeMending, writeRunReport } from "./run-report";
 import { settingsOf } from "./run-settings";
 
@@ -42,7 +43,7 @@ export const runLifeCycle: LifeCycle<RunRow> = {
     const agents = { total, answered, failed, reused };
     return {
       summary: run.reason === null ? describeTally(agents) : null,
-      data: { attempt: run.attempt, agents },
+      data: { attempt: run.attempt, agents, findings: findingCountsOf(run) },
     };
   },
 

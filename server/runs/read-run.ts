@@ -1,4 +1,5 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
+import { type FindingCounts, findingCountsSchema } from "@/server/core/findings/finding";
 import { viewQuotaWait } from "@/server/core/runs/quota-wait";
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/runs/run-view";
@@ -31,6 +32,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
       reused: run.agentsReused,
     },
     usage: toUsage(run),
+    findings: findingCountsOf(run),
     savedUsd: run.hasUnpricedSavings ? null : run.savedUsd,
     from: run.fromRunId,
     possiblyBilled: run.lostCalls === 0 ? null : { calls: run.lostCalls, costUsd: run.lostCostUsd || null },
@@ -53,6 +55,10 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
     endedAt: run.endedAt?.toISOString() ?? null,
     deletedAt: run.deletedAt?.toISOString() ?? null,
   };
+}
+
+export function findingCountsOf({ findingsJson }: Pick<RunRow, "findingsJson">): FindingCounts | null {
+  return findingsJson === null ? null : fromStored(findingCountsSchema, findingsJson);
 }
 
 export async function summarizeRun(platform: Platform, run: RunRow): Promise<RunSummary> {

@@ -100,7 +100,9 @@ async function carryForward(tx: Tx, run: RunRow) {
   });
   await tx.runStep.deleteMany({ where: { runId, OR: [{ releaseOrder: null }, { error: { not: null } }] } });
   await tx.runResult.deleteMany({ where: { runId } });
+  await tx.runFindings.deleteMany({ where: { runId } });
   return {
+    findingsJson: null,
     agentsTotal: answered.count + pending.count,
     agentsAnswered: answered.count,
     agentsReused: answered.count,

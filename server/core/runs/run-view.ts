@@ -1,5 +1,6 @@
 import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
 import type { Category } from "@/server/core/categories/category";
+import type { FindingCounts } from "@/server/core/findings/finding";
 import type { Json } from "@/server/core/json";
 import type { PossiblyBilled } from "./possibly-billed";
 import type { QuotaWaitView } from "./quota-wait";
@@ -18,6 +19,8 @@ export interface RunSummary {
   error: ScriptProblem | null;
   agents: Tally;
   usage: Usage;
+  /** Null unless its result is a list of findings. */
+  findings: FindingCounts | null;
   /** What the answers that it took from other runs once cost. Null when that is unknown. */
   savedUsd: number | null;
   /** The run that it was told to take answers from. */

@@ -1,5 +1,6 @@
 import { roundUsd } from "@/server/core/agents/usage";
 import { judgeReturn } from "@/server/core/runs/run-status";
+import { storeFindings, type Tracking } from "@/server/findings/track-findings";
 import type { Lease } from "@/server/jobs/lease";
 import type { Tx } from "@/server/platform/database";
 import { inBatches } from "@/server/platform/in-batches";
@@ -18,13 +19,14 @@ export async function endAttempt(
   lease: Lease,
   ending: Exclude<DriveEnding, { type: "more" }>,
   unasked: Call[] = [],
+  tracking: Tracking | null = null,
 ): Promise<"done"> {
   await lease.write(async (tx) => {
     const run = await findRun(tx, lease.id, { evenDeleted: true });
     if (run.status !== "running") return finishStop(tx, run);
     switch (ending.type) {
       case "returned":
-        return recordReturn(tx, run, ending.resultJson, unasked);
+        return recordReturn(tx, run, ending.resultJson, unasked, tracking);
       case "failed": {
         const columns = { errorJson: JSON.stringify(ending.error) };
         return transitionWork(tx, runLifeCycle, run, {
@@ -48,7 +50,13 @@ export async function endAttempt(
 }
 
 /** Calls that Resume carried forward, but that the script did not ask for this time, stay out of the tally. */
-async function recordReturn(tx: Tx, run: RunRow, valueJson: string, unasked: Call[]): Promise<void> {
+async function recordReturn(
+  tx: Tx,
+  run: RunRow,
+  valueJson: string,
+  unasked: Call[],
+  tracking: Tracking | null,
+): Promise<void> {
   for (const ids of inBatches(unasked.map((call) => call.id))) {
     await tx.agentCall.updateMany({ where: { id: { in: ids } }, data: { lastAttempt: run.attempt - 1 } });
   }
@@ -66,6 +74,7 @@ async function recordReturn(tx: Tx, run: RunRow, valueJson: string, unasked: Cal
     agentsAnswered: tally.answered,
     agentsReused: tally.reused,
     savedUsd,
+    findingsJson: tracking && JSON.stringify(await storeFindings(tx, run, tracking)),
   };
   await transitionWork(tx, runLifeCycle, run, { ...judgeReturn(tally), columns });
 }

@@ -1,5 +1,6 @@
 import { isMusterError } from "@/server/core/errors";
 import { isLive } from "@/server/core/runs/run-status";
+import { trackFindings, type Tracking } from "@/server/findings/track-findings";
 import type { Lease } from "@/server/jobs/lease";
 import { readProjectRules } from "@/server/measurements/custom-rules";
 import { loadModelCatalog } from "@/server/models/catalog";
@@ -29,6 +30,13 @@ interface Subject {
 interface Played {
   ending: DriveEnding;
   unasked?: Call[];
+  tracking?: Tracking | null;
+}
+
+interface Prepared {
+  drive: RunDrive;
+  /** Where its agents work. */
+  directory: string;
 }
 
 const STOPPED: Played = { ending: { type: "stopped" } };
@@ -43,7 +51,7 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   const checkout = await runCheckout(platform, lease, run);
   await checkout?.dropLeftovers();
   await sweepRunWorktrees(platform, lease);
-  const { ending, unasked } =
+  const { ending, unasked, tracking } =
     run.status === "running" ? await play({ platform, lease, run, checkout }, slice) : STOPPED;
 
   // Between two slices, edits stay where they are. A trial's never leave its host.
@@ -51,7 +59,7 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   if (!isBetweenSlices || !lease.staysOnHost) await checkout?.putAway();
   if (ending.type === "more") return "more";
   if (!isLive(run.status)) return "done";
-  if (ending.type !== "paused") return endAttempt(platform, lease, ending, unasked);
+  if (ending.type !== "paused") return endAttempt(platform, lease, ending, unasked, tracking);
   const next = await waitForQuota(lease, run, ending.pause);
   return "delayMs" in next ? next : endAttempt(platform, lease, { ...ending, pause: next }, unasked);
 }
@@ -64,9 +72,9 @@ async function play(subject: Subject, slice: Slice): Promise<Played> {
   });
   // A checkout's set-up command may take minutes.
   const signal = AbortSignal.any([stopping.signal, slice.halt, lease.lost]);
-  let drive: RunDrive;
+  let prepared: Prepared;
   try {
-    drive = await prepareDrive(subject, slice, signal);
+    prepared = await prepareDrive(subject, slice, signal);
   } catch (error) {
     lease.lost.throwIfAborted();
     if (slice.halt.aborted) return { ending: { type: "more" } };
@@ -74,14 +82,20 @@ async function play(subject: Subject, slice: Slice): Promise<Played> {
     if (isMusterError(error)) return { ending: failure(error.message) };
     throw error;
   }
-  return { ending: await drive.play(), unasked: drive.unaskedCalls };
+  const { drive, directory } = prepared;
+  const ending = await drive.play();
+  const tracking =
+    ending.type === "returned"
+      ? await trackFindings(platform, subject.run, { resultJson: ending.resultJson, directory })
+      : null;
+  return { ending, unasked: drive.unaskedCalls, tracking };
 }
 
 async function prepareDrive(
   { platform, lease, run, checkout }: Subject,
   slice: Slice,
   signal: AbortSignal,
-): Promise<RunDrive> {
+): Promise<Prepared> {
   const settings = settingsOf(run);
   const [directory, models, stored, account] = await Promise.all([
     checkout?.open(signal) ??
@@ -93,11 +107,12 @@ async function prepareDrive(
   ]);
   // A mistake in these rules is reported by whatever measures, and is no reason to fail a run.
   const categoryRules = await readProjectRules(directory).catch(() => []);
-  return new RunDrive(
+  const drive = new RunDrive(
     { platform, lease, run, settings, account, directory, models, categoryRules },
     stored,
     slice,
   );
+  return { drive, directory };
 }
 
 /** Shows what a crash kept, and that the calls which were in flight no longer are. */
