@@ -3,6 +3,7 @@ import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { loopStepSchema } from "@/server/core/optimizations/optimization-history";
 import { type OptimizationStatus, remedySchema } from "@/server/core/optimizations/optimization-view";
+import { PROOF_EDITIONS } from "@/server/core/optimizations/proof-rules";
 import type { Rows, Tx } from "@/server/platform/database";
 import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
 import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
@@ -16,6 +17,8 @@ export type RoundRow = Omit<Rows.Round, "diffJson">;
 export const storedOptionsSchema = storedObject({
   ...optimizationOptionsSchema.shape,
   recoverable: z.array(z.enum(CATEGORIES)),
+  /** The proof rules that it was proposed under, and finishes under. */
+  edition: z.literal(PROOF_EDITIONS).default(1),
 });
 export type StoredOptions = z.infer<typeof storedOptionsSchema>;
 

@@ -4,6 +4,7 @@ import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
+import { LATEST_PROOF_EDITION } from "@/server/core/optimizations/proof-rules";
 import { validate } from "@/server/core/validate";
 import { announceJob } from "@/server/jobs/wake-job";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
@@ -49,7 +50,7 @@ export async function proposeOptimization(
       "Setup, Rebuild and recovery commands run once for each version, so a trial in a worktree of its own would lack what they make. Let the trials share a worktree, or move those steps into the Run Command.",
     );
   }
-  const options: StoredOptions = { ...chosen, recoverable };
+  const options: StoredOptions = { ...chosen, recoverable, edition: LATEST_PROOF_EDITION };
   if (approve) {
     checkApprover(actor, "optimization", draft.project);
     await checkCanOptimize(ctx, draft, options);

@@ -171,7 +171,7 @@ export async function readCatalog(
 
 function toSummary(row: Omit<OptimizationRow, "progressJson">, baseUrl: string): OptimizationSummary {
   const { id, workflow, status, reason, activity, branch, projectId, sessionId } = row;
-  const { recoverable, ...options } = optionsOf(row);
+  const { recoverable, edition, ...options } = optionsOf(row);
   return {
     ...{ id, url: `${baseUrl}/optimizations/${id}`, workflow, status },
     outcome: row.outcome as OptimizationOutcome | null,

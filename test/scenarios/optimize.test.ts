@@ -48,7 +48,8 @@ test("the loop repairs the example with proof, measures uncommitted work, and le
     ...{ cause: "The picture was still processing.", fix: "Wait until it is ready." },
   });
   expect(round.before.runs).toBe(round.after.runs);
-  expect(result.latest).toMatchObject({ runs: 18, passed: 18 });
+  expect(result.latest.failed).toBe(0);
+  expect(result.reason).toMatch(/^(\d\d) of \1 passed/);
   expect(result.trials).toBe(await ctx.db.trial.count());
   expect(briefs()[0]).toMatch(/Wait for the state that.*is still processing.*Change `post.mjs` only/s);
 

@@ -70,6 +70,11 @@ test("an old run's settings get later fields, and keep unknown ones and any phas
   expect(Object.keys(read.phaseModels)).toEqual(["__proto__"]);
 });
 
+test("an optimization that an older release began keeps the first edition of the proof rules", () => {
+  const { json } = storedValues("0001-initial").find(({ place }) => place === "Optimization.optionsJson");
+  expect(fromStored(storedOptionsSchema, json).edition).toBe(1);
+});
+
 test("a tool's input and a provider's data come back as they were stored", () => {
   const roundTrip = (value: unknown) => {
     const toolCalls = [{ id: "1", name: "tool", input: value }];

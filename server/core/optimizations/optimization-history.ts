@@ -39,6 +39,8 @@ export interface OpenRound {
 
 export interface LoopHistory {
   trialCount: number;
+  /** Those outside any comparison. */
+  checkTrials: number;
   rounds: number;
   keptRounds: number;
   /** Rounds and trials since the start or the last kept fix. */
@@ -51,11 +53,14 @@ export interface LoopHistory {
   solo: LoopTrial[];
   /** The same, with its trials in rounds. Those that won it its place are left out, as they flatter it. */
   seen: LoopTrial[];
+  /** The same, with those too. A test that is valid whenever it stops may count them. */
+  all: LoopTrial[];
 }
 
 export function readHistory(steps: readonly LoopStep[]): LoopHistory {
   const history: LoopHistory = {
     trialCount: 0,
+    checkTrials: 0,
     rounds: 0,
     keptRounds: 0,
     staleRounds: 0,
@@ -65,6 +70,7 @@ export function readHistory(steps: readonly LoopStep[]): LoopHistory {
     open: null,
     solo: [],
     seen: [],
+    all: [],
   };
   for (const step of steps) apply(history, step);
   return history;
@@ -87,7 +93,7 @@ function apply(history: LoopHistory, step: LoopStep): void {
     case "keep":
       history.keptRounds++;
       history.staleRounds = history.staleTrials = 0;
-      return startAfresh(history, history.open?.solo ?? []);
+      return startAfresh(history, history.open?.solo ?? [], history.open?.candidate);
     case "revert":
       history.staleRounds++;
       history.open = null;
@@ -102,15 +108,23 @@ function addTrials(
   const { open } = history;
   history.trialCount += current.length + candidate.length;
   history.staleTrials += current.length + candidate.length;
+  if (current.length === 0 || candidate.length === 0)
+    history.checkTrials += current.length + candidate.length;
   for (const trial of current) {
+    history.all.push(trial);
     history.seen.push(trial);
     (open?.current ?? history.solo).push(trial);
   }
   for (const trial of candidate) (current.length > 0 ? open?.candidate : open?.solo)?.push(trial);
 }
 
-function startAfresh(history: LoopHistory, trials: readonly LoopTrial[]): void {
+function startAfresh(
+  history: LoopHistory,
+  trials: readonly LoopTrial[],
+  winning: readonly LoopTrial[] = [],
+): void {
   history.open = null;
+  history.all = [...winning, ...trials];
   history.solo = [...trials];
   history.seen = [...trials];
 }

@@ -15,9 +15,17 @@ import {
   type OpenRound,
   readHistory,
 } from "./optimization-history";
+import {
+  comparisonRule,
+  judgeTarget,
+  LATEST_PROOF_EDITION,
+  mostCheckTrials,
+  nextPairs,
+  type ProofOptions,
+  type Standing,
+} from "./proof-rules";
 import { fellBy, sequentialGain } from "@/server/core/statistics/gain";
-import { meanOf, rateOf, tallyOf } from "@/server/core/statistics/rates";
-import { checkTarget, mostRunsToCheckTarget } from "@/server/core/statistics/target";
+import { meanOf, rateOf, type Tally, tallyOf } from "@/server/core/statistics/rates";
 import {
   fixedVerdict,
   MAX_RUNS_PER_SIDE,
@@ -28,10 +36,7 @@ import { count } from "@/server/core/text/text";
 
 export const LOOP_METRICS = ["success", "cost", "turns", "duration"] as const;
 
-export interface LoopOptions {
-  runs: number;
-  targetRate: number;
-  maxIterations: number;
+export interface LoopOptions extends ProofOptions {
   stagnationLimit: number;
   metric: (typeof LOOP_METRICS)[number];
   /** The share by which a figure must fall (0.1 when null), or the least rise in the success rate. */
@@ -44,7 +49,9 @@ export interface LoopOptions {
 }
 
 export const DEFAULT_LOOP_OPTIONS: LoopOptions = {
+  edition: LATEST_PROOF_EDITION,
   runs: 5,
+  parallel: 1,
   targetRate: 0.8,
   maxIterations: 5,
   stagnationLimit: 3,
@@ -112,30 +119,50 @@ export function nextAction(
 
 /** The most trials that a loop can use, for its plan. */
 export function mostTrials(options: LoopOptions): number {
-  const { runs, maxIterations, targetRate } = options;
+  const { runs, maxIterations } = options;
   if (options.baselineOnly) return runs;
   const freshStarts = 2 + options.recoverable.length;
   if (options.quick) return runs * (freshStarts + maxIterations);
-  const check = mostRunsToCheckTarget(targetRate);
+  const { each: check, shared } = mostCheckTrials(options);
   const perRound = 2 * MAX_RUNS_PER_SIDE + check;
   return (
     freshStarts * Math.max(runs, check, STAGNATION_FLOOR_RUNS) +
     maxIterations * perRound +
-    STAGNATION_FLOOR_RUNS
+    STAGNATION_FLOOR_RUNS +
+    shared
   );
 }
 
-function checkCurrent(options: LoopOptions, { solo, seen }: LoopHistory): LoopAction | null {
+function checkCurrent(options: LoopOptions, history: LoopHistory): LoopAction | null {
+  const { seen } = history;
   if (options.quick || options.metric !== "success") {
     if (seen.length === 0) return checkTrials("current", options.runs);
     const done = options.metric === "success" && passRate(seen) >= options.targetRate;
     return done ? finish("target-observed", `${describe(seen)} A quick result is unproven.`) : null;
   }
-  const check = checkTarget(passes(solo), options.targetRate);
-  if (check.status === "undecided") return checkTrials("current", Math.min(options.runs, check.runsLeft));
-  if (check.status === "not-confirmed") return null;
-  if (check.status === "confirmed") return finish("target-confirmed", describe(solo));
-  return finish("target-observed", `${describe(solo)} So high a target cannot be confirmed.`);
+  const check = standingOf(options, history);
+  const result = describeTally(check.tally);
+  if (check.status === "undecided") return checkTrials("current", check.batch);
+  if (check.status === "confirmed") return finish("target-confirmed", result);
+  if (check.status === "observed")
+    return finish("target-observed", `${result} So high a target cannot be confirmed.`);
+  if (passes(seen).includes(false)) return null;
+  // Its failures so far were among the trials that won it its place. The next fix needs a fresh one to go by.
+  const left = mostCheckTrials(options).each - seen.length;
+  return left > 0
+    ? checkTrials("current", Math.min(options.runs, left))
+    : finish("target-observed", describe(seen));
+}
+
+function standingOf(
+  options: LoopOptions,
+  { all, solo, checkTrials, keptRounds, open }: LoopHistory,
+): Standing {
+  return judgeTarget(
+    options,
+    { all: passes(all), solo: passes(solo), isFix: keptRounds > 0 || open !== null },
+    checkTrials,
+  );
 }
 
 function remedyWithoutFixer(options: LoopOptions, history: LoopHistory): LoopAction | null {
@@ -166,6 +193,9 @@ function giveUp(options: LoopOptions, history: LoopHistory): LoopAction | null {
     return checkTrials("current", Math.min(options.runs, runsLeft));
   const stagnated = stale && runsLeft <= 0;
   if (!stagnated && history.rounds < options.maxIterations) return null;
+  const check = options.metric === "success" && !options.quick ? standingOf(options, history) : null;
+  // No fix is left to try, so a version that only looks unlikely gets the rest of its check.
+  if (check?.status === "doubtful") return checkTrials("current", check.batch);
   const why = stagnated
     ? `${count(history.staleRounds, "round")} in a row brought no improvement.`
     : `It used its ${count(options.maxIterations, "round")}.`;
@@ -178,8 +208,7 @@ function reachedOutcome(options: LoopOptions, history: LoopHistory): Optimizatio
   const observed = passRate(history.seen) >= options.targetRate ? "target-observed" : null;
   if (options.metric === "success") return observed;
   if (history.keptRounds === 0) return null;
-  const confirmed =
-    !options.quick && checkTarget(passes(history.solo), options.targetRate).status === "confirmed";
+  const confirmed = !options.quick && standingOf(options, history).status === "confirmed";
   return confirmed ? "target-confirmed" : observed;
 }
 
@@ -195,30 +224,39 @@ function startRound({ metric }: LoopOptions, { rounds, seen }: LoopHistory): Loo
 function judgeRound(options: LoopOptions, history: LoopHistory, round: OpenRound): LoopAction {
   if (!round.changed) return revert("There was no change to test.");
   if (options.quick) return judgeQuickly(options, history.seen, round.solo);
-  const decided = options.metric === "success" ? judgeRate(options, round) : judgeFigure(options, round);
-  const batch = Math.min(options.runs, MAX_RUNS_PER_SIDE - round.candidate.length);
-  return decided ?? { type: "trials", stage: "compare", side: "both", count: batch };
+  return options.metric === "success"
+    ? judgeRate(options, history, round)
+    : judgeFigure(options, history, round);
 }
 
-function judgeRate(options: LoopOptions, { current, candidate }: OpenRound): LoopAction | null {
-  const rule = { rounds: options.maxIterations, improvementOnly: true };
-  const verdict = sequentialVerdict(passes(current), passes(candidate), rule)?.verdict;
-  if (!verdict) return null;
+function judgeRate(
+  options: LoopOptions,
+  { rounds }: LoopHistory,
+  { current, candidate }: OpenRound,
+): LoopAction {
+  const rule = comparisonRule(options, rounds);
+  const [before, after] = [passes(current), passes(candidate)];
+  const verdict = sequentialVerdict(before, after, rule)?.verdict;
+  if (!verdict) return compareTrials(nextPairs(options, rule, tallyOf(before), tallyOf(after)));
   const reason = `Before: ${describe(current)} After: ${describe(candidate)}`;
   if (verdict !== "improved") return revert(reason, verdict);
   if (roseEnough(options, current, candidate)) return { type: "keep", verdict, reason };
   return revert(`${reason} That is less than the minimum gain.`, verdict);
 }
 
-function judgeFigure(options: LoopOptions, { current, candidate, solo }: OpenRound): LoopAction | null {
+function judgeFigure(
+  options: LoopOptions,
+  history: LoopHistory,
+  { current, candidate, solo }: OpenRound,
+): LoopAction {
   const rule = { minGain: options.minGain ?? DEFAULT_MIN_GAIN, rounds: options.maxIterations };
   const verdict = sequentialGain(figures(current), figures(candidate), rule);
-  if (!verdict) return null;
+  if (!verdict) return compareTrials(Math.min(options.runs, MAX_RUNS_PER_SIDE - candidate.length));
   if (verdict !== "improved")
     return revert(`The ${options.metric} was not shown to fall by the minimum gain.`);
-  const check = checkTarget(passes(solo), options.targetRate);
-  if (check.status === "undecided") return checkTrials("candidate", Math.min(options.runs, check.runsLeft));
-  const reason = `The ${options.metric} fell. ${describe(solo)}`;
+  const check = standingOf(options, { ...history, all: [...candidate, ...solo], solo });
+  if ("batch" in check) return checkTrials("candidate", check.batch);
+  const reason = `The ${options.metric} fell. ${describeTally(check.tally)}`;
   if (check.status === "not-confirmed") return revert(`${reason} That does not confirm the target rate.`);
   return { type: "keep", verdict, reason };
 }
@@ -263,11 +301,19 @@ function passRate(trials: LoopTrial[]): number {
 }
 
 function describe(trials: LoopTrial[]): string {
-  return `${tallyOf(passes(trials)).passes} of ${trials.length} passed.`;
+  return describeTally(tallyOf(passes(trials)));
+}
+
+function describeTally(tally: Tally): string {
+  return `${tally.passes} of ${tally.runs} passed.`;
 }
 
 function checkTrials(side: "current" | "candidate", trialCount: number): LoopAction {
   return { type: "trials", stage: "check", side, count: trialCount };
+}
+
+function compareTrials(pairs: number): LoopAction {
+  return { type: "trials", stage: "compare", side: "both", count: pairs };
 }
 
 function revert(reason: string, verdict: Verdict = "inconclusive"): LoopAction {

@@ -1,3 +1,7 @@
+/**
+ * The target check with fixed tallies. It serves optimizations of the first edition of the proof rules, and
+ * targets too high for `confirmation.ts`.
+ */
 import type { Tally } from "./rates";
 
 const LIKELIHOOD_RATIO = 20;

@@ -1,5 +1,5 @@
 import { fisherExact } from "./fisher";
-import { type Tally, tallyOf } from "./rates";
+import type { Tally } from "./rates";
 
 export type Verdict = "improved" | "regressed" | "inconclusive";
 
@@ -10,7 +10,7 @@ export interface Judgment {
 }
 
 /** These four constants are calibrated together (docs/statistics.md): recompute the errors if one changes. */
-const ONE_SIDED_LEVEL = 0.025;
+export const ONE_SIDED_LEVEL = 0.025;
 export const LOOK_EVERY = 5;
 export const MAX_RUNS_PER_SIDE = 40;
 export const GIVE_UP_FROM = 10;
@@ -25,33 +25,55 @@ export function fixedVerdict(before: Tally, after: Tally, level = ONE_SIDED_LEVE
 }
 
 export interface SequentialOptions {
-  /** The most comparisons that share the error budget: a loop's maximum rounds. */
-  rounds?: number;
+  /** The one-sided p that gives a verdict. The rounds of a loop share their errors, so theirs are lower. */
+  level?: number;
+  /** The p that proves an improvement after any pair, as long as the new version has never failed. */
+  flawlessLevel?: number;
   /** Stop once an improvement is out of reach, rather than go on to prove a regression. */
   improvementOnly?: boolean;
 }
 
 /**
  * Judges alternating fresh trials, given in the order they were planned. Null means "run more".
- * It looks only at multiples of five per side, so the batch size cannot change the errors.
+ * Its looks are fixed, at multiples of five per side, so the batch size cannot change the errors.
  */
 export function sequentialVerdict(
   before: readonly boolean[],
   after: readonly boolean[],
-  { rounds = 1, improvementOnly = false }: SequentialOptions = {},
+  { level = ONE_SIDED_LEVEL, flawlessLevel, improvementOnly = false }: SequentialOptions = {},
 ): Judgment | null {
   let mayImprove = true;
   let mayRegress = !improvementOnly;
-  for (let runs = LOOK_EVERY; runs <= Math.min(before.length, after.length); runs += LOOK_EVERY) {
-    const old = tallyOf(before, runs);
-    const fresh = tallyOf(after, runs);
-    const judgment = fixedVerdict(old, fresh, ONE_SIDED_LEVEL / rounds);
+  const old = { passes: 0, runs: 0 };
+  const fresh = { passes: 0, runs: 0 };
+  for (let runs = 1; runs <= Math.min(before.length, after.length); runs++) {
+    old.runs = fresh.runs = runs;
+    old.passes += Number(before[runs - 1]);
+    fresh.passes += Number(after[runs - 1]);
+    if (flawlessLevel !== undefined && fresh.passes === runs) {
+      const early = fixedVerdict(old, fresh, flawlessLevel);
+      if (early.verdict === "improved") return early;
+    }
+    if (runs % LOOK_EVERY !== 0) continue;
+    const judgment = fixedVerdict(old, fresh, level);
     if (judgment.verdict !== "inconclusive") return judgment;
     mayImprove &&= !isHopeless(fresh, old, judgment.pValue);
     mayRegress &&= !isHopeless(old, fresh, judgment.pValue);
     if (runs >= MAX_RUNS_PER_SIDE || (!mayImprove && !mayRegress)) return judgment;
   }
   return null;
+}
+
+/** The fewest pairs after which `sequentialVerdict` could have a verdict. */
+export function pairsToNextLook(before: Tally, after: Tally, { flawlessLevel }: SequentialOptions): number {
+  const toLook = LOOK_EVERY - (after.runs % LOOK_EVERY);
+  if (flawlessLevel === undefined || after.passes < after.runs) return toLook;
+  for (let more = 1; more < toLook; more++) {
+    const runs = after.runs + more;
+    if (fisherExact({ passes: before.passes, runs }, { passes: runs, runs }).improved <= flawlessLevel)
+      return more;
+  }
+  return toLook;
 }
 
 function isHopeless(challenger: Tally, holder: Tally, pValue: number): boolean {

@@ -7,38 +7,18 @@ import {
   mostTrials,
   nextAction,
 } from "@/server/core/optimizations/optimization-rules";
+import {
+  chanceOfProof,
+  drive,
+  failed,
+  PASSED,
+  RACE,
+  simulateLoops,
+  worstFalseProof,
+} from "@/test/support/simulated-loops";
 import { seededRandom } from "./statistics/seeded-random";
 
-const PASSED = { outcome: "passed", category: null };
 const UNVERIFIED = { outcome: "unverified", category: null };
-const failed = (category) => ({ outcome: "failed", category });
-const RACE = failed("TIMING");
-
-/** Drives a loop to its end. `trial` is told whether the fix is in place, and which actions came before. */
-function drive(overrides, trial, changed = () => true) {
-  const options = { ...DEFAULT_LOOP_OPTIONS, ...overrides };
-  const [steps, actions] = [[], []];
-  let [trials, kept] = [0, false];
-  const run = (count, fixed) => {
-    const batch = [];
-    while (batch.length < count) batch.push(trial(fixed, actions, trials++));
-    return batch;
-  };
-  for (;;) {
-    const action = nextAction(options, steps);
-    actions.push(action);
-    if (action.type === "finish") return { ...action, actions, trials, kept, options };
-    kept ||= action.type === "keep";
-    if (action.type === "trials") {
-      const current = action.side === "candidate" ? [] : run(action.count, kept);
-      steps.push({
-        type: "trials",
-        current,
-        candidate: action.side === "current" ? [] : run(action.count, true),
-      });
-    } else steps.push(action.type === "fix" ? { type: "fix", changed: changed() } : action);
-  }
-}
 
 const decisions = ({ actions }) =>
   actions
@@ -47,44 +27,57 @@ const decisions = ({ actions }) =>
     .join(" ");
 const after = (type) => (actions) => actions.some((action) => action.type === type);
 
-describe("20,000 simulated loops", () => {
-  function simulate(from, to) {
-    const random = seededRandom(7);
-    const sum = { improved: 0, confirmed: 0, observed: 0, firstRound: 0, trials: 0 };
-    for (let index = 0; index < 20_000; index++) {
-      const loop = drive({}, (fixed) => (random() < (fixed ? to : from) ? PASSED : RACE));
-      sum.improved += Number(loop.kept);
-      sum.confirmed += Number(loop.outcome === "target-confirmed");
-      sum.observed += Number(loop.outcome === "target-observed");
-      sum.firstRound += Number(loop.actions.find((action) => action.verdict)?.type === "keep");
-      sum.trials += loop.trials;
-    }
-    const means = Object.fromEntries(Object.entries(sum).map(([name, total]) => [name, total / 20_000]));
-    console.info(`${from} to ${to}: ${JSON.stringify(means)}`);
-    return means;
-  }
-
-  it.each([0.6, 0.8])("call a do-nothing fixer improved in at most one loop of twenty at %d", (rate) => {
-    const { improved, confirmed } = simulate(rate, rate);
-    expect(improved).toBeLessThanOrEqual(0.05);
-    expect(confirmed).toBeLessThanOrEqual(rate < 0.8 ? 0.001 : 0.05);
+// test/bench/proofs.bench.ts runs these at full size.
+describe("simulated loops", () => {
+  it("call a do-nothing fixer improved in at most one loop of twenty, at any rate", () => {
+    expect(worstFalseProof(5)).toBeLessThanOrEqual(0.05);
+    const { improved, confirmed } = simulateLoops(1000, 0.6, 0.6);
+    expect([improved <= 0.05, confirmed <= 0.002]).toEqual([true, true]);
   });
 
-  it("confirm 60% to 100% at least 99% of the time, within 75 trials on average", () => {
-    const { confirmed, trials } = simulate(0.6, 1);
-    expect(confirmed).toBeGreaterThanOrEqual(0.99);
-    expect(trials).toBeLessThanOrEqual(75);
+  it("confirm 60% to 100% within 41 trials on average, where the first edition takes 69", () => {
+    const { confirmed, trials } = simulateLoops(2000, 0.6, 1);
+    expect(confirmed).toBe(1);
+    expect(trials).toBeLessThanOrEqual(41);
+    expect(simulateLoops(2000, 0.6, 1, { edition: 1 }).trials).toBeCloseTo(69, 0);
   });
 
-  it("find 60% to 95% in at least 87% of rounds", () => {
-    expect(simulate(0.6, 0.95).firstRound).toBeGreaterThanOrEqual(0.87);
+  it.each([1, 3])("find 60%% to 95%% within %d rounds more often than the first edition", (rounds) => {
+    expect(chanceOfProof({}, rounds, 0.6, 0.95)).toBeGreaterThan(
+      chanceOfProof({ edition: 1 }, rounds, 0.6, 0.95),
+    );
+  });
+
+  it("confirm a target of 0.6 when the truth is 0.7, which the first edition seldom does", () => {
+    expect(simulateLoops(200, 0.7, 0.7, { targetRate: 0.6 }).confirmed).toBeGreaterThan(0.85);
+    expect(simulateLoops(200, 0.7, 0.7, { targetRate: 0.6, edition: 1 }).confirmed).toBeLessThan(0.25);
   });
 });
 
 describe("the optimize loop", () => {
   it("confirms a sound workflow in 18 trials, with no fixer", () => {
+    expect(drive({ targetRate: 0.99 }, () => PASSED).outcome).toBe("target-confirmed");
     const loop = drive({}, () => PASSED);
     expect([loop.outcome, loop.trials, decisions(loop)]).toEqual(["target-confirmed", 18, "finish"]);
+  });
+
+  it("counts the trials that proved a fix toward the target", () => {
+    const loop = drive({}, (fixed) => (fixed ? PASSED : RACE));
+    expect(loop).toMatchObject({
+      outcome: "target-confirmed",
+      reason: "16 of 16 passed.",
+      trials: 5 + 4 + 16,
+    });
+  });
+
+  it("looks for a fresh failure before it fixes a version that won its place with failures", () => {
+    let fixedTrials = 0;
+    const { actions } = drive({}, (fixed) => (fixed && fixedTrials++ % 5 < 3 ? PASSED : RACE));
+    const kept = actions.findIndex(({ type }) => type === "keep");
+    expect(actions.slice(kept + 1, kept + 3)).toMatchObject([
+      { side: "current" },
+      { type: "fix", category: "TIMING" },
+    ]);
   });
 
   it("only measures for a baseline", () => {
@@ -142,7 +135,7 @@ describe("the optimize loop", () => {
   });
 
   it("calls a rate at the target observed when it cannot be confirmed", () => {
-    expect(drive({}, (_, __, index) => (index % 8 === 7 ? RACE : PASSED)).outcome).toBe("target-observed");
+    expect(drive({}, (_, __, index) => (index % 6 === 5 ? RACE : PASSED)).outcome).toBe("target-observed");
     expect(drive({ targetRate: 1 }, () => PASSED)).toMatchObject({ outcome: "target-observed", trials: 20 });
   });
 
@@ -186,6 +179,8 @@ describe("the optimize loop", () => {
       stagnationLimit: fc.integer({ min: 1, max: 4 }),
       metric: fc.constantFrom(...LOOP_METRICS),
       quick: fc.boolean(),
+      edition: fc.constantFrom(1, 2),
+      parallel: fc.constantFrom(1, 8),
       recoverable: fc.subarray([...CATEGORIES]),
     });
     const property = fc.property(options, rate, rate, fc.nat(), (overrides, from, to, seed) => {

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { CONFIRMING_STAKE, isConfirmed, stakeAbove } from "@/server/core/statistics/confirmation";
 import { assessDrift } from "@/server/core/statistics/drift";
 import { fisherExact } from "@/server/core/statistics/fisher";
 import { sequentialGain } from "@/server/core/statistics/gain";
@@ -109,7 +110,27 @@ describe("the sequential rule", () => {
   });
 });
 
-describe("confirming a target", () => {
+describe("confirming a target with a bet", () => {
+  it.each([0.1, 0.6, 0.8, 0.97])(
+    "errs at most one time in twenty at %d, looking after each of 600 trials",
+    (rate) => {
+      let [open, confirmed] = [[1], 0];
+      for (let runs = 1; runs <= 600; runs++) {
+        open = [...open, 0].map((chance, passes) => chance * (1 - rate) + (open[passes - 1] ?? 0) * rate);
+        while (stakeAbove(of(open.length - 1, runs), rate) >= CONFIRMING_STAKE) confirmed += open.pop();
+      }
+      expect(confirmed).toBeGreaterThan(0.01);
+      expect(confirmed).toBeLessThanOrEqual(0.05);
+    },
+  );
+
+  it("stays confirmed whatever follows", () => {
+    expect(isConfirmed([...repeat(true, 16), ...repeat(false, 9)], 0.8)).toBe(true);
+    expect(isConfirmed([...repeat(true, 15), false, true], 0.8)).toBe(false);
+  });
+});
+
+describe("confirming a target with fixed tallies", () => {
   it.each([
     [0.5, "6/6 8/9 11/13 13/16"],
     [0.8, "18/18 26/27 34/36 42/45"],
