@@ -15,6 +15,7 @@ import {
 } from "@/server/core/measurements/measurement-options";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import type { RunOptions } from "@/server/core/runs/run-options";
+import { JudgeField } from "./judge-field";
 
 type Fields = Partial<Record<string, string>>;
 
@@ -31,6 +32,7 @@ export function readMeasureFields(fields: Fields): MeasureChoices {
     spacingMs: 1000 * Number(fields.spacing ?? 0),
     worktree: fields.worktree !== undefined,
     categorizeWithModel: fields.categorizeWithModel !== undefined,
+    judgeModel: fields.judgeModel || null,
     argsText: fields.argsText,
     options: {
       model: fields.model || undefined,
@@ -90,13 +92,14 @@ export function MeasureFields(props: MeasureFieldsProps): ReactNode {
             defaultValue={(defaults.spacingMs ?? 0) / 1000}
           />
         </Field>
+        <JudgeField defaultValue={defaults.judgeModel} />
         <label className="flex items-center gap-2.5 pt-2">
           <Switch name="worktree" defaultChecked={defaults.worktree} /> Give each trial a git worktree of its
           own
         </label>
         <label className="flex items-center gap-2.5">
           <Switch name="categorizeWithModel" defaultChecked={defaults.categorizeWithModel} /> Ask a model
-          about failures that no rule knows
+          about failures where the rules are unsure
         </label>
       </details>
     </>

@@ -24,6 +24,7 @@ export interface TrialFlags extends RunFlags, PaceFlags {
   runs?: number;
   worktree?: boolean;
   categorizeWithModel?: boolean;
+  judgeModel?: string;
 }
 
 /** A share of trials, as 0.8 or 80%. */
@@ -45,7 +46,8 @@ export function withTrialFlags(command: Command): Command {
   command.option("--runs <n>", `how many trials (default: ${DEFAULT_RUNS})`, wholeNumber(1, MAX_RUNS));
   withPaceFlags(command)
     .option("--worktree", "give each trial a git worktree of its own")
-    .option("--categorize-with-model", "ask the model about failures that no rule explains");
+    .option("--judge-model <model>", "the model that judges and verifies (default: the project's model)")
+    .option("--categorize-with-model", "ask a model about the failures where the rules are unsure");
   const cap = withRunFlags(command).options.find(({ long }) => long === "--max-cost");
   if (cap) cap.description = "stop at this cost, for all trials together (default: the project's cap)";
   return command;
@@ -56,8 +58,8 @@ export function toPace({ parallel, spacing }: PaceFlags): { parallel?: number; s
 }
 
 export function toTrialOptions(flags: TrialFlags): Partial<Omit<TrialOptions, "minRate">> {
-  const { runs, worktree, categorizeWithModel } = flags;
-  return { runs, worktree, categorizeWithModel, ...toPace(flags) };
+  const { runs, worktree, categorizeWithModel, judgeModel } = flags;
+  return { runs, worktree, categorizeWithModel, judgeModel, ...toPace(flags) };
 }
 
 /** A file is read here, so that a remote server gets its text. Anything else is looked up in the project. */

@@ -30,7 +30,7 @@ export async function verifyAgain(ctx: Context, input: { id: string }): Promise<
     await wakeJob(ctx, tx, measurementLifeCycle.job(ended));
     const { count } = await tx.trial.updateMany({
       where: { measurementId: { in: sidesOf(ended) }, outcome: "unverified" },
-      data: { outcome: null, verification: null, verifyRunId: null, reason: null },
+      data: { outcome: null, verification: null, verifyRunId: null, judgeRunId: null, reason: null },
     });
     if (count === 0) throw new MusterError("conflict", "This measurement has no unverified trials.");
     for (const id of sidesOf(ended)) await recountTrials(tx, id);
@@ -61,7 +61,7 @@ export async function correctCategory(
     const measurement = await findMeasurement(tx, id);
     const { count } = await tx.trial.updateMany({
       where: { measurementId: id, index: { in: indexes }, outcome: "failed" },
-      data: { category, decidedBy: "person", correctedByName: actor.name },
+      data: { category, decidedBy: "person", correctedByName: actor.name, isUnsure: false },
     });
     if (count < indexes.length)
       throw new MusterError("invalid-input", "Only a failed trial has a category. Give the number of one.");

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
+import { gradesOf } from "@/server/core/measurements/grades";
 import { changeOf, verifiedTally } from "@/server/core/measurements/measurement-figures";
 import { formatPValue } from "@/server/core/measurements/measurement-text";
 import {
@@ -21,12 +22,14 @@ import { changedYardsticks } from "@/server/definitions/workflow-md/markdown-wor
 import { roleOf } from "@/server/core/measurements/measurement-role";
 import { fromStored } from "@/server/core/stored";
 import { findLatestCompleted, loadBaseline } from "./baselines";
+import { compareCases } from "./compare-cases";
 import { comparePhases } from "./compare-phases";
 import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import { isJudged } from "./judge";
 import { IMPORTED, type PinnedSubject, readPinnedSubject } from "./pinned-subject";
 import { toMeasurementSummary, type WorkflowKey } from "./read-measurement";
 import { filesChangedBetween } from "./snapshots";
-import { modelRunsOf } from "./trial-runs";
+import { taskCallsModel } from "./trial-runs";
 
 const LISTED_FILES = 100;
 
@@ -66,7 +69,8 @@ export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKe
     ...settled,
     unsettled: settled && { verdict, pValue, summary },
     ...{ before, after, ...differences },
-    warnings: [...circumstances(old, fresh), ...warnings],
+    cases: await compareCases(ctx.db, beforeId, afterId),
+    warnings: [...circumstances(old, fresh), ...warnings, ...(await warnOfOverruling(ctx, old, fresh))],
     settlement: settlement && toMeasurementSummary(settlement as MeasurementRow, baseUrl),
   };
 }
@@ -74,7 +78,7 @@ export async function compareMeasurements(ctx: Context, input: Pair | WorkflowKe
 export function compareFigures(
   before: Figures,
   after: Figures,
-): Omit<Comparison, keyof Differences | "before" | "after" | "settlement" | "unsettled"> {
+): Omit<Comparison, keyof Differences | "before" | "after" | "cases" | "settlement" | "unsettled"> {
   const tallies = [verifiedTally(before), verifiedTally(after)] as const;
   const judgment = fixedVerdict(...tallies);
   const change = (
@@ -84,6 +88,7 @@ export function compareFigures(
     ...judgment,
     summary: describeVerdict(judgment, before, after),
     successRate: { ...change("successRate"), interval: newcombeInterval(...tallies) },
+    avgScore: change("avgScore"),
     avgTurns: change("avgTurns"),
     avgDurationMs: change("avgDurationMs"),
     avgCostUsd: change("avgCostUsd"),
@@ -147,6 +152,24 @@ function circumstances(before: MeasurementRow, after: MeasurementRow): string[] 
   ].filter((warning) => warning !== false);
 }
 
+async function warnOfOverruling(
+  { db }: Context,
+  before: MeasurementRow,
+  after: MeasurementRow,
+): Promise<string[]> {
+  const warnings = Object.entries({ before, after }).map(async ([side, { id }]) => {
+    const where = { measurementId: id, isReviewed: true };
+    const trials = await db.trial.findMany({ where, select: { gradesJson: true } });
+    const { length } = trials
+      .flatMap(gradesOf)
+      .filter(({ holds, review }) => review && review.holds !== holds);
+    return length === 0
+      ? []
+      : `The rate ${side} has ${count(length, "verdict")} that a person gave in the judge's place.`;
+  });
+  return (await Promise.all(warnings)).flat();
+}
+
 async function readDifferences(
   ctx: Context,
   old: MeasurementRow,
@@ -188,12 +211,22 @@ function diffOf(before: PinnedSubject, after: PinnedSubject): string {
   return own + diffTexts(after.script.meta.name, before.script.source, after.script.source);
 }
 
+/** A verifier that has no model of its own runs on the subject's. */
+function describeJudge({ markdown, settings }: PinnedSubject): string {
+  return isJudged(markdown)
+    ? (settings.judgeModel ?? settings.run.model ?? settings.run.runtime)
+    : "no model";
+}
+
 function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] {
   const [old, fresh] = [before.settings.run, after.settings.run];
-  const callsModel = modelRunsOf(before).length + modelRunsOf(after).length > 0;
+  const callsModel = [before, after].some(
+    (side) => taskCallsModel(side) || side.markdown?.setup?.kind === "agent",
+  );
   const modelsOf = ({ model, phaseModels }: typeof old): string =>
     [model ?? "none", ...Object.entries(phaseModels).map((entry) => entry.join("="))].join(", ");
   const [from, to] = [old, fresh].map(({ checkout }) => checkout?.commit.slice(0, 10) ?? "none");
+  const judges = [before, after].map(describeJudge);
   const yardsticks =
     before.markdown && after.markdown ? changedYardsticks(before.markdown, after.markdown) : [];
   return [
@@ -204,6 +237,8 @@ function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] 
     callsModel &&
       old.runtime !== fresh.runtime &&
       `The runtime differs: ${old.runtime} and ${fresh.runtime}.`,
+    judges[0] !== judges[1] &&
+      `They were judged differently: the judge was ${judges.join(" and then ")}. Measure both with one --judge-model.`,
     from !== to && `The commit differs: ${from ?? ""} and ${to ?? ""}.`,
     yardsticks.length > 0 && `What counts as success differs: the ${yardsticks.join(" and the ")} changed.`,
   ].filter((warning) => warning !== false);

@@ -42,7 +42,7 @@ async function readCount(tx: Tx, measurementId: string): Promise<TrialCount> {
   const trials = await tx.trial.findMany({
     where: { measurementId },
     select: {
-      ...{ fixture: true, outcome: true, category: true },
+      ...{ fixture: true, outcome: true, category: true, score: true },
       ...{ durationMs: true, turns: true, efficiency: true, costUsd: true },
     },
   });

@@ -28,6 +28,7 @@ import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown
 import { pinVersion, workflowName, type WorkflowText } from "@/server/definitions/workflows/pin-version";
 import { readProjectRules } from "./custom-rules";
 import { MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import { isJudged, pickJudgeModel } from "./judge";
 import { measurementLifeCycle } from "./life-cycle";
 import type { MeasurementDraft } from "./pinned-subject";
 import { taskScript } from "@/server/runs/pinned-task";
@@ -130,8 +131,13 @@ export async function draftMeasurement(
   }
   // Workers have only what the origin has. Each trial gets a checkout of its own, unless its steps share files.
   const pinned = project.gitUrl === null || revision ? null : (run.checkout?.commit ?? null);
-  const sharesFiles = Boolean(markdown?.setup ?? markdown?.verify);
+  const sharesFiles = Boolean(markdown?.setup ?? markdown?.verify) || isJudged(markdown);
   const atSnapshot = revision?.commit !== undefined || (pinned !== null && sharesFiles);
+  const [runtime = run.runtime] = proposal.runtimes ?? [];
+  const subjects = runtime === "builtin" ? (proposal.models?.[0] ?? run.model) : null;
+  const judgeModel = isJudged(markdown)
+    ? await pickJudgeModel(ctx, project, { chosen: trialOptions.judgeModel, subjects })
+    : null;
   return {
     ...{ project, markdown, script, plannedRuns: runs, maxCostUsd: choices.maxCostUsd },
     text: textOf(loaded),
@@ -143,6 +149,7 @@ export async function draftMeasurement(
     },
     settings: {
       ...trialOptions,
+      judgeModel,
       run: revision && !atSnapshot ? { ...run, directory } : run,
       maxAgents: choices.maxAgents,
       atSnapshot,

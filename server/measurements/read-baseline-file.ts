@@ -44,6 +44,7 @@ const jsonSchema = z.object({
         ...{
           fixture: text,
           evidence: text,
+          score: figure.catch(null),
           durationMs: figure,
           turns: figure,
           efficiency: figure,

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { roundUsd } from "@/server/core/agents/usage";
 import { repairRoadmap } from "@/server/core/categories/roadmap";
+import { fixtureTallies } from "@/server/core/measurements/cases";
+import { agreementOf, gradesOf } from "@/server/core/measurements/grades";
 import { strictTally } from "@/server/core/measurements/measurement-figures";
 import {
   figuresSchema,
@@ -39,7 +41,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
   const { id, workflow, status, reason, plannedRuns, revision, projectId, versionId } = row;
   const { sessionId, scheduleId, parentId, rivalId, maxCostUsd, spentUsd } = row;
   const figures = fromStored(figuresSchema, row.figuresJson);
-  const { run, minRate } = measurementSettings(row);
+  const { run, minRate, judgeModel } = measurementSettings(row);
   const agents = row.variant === null ? null : run;
   const isMet = status === "completed" ? (rateOf(strictTally(figures)) ?? 0) >= (minRate ?? 0) : null;
   return {
@@ -50,6 +52,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
     variant: row.variant,
     runtime: agents?.runtime ?? null,
     model: agents?.model ?? null,
+    judgeModel,
     commit: run?.checkout?.commit ?? null,
     gate: minRate === null ? null : { minRate, isMet },
     caps: { maxCostUsd, spentUsd },
@@ -70,7 +73,7 @@ export async function summarizeMeasurements(
   return rows.map((row) => toMeasurementSummary(row as MeasurementRow, baseUrl));
 }
 
-function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
+function toTrialView(trial: Omit<Rows.Trial, "output" | "changesJson">): TrialView {
   const { index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy } =
     trial;
   const { runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd } = trial;
@@ -78,6 +81,12 @@ function toTrialView(trial: Omit<Rows.Trial, "output">): TrialView {
     ...{ index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy },
     ...{ runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd },
     correctedBy: trial.correctedByName,
+    ...{
+      score: trial.score,
+      grades: gradesOf(trial),
+      judgeRunId: trial.judgeRunId,
+      isUnsure: trial.isUnsure,
+    },
   } as TrialView;
 }
 
@@ -85,7 +94,7 @@ export async function readTrials(tx: Tx, measurementId: string): Promise<TrialVi
   const rows = await tx.trial.findMany({
     where: { measurementId },
     orderBy: { index: "asc" },
-    omit: { output: true },
+    omit: { output: true, changesJson: true },
   });
   return rows.map(toTrialView);
 }
@@ -110,6 +119,8 @@ export async function toMeasurementDetail(
   return {
     ...toMeasurementSummary(row, baseUrl),
     trials,
+    fixtures: fixtureTallies(trials),
+    agreement: await readAgreement(db, row, trials),
     roadmap: roadmapOf(trials),
     // They share one status, and the caller's row may be ahead of the database.
     peers: peers.map((peer) => toMeasurementSummary({ ...peer, ...sharedState(row) }, baseUrl)),
@@ -118,6 +129,24 @@ export async function toMeasurementDetail(
     setupRunId: row.setupRunId,
     missingWorker,
   };
+}
+
+async function readAgreement(
+  tx: Tx,
+  row: MeasurementRow,
+  trials: TrialView[],
+): Promise<MeasurementDetail["agreement"]> {
+  const grades = trials.flatMap((trial) => trial.grades);
+  if (!grades.some(({ by }) => by === "judge")) return null;
+  const { judgeModel } = measurementSettings(row);
+  const reviewed = await tx.trial.findMany({
+    where: { isReviewed: true, measurement: { projectId: row.projectId, workflow: row.workflow } },
+    select: { gradesJson: true, measurement: { select: { settingsJson: true } } },
+  });
+  const alike = reviewed.filter(
+    ({ measurement }) => measurementSettings(measurement).judgeModel === judgeModel,
+  );
+  return { own: agreementOf(grades), overall: agreementOf(alike.flatMap(gradesOf)) };
 }
 
 async function readJointSpend(tx: Tx, row: MeasurementRow): Promise<number | null> {

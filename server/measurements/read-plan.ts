@@ -20,6 +20,7 @@ import { needsSecondApprover } from "@/server/work/approver";
 import { fromStored } from "@/server/core/stored";
 import { warnOfDailyCap } from "./daily-cap";
 import { findLead } from "./find-measurement";
+import { isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
@@ -109,14 +110,17 @@ export async function planOf(
     estimatedCostUsd: perTrialUsd && roundUsd(perTrialUsd * mostTrials),
     needsSecondApprover: needsSecondApprover(ctx.actor, project, proposers),
     warnings: [
-      SIDE_EFFECTS,
-      ...(steps.some(({ kind }) => kind === "shell" || kind === "http") ? [UNSANDBOXED] : []),
-      ...(options.worktree || atSnapshot ? [IN_WORKTREES] : []),
-      ...(options.parallel > 1 && !options.worktree ? [SHARED_FOLDER] : []),
-      ...(markdown?.warnings ?? []),
-      ...(draft.script?.warnings.map(describeProblem) ?? []),
-      ...models.warnings,
-      ...(await warnOfDailyCap(ctx.db, draft)),
+      ...new Set([
+        SIDE_EFFECTS,
+        ...(steps.some(({ kind }) => kind === "shell" || kind === "http") ? [UNSANDBOXED] : []),
+        ...(options.worktree || atSnapshot ? [IN_WORKTREES] : []),
+        ...(options.parallel > 1 && !options.worktree ? [SHARED_FOLDER] : []),
+        ...(markdown?.warnings ?? []),
+        ...(draft.script?.warnings.map(describeProblem) ?? []),
+        ...models.warnings,
+        ...(await warnOfJudging(ctx, draft)),
+        ...(await warnOfDailyCap(ctx.db, draft)),
+      ]),
     ],
   };
 }
@@ -155,7 +159,8 @@ async function planModels(
   draft: MeasurementDraft,
 ): Promise<Pick<MeasurementPlan, "agents" | "warnings">> {
   const [run] = modelRunsOf(draft);
-  if (!run) return { agents: null, warnings: [] };
+  // A judge is listed apart, since it takes neither the subject's model nor its access.
+  if (!run || isJudgeRun(settingsOf(run.choices))) return { agents: null, warnings: [] };
   const settings = draft.settings.run;
   const models = await loadModelCatalog(ctx);
   const { phases, warnings } = await previewRun(ctx, { ...run, settings, models });

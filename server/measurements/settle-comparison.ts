@@ -9,6 +9,7 @@ import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { directoryWith } from "@/server/projects/project-directory";
 import { compareMeasurements, type Pair } from "./compare-measurements";
+import { isJudged } from "./judge";
 import { type MeasurementDraft, type PinnedSubject, readPinnedSubject } from "./pinned-subject";
 import { createMeasurement, storeProposal } from "./propose-measurement";
 
@@ -31,8 +32,11 @@ export async function settleComparison(ctx: Context, input: Settlement): Promise
   const { beforeId, afterId, sessionId } = input;
   const { cannotSettle } = await compareMeasurements(ctx, { beforeId, afterId });
   if (cannotSettle !== null) throw new MusterError("conflict", cannotSettle);
-  const before = await draftAgain(ctx, await readPinnedSubject(ctx.db, beforeId), input);
+  const old = await draftAgain(ctx, await readPinnedSubject(ctx.db, beforeId), input);
   const after = await draftAgain(ctx, await readPinnedSubject(ctx.db, afterId), input);
+  // Fresh trials can have one judge, even where the two measurements had not.
+  const judgeModel = isJudged(old.markdown) ? (after.settings.judgeModel ?? old.settings.judgeModel) : null;
+  const before = { ...old, settings: { ...old.settings, judgeModel } };
   return storeProposal(ctx, [before, after], input.approve, async (tx) => {
     const id = newId("measurement");
     const rival = await createMeasurement(ctx, tx, before, { parentId: id });

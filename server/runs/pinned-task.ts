@@ -32,17 +32,24 @@ const httpTaskSchema = storedObject({
 export type HttpTask = z.infer<typeof httpTaskSchema>;
 
 /**
- * One step of a workflow.md, carried out as a run's only call. A command or a request gets the user's environment
+ * One step of a workflow.md, carried out as a run's only call, or a judge's call for each statement. A command or a request gets the user's environment
  * and no sandbox, so a task comes from a run's settings alone: no script and no proposal can name one.
  */
 export const pinnedTaskSchema = z.discriminatedUnion("kind", [
   shellTaskSchema,
   httpTaskSchema,
-  storedObject({ kind: z.literal("agent"), systemPrompt: z.string().nullable() }),
+  storedObject({
+    kind: z.literal("agent"),
+    systemPrompt: z.string().nullable(),
+    /** Narrows the built-in tools to these. */
+    toolNames: z.array(z.string()).optional(),
+    omitsProjectInstructions: z.boolean().optional(),
+  }),
 ]);
 export type PinnedTask = z.infer<typeof pinnedTaskSchema>;
 
 const SOURCE = `export const meta = { name: "task", description: "One step of a measurement" };
+if (args.calls) return parallel(args.calls.map((call) => () => agent(args.prompt + call.ending, call.options)));
 const answer = await agent(args.prompt, args.options);
 if (answer === null) throw args.options.label + " failed.";
 return answer;

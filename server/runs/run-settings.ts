@@ -3,6 +3,7 @@ import { ACCESS_LEVELS } from "@/server/core/agents/access";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import { pinnedTaskSchema } from "./pinned-task";
+import { hiddenFilesSchema } from "@/server/projects/files/hidden-files";
 import { mcpServerConfigSchema } from "@/server/projects/mcp-config";
 import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
 import { checkoutSchema } from "@/server/platform/git";
@@ -47,6 +48,7 @@ export const runSettingsSchema = storedObject({
   redo: z.array(z.string()).optional(),
   /** It takes an earlier answer only where all that the agent saw is still the same. */
   incremental: z.boolean().optional(),
+  hidden: hiddenFilesSchema.optional(),
   /** Set when the run is one step of a workflow.md, and no script of the user's. */
   task: pinnedTaskSchema.optional(),
   /** A cost cap on the sum of all runs that have one of these parents. */

@@ -136,7 +136,8 @@ function pinSettings(
     access,
     maxCostUsd: draft.maxCostUsd,
   };
-  return { ...validate(trialOptionsSchema, proposal), options, watchesFile };
+  const { judgeModel: chosen, ...trialOptions } = validate(trialOptionsSchema, proposal);
+  return { ...trialOptions, judgeModel: draft.settings.judgeModel ?? chosen, options, watchesFile };
 }
 
 function audit(

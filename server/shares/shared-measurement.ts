@@ -72,11 +72,11 @@ async function maskerOf(platform: Platform, id: string): Promise<Masker> {
 
 function toSharedFigures(measurement: MeasurementSummary, mask: Masker): SharedFigures {
   const { status, plannedRuns, startedAt, endedAt, runs, passed, failed, unverified, ...rest } = measurement;
-  const { successRate, interval, passK, categories, efficiency, stoppedFor } = rest;
+  const { successRate, interval, passK, categories, efficiency, avgScore, stoppedFor } = rest;
   const { avgTurns, avgDurationMs, medianDurationMs, avgCostUsd, costPerSuccessUsd } = rest;
   return {
     ...{ status, plannedRuns, startedAt, endedAt, runs, passed, failed, unverified },
-    ...{ successRate, interval, passK, categories, efficiency },
+    ...{ successRate, interval, passK, categories, efficiency, avgScore },
     ...{ avgTurns, avgDurationMs, medianDurationMs, avgCostUsd, costPerSuccessUsd },
     workflow: mask.text(measurement.workflow),
     model: measurement.model && mask.text(measurement.model),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { MusterError } from "@/server/core/errors";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { findLatestCompleted, nameOfWorkflow } from "@/server/measurements/baselines";
@@ -10,6 +11,10 @@ import type { ToolAnswer, ToolScope } from "./define-tool";
 import { followingStep } from "./run-answer";
 
 const LISTED_TRIALS = 50;
+
+export const judgeModelInput = runOptionsSchema.shape.model.describe(
+  "The provider/model that decides Judge: criteria. The default is the project's model",
+);
 
 export const workflowInput = z
   .string()

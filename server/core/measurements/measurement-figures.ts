@@ -8,10 +8,10 @@ const STREAKS = [1, 3, 5, 10];
 export type CountedTrial = Pick<
   TrialView,
   "fixture" | "outcome" | "category" | "durationMs" | "turns" | "efficiency" | "costUsd"
->;
+> & { score?: number | null };
 
 type Counts = Pick<Figures, "passed" | "failed">;
-type Averaged = "turns" | "durationMs" | "efficiency" | "costUsd";
+type Averaged = "score" | "turns" | "durationMs" | "efficiency" | "costUsd";
 
 export function figuresOf(trials: readonly CountedTrial[]): Figures {
   return new TrialCount(trials).figures();
@@ -25,6 +25,7 @@ export class TrialCount {
   private readonly sortedDurations: number[] = [];
   private readonly costOfPasses = new Mean();
   private readonly means: Record<Averaged, Mean> = {
+    score: new Mean(),
     turns: new Mean(),
     durationMs: new Mean(),
     efficiency: new Mean(),
@@ -40,7 +41,7 @@ export class TrialCount {
     if (outcome === null) return;
     this.outcomes[outcome]++;
     if (category) this.categories[category] = (this.categories[category] ?? 0) + 1;
-    for (const [figure, mean] of Object.entries(this.means)) mean.add(trial[figure as Averaged]);
+    for (const [figure, mean] of Object.entries(this.means)) mean.add(trial[figure as Averaged] ?? null);
     if (durationMs !== null) insertSorted(this.sortedDurations, durationMs);
     if (outcome === "passed") this.costOfPasses.add(trial.costUsd);
     if (outcome === "unverified") return;
@@ -61,6 +62,7 @@ export class TrialCount {
         const chance = passKByFixture([...this.fixtures.values()], k);
         return chance === null ? [] : [{ k, chance }];
       }),
+      avgScore: means.score.value && Number(means.score.value.toFixed(10)),
       avgTurns: means.turns.value,
       avgDurationMs: means.durationMs.value,
       medianDurationMs: meanOf(sortedDurations.slice(Math.ceil(middle) - 1, Math.floor(middle) + 1)),

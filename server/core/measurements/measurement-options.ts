@@ -15,6 +15,8 @@ export const trialOptionsSchema = z.object({
   worktree: z.boolean().default(false),
   /** A model is asked about the failures that the rules leave UNKNOWN, and is paid for. */
   categorizeWithModel: z.boolean().default(false),
+  /** The model that judges and verifies, whatever the subject runs on. Null is the project's default. */
+  judgeModel: runOptionsSchema.shape.model.unwrap().nullable().default(null),
   /** The share of trials that must pass. */
   minRate: z.number().min(0).max(1).nullable().default(null),
 });

@@ -3,6 +3,7 @@ import type { Access } from "@/server/core/agents/access";
 import { CATEGORIES, type Category } from "@/server/core/categories/category";
 import type { RoadmapEntry } from "@/server/core/categories/roadmap";
 import type { Json } from "@/server/core/json";
+import type { Agreement, Grade } from "./grades";
 import type { TrialOptions } from "./measurement-options";
 import type { RuntimeName } from "@/server/core/project-settings";
 import type { RunStatus } from "@/server/core/runs/run-status";
@@ -37,6 +38,10 @@ export interface TrialView {
   task: "completed" | "failed" | null;
   verification: Verification | null;
   outcome: TrialOutcome | null;
+  /** The share of its criteria that held: 0 when its task failed, and null while it is unverified. */
+  score: number | null;
+  /** Empty unless its task completed and has criteria. */
+  grades: Grade[];
   category: Category | null;
   /** Why it did not pass. */
   reason: string | null;
@@ -44,9 +49,12 @@ export interface TrialView {
   detail: string | null;
   decidedBy: CategorySource | null;
   correctedBy: string | null;
+  /** The built-in rules gave its category on weak signs or none, and no model has been asked. */
+  isUnsure: boolean;
   /** Null in an imported measurement. */
   runId: string | null;
   verifyRunId: string | null;
+  judgeRunId: string | null;
   durationMs: number | null;
   turns: number | null;
   efficiency: number | null;
@@ -66,6 +74,7 @@ export const figuresSchema = storedObject({
   interval: z.tuple([z.number(), z.number()]),
   /** The chance that k runs in a row all pass, for each k that there are enough trials for. */
   passK: z.array(storedObject({ k: z.number(), chance: z.number() })),
+  avgScore: z.number().nullable().default(null),
   avgTurns: z.number().nullable(),
   avgDurationMs: z.number().nullable(),
   medianDurationMs: z.number().nullable(),
@@ -100,6 +109,8 @@ export interface MeasurementSummary extends Figures {
   variant: string | null;
   runtime: RuntimeName | null;
   model: string | null;
+  /** Null when no model has a say in which trials pass. */
+  judgeModel: string | null;
   commit: string | null;
   /** Unverified trials count as not passed. `isMet` is null until it has completed. */
   gate: { minRate: number; isMet: boolean | null } | null;
@@ -125,8 +136,17 @@ export interface FailureExample {
 
 export type Roadmap = RoadmapEntry<FailureExample>[];
 
+export interface FixtureTally {
+  id: string;
+  runs: number;
+  passed: number;
+}
+
 export interface MeasurementDetail extends MeasurementSummary {
   trials: TrialView[];
+  fixtures: FixtureTally[];
+  /** How often people agreed with its judge: here, and in all the workflow's measurements with that judge. */
+  agreement: Record<"own" | "overall", Agreement> | null;
   roadmap: Roadmap;
   /** Those of `peerIds`, to show side by side. Empty when it was proposed alone. */
   peers: MeasurementSummary[];
@@ -192,6 +212,27 @@ export interface PhaseChange {
   after: PhaseFigures;
 }
 
+export interface CaseFigures {
+  runs: number;
+  passed: number;
+  avgScore: number | null;
+}
+
+export type CaseExample = Pick<TrialView, "index" | "runId" | "outcome" | "score" | "reason"> & {
+  /** Its start and end. Null when it was not kept. */
+  output: string | null;
+};
+
+/** One fixture's verified trials on both sides. With few trials, a change may well be chance. */
+export interface CaseChange {
+  id: string;
+  change: "better" | "worse" | "same";
+  before: CaseFigures;
+  after: CaseFigures;
+  /** A trial of each side that shows the change. Only the cases that changed most have them. */
+  examples: Record<"before" | "after", CaseExample> | null;
+}
+
 export interface Comparison {
   /** Once a settlement has completed, this, `pValue` and `summary` are its own. The figures stay those of the two sides. */
   verdict: Verdict;
@@ -201,12 +242,15 @@ export interface Comparison {
   summary: string;
   /** `interval` is that of the delta, for display only. */
   successRate: Change & { interval: Interval | null };
+  avgScore: Change;
   avgTurns: Change;
   avgDurationMs: Change;
   avgCostUsd: Change;
   costPerSuccessUsd: Change;
   efficiency: Change;
   categories: { category: Category; before: number; after: number; delta: number }[];
+  /** The worse cases, then the better, then the rest. */
+  cases: CaseChange[];
   before: MeasurementSummary;
   after: MeasurementSummary;
   /** Of the workflow's text and its script. Empty when they are the same, and null when one is not known. */

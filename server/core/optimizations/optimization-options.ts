@@ -10,7 +10,7 @@ export const FIX_PHASE = "Fix";
 
 /** What a proposer may choose for the loop. What each trial and the fixer run with is a run's options. */
 export const optimizationOptionsSchema = trialOptionsSchema
-  .pick({ parallel: true, spacingMs: true, worktree: true, categorizeWithModel: true })
+  .pick({ parallel: true, spacingMs: true, worktree: true, categorizeWithModel: true, judgeModel: true })
   .extend({
     runs: z.int().min(1).max(MAX_BATCH).default(DEFAULTS.runs),
     targetRate: z.number().gt(0).max(1).default(DEFAULTS.targetRate),

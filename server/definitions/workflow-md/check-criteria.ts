@@ -3,12 +3,14 @@ import { Ajv, type ValidateFunction } from "ajv";
 import addFormats from "ajv-formats";
 import { z } from "zod";
 import { isRecord, type JsonSchema } from "@/server/core/json";
+import type { Grade } from "@/server/core/measurements/grades";
 import { truncate } from "@/server/core/text/text";
 import { PATTERN_TIME_LIMIT_MS, TOO_SLOW, withinPatternLimit } from "@/server/platform/safe-pattern";
 import { storedObject } from "@/server/core/stored";
 import { fieldAt, findJson } from "./json-output";
 import type { Check, Criterion, MarkdownWorkflow, TextPattern } from "./markdown-workflow";
 import { fillText, type TrialValues } from "./placeholders";
+import { openGrade } from "./statements";
 import { escapeRegex } from "./typed-text";
 
 export const observedSchema = storedObject({
@@ -22,11 +24,6 @@ export const observedSchema = storedObject({
 });
 export type Observed = z.infer<typeof observedSchema>;
 
-export interface CriteriaResult {
-  verification: "confirmed" | "refuted" | "error";
-  reason: string;
-}
-
 /** `holds` is null when neither the check nor its negation does, as for a field of something that is not JSON. */
 interface Finding {
   holds: boolean | null;
@@ -38,21 +35,29 @@ type Unmask = (text: string) => string;
 
 type Examined = Observed & { unmask: Unmask };
 
-/** Checks the Success Criteria and the fixture's Success Pattern, but not the Verify Command. */
-export function checkCriteria(
+type Rule = Exclude<Check, { kind: "judge" }>;
+
+/**
+ * Grades a trial by the Success Criteria and its fixture's Success Pattern, but not by the Verify Command.
+ * Statements are left open, for the judge.
+ */
+export function gradeCriteria(
   workflow: MarkdownWorkflow,
   trial: TrialValues,
   given: Observed,
   unmask: Unmask = (text) => text,
-): CriteriaResult {
+): Grade[] {
   const observed = { ...given, unmask };
-  const results = workflow.criteria.map((criterion) => judge(criterion, trial, observed));
-  const oneIsEnough = workflow.criteriaNeeded === "any";
-  const best = results.find(is("confirmed")) ?? results.find(is("error"));
-  const decisive = oneIsEnough && best ? [best] : results;
-  const pattern = trial.fixture?.successPattern;
+  const listed = workflow.criteria.flatMap(({ text, check, negated }) =>
+    check.kind === "judge"
+      ? openGrade(text, check.statement, trial)
+      : applyRule({ text, check, negated }, trial, observed),
+  );
+  const grades =
+    workflow.criteriaNeeded === "any" ? listed.map((it) => ({ ...it, isAlternative: true })) : listed;
+  const { successPattern: pattern, statements = [] } = trial.fixture ?? {};
   if (pattern) {
-    const check: Check = {
+    const check: Rule = {
       kind: "value",
       stream: "output",
       field: null,
@@ -60,12 +65,13 @@ export function checkCriteria(
       need: "all",
       patterns: [pattern],
     };
-    decisive.push(judge({ text: `Success Pattern ${pattern.text}`, check, negated: false }, trial, observed));
+    const rule = { text: `Success Pattern ${pattern.text}`, check, negated: false };
+    grades.push({ ...applyRule(rule, trial, observed), criterion: "Success Pattern" });
   }
-  return (
-    decisive.find(is("refuted")) ??
-    decisive.find(is("error")) ?? { verification: "confirmed", reason: "The criteria were met." }
-  );
+  return [
+    ...grades,
+    ...statements.flatMap((statement) => openGrade(`Judge: ${statement}`, statement, trial)),
+  ];
 }
 
 /** Whether the criteria ask for this exit code or HTTP status, so that it does not mean the task failed. */
@@ -83,27 +89,25 @@ export function compileSchema({ $schema, ...schema }: JsonSchema): ValidateFunct
   return addFormats(new Ajv({ strict: false, logger: false })).compile(schema);
 }
 
-function is(verification: CriteriaResult["verification"]): (result: CriteriaResult) => boolean {
-  return (result) => result.verification === verification;
-}
-
-function judge(
-  { text, check, negated }: Omit<Criterion, "line">,
+function applyRule(
+  { text, check, negated }: Pick<Criterion, "text" | "negated"> & { check: Rule },
   trial: TrialValues,
   observed: Examined,
-): CriteriaResult {
+): Grade {
+  const graded = (holds: boolean | null, reason: string): Grade => ({
+    criterion: text,
+    by: "rule",
+    holds,
+    reason,
+  });
   const finding = examine(check, trial, observed);
-  if (finding === TOO_SLOW) {
-    return {
-      verification: "error",
-      reason: `${text}: the pattern took over ${PATTERN_TIME_LIMIT_MS} ms. Simplify it.`,
-    };
-  }
-  if (finding.holds === !negated) return { verification: "confirmed", reason: text };
-  return { verification: "refuted", reason: `Not met: ${fillText(text, trial)} (${finding.saw})` };
+  if (finding === TOO_SLOW)
+    return graded(null, `${text}: the pattern took over ${PATTERN_TIME_LIMIT_MS} ms. Simplify it.`);
+  if (finding.holds === !negated) return graded(true, "");
+  return graded(false, `Not met: ${fillText(text, trial)} (${finding.saw})`);
 }
 
-function examine(check: Check, trial: TrialValues, observed: Examined): Finding | typeof TOO_SLOW {
+function examine(check: Rule, trial: TrialValues, observed: Examined): Finding | typeof TOO_SLOW {
   if (check.kind === "value") return examineValue(check, trial, observed);
   if (check.kind === "schema") {
     const json = findJson(observed.stdout ?? observed.output);

@@ -51,6 +51,7 @@ export type Stream = "output" | "stdout" | "stderr";
 export type Check =
   | { kind: "exit-code" | "http-status"; ranges: [least: number, most: number][] }
   | { kind: "schema"; schema: JsonSchema }
+  | { kind: "judge"; statement: string }
   | ({
       kind: "value";
       stream: Stream;
@@ -73,6 +74,12 @@ export const fixtureSchema = storedObject({
   id: z.string(),
   values: storedTexts,
   successPattern: textPatternSchema.nullable(),
+  /** What a judge decides for this case alone, besides the workflow's criteria. */
+  statements: z.array(z.string()).optional(),
+  /** For the judge only. */
+  judgeNotes: z.string().optional(),
+  /** The git revision whose files this case runs on. */
+  atCommit: z.string().optional(),
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
 

@@ -8,6 +8,7 @@ import type { Check, Criterion, MarkdownWorkflow, Stream, TextPattern, ValueTest
 import {
   labelOf,
   readPattern,
+  splitLabel,
   straightenQuotes,
   unquote,
   withoutBullet,
@@ -17,11 +18,12 @@ import {
 type Reading = Pick<Criterion, "check" | "negated">;
 
 const MAX_CRITERIA = 100;
+const MAX_STATEMENT_LENGTH = 4000;
 const FORMS =
   'These work: Exit code 0; Output contains "text"; Output does not contain "text"; Output matches /regex/; ' +
   'Output contains URL matching `regex`; HTTP status 200; Response status field is "done"; ' +
   "Response result field is non-empty; Output is valid JSON; JSON matches schema {…}. " +
-  'Anything else can be checked by a "## Verify Command".';
+  'Anything else can be decided by a model, as in "Judge: The summary names every change", or by a "## Verify Command".';
 
 const NEGATION = /\b(?:not|never|no|non|neither)\b/g;
 const HELPER_WORDS = /\b(?:the|an?|must|should|shall|will|does|do|to|be|is|are|was|has|have|with)\b/g;
@@ -45,7 +47,7 @@ const VERBS: [RegExp, "contains" | "equals" | "starts" | "ends", "text" | "regex
 ];
 
 export function readCriteria(lines: Line[]): Pick<MarkdownWorkflow, "criteria" | "criteriaNeeded"> {
-  const items = joinSchemas(lines.filter((line) => hasText(line) && !isRule(line) && line.role !== "fence"));
+  const items = joinLines(lines.filter((line) => hasText(line) && !isRule(line) && line.role !== "fence"));
   const intro =
     /^(?:(all)|any|either|at least one|one or more|one)(?: of)?(?: these| the following)?(?: must (?:hold|pass|be true|be met))?$/.exec(
       labelOf(items[0]?.text ?? ""),
@@ -59,12 +61,20 @@ export function readCriteria(lines: Line[]): Pick<MarkdownWorkflow, "criteria" |
   };
 }
 
-/** A schema may run on over the lines below its criterion. */
-function joinSchemas(lines: Line[]): Line[] {
+function hasBullet({ text }: Line): boolean {
+  return withoutBullet(text) !== text.trim();
+}
+
+/** A schema, or a bullet's statement for the judge, may run on over the lines below. */
+function joinLines(lines: Line[]): Line[] {
   const items: Line[] = [];
   for (const line of lines) {
     const last = items.at(-1);
-    const continues = last && /^[^"“`]*schema/i.test(last.text) && /^\s*[{}[\]"“]/.test(line.text);
+    const continues =
+      last &&
+      (statementIn(last.text) === null
+        ? /^[^"“`]*schema/i.test(last.text) && /^\s*[{}[\]"“]/.test(line.text)
+        : hasBullet(last) && !hasBullet(line) && statementIn(line.text) === null);
     if (continues) last.text += ` ${line.text.trim()}`;
     else items.push({ ...line });
   }
@@ -73,9 +83,26 @@ function joinSchemas(lines: Line[]): Line[] {
 
 function readCriterion(line: Line): Criterion[] {
   const text = withoutCodeSpan(withoutBullet(line.text)).replace(/^\*\*([^*]+)\*\*$/, "$1");
-  const readings = readSchema(line, text) ?? readSentence(line, text);
+  const readings = readStatement(line, text) ?? readSchema(line, text) ?? readSentence(line, text);
   if (!readings) throw invalid(line, `the criterion "${truncate(text, 200)}" cannot be understood. ${FORMS}`);
   return readings.map((reading) => ({ line: line.number, text, ...reading }));
+}
+
+function statementIn(text: string): string | null {
+  const labelled = splitLabel(text);
+  return labelled?.label === "judge" ? labelled.value : null;
+}
+
+function readStatement(line: Line, text: string): Reading[] | null {
+  const written = statementIn(text);
+  if (written === null) return null;
+  const statement = unquote(written).trim();
+  if (statement && statement.length <= MAX_STATEMENT_LENGTH)
+    return [{ check: { kind: "judge", statement }, negated: false }];
+  throw invalid(
+    line,
+    `write a statement of at most ${MAX_STATEMENT_LENGTH} characters after "Judge:", as in "Judge: The summary names every change".`,
+  );
 }
 
 function readSchema(line: Line, text: string): Reading[] | null {

@@ -6,6 +6,9 @@ import { labelOf, readPattern, unquote, withoutBullet } from "./typed-text";
 
 const ID = "ID";
 const SUCCESS_PATTERN = "Success Pattern";
+const AT_COMMIT = "At Commit";
+const JUDGE_NOTES = "Judge Notes";
+const OPTIONAL = [SUCCESS_PATTERN, AT_COMMIT, JUDGE_NOTES];
 
 export function readFixtures(lines: Line[]): Fixture[] {
   const listed = lines.find(
@@ -35,6 +38,8 @@ function columnName(cell: string): string {
   const label = labelOf(cell);
   if (/^(id|fixture|fixture id)$/.test(label)) return ID;
   if (/^(expected )?success ?pattern( optional)?$/.test(label)) return SUCCESS_PATTERN;
+  if (/^at ?commit( optional)?$/.test(label)) return AT_COMMIT;
+  if (/^judge(?: s|s)? ?notes?( optional)?$/.test(label)) return JUDGE_NOTES;
   const name = cell
     .replace(/[*`"“”${}:]/g, "")
     .trim()
@@ -43,14 +48,16 @@ function columnName(cell: string): string {
 }
 
 function readFixture({ line, cells }: Row, columns: string[], defaultId: string): Fixture {
-  const missing = columns.slice(cells.length).find((name) => name && name !== SUCCESS_PATTERN);
+  const missing = columns.slice(cells.length).find((name) => name && !OPTIONAL.includes(name));
   if (missing) throw invalid(line, `this row has no cell for "${missing}". Add one, even if it is empty.`);
   const cellOf = (name: string): string => unquote(cells[columns.indexOf(name)] ?? "");
-  const variables = columns.filter((name) => name && name !== ID && name !== SUCCESS_PATTERN);
-  const pattern = cellOf(SUCCESS_PATTERN);
+  const variables = columns.filter((name) => name && name !== ID && !OPTIONAL.includes(name));
+  const [pattern, atCommit, judgeNotes] = OPTIONAL.map((name) => cellOf(name).replace(/^[-–—]$/, ""));
   return {
     id: cellOf(ID) || defaultId,
     values: Object.fromEntries(variables.map((name) => [name, cellOf(name)])),
-    successPattern: /^[-–—]?$/.test(pattern) ? null : readPattern(line, pattern, "either"),
+    successPattern: pattern ? readPattern(line, pattern, "either") : null,
+    ...(atCommit && { atCommit }),
+    ...(judgeNotes && { judgeNotes }),
   };
 }

@@ -63,7 +63,9 @@ function requireCheckable(
   { criteria, fixtures, subject, verify }: MarkdownWorkflow,
   heading: { number: number },
 ): void {
-  const hasPatterns = fixtures.length > 0 && fixtures.every((fixture) => fixture.successPattern);
+  const hasPatterns =
+    fixtures.length > 0 &&
+    fixtures.every(({ successPattern, statements = [] }) => successPattern ?? statements.length > 0);
   if (criteria.length === 0 && !verify && !hasPatterns) {
     throw invalid(
       heading,

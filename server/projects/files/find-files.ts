@@ -9,6 +9,7 @@ import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";
+import type { HiddenFiles } from "./hidden-files";
 import { type FileScope, missingFile, resolvePath } from "./workspace-paths";
 
 const TIMEOUT_MS = 60_000;
@@ -17,6 +18,7 @@ export interface FindRequest {
   root: string;
   start: string;
   dataFolder: string;
+  hidden: HiddenFiles | undefined;
   glob: string | undefined;
   /** Without one, the files themselves are the results. */
   search: RegExp | undefined;
@@ -62,10 +64,10 @@ export async function allFiles(
   }: { path: string; glob?: string } & Pick<FindRequest, "keepsIgnored" | "without" | "withStamps">,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const { root, real: start, dataFolder } = await resolvePath(scope, path);
+  const { root, real: start, dataFolder, hidden } = await resolvePath(scope, path);
   if (!(await entryAt(start))) return [];
   const whole = { search: undefined, offset: 0, maxLength: Infinity };
-  return (await askThread({ root, start, dataFolder, glob, ...whole, ...options }, signal)).lines;
+  return (await askThread({ root, start, dataFolder, hidden, glob, ...whole, ...options }, signal)).lines;
 }
 
 function compile(pattern: string, ignoresCase: boolean): RegExp {
@@ -87,8 +89,8 @@ async function find(
   const { offset = 0, glob, search } = query;
   const target = await resolvePath(scope, query.path ?? ".");
   if (!(await entryAt(target.real))) throw missingFile(target);
-  const { root, real: start, dataFolder } = target;
-  const request = { root, start, dataFolder, glob, search, offset, maxLength: MAX_OUTPUT_LENGTH };
+  const { root, real: start, dataFolder, hidden } = target;
+  const request = { root, start, dataFolder, hidden, glob, search, offset, maxLength: MAX_OUTPUT_LENGTH };
   const { lines, hasMore, skippedFiles } = await askThread(request, signal);
   return [
     ...(lines.length > 0 ? lines : [search ? "No matches." : "No files."]),

@@ -6,6 +6,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import ignore from "ignore";
 import picomatch from "picomatch";
 import { decodeText } from "../../platform/decode-text.mjs";
+import { hiddenMatcher } from "./match-hidden.mjs";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_LINE_LENGTH = 400;
@@ -18,6 +19,7 @@ const {
   root,
   start,
   dataFolder,
+  hidden,
   glob,
   search,
   offset,
@@ -29,6 +31,7 @@ const {
 /** @type {import("./find-files").FindReply} */
 const reply = { lines: [], hasMore: false, skippedFiles: 0 };
 
+const isHidden = hiddenMatcher(root, hidden);
 const matchLines = new vm.Script("match()");
 const context = vm.createContext();
 
@@ -83,7 +86,7 @@ function* walk(folder, outer) {
   for (const entry of entries) {
     const file = path.join(folder, entry.name);
     if (entry.name === ".git" || entry.name === "node_modules" || file === dataFolder) continue;
-    if (isIgnored(ignoreFiles, file, entry.isDirectory())) continue;
+    if (isHidden(file) || isIgnored(ignoreFiles, file, entry.isDirectory())) continue;
     if (entry.isDirectory()) folders.push(file);
     else yield file;
   }

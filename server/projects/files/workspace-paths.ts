@@ -4,6 +4,8 @@ import path from "node:path";
 import { MusterError } from "@/server/core/errors";
 import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
+import type { HiddenFiles } from "./hidden-files";
+import { hiddenMatcher } from "./match-hidden.mjs";
 
 /** As many as Linux follows. */
 const MAX_SYMLINKS = 40;
@@ -11,7 +13,7 @@ const MAX_SYMLINKS = 40;
 /** The folder that an agent's file tools are confined to. */
 export interface FileScope {
   platform: Pick<Platform, "env">;
-  workspace: { directory: string };
+  workspace: { directory: string; hidden?: HiddenFiles };
 }
 
 export interface WorkspacePath {
@@ -21,6 +23,8 @@ export interface WorkspacePath {
   given: string;
   root: string;
   dataFolder: string;
+  /** Its paths are real ones too. */
+  hidden?: HiddenFiles;
 }
 
 /** Where a path really leads, provided that is inside the workspace. It need not exist. */
@@ -38,7 +42,15 @@ export async function resolvePath({ platform, workspace }: FileScope, given: str
   if (isInside(root, dataFolder) && isInside(dataFolder, real)) {
     throw new MusterError("forbidden", `${given} is in Muster's data folder, which is closed to agents.`);
   }
-  return { real, given, root, dataFolder };
+  const hidden = workspace.hidden && (await withRealPaths(root, workspace.hidden));
+  if (hiddenMatcher(root, hidden)(real))
+    throw new MusterError("forbidden", `${given} is closed to this agent. Do the task without it.`);
+  return { real, given, root, dataFolder, hidden };
+}
+
+async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promise<HiddenFiles> {
+  const named = paths.map((name) => path.resolve(root, name));
+  return { globs, paths: await Promise.all(named.map((name) => followSymlinks(name).catch(() => name))) };
 }
 
 export async function resolveWritablePath(scope: FileScope, given: string): Promise<WorkspacePath> {

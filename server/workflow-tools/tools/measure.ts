@@ -19,6 +19,7 @@ import {
 import { listOf } from "@/server/workflow-tools/describe-plan";
 import {
   describeMeasurement,
+  judgeModelInput,
   nextStep,
   ownMeasurement,
   workflowInput,
@@ -45,6 +46,7 @@ const input = z.object({
     .describe("Give each trial a git worktree, for a workflow that changes files"),
   args: argsInput,
   models: variantOptionsSchema.shape.models.describe("Each provider/model gets a measurement of its own"),
+  judgeModel: judgeModelInput,
   runtimes: variantOptionsSchema.shape.runtimes.describe("Likewise for the programs that run agents"),
 });
 

@@ -10,6 +10,7 @@ import { readOptimizationPlan } from "@/server/optimizations/read-plan";
 import { oneLine } from "@/server/runs/run-report";
 import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-tool";
 import { listOf } from "@/server/workflow-tools/describe-plan";
+import { judgeModelInput } from "@/server/workflow-tools/measurement-answer";
 import { nextStep, withoutFigures } from "@/server/workflow-tools/optimization-answer";
 
 const rounds = z.int().min(1).max(MAX_ITERATIONS).optional();
@@ -47,6 +48,7 @@ Nothing runs until a person approves the plan, and you cannot approve it. workfl
       .describe("One batch per round, judged by its raw rate. The result is unproven"),
     baselineOnly: z.boolean().optional().describe("Measure and save the baseline, and fix nothing"),
     parallel: z.int().min(1).max(MAX_PARALLEL).optional().describe("Trials at once. Default 1"),
+    judgeModel: judgeModelInput,
     spacing: z.number().min(0).optional().describe("Seconds between trials"),
     model: runOptionsSchema.shape.model.describe(
       "For the fixer and the workflow's agents, as provider/model",

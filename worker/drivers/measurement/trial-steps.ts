@@ -1,34 +1,25 @@
 import { categorizeFailure, type Failure } from "@/server/core/categories/categorize";
 import { parseCategory } from "@/server/core/categories/category";
+import { isMusterError } from "@/server/core/errors";
+import { scoreOf, verdictOf } from "@/server/core/measurements/grades";
 import { formatDuration } from "@/server/core/text/format";
 import { isRecord, parseJson } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { readObserved } from "@/server/measurements/task-output";
-import {
-  categoryRun,
-  taskRun,
-  type TrialInput,
-  trialInput,
-  verifyRun,
-} from "@/server/measurements/trial-runs";
+import { categoryRun, taskRun, type TrialInput, trialInput } from "@/server/measurements/trial-runs";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { knownSecrets } from "@/server/models/known-secrets";
 import type { Rows, Tx } from "@/server/platform/database";
 import { asSystem } from "@/server/platform/platform";
 import { searchSafely } from "@/server/platform/safe-pattern";
-import { MASK_START } from "@/server/platform/secret-mask";
 import type { RunRow } from "@/server/runs/find-run";
 import type { RunDraft } from "@/server/runs/propose-run";
 import { runWork } from "@/server/runs/run-work";
 import { workTopic } from "@/server/work/announce";
 import { stopWork } from "@/server/work/stop";
-import {
-  checkCriteria,
-  type CriteriaResult,
-  type Observed,
-} from "@/server/definitions/workflow-md/check-criteria";
-import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
+import { hasStatements } from "@/server/definitions/workflow-md/statements";
+import { projectDirectory } from "@/server/projects/project-directory";
 import type { TrialCounter } from "@/server/measurements/count-trials";
 import {
   closeIfPaused,
@@ -46,15 +37,15 @@ import {
 import { excerpt } from "@/worker/drivers/shared/task-result";
 import { throwIfModelIsOut } from "@/worker/drivers/shared/model-outage";
 import type { CountedTrial } from "@/server/core/measurements/measurement-figures";
+import { describeChangedFiles } from "./changed-files";
+import { gradeTrial } from "./trial-grader";
 import type { TrialPlaces } from "./trial-places";
 import { awaitTimeout } from "./trial-timeout";
 
 const KEPT_OUTPUT_LENGTH = 3900;
-const VERIFIED_OUTPUT_LENGTH = 30_000;
 const CATEGORIZED_LENGTH = 100_000;
 
 type Change = Partial<Rows.Trial>;
-type Verdict = CriteriaResult & { failure?: Failure };
 
 /** Takes one trial from wherever its row stands to its outcome: task, verification, category. */
 export class TrialSteps {
@@ -74,7 +65,7 @@ export class TrialSteps {
     const { trial } = this;
     const runId = await this.runOf("runId", () => taskRun(this.subject, this.input));
     if (trial.task === null) await this.recordTask(await this.finishTask(runId));
-    if (trial.verification === null) await this.recordVerdict(runId, await this.verify(runId));
+    if (trial.verification === null) await this.save(await this.verify(runId));
     if (trial.category === "UNKNOWN" && this.subject.settings.categorizeWithModel) await this.askModel();
     const outcome =
       trial.verification === "confirmed"
@@ -83,7 +74,8 @@ export class TrialSteps {
           ? "unverified"
           : "failed";
     await this.places.release(trial.index, { keepsWork: outcome === "unverified" });
-    await this.save({ outcome, endedAt: new Date() }, async (tx) => {
+    const changesJson = outcome === "unverified" ? trial.changesJson : null;
+    await this.save({ outcome, changesJson, endedAt: new Date() }, async (tx) => {
       const spent = [trial.verifyRunId ?? "", outcome === "unverified" ? "" : runId];
       await tx.taskOutput.deleteMany({ where: { runId: { in: spent } } });
     });
@@ -120,8 +112,13 @@ export class TrialSteps {
       (await readRunFailure(db, run)) ??
       checkReportedLimits(this.subject, figures);
     const ending = failure
-      ? { task: "failed", verification: "skipped", ...(await this.describe(run.id, failure.reason, failure)) }
-      : { task: "completed" };
+      ? {
+          task: "failed",
+          verification: "skipped",
+          score: 0,
+          ...(await this.describe(run.id, failure.reason, failure)),
+        }
+      : { task: "completed", changesJson: await this.readChanges(run) };
     await this.save({ ...figures, ...ending });
     await closeIfPaused(this.drive, run);
   }
@@ -131,59 +128,49 @@ export class TrialSteps {
     return this.trial.isOverdue ? { reason, message: reason, cause: "deadline" } : null;
   }
 
-  private async verify(runId: string): Promise<Verdict> {
-    const { db } = this.drive.platform;
-    const { markdown } = this.subject;
-    if (!markdown) {
+  /** A judge sees them as they were when the task ended, also when it is asked again later. */
+  private async readChanges(run: RunRow): Promise<string | null> {
+    const { drive, subject, places, trial } = this;
+    const { platform } = drive;
+    if (!subject.markdown || !hasStatements(subject.markdown)) return null;
+    const directory =
+      (await places.directoryOf(trial.index)) ??
+      subject.settings.run.directory ??
+      (await projectDirectory(platform, subject.project));
+    const task = { directory, base: subject.snapshot, startedAt: run.startedAt ?? trial.startedAt };
+    const changes = await describeChangedFiles(platform, task, drive.lease.lost).catch((error: unknown) => {
+      if (!isMusterError(error)) throw error;
+      return `They could not be listed. ${error.message}`;
+    });
+    const secrets = await knownSecrets(platform, await loadModelCatalog(platform));
+    return changes && JSON.stringify(secrets.text(changes));
+  }
+
+  private async verify(runId: string): Promise<Change> {
+    const { drive, subject, trial, input } = this;
+    const { db } = drive.platform;
+    const observed = await readObserved(db, runId);
+    const output = observed && storableText(excerpt(observed.output, KEPT_OUTPUT_LENGTH));
+    if (!subject.markdown) {
       const { agentsTotal } = await db.run.findUniqueOrThrow({
         where: { id: runId },
         select: { agentsTotal: true },
       });
+      if (agentsTotal > 0) return { verification: "confirmed", score: 1, output };
       const reason = "The script started no agents.";
-      if (agentsTotal === 0)
-        return { verification: "refuted", reason, failure: { message: reason, cause: "script" } };
-      return { verification: "confirmed", reason: "" };
+      const described = await this.describe(runId, reason, { message: reason, cause: "script" });
+      return { verification: "refuted", score: 0, ...described };
     }
-    const observed = await readObserved(db, runId);
     if (!observed)
       return { verification: "error", reason: "Its run was deleted, so there is nothing to check." };
-    const { platform } = this.drive;
-    const isMasked = observed.output.includes(MASK_START);
-    const secrets = isMasked ? await knownSecrets(platform, await loadModelCatalog(platform)) : null;
-    const criteria = checkCriteria(markdown, this.input, observed, (text) => secrets?.restore(text) ?? text);
-    if (criteria.verification === "refuted") return refuted(criteria.reason, observed.output);
-    if (criteria.verification === "error" || !markdown.verify) return criteria;
-    return this.runVerifier(markdown.verify, runId, observed);
-  }
-
-  private async runVerifier(command: Command, runId: string, observed: Observed): Promise<Verdict> {
-    const { db } = this.drive.platform;
-    const checked = { runId, output: excerpt(observed.output, VERIFIED_OUTPUT_LENGTH) };
-    const verifyRunId = await this.runOf("verifyRunId", () =>
-      verifyRun(this.subject, command, this.input, checked),
-    );
-    const run = await finishChildRun(this.drive, verifyRunId);
-    throwIfModelIsOut(run);
-    const failure = await readRunFailure(db, run);
-    await closeIfPaused(this.drive, run);
-    const said = await readObserved(db, run.id);
-    if (failure || !said) {
-      const cause = excerpt(failure?.message ?? "Its run was deleted.", 1000);
-      return { verification: "error", reason: `The verifier broke. ${cause}` };
-    }
-    const answer = command.kind === "agent" ? parseJson(said.output) : undefined;
-    if (isRecord(answer) ? answer.confirmed === true : said.exitCode === 0)
-      return { verification: "confirmed", reason: "" };
-    const why = excerpt((isRecord(answer) ? String(answer.reason) : said.output).trim(), 1000);
-    const verdict = refuted(`The verifier refuted it. ${why}`.trim(), observed.output);
-    return { ...verdict, failure: { ...verdict.failure, event: (await readReported(db, run.id)).failure } };
-  }
-
-  private async recordVerdict(runId: string, { verification, reason, failure }: Verdict): Promise<void> {
-    const described = failure
-      ? await this.describe(runId, reason, failure)
-      : { reason: storableText(reason) };
-    await this.save(verification === "confirmed" ? { verification } : { verification, ...described });
+    const graded = { drive, subject, trial, input, runOf: this.runOf.bind(this) };
+    const { grades, event } = await gradeTrial(graded, subject.markdown, observed);
+    const { verification, reason } = verdictOf(grades);
+    const change = { verification, output, score: scoreOf(grades), gradesJson: JSON.stringify(grades) };
+    if (verification === "confirmed") return change;
+    if (verification === "error") return { ...change, reason: storableText(reason) };
+    const failure: Failure = { message: `${observed.output}\n${reason}`, cause: "criteria", event };
+    return { ...change, ...(await this.describe(runId, reason, failure)) };
   }
 
   private async describe(runId: string, reason: string, failure: Failure): Promise<Change> {
@@ -218,7 +205,7 @@ export class TrialSteps {
 
   /** The run that a column names, which is started if there is none yet. */
   private async runOf(
-    column: "runId" | "verifyRunId" | "categoryRunId",
+    column: "runId" | "judgeRunId" | "verifyRunId" | "categoryRunId",
     draft: () => RunDraft,
   ): Promise<string> {
     const { trial, drive, subject } = this;
@@ -246,8 +233,4 @@ export class TrialSteps {
     else
       await tx.measurement.updateMany({ where: { id: measurementId }, data: { revision: { increment: 1 } } });
   }
-}
-
-function refuted(reason: string, output: string): Verdict & { failure: Failure } {
-  return { verification: "refuted", reason, failure: { message: `${output}\n${reason}`, cause: "criteria" } };
 }

@@ -9,7 +9,7 @@ import type { Call } from "./journal";
 
 const MAX_FILES = 1000;
 /** The kernel stamps files by a clock that lags a little. */
-const CLOCK_LAG_MS = 20;
+export const CLOCK_LAG_MS = 20;
 const FILE_TOOLS = ["write_file", "edit_file"];
 
 /** Journals an isolated agent's last commit, by which a rerun knows its branch as merged. */
@@ -58,7 +58,7 @@ async function changedSince({ directory, settings }: DriveState, start: Date): P
 }
 
 /** For a deleted file, that of the nearest folder that is left. */
-async function changeTimeOf(file: string): Promise<number> {
+export async function changeTimeOf(file: string): Promise<number> {
   const entry = await fs.lstat(file).catch(() => null);
   return entry ? entry.ctimeMs : changeTimeOf(path.dirname(file));
 }

@@ -3,6 +3,7 @@ import type { StopCause } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import type { Lease } from "@/server/jobs/lease";
 import { announceJob } from "@/server/jobs/wake-job";
+import { isJudged } from "@/server/measurements/judge";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
@@ -50,7 +51,7 @@ export async function startChildRun(
     ...own,
     directory: directory ?? own.directory,
     // These steps look at what another left on the disk.
-    host: directory !== null || setup || verify ? platform.env.host : own.host,
+    host: directory !== null || setup || verify || isJudged(subject.markdown) ? platform.env.host : own.host,
     sharedCap: maxCostUsd === null ? undefined : { parentIds: ids, maxCostUsd },
   };
   if (settings.host !== null) lease.stayOnHost();

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { checkCriteria, expectsStatus } from "@/server/definitions/workflow-md/check-criteria";
+import { verdictOf } from "@/server/core/measurements/grades";
+import { gradeCriteria, expectsStatus } from "@/server/definitions/workflow-md/check-criteria";
 import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
 
 const read = (criteria) =>
@@ -8,7 +9,8 @@ const read = (criteria) =>
 function check(criteria, observed) {
   const workflow = read(criteria);
   const seen = typeof observed === "string" ? { output: observed } : { output: "", ...observed };
-  return checkCriteria(workflow, { fixture: workflow.fixtures[0] ?? null, marker: "m1" }, seen).verification;
+  return verdictOf(gradeCriteria(workflow, { fixture: workflow.fixtures[0] ?? null, marker: "m1" }, seen))
+    .verification;
 }
 
 const withPattern = (pattern) =>

@@ -1,0 +1,21 @@
+import path from "node:path";
+import type { HiddenFiles } from "@/server/projects/files/hidden-files";
+import type { MeasurementDraft } from "./pinned-subject";
+
+/** Result files quote criteria and the judge's reasons. */
+const ALWAYS = ["**/.workflow-optimizer", "**/evals/evals.json"];
+const ANY_WORKFLOW = ["**/workflow.md", "**/*.workflow.md"];
+
+/** The files that would tell a subject how it is graded, added to what its settings already hide. */
+export function gradingFiles({ markdown, text, settings }: MeasurementDraft): HiddenFiles | undefined {
+  const { hidden } = settings.run;
+  if (!markdown) return hidden;
+  // Text from an editor or from another machine may still be a file of the project.
+  const own =
+    text.path === null || path.isAbsolute(text.path) || text.path.startsWith("..") ? null : text.path;
+  const paths = own === null ? [] : [/(^|\/)evals\/evals\.json$/.test(own) ? path.dirname(own) : own];
+  return {
+    paths: [...(hidden?.paths ?? []), ...paths],
+    globs: [...(hidden?.globs ?? []), ...ALWAYS, ...(own === null ? ANY_WORKFLOW : [])],
+  };
+}
