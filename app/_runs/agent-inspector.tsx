@@ -1,14 +1,12 @@
 "use client";
 
-import { useMutation, useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
-import { Ban, Hourglass, Wrench, X } from "lucide-react";
+import { useQuery, useQueryClient, type UseQueryResult } from "@tanstack/react-query";
+import { Hourglass, MessageSquare, Wrench, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { type ApiOutputs, useTRPC, useTRPCClient } from "@/app/_client/trpc";
-import { useHasRole } from "@/app/_client/workspace";
+import { type ApiOutputs, useTRPCClient } from "@/app/_client/trpc";
 import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
-import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { LongText } from "@/app/_ui/long-text";
@@ -16,15 +14,18 @@ import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { jsonText } from "@/app/_ui/value-view";
 import { FAILURE_CAUSES } from "@/server/core/agents/agent-outcome";
+import type { Message } from "@/server/core/agents/conversation";
+import { isSteering, unreadOf } from "@/server/core/agents/steering";
 import { CATEGORY_GUIDES } from "@/server/core/categories/category";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import { OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
+import { CancelAgent, RetryAgent, SteerAgent } from "./agent-controls";
 import { AskAgentAgain } from "./ask-again";
 import { BranchChanges } from "./branch-changes";
 import { CallStatusBadge, describeRepair } from "./call-status";
-import { Conversation } from "./conversation";
+import { Conversation, SentMessage } from "./conversation";
 import { ExcerptView } from "./excerpt-view";
 import { ReuseNote } from "./reuse-note";
 import { describeTokens, Elapsed } from "./run-figures";
@@ -79,8 +80,8 @@ export function AgentInspector({ callId, onClose }: { callId: string; onClose?: 
 function AgentDetails({ agent }: { agent: Agent }): ReactNode {
   const { call, prompt, schema, answer, messages } = agent;
   const repair = describeRepair(call);
-  // The first message is the prompt, which has its own place.
-  const exchange = messages[0]?.role === "user" ? messages.slice(1) : messages;
+  const exchange = afterPrompt(messages);
+  const unreadNote = isOpen(call) ? "not read yet" : "never read: the agent ended first";
   return (
     <div className="space-y-4">
       <header className="space-y-1.5">
@@ -93,7 +94,9 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
               {repair}
             </Badge>
           )}
+          {messages.some(isSteering) && <Badge icon={MessageSquare}>Steered</Badge>}
           <span className="flex-1 one-line text-fg-subtle">in {call.phase}</span>
+          {agent.canRetry && <RetryAgent call={call} />}
           {isOpen(call) && <CancelAgent call={call} />}
           {agent.canAskAgain && !agent.dryRun && (
             <AskAgentAgain projectId={agent.projectId} runId={agent.runId} callId={call.id} />
@@ -118,6 +121,11 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
       )}
       <ReuseNote call={call} hasOrigin={agent.hasOrigin} />
       <AgentFacts call={call} />
+      {agent.earlierTry && (
+        <Disclosure summary={`${agent.earlierTry.by} had it start over. The earlier try`}>
+          <EarlierTry callId={agent.earlierTry.callId} />
+        </Disclosure>
+      )}
       {answer && (
         <Part title="Answer">
           <ExcerptView excerpt={answer} />
@@ -144,8 +152,32 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
         ) : (
           <p className="text-fg-subtle">{isOpen(call) ? "No reply yet." : "The model never replied."}</p>
         )}
+        {unreadOf(agent.unread, messages).map((message) => (
+          <SentMessage key={message.steering.number} message={message} note={unreadNote} />
+        ))}
+        {isOpen(call) && <SteerAgent callId={call.id} refusal={agent.whyNotSteer} />}
       </Part>
     </div>
+  );
+}
+
+/** The first message is the prompt, which has its own place. */
+function afterPrompt(messages: Message[]): Message[] {
+  return messages[0]?.role === "user" ? messages.slice(1) : messages;
+}
+
+function EarlierTry({ callId }: { callId: string }): ReactNode {
+  return (
+    <QueryState query={useAgent(callId)}>
+      {({ call, messages }) => (
+        <>
+          <AgentFacts call={call} />
+          {call.error && <Callout tone="danger">{call.error}</Callout>}
+          {call.branch && <BranchChanges callId={call.id} branch={call.branch} />}
+          <Conversation messages={afterPrompt(messages)} />
+        </>
+      )}
+    </QueryState>
   );
 }
 
@@ -179,23 +211,5 @@ function AgentFacts({ call }: { call: CallSummary }): ReactNode {
         )}
       </Fact>
     </Facts>
-  );
-}
-
-function CancelAgent({ call }: { call: CallSummary }): ReactNode {
-  const cancel = useMutation(useTRPC().runs.cancelAgent.mutationOptions());
-  if (!useHasRole("member")) return null;
-  return (
-    <ConfirmDialog
-      title={`Cancel ${call.label}?`}
-      description="The script gets null for this agent. The others go on, and the run ends as partial."
-      confirmLabel="Cancel this agent"
-      trigger={
-        <Button size="sm" icon={Ban} pending={cancel.isSuccess}>
-          Cancel agent
-        </Button>
-      }
-      onConfirm={() => cancel.mutateAsync({ callId: call.id })}
-    />
   );
 }

@@ -1,6 +1,6 @@
 "use client";
 
-import { Info } from "lucide-react";
+import { Info, MessageSquare } from "lucide-react";
 import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import { Callout } from "@/app/_ui/callout";
@@ -9,6 +9,7 @@ import { Disclosure } from "@/app/_ui/disclosure";
 import { LongText } from "@/app/_ui/long-text";
 import { jsonText } from "@/app/_ui/value-view";
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
+import { isSteering, type SteeringMessage } from "@/server/core/agents/steering";
 import { isRecord } from "@/server/core/json";
 import { truncate } from "@/server/core/text/text";
 
@@ -44,6 +45,7 @@ interface EntryProps {
 function Entry({ message, resultOf }: EntryProps): ReactNode {
   switch (message.role) {
     case "user":
+      if (isSteering(message)) return <SentMessage message={message} />;
       return (
         <div className="rounded-lg bg-muted px-3 py-2">
           <LongText text={message.text} />
@@ -90,6 +92,22 @@ function Entry({ message, resultOf }: EntryProps): ReactNode {
     case "tool":
       return null;
   }
+}
+
+/** `note` says why the agent has not read it. */
+export function SentMessage({ message, note }: { message: SteeringMessage; note?: string }): ReactNode {
+  return (
+    <div className={cn("space-y-1 rounded-lg border px-3 py-2", note ? "border-dashed" : "bg-muted")}>
+      <p className="flex gap-1.5 text-xs/5 text-fg-muted wrap-anywhere">
+        <MessageSquare className="mt-[3px] size-3.5 shrink-0" />
+        <span>
+          From <span className="font-medium text-fg">{message.steering.by}</span>
+          {note && ` · ${note}`}
+        </span>
+      </p>
+      <LongText text={message.text} />
+    </div>
+  );
 }
 
 function Notice({ text }: { text: string }): ReactNode {

@@ -24,6 +24,7 @@ import * as runs from "./commands/runs";
 import * as schedule from "./commands/schedule";
 import * as serve from "./commands/serve";
 import * as share from "./commands/share";
+import * as steer from "./commands/steer";
 import * as token from "./commands/token";
 import * as user from "./commands/user";
 import * as webhook from "./commands/webhook";
@@ -41,6 +42,7 @@ const COMMANDS = [
   agents,
   control,
   resume,
+  steer,
   permission,
   model,
   price,

@@ -1,5 +1,6 @@
 import type { LanguageModelV3Message } from "@ai-sdk/provider";
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
+import { isSteering, steeringText } from "@/server/core/agents/steering";
 import { isRecord, type Json } from "@/server/core/json";
 import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "./model-request";
 import { readReplyText, withoutBlankText } from "./reply-text";
@@ -56,18 +57,20 @@ function parseArguments(json: string): Json {
   return isRecord(value) ? value : json;
 }
 
-/** What the model still sees of a conversation: after a summary, only the prompt, the summary and what followed. */
+/** What the model still sees of a conversation. A summary replaces all before it but the prompt and people's messages. */
 export function visibleMessages(conversation: Message[]): Message[] {
   const summaryAt = conversation.findLastIndex(({ role }) => role === "summary");
-  const prompt = currentExchange(conversation.slice(0, Math.max(summaryAt, 0))).slice(0, 1);
-  const entries = [...prompt, ...conversation.slice(Math.max(summaryAt, 0))];
+  const summed = currentExchange(conversation.slice(0, Math.max(summaryAt, 0)));
+  const asked = summed.filter((message, index) => index === 0 || isSteering(message));
+  const entries = [...asked, ...conversation.slice(Math.max(summaryAt, 0))];
   return entries.filter(({ role }) => role !== "notice" && role !== "rejected");
 }
 
 export function toModelMessages(conversation: Message[], model: string): LanguageModelV3Message[] {
   const entries = visibleMessages(conversation);
   return entries.flatMap((message, index) => {
-    if (message.role === "user") return [userMessage(message.text)];
+    if (message.role === "user")
+      return [userMessage(isSteering(message) ? steeringText(message) : message.text)];
     if (message.role === "summary") return [userMessage(`${SUMMARY_OPENING}\n\n${message.text}`)];
     if (message.role !== "assistant") return [];
     let end = index + 1;

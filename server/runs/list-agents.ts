@@ -21,6 +21,8 @@ export interface ListedAgent {
   /** The run that first gave a taken answer. */
   takenFrom: string | null;
   whyRan: string | null;
+  /** Who last sent it a message that it read. Its answer is then not what the prompt alone gives. */
+  steeredBy: string | null;
 }
 
 export interface AgentPage {
@@ -45,7 +47,7 @@ export async function listAgents({ db }: Context, input: { id: string; offset: n
   const agents = calls.map(({ id, label, phase, model, branch, error, whyRan, ...call }) => ({
     ...{ id, label, phase, status: call.status as CallStatus, model, reused: call.isReused },
     answer: call.answerJson === null ? null : opaqueFromStored(call.answerJson),
-    ...{ branch, error, takenFrom: call.originRunId, whyRan },
+    ...{ branch, error, takenFrom: call.originRunId, whyRan, steeredBy: call.steeredByName },
   }));
   return { agents, total };
 }

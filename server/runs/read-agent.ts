@@ -15,10 +15,11 @@ import { fromStored } from "@/server/core/stored";
 import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "./excerpt";
 import { findRun } from "./find-run";
 import { readKeptDiff } from "./kept-diff";
+import { type AgentControls, readControls } from "./one-agent/read-controls";
 import { settingsOf } from "./run-settings";
 import { toCallSummary } from "./watch-run";
 
-export interface AgentDetail {
+export interface AgentDetail extends AgentControls {
   call: CallSummary;
   runId: string;
   projectId: string;
@@ -49,6 +50,7 @@ export async function readAgent(
   ]);
   const request = fromStored(agentRequestSchema, call.requestJson);
   return {
+    ...(await readControls(ctx, run, call)),
     call: toCallSummary(call),
     runId: run.id,
     dryRun: run.dryRun,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { requirePerson, requireRole } from "@/server/core/team/actor";
+import { type Actor, requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { viewQuotaWait } from "@/server/core/runs/quota-wait";
 import { type ResumeOptions, resumeOptionsSchema } from "@/server/core/runs/run-options";
@@ -44,12 +44,22 @@ export async function resumeRun(
       verb: "resume",
       didWhat: isChanged ? "changed the limits of, and resumed," : "resumed",
     });
-    const tally = await carryForward(tx, run);
-    const columns = { ...withOptions(run, options), ...tally, attempt: run.attempt + 1, errorJson: null };
-    return transitionWork(tx, runLifeCycle, run, { status: "running", actor, columns });
+    return startNextAttempt(tx, actor, run, { options });
   });
   await announceWork(ctx, runLifeCycle, resumed);
   return summarizeRun(ctx, resumed);
+}
+
+/** With `keepsFailures`, only the failed agents that someone has retried are asked again. */
+export async function startNextAttempt(
+  tx: Tx,
+  actor: Actor,
+  run: RunRow,
+  { options = {}, keepsFailures = false }: { options?: ResumeOptions; keepsFailures?: boolean },
+): Promise<RunRow> {
+  const tally = await carryForward(tx, run, keepsFailures);
+  const columns = { ...withOptions(run, options), ...tally, attempt: run.attempt + 1, errorJson: null };
+  return transitionWork(tx, runLifeCycle, run, { status: "running", actor, columns });
 }
 
 function checkResumable(run: RunRow): void {
@@ -87,7 +97,7 @@ function exceedsApproval(run: RunRow, options: ResumeOptions): boolean {
 }
 
 /** Moves answers and pending calls into the next attempt, and forgets the outcomes that Resume clears. */
-async function carryForward(tx: Tx, run: RunRow) {
+async function carryForward(tx: Tx, run: RunRow, keepsFailures: boolean) {
   const runId = run.id;
   const next = { lastAttempt: run.attempt + 1, revision: run.revision + 1 };
   const answered = await tx.agentCall.updateMany({
@@ -98,14 +108,18 @@ async function carryForward(tx: Tx, run: RunRow) {
     where: { runId, status: { in: OPEN_CALL_STATUSES } },
     data: next,
   });
+  const failures = { runId, status: "failed", lastAttempt: run.attempt, retriedByName: null };
+  const failed = keepsFailures
+    ? await tx.agentCall.updateMany({ where: failures, data: next })
+    : { count: 0 };
   await tx.runStep.deleteMany({ where: { runId, OR: [{ releaseOrder: null }, { error: { not: null } }] } });
   await tx.runResult.deleteMany({ where: { runId } });
   await tx.runFindings.deleteMany({ where: { runId } });
   return {
     findingsJson: null,
-    agentsTotal: answered.count + pending.count,
+    agentsTotal: answered.count + pending.count + failed.count,
     agentsAnswered: answered.count,
     agentsReused: answered.count,
-    agentsFailed: 0,
+    agentsFailed: failed.count,
   };
 }

@@ -101,13 +101,21 @@ async function readFeed(
   { id, attempt, seen }: FeedCursor,
   missingWorker: string | null,
 ): Promise<RunFeed> {
-  // Calls leave the list when an attempt begins or ends, which no increment can say.
-  const isWhole = seen?.attempt !== run.attempt || (!isLive(run.status) && seen.revision !== run.revision);
+  // Calls leave the list when an attempt begins or ends, or on a retry, which no increment can say.
+  const isWhole =
+    seen?.attempt !== run.attempt ||
+    (seen.revision !== run.revision &&
+      (!isLive(run.status) || (await hasRetryAfter(ctx, run, seen.revision))));
   const [summary, calls] = await Promise.all([
     summarizeRun(ctx, run),
     readCalls(ctx, run, { id, attempt, afterRevision: isWhole ? undefined : seen.revision }),
   ]);
   return { run: summary, missingWorker, calls: calls.map(packCall), isWhole };
+}
+
+async function hasRetryAfter({ db }: Context, run: RunRow, revision: number): Promise<boolean> {
+  const where = { runId: run.id, revision: { gt: revision }, lastAttempt: { lt: run.attempt } };
+  return (await db.agentCall.count({ where })) > 0;
 }
 
 /** A call may be newer than `run`. It is then sent again with the next batch, which does no harm. */

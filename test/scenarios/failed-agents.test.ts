@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { cancelAgent } from "@/server/runs/cancel-agent";
+import { cancelAgent } from "@/server/runs/one-agent/cancel-agent";
 import { listRuns } from "@/server/runs/list-runs";
 import { readConversation } from "@/server/runs/read-conversation";
 import { badRequest, callTool, silence, submitAnswer } from "@/test/support/model-server";

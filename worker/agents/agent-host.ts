@@ -102,6 +102,19 @@ export class AgentHost {
     this.observer.onMessage(message);
   }
 
+  /** An answer is not taken while this has any, unless the agent has no turn left to read them in. */
+  async unreadMessages(): Promise<Message[]> {
+    const unread = (await this.observer.unreadMessages?.()) ?? [];
+    return this.outcome || this.turns >= this.job.limits.maxTurns ? [] : unread;
+  }
+
+  /** Adds what people have sent to the conversation, and says whether there was anything. */
+  async readMessages(): Promise<boolean> {
+    const unread = await this.unreadMessages();
+    for (const message of unread) this.record(message);
+    return unread.length > 0;
+  }
+
   /** Each billed model call is a turn. */
   recordUsage(usage: Usage): void {
     this.turns++;

@@ -94,12 +94,14 @@ export interface NextCall {
   onWait: ((wait: Wait | null) => void) | null;
 }
 
-/** How an agent reports to whoever stores its work. Only `beforeModelCall` is waited for. */
+/** How an agent reports to whoever stores its work. Only what gives a promise is waited for. */
 export interface AgentObserver {
   /** Near a cap it waits for other calls. A pause ends the agent, unfinished, before it spends anything more. */
   beforeModelCall(call: NextCall): Promise<Pause | null>;
   /** The call is no longer in flight, whether or not it was billed. */
   afterModelCall?(): void;
+  /** What people have sent to the agent, and its conversation does not hold yet. */
+  unreadMessages?(): Promise<Message[]>;
   /** Every new entry of the conversation, the prompt included. */
   onMessage(message: Message): void;
   /** Once per model call, whether or not it led anywhere. */

@@ -1,4 +1,5 @@
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
+import { isSteering } from "@/server/core/agents/steering";
 import { splitThinking } from "@/server/core/agents/think-tags";
 import { BUILT_IN_TOOLS } from "@/server/core/agents/tool-declarations";
 import type { Json } from "@/server/core/json";
@@ -57,6 +58,7 @@ export class AnswerJudge {
     if (this.reader && rejected && this.host.rejections >= MAX_TRIES) return this.giveUp(rejected.errors);
     if (!reply || reply.incomplete) return;
     const after = exchange.slice(exchange.lastIndexOf(reply) + 1);
+    if (after.some(isSteering)) return;
     const last = after.at(-1);
     if (reply.toolCalls.length > 0) this.resumeSubmission(reply.toolCalls, after);
     else if (!last) this.judgeReply(reply.text);

@@ -20,8 +20,8 @@ export async function runAgent(
   const host = new AgentHost(job, observer, await knownSecrets(platform, models));
   try {
     const judge = new AnswerJudge(host);
-    if (job.prompt === null) judge.resume();
-    else host.record({ role: "user", text: job.prompt });
+    if (job.prompt !== null) host.record({ role: "user", text: job.prompt });
+    else if (!(await host.readMessages())) judge.resume();
     if (!host.outcome)
       await converse({ platform, models, host, tools: [...job.extraTools, ...judge.tools()] }, judge);
     if (host.crashed) throw host.crashed.error;

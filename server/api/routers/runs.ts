@@ -30,7 +30,10 @@ import { streamRun } from "@/server/runs/stream-run";
 import { readLog, readRunChanges, readRunFeed } from "@/server/runs/watch-run";
 import { parseArgs } from "@/server/definitions/scripts/args";
 import { workflowSourceSchema } from "@/server/definitions/workflows/load-workflow";
-import { cancelAgent } from "@/server/runs/cancel-agent";
+import { cancelAgent } from "@/server/runs/one-agent/cancel-agent";
+import { agentRefSchema } from "@/server/runs/one-agent/find-agent";
+import { retryAgent } from "@/server/runs/one-agent/retry-agent";
+import { steerAgent } from "@/server/runs/one-agent/steer-agent";
 
 const cursor = byId.extend({ afterRevision: z.int().optional(), attempt: z.int().positive().optional() });
 
@@ -104,5 +107,9 @@ export const runsRouter = router({
     .input(byId.extend({ options: resumeOptionsSchema.optional() }))
     .mutation(({ ctx, input }) => resumeRun(ctx, input)),
   delete: procedure.input(byId).mutation(({ ctx, input }) => deleteRun(ctx, input)),
-  cancelAgent: procedure.input(byCall).mutation(({ ctx, input }) => cancelAgent(ctx, input)),
+  cancelAgent: procedure.input(agentRefSchema).mutation(({ ctx, input }) => cancelAgent(ctx, input)),
+  retryAgent: procedure.input(agentRefSchema).mutation(({ ctx, input }) => retryAgent(ctx, input)),
+  steerAgent: procedure
+    .input(agentRefSchema.and(z.object({ text: z.string() })))
+    .mutation(({ ctx, input }) => steerAgent(ctx, input)),
 });

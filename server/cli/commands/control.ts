@@ -10,31 +10,32 @@ const CHANGES = {
   stop: "stop work early, keeping its answers",
 } as const;
 
-/** The commands that take nothing but an id. */
+/** The commands that take an id. */
 export function register(program: Command): void {
   const add = (
     name: string,
     description: string,
-    act: (session: Session, id: string) => Promise<void>,
-  ): void => {
+    act: (session: Session, id: string, flags: { agent?: string }) => Promise<void>,
+  ): Command =>
     program
       .command(name)
       .description(description)
       .argument("<id>", "its id, or the address of its page", idOf)
-      .action((id: string, _flags: object, command: Command) =>
-        withSession(command, {}, (session) => act(session, id)),
+      .action((id: string, flags: object, command: Command) =>
+        withSession(command, {}, (session) => act(session, id, flags)),
       );
-  };
 
   add("show", "show where work stands, with its result", (session, id) => commandsFor(id).show(session, id));
   add("wait", "wait for work to end, doing it here if no worker does", (session, id) =>
     commandsFor(id).wait(session, id, { isOnlooker: true }),
   );
   for (const verb of ["approve", "decline", "stop"] as const) {
-    add(verb, CHANGES[verb], async (session, id) => {
+    const command = add(verb, CHANGES[verb], async (session, id, { agent }) => {
+      if (agent !== undefined) return stopAgent(session, id, agent);
       await session.api[`${kindOf(id) ?? "run"}s`][verb]({ id });
       await commandsFor(id).show(session, id);
     });
+    if (verb === "stop") command.option("--agent <label or id>", "stop only this agent of a run");
   }
   add("delete", "delete an ended run; its agents' conversations stay", async ({ api }, id) => {
     const run = await api.runs.delete({ id });
@@ -43,4 +44,12 @@ export function register(program: Command): void {
       () => `Deleted this run of ${plain(run.workflow)}. Its conversations stay at ${run.url}`,
     );
   });
+}
+
+async function stopAgent({ api }: Session, id: string, agent: string): Promise<void> {
+  const stopped = await api.runs.cancelAgent({ id, agent });
+  printAnswer(
+    stopped,
+    () => `Stopping ${plain(stopped.label)}. The script gets null for it, and the others go on.`,
+  );
 }

@@ -10,7 +10,12 @@ export type ToolCall = z.infer<typeof toolCallSchema>;
 
 /** One entry of a stored conversation, in the same form for every runtime and for chat sessions. */
 export const messageSchema = z.discriminatedUnion("role", [
-  storedObject({ role: z.literal("user"), text: z.string() }),
+  storedObject({
+    role: z.literal("user"),
+    text: z.string(),
+    /** Set on what a person sent to an agent at work. */
+    steering: storedObject({ number: z.number(), by: z.string() }).optional(),
+  }),
   storedObject({
     role: z.literal("assistant"),
     text: z.string(),

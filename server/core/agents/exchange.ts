@@ -8,6 +8,7 @@ export function currentExchange(conversation: Message[]): Message[] {
   const start = conversation.findLastIndex(
     (message, index) =>
       message.role === "user" &&
+      !message.steering &&
       !(conversation[index - 1]?.role === "rejected" && message.text.startsWith(CORRECTION_OPENING)),
   );
   return conversation.slice(Math.max(start, 0));

@@ -27,15 +27,18 @@ export async function checkRedo(
   const unknown = names.find((name) => !known.has(name) && !calls.some(({ id }) => id === name));
   if (unknown === undefined) return;
   const runId = lineage[0]?.id ?? "";
-  const near = nearest(unknown, [...known]).map((name) => JSON.stringify(name));
-  const hint =
-    near.length === 0
-      ? "That run has no agents."
-      : `The nearest are ${near.join(", ")}. "muster agents ${runId}" lists them all.`;
+  const hint = describeNearest(runId, unknown, [...known]);
   throw new MusterError(
     "invalid-input",
     `No agent or phase of ${runId} is named ${JSON.stringify(unknown)}, so it cannot be asked again. ${hint}`,
   );
+}
+
+/** For a name that means no agent of the run. */
+export function describeNearest(runId: string, name: string, known: string[]): string {
+  const near = nearest(name, known).map((other) => JSON.stringify(other));
+  if (near.length === 0) return "That run has no agents.";
+  return `The nearest are ${near.join(", ")}. "muster agents ${runId}" lists them all.`;
 }
 
 function readNames(db: Tx, lineage: Ancestor[]) {

@@ -40,6 +40,7 @@ const PROCEDURES = byName({
     optimizations.stop
     overview.filesDiff
     runs.approve runs.cancelAgent runs.decline runs.delete runs.dryRun runs.propose runs.resume runs.stop
+    runs.retryAgent runs.steerAgent
     runtimes.decidePermission
     schedules.add schedules.pause schedules.remove schedules.resume schedules.runNow
     sessions.change sessions.delete sessions.retry sessions.send sessions.startWorkflow sessions.stop sessions.withdraw

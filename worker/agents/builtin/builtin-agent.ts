@@ -60,9 +60,11 @@ class BuiltinAgent implements RuntimeAgent {
 
   async reply(): Promise<string | null> {
     while (!this.host.outcome) {
+      await this.host.readMessages();
       const message = await this.takeTurn();
-      if (message?.toolCalls.length === 0) return message.text;
-      if (message) await this.toolbox.run(message.toolCalls);
+      if (!message) continue;
+      if (message.toolCalls.length > 0) await this.toolbox.run(message.toolCalls);
+      else if (!(await this.host.readMessages())) return message.text;
     }
     return null;
   }

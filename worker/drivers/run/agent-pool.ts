@@ -18,7 +18,7 @@ export class AgentPool {
   pause: Pause | null = null;
 
   private readonly guard: SpendingGuard;
-  private readonly queued = new Map<string, AskedCall>();
+  private queued = new Map<string, AskedCall>();
   private readonly slots = new Map<string, Slot>();
   private isStarting = true;
   private isDraining = false;
@@ -62,6 +62,26 @@ export class AgentPool {
     asked.call.cancelledByName = byName;
     if (this.queued.delete(callId)) this.add(asked);
     else this.slots.get(callId)?.abort.abort();
+  }
+
+  /** An agent at work starts over once it and its commands have ended. */
+  retry(callId: string, byName: string): void {
+    const slot = this.slots.get(callId);
+    const waiting = this.queued.get(callId);
+    if (waiting) this.startOver(waiting);
+    // A slot stays taken a little after its outcome is settled.
+    else if (slot?.asked.call.id === callId && slot.asked.call.endedAt === null) {
+      slot.asked.call.retriedByName = byName;
+      slot.abort.abort();
+    }
+  }
+
+  /** Its new call is the next to start. */
+  startOver(asked: AskedCall): void {
+    this.queued.delete(asked.call.id);
+    this.ledger.replace(asked);
+    this.queued = new Map([[asked.call.id, asked], ...this.queued]);
+    this.state.notify();
   }
 
   /** Lets the agents at work finish, and starts no more. */
@@ -142,6 +162,7 @@ export class AgentPool {
   }
 
   private async record(asked: AskedCall, outcome: AgentOutcome): Promise<void> {
+    if (asked.call.retriedByName !== null) return this.startOver(asked);
     if (outcome.status === "answered" || outcome.status === "failed")
       return this.ledger.settle(asked, outcome);
     if (asked.call.cancelledByName !== null) return this.ledger.settle(asked, cancellation(asked));

@@ -67,6 +67,8 @@ export class CallLedger {
   private readonly placeholders = new PlaceholderSeries();
   private readonly named = new Map<string, AskedCall>();
   private readonly unaskedByKey: Map<string, Call>;
+  /** By id, the calls that the script gets `null` for. */
+  private readonly failed = new Map<string, AskedCall>();
 
   constructor(
     private readonly state: DriveState,
@@ -90,16 +92,38 @@ export class CallLedger {
     const placeholder = this.state.run.dryRun ? this.placeholders.ask(request, call.position) : undefined;
     const asked = { ticket, request, call, source, placeholder };
     if (request.id !== undefined) this.named.set(request.id, asked);
-    if (!this.state.releases.replay(ticket, releaseOf(call.answerJson), call)) return asked;
+    if (call.retriedByName !== null && call.status !== "answered") this.replace(asked);
+    if (!this.state.releases.replay(ticket, releaseOf(call.answerJson), asked.call)) return asked;
+    if (call.status === "failed") this.failed.set(call.id, asked);
     // A resumed dry run counts the rounds that it has already been through.
     placeholder?.();
     return null;
   }
 
+  /** Gives the call if it has failed. One that the script has yet to ask for starts over when it does. */
+  noteRetry(callId: string, byName: string): AskedCall | undefined {
+    for (const call of this.unaskedByKey.values()) if (call.id === callId) call.retriedByName = byName;
+    return this.failed.get(callId);
+  }
+
+  /** Puts a new call in the place of one that has no answer. The old one leaves the attempt, and stays readable. */
+  replace(asked: AskedCall): void {
+    const { journal, run } = this.state;
+    const { call } = asked;
+    this.failed.delete(call.id);
+    if (call.status === "failed") journal.progress.agentsFailed--;
+    else journal.updateCall(call, { status: "cancelled", endedAt: new Date() });
+    journal.updateCall(call, { lastAttempt: run.attempt - 1, waitingFor: null, waitingUntil: null });
+    journal.progress.agentsTotal--;
+    asked.call = this.addCall(call.key, asked.request);
+  }
+
   /** Resolves once the outcome is committed, which is when the script may see it. */
-  settle({ ticket, call }: AskedCall, outcome: FinalOutcome): Promise<void> {
+  settle(asked: AskedCall, outcome: FinalOutcome): Promise<void> {
     const { journal, releases } = this.state;
+    const { ticket, call } = asked;
     const isAnswered = outcome.status === "answered";
+    if (!isAnswered) this.failed.set(call.id, asked);
     const answerJson = isAnswered ? JSON.stringify(outcome.answer) : null;
     return releases.settle(ticket, releaseOf(answerJson), (mark) => {
       const failure = isAnswered ? {} : this.failureOf(outcome);
@@ -119,6 +143,7 @@ export class CallLedger {
         ...{ answerJson, model, tries, branch, runtimeRef, seenJson, changesJson, ...mark },
         status: "answered",
         endedAt: new Date(),
+        steeredByName: earlier.steeredByName,
         isReused: true,
         originRunId: earlier.originRunId ?? earlier.runId,
         originCallId: originOf(earlier),

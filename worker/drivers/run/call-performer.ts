@@ -20,6 +20,7 @@ import { inOwnWorktree } from "./isolation";
 import { noteBranch, noteEdits } from "./note-changes";
 import { RunMcpServers } from "./run-mcp-servers";
 import { SeenRecorder } from "./seen-recorder";
+import { SteeringInbox } from "./steering-inbox";
 
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
@@ -27,8 +28,10 @@ export class CallPerformer {
   private readonly profiles = new Map<string, Promise<AgentProfile | null>>();
   private readonly prompts = new RunPrompts();
   private readonly mcp: RunMcpServers;
+  private readonly inbox: SteeringInbox;
 
   constructor(private readonly state: DriveState) {
+    this.inbox = new SteeringInbox(state);
     this.mcp = new RunMcpServers(state, this.workspace);
     this.setting = new AgentSetting(state, this.mcp, this.workspace);
   }
@@ -44,7 +47,7 @@ export class CallPerformer {
     const { call } = asked;
     // An agent that a pause or a crash interrupted goes on from where its conversation stands.
     const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
-    const recorder = new CallRecorder(journal, call, [...own], spender);
+    const recorder = new CallRecorder(journal, call, [...own], spender, this.inbox);
     const { task } = settings;
     try {
       if (task && task.kind !== "agent") return await performTask(this.state, task, asked, recorder, signal);

@@ -1,11 +1,13 @@
 import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
 import type { Message } from "@/server/core/agents/conversation";
+import { isSteering } from "@/server/core/agents/steering";
 import { storableText } from "@/server/core/text/text";
 import { roundUsd, type Usage } from "@/server/core/agents/usage";
 import type { Reported } from "@/server/core/measurements/measurement-events";
 import type { AgentObserver, NextCall } from "@/worker/agents/agent-job";
 import type { Spender } from "@/worker/drivers/shared/spender";
 import type { Call, Journal } from "./journal";
+import type { SteeringInbox } from "./steering-inbox";
 
 const ACTIVITY_RESOLUTION_MS = 2000;
 
@@ -23,6 +25,7 @@ export class CallRecorder implements AgentObserver {
     /** The agent's own messages so far. */
     readonly conversation: Message[],
     private readonly spender: CallSpender,
+    private readonly inbox: SteeringInbox,
   ) {}
 
   async beforeModelCall(next: NextCall): Promise<Pause | null> {
@@ -37,10 +40,15 @@ export class CallRecorder implements AgentObserver {
     this.spender.afterCall();
   }
 
+  unreadMessages(): Promise<Message[]> {
+    return this.inbox.unread(this.call.id, this.conversation);
+  }
+
   onMessage(message: Message): void {
     this.journal.addMessage(this.call, this.conversation.length, message);
     this.conversation.push(message);
     this.journal.updateCall(this.call, { lastActivityAt: new Date() });
+    if (isSteering(message)) this.journal.updateCall(this.call, { steeredByName: message.steering.by });
     if (message.role !== "assistant") return;
     const actions = JSON.stringify(message.toolCalls.map(({ name, input }) => [name, input]));
     if (message.toolCalls.length > 0 && actions !== this.lastActions) {

@@ -13,20 +13,21 @@ import { transitionWork } from "@/server/work/transition";
 import type { Call } from "./journal";
 import type { DriveEnding } from "./run-drive";
 
-/** Gives a run the status that its drive ended with. A Stop that came first wins. */
+/** Gives a run the status that its drive ended with. A Stop that came first wins, and so does a retry. */
 export async function endAttempt(
   platform: Platform,
   lease: Lease,
   ending: Exclude<DriveEnding, { type: "more" }>,
-  unasked: Call[] = [],
+  unasked?: Call[],
   tracking: Tracking | null = null,
-): Promise<"done"> {
-  await lease.write(async (tx) => {
+): Promise<"done" | "more"> {
+  const result = await lease.write(async (tx) => {
     const run = await findRun(tx, lease.id, { evenDeleted: true });
     if (run.status !== "running") return finishStop(tx, run);
+    if (unasked && (await hasLateRetry(tx, run, unasked))) return "more";
     switch (ending.type) {
       case "returned":
-        return recordReturn(tx, run, ending.resultJson, unasked, tracking);
+        return recordReturn(tx, run, ending.resultJson, unasked ?? [], tracking);
       case "failed": {
         const columns = { errorJson: JSON.stringify(ending.error) };
         return transitionWork(tx, runLifeCycle, run, {
@@ -45,11 +46,22 @@ export async function endAttempt(
         return;
     }
   });
+  if (result === "more") return result;
   await announceEnding(platform, runLifeCycle, await findRun(platform.db, lease.id, { evenDeleted: true }));
   return "done";
 }
 
-/** Calls that Resume carried forward, but that the script did not ask for this time, stay out of the tally. */
+/** Whether a failed agent was retried just as the script ended. */
+async function hasLateRetry(tx: Tx, run: RunRow, unasked: Call[]): Promise<boolean> {
+  if (run.agentsFailed === 0) return false;
+  const retried = await tx.agentCall.findMany({
+    where: { runId: run.id, lastAttempt: run.attempt, status: "failed", retriedByName: { not: null } },
+    select: { id: true },
+  });
+  return retried.some(({ id }) => !unasked.some((call) => call.id === id));
+}
+
+/** Calls from before a Resume or a retry that the script did not ask for this time stay out of the tally. */
 async function recordReturn(
   tx: Tx,
   run: RunRow,
@@ -60,18 +72,19 @@ async function recordReturn(
   for (const ids of inBatches(unasked.map((call) => call.id))) {
     await tx.agentCall.updateMany({ where: { id: { in: ids } }, data: { lastAttempt: run.attempt - 1 } });
   }
-  const unaskedAnswers = unasked.filter((call) => call.status === "answered").length;
+  const unaskedAnswers = unasked.filter((call) => call.status === "answered");
   const tally = {
     total: run.agentsTotal - unasked.length,
-    answered: run.agentsAnswered - unaskedAnswers,
-    failed: run.agentsFailed,
-    reused: run.agentsReused - unaskedAnswers,
+    answered: run.agentsAnswered - unaskedAnswers.length,
+    failed: run.agentsFailed - unasked.filter((call) => call.status === "failed").length,
+    reused: run.agentsReused - unaskedAnswers.filter((call) => call.isReused).length,
   };
   await tx.runResult.createMany({ data: { runId: run.id, valueJson } });
   const savedUsd = roundUsd(unasked.reduce((left, call) => left - (call.savedUsd ?? 0), run.savedUsd));
   const columns = {
     agentsTotal: tally.total,
     agentsAnswered: tally.answered,
+    agentsFailed: tally.failed,
     agentsReused: tally.reused,
     savedUsd,
     findingsJson: tracking && JSON.stringify(await storeFindings(tx, run, tracking)),

@@ -10,6 +10,7 @@ import { findRun } from "@/server/runs/find-run";
 import { openSandbox } from "@/server/definitions/scripts/sandbox";
 import type { Slice } from "@/worker/drivers/driver";
 import { AgentPool } from "./agent-pool";
+import { AgentRetries } from "./agent-retries";
 import { AnswerTaker } from "./answer-taker";
 import { CallLedger } from "./call-ledger";
 import { CallPerformer } from "./call-performer";
@@ -32,6 +33,7 @@ export class RunDrive {
   private readonly performer: CallPerformer;
   private readonly pool: AgentPool;
   private readonly taker: AnswerTaker;
+  private readonly retries: AgentRetries;
   private readonly steps: ScriptSteps;
   private readonly execution: ScriptExecution;
 
@@ -56,6 +58,7 @@ export class RunDrive {
     this.performer = new CallPerformer(this.state);
     this.pool = new AgentPool(this.state, this.ledger, this.performer);
     this.taker = new AnswerTaker(this.state, this.ledger, this.pool, this.performer.setting);
+    this.retries = new AgentRetries(this.ledger, this.pool);
     this.steps = new ScriptSteps(this.state, stored.steps, stored.children);
     this.execution = openSandbox(stored.input);
   }
@@ -72,6 +75,7 @@ export class RunDrive {
       return await this.runScript();
     } finally {
       listening.abort();
+      this.retries.close();
       clearTimeout(this.sliceTimer);
       await Promise.all([
         this.taker.close(),
@@ -96,15 +100,25 @@ export class RunDrive {
     lease.onWake(() => this.readRequests());
   }
 
-  /** Stop and Cancel are rows, since they may come from any process. */
+  /** Stop, Cancel and Retry are rows, since they may come from any process. */
   private async readRequests(): Promise<void> {
     const { platform, run } = this.state;
     if ((await findRun(platform.db, run.id)).status !== "running") return this.interrupt({ type: "stopped" });
-    const cancelled = await platform.db.agentCall.findMany({
-      where: { runId: run.id, status: { in: OPEN_CALL_STATUSES }, cancelledByName: { not: null } },
-      select: { id: true, cancelledByName: true },
+    const requests = await platform.db.agentCall.findMany({
+      where: {
+        runId: run.id,
+        lastAttempt: run.attempt,
+        OR: [
+          { status: { in: OPEN_CALL_STATUSES }, cancelledByName: { not: null } },
+          { status: { not: "answered" }, retriedByName: { not: null } },
+        ],
+      },
+      select: { id: true, cancelledByName: true, retriedByName: true },
     });
-    for (const { id, cancelledByName } of cancelled) this.taker.cancel(id, cancelledByName ?? "");
+    for (const { id, cancelledByName, retriedByName } of requests) {
+      if (retriedByName === null) this.taker.cancel(id, cancelledByName ?? "");
+      else this.retries.request(id, retriedByName);
+    }
   }
 
   private interrupt(interruption: Interruption | Fault): void {
@@ -116,7 +130,7 @@ export class RunDrive {
     let step = await this.untilInterrupted(this.execution.start());
     while ("effects" in step) {
       for (const effect of step.effects) this.apply(effect);
-      if (step.ending) return step.ending;
+      if (step.ending && !this.retries.isScriptOutdated) return step.ending;
       const next = await this.waitFor(() => this.nextOutcome());
       if ("type" in next) return next;
       step = await this.untilInterrupted(this.execution.release(next.ticket, next.release, next.spentTokens));
@@ -148,7 +162,8 @@ export class RunDrive {
 
   /** Agents start only once replay has caught up, since until then the script may end without them. */
   private nextOutcome(): ReadyOutcome | Interruption | undefined {
-    const outcome = this.state.releases.take();
+    if (this.retries.isReplayDue) this.pool.drain();
+    const outcome = this.retries.isScriptOutdated ? undefined : this.state.releases.take();
     if (outcome) return this.steps.isCleared(outcome.ticket) ? this.nextOutcome() : outcome;
     const { durationMs } = this.slice;
     if (durationMs !== null) this.sliceTimer ??= setTimeout(() => this.pool.stopStarting(), durationMs);

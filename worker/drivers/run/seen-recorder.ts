@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { isChangingTool, type Message } from "@/server/core/agents/conversation";
+import { isSteering } from "@/server/core/agents/steering";
 import { errorMessage } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
 import { contentHash } from "@/server/core/runs/replay-key";
@@ -87,6 +88,8 @@ export class SeenRecorder {
     const { seen, job } = this;
     const { stamp, declared } = seen;
     delete seen.stamp;
+    if (conversation.some(isSteering))
+      return "A person steered it, so its answer is not what the prompt alone gives.";
     const offered = offeredTools(this.state.settings, this.wanted.profile);
     // A call counts even without a result, since a crash may have come between the two.
     const called = conversation.flatMap((message) => (message.role === "assistant" ? message.toolCalls : []));
