@@ -8,6 +8,7 @@ import { forgetOldDeliveries, retryDeliveries } from "@/server/webhooks/retries"
 import { jobsWithWorktrees } from "./agents/worktree";
 import { driveJob } from "./drivers/drive-job";
 import type { Slice } from "./drivers/driver";
+import { tidyWorktrees } from "./drivers/run/tidy-worktrees";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
 const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
@@ -18,6 +19,7 @@ const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
   forgetGoneWorkers,
   eraseExpiredRuns,
   sweepLeftWorktrees,
+  tidyWorktrees,
 ];
 
 /** If the job is resumed at this very moment, its work is left to an ordinary drive. */

@@ -18,7 +18,7 @@ const SETTINGS = ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quot
 const KEPT_GIT_VARIABLE = /^GIT_(SSH|SSL_|ASKPASS$|EXEC_PATH$|CONFIG_(?!PARAMETERS))/;
 
 /** Muster's own commits work without a configured identity. */
-const IDENTITY = {
+export const IDENTITY = {
   GIT_AUTHOR_NAME: "Muster",
   GIT_AUTHOR_EMAIL: "muster@localhost",
   GIT_COMMITTER_NAME: "Muster",
@@ -136,15 +136,17 @@ export async function snapshotCheckout(directory: string): Promise<string> {
   return commitTree(directory, tree, head, "Uncommitted work");
 }
 
-/** Commits `tree` on top of `parent`, on no branch. Gives `parent` when that would change nothing. */
+/** Commits `tree` on top of `parent`, on no branch. Gives a single `parent` when that would change nothing. */
 export async function commitTree(
   directory: string,
   tree: string,
-  parent: string,
+  parent: string | string[],
   message: string,
 ): Promise<string> {
-  if (tree === (await git(directory, ["rev-parse", `${parent}^{tree}`]))) return parent;
-  return git(directory, ["commit-tree", "--no-gpg-sign", "-p", parent, tree], {
+  if (typeof parent === "string" && tree === (await git(directory, ["rev-parse", `${parent}^{tree}`])))
+    return parent;
+  const parents = [parent].flat().flatMap((commit) => ["-p", commit]);
+  return git(directory, ["commit-tree", "--no-gpg-sign", ...parents, tree], {
     input: `${message.replaceAll("\0", "")}\n`,
     variables: IDENTITY,
   });

@@ -24,6 +24,11 @@ export async function readFolder(folder: string): Promise<string[]> {
   return (await unlessMissing(fs.readdir(folder))) ?? [];
 }
 
+/** Removes whatever is at the path. A process that is just ending may still write there, so it tries again. */
+export function removeFolder(folder: string): Promise<void> {
+  return fs.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
 /** What is at a path, without following a symlink there. */
 export function entryAt(file: string): Promise<Stats | null> {
   return unlessMissing(fs.lstat(file));

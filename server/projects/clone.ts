@@ -63,6 +63,28 @@ export async function fetchCommit({ env }: Platform, directory: string, commit: 
   });
 }
 
+/** What the origin has under those names or patterns, each with its object. */
+export async function listAtOrigin(directory: string, patterns: string[]): Promise<Map<string, string>> {
+  const listed = await transfer(directory, "ls-remote", patterns);
+  return new Map(Array.from(listed.matchAll(/^(\w+)\t(.+)$/gm), ([, id = "", name = ""]) => [name, id]));
+}
+
+/** Changes no ref but those that the refspecs name, so it may be used on a folder of the user's. */
+export async function fetchFromOrigin(
+  { env }: Platform,
+  directory: string,
+  refspecs: string[],
+): Promise<void> {
+  const options = [
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-recurse-submodules",
+    "--no-prune",
+    "--refmap=",
+  ];
+  await withOrigin(env, directory, () => transfer(directory, "fetch", [...options, ...refspecs]));
+}
+
 /** Makes the clone's branches of one job equal to the origin's. */
 export async function fetchBranchesOf({ env }: Platform, directory: string, jobId: string): Promise<void> {
   const patterns = [`refs/heads/muster/${jobId}/*`, `refs/heads/muster-${jobId}-*`];

@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { ACCESS_LEVELS } from "@/server/core/agents/access";
+import { MusterError } from "@/server/core/errors";
+import { pinnedRefSchema } from "@/server/core/runs/pinned-ref";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import { pinnedTaskSchema } from "./pinned-task";
@@ -31,6 +33,10 @@ export const runSettingsSchema = storedObject({
   /** Where agents work, when that is not the project's own folder. */
   directory: z.string().nullable(),
   checkout: checkoutSchema.nullable(),
+  /** Agents work in a checkout of the run's own, as they also do with a `ref`. */
+  inWorktree: z.boolean().optional(),
+  /** What `checkout` was taken from, when that is not the project's own. Nothing in it may instruct an agent. */
+  ref: pinnedRefSchema.optional(),
   grants: storedObject({
     variables: z.array(z.string()),
     writablePaths: z.array(z.string()),
@@ -60,7 +66,12 @@ export function settingsOf(run: { settingsJson: string }): RunSettings {
   return fromStored(runSettingsSchema, run.settingsJson);
 }
 
-interface Choices {
+/** Whether it was asked to keep out of the project's folder. A git URL's runs always do. */
+export function hasOwnCheckout({ inWorktree, ref }: Pick<RunSettings, "inWorktree" | "ref">): boolean {
+  return inWorktree === true || ref !== undefined;
+}
+
+export interface Choices {
   settingsJson: string;
   maxAgents: number;
   maxCostUsd: number | null;
@@ -68,7 +79,14 @@ interface Choices {
 
 /** The columns of a run after someone's choices. `phaseModels`, when given, replaces the whole map. */
 export function withOptions(run: Choices, options: RunOptions): Choices {
-  const { maxAgents = run.maxAgents, maxCostUsd = run.maxCostUsd, ...rest } = options;
+  const { ref, inWorktree, shownCommit, ...choices } = options;
+  if (ref || inWorktree) {
+    throw new MusterError(
+      "invalid-input",
+      "Only a run takes a ref or inWorktree. A measurement has its own worktree option, and muster compare --base --head measures two commits.",
+    );
+  }
+  const { maxAgents = run.maxAgents, maxCostUsd = run.maxCostUsd, ...rest } = choices;
   const chosen = Object.entries<unknown>(rest).filter(([, value]) => value !== undefined);
   if (options.model !== undefined) chosen.push(["isModelDefault", false]);
   return {

@@ -9,7 +9,8 @@ import { findRun, type RunRow } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { readPinnedScript } from "./pinned-script";
 import { summarizeRun } from "./read-run";
-import { settingsOf, withOptions } from "./run-settings";
+import { checkApprovedPlace, checkShownCommit, refNameOf, withPlace } from "./run-place";
+import { settingsOf } from "./run-settings";
 
 export const runWork: WorkDefinition<RunRow, RunSummary> = {
   ...runLifeCycle,
@@ -19,11 +20,13 @@ export const runWork: WorkDefinition<RunRow, RunSummary> = {
   view: summarizeRun,
 
   async prepareApproval(ctx, run, options) {
-    const choices = withOptions(run, options);
     const project = await findProject(ctx.db, run.projectId);
+    const choices = await withPlace(ctx, project, run, options);
+    checkApprovedPlace(project, settingsOf(run), settingsOf(choices));
+    checkShownCommit(settingsOf(choices), options.shownCommit);
     const { input, children } = await readPinnedScript(ctx.db, run.id);
     await checkCanStart(ctx, { ...input, project, children, choices });
-    return { columns: choices };
+    return { columns: { ...choices, refName: refNameOf(choices) } };
   },
 
   async stopUnheld(ctx, { id }, write) {

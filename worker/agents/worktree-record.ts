@@ -26,8 +26,10 @@ export type Prepared = z.infer<typeof preparedSchema>;
 
 const savedWorkSchema = storedObject({
   commit: z.string(),
-  /** Branches that the agent made, and whose work is in `commit`. */
+  /** Branches that the agent made, whose work is in `commit`, and that are to be deleted. */
   spareBranches: z.array(z.string()),
+  /** Those that it made and that stay. */
+  ownBranches: z.array(z.string()).optional(),
   /** Where work is that `commit` does not hold. */
   warnings: z.array(z.string()).optional(),
 });
@@ -43,10 +45,15 @@ const worktreeRecordSchema = storedObject({
   /** Whether `startCommit` is the tip of `branch`, with the work of an earlier worktree. */
   isContinued: z.boolean(),
   branchesBefore: z.array(z.string()),
+  keepsOwnBranches: z.boolean().optional(),
+  /** Set for a lasting worktree: the latest commit of its work, which the next one builds on. */
+  tip: z.string().optional(),
   /** Missing until the set-up has finished. Until then no agent has worked there. */
   prepared: preparedSchema.optional(),
   /** Set once the work is committed. From then on the files are only waiting to be removed. */
   saved: savedWorkSchema.optional(),
+  /** In a record among parked files, their paths. */
+  parked: z.array(z.string()).optional(),
 });
 export type WorktreeRecord = z.infer<typeof worktreeRecordSchema>;
 

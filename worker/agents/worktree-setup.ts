@@ -27,13 +27,19 @@ export interface SetupJob {
 }
 
 /** Makes a fresh checkout able to build, and notes what that changed, which is not the agent's work. */
-export async function prepareCheckout(job: SetupJob, start: string): Promise<Prepared> {
+export async function prepareCheckout(
+  job: SetupJob,
+  start: string,
+  /** Set when the files of an earlier set-up are back in their places. */
+  earlier: Pick<Prepared, "copied" | "byProducts"> | null,
+): Promise<Prepared> {
   const { checkout, setup } = job;
   const gitFolder = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
   const submodules = await checkOutSubmodules(job, start, job.signal);
   const directory = path.join(checkout, job.subfolder);
   // The project's folder may be younger than the commit.
   await fs.mkdir(directory, { recursive: true });
+  if (earlier) return { ...earlier, gitFolder, submodules };
   const copied: string[] = [];
   for (const entry of await entriesToCopy(job)) copied.push(...(await copyMissing(job, entry)));
   if (!setup.command) return { gitFolder, copied, byProducts: [], submodules };

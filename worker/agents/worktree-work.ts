@@ -3,6 +3,7 @@ import path from "node:path";
 import {
   commitTree,
   git,
+  IDENTITY,
   nestedRepositories,
   resolveCommit,
   splitEntries,
@@ -10,7 +11,7 @@ import {
   tryGit,
   withSpareIndex,
 } from "@/server/platform/git";
-import { unlessMissing } from "@/server/platform/paths";
+import { entryAt, removeFolder, unlessMissing } from "@/server/platform/paths";
 import type { Gitlink } from "@/server/platform/submodules";
 import type { Prepared, SavedWork, WorktreeRecord } from "./worktree-record";
 
@@ -46,9 +47,9 @@ export async function saveWork(
   prepared: Prepared,
   { message, movedGitlinks }: { message: string; movedGitlinks: Gitlink[] },
 ): Promise<SavedWork> {
-  const { startCommit } = record;
+  const { startCommit, tip } = record;
   const commitFiles = (files: string, head: string): Promise<string> =>
-    commitWork(checkout, prepared, { folder: "", start: startCommit, head, files, message });
+    commitWork(checkout, prepared, { folder: "", start: startCommit, tip, head, files, message });
 
   // Project generators run `git init`. Git would store only a pointer to such a folder, and lose its files.
   for (const folder of await nestedRepositories(checkout)) {
@@ -65,21 +66,52 @@ export async function saveWork(
   if (latest === undefined) return { commit, spareBranches: [] };
 
   // The agent may have committed on a branch of its own and then switched back.
-  if (commit === startCommit) {
+  if (commit === startCommit && tip === undefined) {
     head = await git(checkout, ["rev-parse", `refs/heads/${latest}`]);
     commit = await commitFiles(await git(checkout, ["rev-parse", `${head}^{tree}`]), head);
   }
+  if (record.keepsOwnBranches) return { commit, spareBranches: [], ownBranches: made };
   const contained = await listBranches(checkout, `--merged=${head}`);
   return { commit, spareBranches: made.filter((branch) => contained.includes(branch)) };
+}
+
+/** Commits a lasting worktree's files as they are now. It changes nothing there, so other steps can go on working. */
+export async function saveProgress(
+  checkout: string,
+  record: WorktreeRecord,
+  prepared: Prepared,
+  message: string,
+): Promise<SavedWork> {
+  const { startCommit: start, tip } = record;
+  await relink(checkout, prepared.gitFolder);
+  const head = (await resolveCommit(checkout, "HEAD")) ?? start;
+  // Git fails on a file that another step removes while it is being read.
+  const files = await treeOfFiles(checkout).catch(() => treeOfFiles(checkout));
+  const commit = await commitWork(checkout, prepared, { folder: "", start, tip, head, files, message });
+  return { commit, spareBranches: [], ownBranches: await branchesMade(checkout, record, prepared.gitFolder) };
+}
+
+/** Takes HEAD back to the last commit that an agent made, so that `git diff` shows what it showed before. */
+export async function restoreHead(checkout: string, base: string, tip: string): Promise<void> {
+  if (base === tip) return;
+  const log = await git(checkout, [
+    "log",
+    "--topo-order",
+    "--no-show-signature",
+    "--format=%H %ce",
+    `${base}..${tip}`,
+  ]);
+  const own = log.split("\n").find((line) => !line.endsWith(` ${IDENTITY.GIT_COMMITTER_EMAIL}`));
+  await git(checkout, ["reset", "--mixed", "--quiet", own?.split(" ")[0] || base, "--"]);
 }
 
 /** Commits the tree `files` without what the set-up put there. `folder` is the repository's place in the worktree. */
 export async function commitWork(
   repository: string,
   prepared: Prepared,
-  work: { folder: string; start: string; head: string; files: string; message: string },
+  work: { folder: string; start: string; tip?: string; head: string; files: string; message: string },
 ): Promise<string> {
-  const { folder, start, head, files, message } = work;
+  const { folder, start, tip, head, files, message } = work;
   const byProducts = new Map(prepared.byProducts);
   const unwanted = (await changesBetween(repository, start, files)).filter(({ file, after }) => {
     const whole = path.join(folder, file);
@@ -93,7 +125,17 @@ export async function commitWork(
   // The agent's own commits are kept, unless one holds a file such as .env: then they become a single commit.
   const committed = (await filesCommitted(repository, start, head)).map((file) => path.join(folder, file));
   const isHistoryClean = !committed.some((file) => isCopied(prepared, file) || byProducts.has(file));
-  return commitTree(repository, tree, isHistoryClean ? head : start, message);
+  const own = isHistoryClean ? head : start;
+  if (tip === undefined) return commitTree(repository, tree, own, message);
+  if (await isAncestor(repository, own, tip)) return commitTree(repository, tree, tip, message);
+  if (await isAncestor(repository, tip, own)) return commitTree(repository, tree, own, message);
+  return commitTree(repository, tree, [tip, own], message);
+}
+
+async function isAncestor(repository: string, earlier: string, later: string): Promise<boolean> {
+  return (
+    earlier === later || (await tryGit(repository, ["merge-base", "--is-ancestor", earlier, later])) !== null
+  );
 }
 
 /** Whether the set-up put it there. */
@@ -115,12 +157,14 @@ export function withGitlinks(repository: string, tree: string, links: Gitlink[])
 
 /** Without its `.git` file, git would take a repository around the data folder for this one. */
 export async function relink(checkout: string, gitFolder: string): Promise<void> {
-  await fs.rm(path.join(checkout, ".git"), { recursive: true, force: true });
-  await fs.writeFile(path.join(checkout, ".git"), `gitdir: ${gitFolder}\n`);
+  const [file, link] = [path.join(checkout, ".git"), `gitdir: ${gitFolder}\n`];
+  if ((await entryAt(file))?.isFile() && (await fs.readFile(file, "utf8")) === link) return;
+  await removeFolder(file);
+  await fs.writeFile(file, link);
 }
 
 /** Each entry is a mode, an object id and a path. */
-async function withEntries(repository: string, tree: string, entries: string[]): Promise<string> {
+export async function withEntries(repository: string, tree: string, entries: string[]): Promise<string> {
   if (entries.length === 0) return tree;
   return withSpareIndex(async (variables) => {
     const input = entries.map((entry) => `${entry}\0`).join("");
@@ -150,7 +194,7 @@ async function branchesMade(checkout: string, record: WorktreeRecord, gitFolder:
   return made;
 }
 
-/** Puts saved work on its branch, once the worktree is gone. Can be repeated after a crash. */
+/** Puts saved work on its branch. Can be repeated after a crash. */
 export async function publishWork(record: WorktreeRecord, saved: SavedWork): Promise<string | null> {
   const { repository, branch, startCommit, isContinued } = record;
   const worktrees = (await git(repository, ["worktree", "list", "--porcelain"])).split("\n");
@@ -162,7 +206,9 @@ export async function publishWork(record: WorktreeRecord, saved: SavedWork): Pro
 
   const tip = await resolveCommit(repository, `refs/heads/${branch}`);
   if (tip === saved.commit) return branch;
-  const isFree = !isInUse(branch) && (tip === null || tip === startCommit);
+  const isFree =
+    !isInUse(branch) &&
+    (tip === null || (await isAncestor(repository, tip, saved.commit)) || tip === startCommit);
   const move = ["update-ref", `refs/heads/${branch}`, saved.commit, tip ?? ""];
   if (isFree && (await tryGit(repository, move)) !== null) return branch;
 

@@ -6,7 +6,7 @@ import { removeLeftDrafts } from "@/server/platform/drafts";
 import type { Environment } from "@/server/platform/environment";
 import { withLock } from "@/server/platform/file-lock";
 import { git, gitRoot, resolveCommit, tryGit } from "@/server/platform/git";
-import { entryAt, readFolder } from "@/server/platform/paths";
+import { entryAt, readFolder, removeFolder } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
 import { missingSubmoduleWarning } from "@/server/platform/submodules";
 import {
@@ -21,10 +21,12 @@ import {
   worktreeFolder,
   writeRecord,
 } from "./worktree-record";
+import { parkFiles, unparkFiles } from "./worktree-parking";
 import { prepareCheckout } from "./worktree-setup";
+import { keepAsSpare, writeFiles } from "./worktree-spares";
 import { keepOwnStash, prepareOwnStash } from "./worktree-stash";
 import { saveSubmoduleWork } from "./worktree-submodule-work";
-import { listBranches, publishWork, relink, saveWork } from "./worktree-work";
+import { listBranches, publishWork, relink, restoreHead, saveProgress, saveWork } from "./worktree-work";
 
 const RECOVERED = "Keep the work of an interrupted agent";
 
@@ -37,6 +39,12 @@ export interface WorktreeOptions {
   name: string;
   /** Where changed work goes. If it exists already, the worktree continues from it. */
   branch: string;
+  /** Several steps use it. Its branch gets a commit for each, and closing it parks the files that git ignores. */
+  isLasting?: boolean;
+  /** What a new branch starts from, if that is the work of an earlier run on `baseCommit`. */
+  seedCommit?: string;
+  /** Otherwise a branch that an agent makes is deleted once its work is saved, so that the next can use the name. */
+  keepsOwnBranches?: boolean;
   setup: WorktreeSetup;
   grants: Grants;
   signal: AbortSignal;
@@ -47,6 +55,15 @@ export interface ClosedWorktree {
   branch: string | null;
   /** Where work is that the branch does not hold, if there is any. */
   warnings?: string[];
+  /** Branches that an agent made itself, if they are kept. */
+  ownBranches?: string[];
+}
+
+interface Progress {
+  branch: string | null;
+  before: string;
+  after: string;
+  ownBranches: string[];
 }
 
 export interface Worktree {
@@ -54,6 +71,10 @@ export interface Worktree {
   directory: string;
   /** What the worktree lacks. */
   warnings: string[];
+  /** The latest commit of a lasting worktree's work. */
+  tip(): Promise<string>;
+  /** Puts a lasting worktree's work so far on its branch. Its files, index and HEAD stay as they are. */
+  commit(message: string): Promise<Progress>;
   /** Removes the worktree, and keeps the work in it. */
   close(message: string): Promise<ClosedWorktree>;
   /** Removes the worktree without looking for work in it. */
@@ -91,7 +112,9 @@ export async function openWorktree(
       const prepared = await prepareCheckout(
         { ...options, platform, repository, checkout, subfolder },
         record.startCommit,
+        options.isLasting ? await unparkFiles(env, folder, record) : null,
       );
+      if (options.isLasting) await restoreHead(checkout, options.baseCommit, record.startCommit);
       await prepareOwnStash(record, prepared.gitFolder);
       await writeRecord(folder, { ...record, prepared });
     } catch (error) {
@@ -106,11 +129,16 @@ export async function openWorktree(
     directory: path.join(await fs.realpath(checkout), subfolder),
     // A set-up command may well have filled them.
     warnings: options.setup.command ? [] : emptySubmodules.map(missingSubmoduleWarning),
+    tip: async () => (await readRecord(folder))?.tip ?? options.baseCommit,
+    commit: (message) => withLock(env, folder, () => commitProgress(env, folder, message)),
     close: (message) =>
       withLock(env, folder, async () => (closed ??= await closeFolder(env, folder, message))),
     discard: () =>
       withLock(env, folder, async () => {
-        await fs.rm(checkout, { recursive: true, force: true, maxRetries: 3 });
+        const record = await readRecord(folder);
+        // Without its set-up on record, nothing takes half-cleaned files for an agent's work.
+        if (record) await writeRecord(folder, { ...record, prepared: undefined });
+        if (record) await removeFiles(env, folder, record);
         await closeFolder(env, folder, RECOVERED);
       }),
   };
@@ -149,17 +177,38 @@ export function jobsWithWorktrees(env: Environment): Promise<string[]> {
 }
 
 async function newRecord(repository: string, options: WorktreeOptions): Promise<WorktreeRecord> {
-  const { name, branch, baseCommit } = options;
+  const { name, branch, keepsOwnBranches, seedCommit } = options;
+  const baseCommit = seedCommit ?? options.baseCommit;
   if ((await tryGit(repository, ["check-ref-format", `refs/heads/${branch}`])) === null) {
     throw new MusterError("invalid-input", `"${branch}" cannot be the name of a git branch.`);
   }
   const branchesBefore = await listBranches(repository);
-  const isContinued = branchesBefore.includes(branch);
-  const startCommit = await resolveCommit(repository, isContinued ? `refs/heads/${branch}` : baseCommit);
+  const exists = branchesBefore.includes(branch);
+  const startCommit = await resolveCommit(repository, exists ? `refs/heads/${branch}` : baseCommit);
   if (startCommit === null) {
     throw new MusterError("not-found", `The commit ${baseCommit} is not in ${repository}. Start a new run.`);
   }
-  return { name, repository, branch, startCommit, isContinued, branchesBefore };
+  if (!exists && seedCommit !== undefined)
+    await git(repository, ["update-ref", `refs/heads/${branch}`, startCommit]);
+  const isContinued = exists || seedCommit !== undefined;
+  const tip = options.isLasting ? startCommit : undefined;
+  return { name, repository, branch, startCommit, isContinued, branchesBefore, keepsOwnBranches, tip };
+}
+
+async function commitProgress(env: Environment, folder: string, message: string): Promise<Progress> {
+  const record = await readRecord(folder);
+  if (!record?.prepared || record.tip === undefined)
+    throw new MusterError("not-found", `The worktree in ${folder} was removed while a step worked in it.`);
+  const { prepared, tip: before } = record;
+  const saved = await saveProgress(checkoutIn(await fs.realpath(folder)), record, prepared, message);
+  const { commit: after, ownBranches = [] } = saved;
+  const hasBranch = record.isContinued || before !== record.startCommit;
+  if (after === before) return { branch: hasBranch ? record.branch : null, before, after, ownBranches };
+  await writeRecord(folder, { ...record, tip: after });
+  const branch = await withLock(env, record.repository, () => publishWork(record, saved));
+  if (branch !== null && branch !== record.branch)
+    await writeRecord(folder, { ...record, tip: after, branch });
+  return { branch, before, after, ownBranches };
 }
 
 async function addCheckout(
@@ -175,7 +224,7 @@ async function addCheckout(
   // Git trips over another worktree that is half made. The slow part, writing the files, needs no lock.
   const add = ["worktree", "add", "--force", "--force", "--detach", "--no-checkout"];
   await withLock(env, repository, () => git(repository, [...add, checkoutIn(folder), startCommit]));
-  await git(checkoutIn(folder), ["reset", "--hard", "--quiet", "--no-recurse-submodules"], { signal });
+  await writeFiles(env, folder, record, signal);
 }
 
 /** Each step can be repeated after a crash, and no file goes before the work is committed. */
@@ -198,15 +247,24 @@ async function closeCheckout(
   if (!saved && record.prepared && (await entryAt(checkout))) {
     saved = await saveAll(env, checkout, { record, prepared: record.prepared, message });
     await writeRecord(folder, { ...record, saved });
+    // The set-up can make these files again, so a failure here must not keep the work off its branch.
+    if (record.tip !== undefined) await parkFiles(env, folder, { ...record, saved }).catch(() => undefined);
   }
-  await fs.rm(checkout, { recursive: true, force: true, maxRetries: 3 });
+  await removeFiles(env, folder, record);
   const branch = await withLock(env, record.repository, async () => {
     // Never `git worktree prune`, which would also forget the user's own worktrees on an unplugged disk.
     await tryGit(record.repository, ["worktree", "remove", "--force", "--force", checkout]);
     if (saved) return publishWork(record, saved);
     return record.isContinued ? record.branch : null;
   });
-  return saved?.warnings?.length ? { branch, warnings: saved.warnings } : { branch };
+  const { warnings = [], ownBranches = [] } = saved ?? {};
+  return { branch, ...(warnings.length > 0 && { warnings }), ...(ownBranches.length > 0 && { ownBranches }) };
+}
+
+async function removeFiles(env: Environment, folder: string, record: WorktreeRecord): Promise<void> {
+  // Files that cannot be cleaned are simply not used again.
+  await keepAsSpare(env, folder, record).catch(() => undefined);
+  await removeFolder(checkoutIn(folder));
 }
 
 async function saveAll(

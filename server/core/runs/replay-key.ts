@@ -15,7 +15,8 @@ export class ReplayKeys {
   /** The phase is left out, because concurrent branches share it. A fork's key includes its source's. */
   forAgent(request: AgentRequest, forkSourceKey: string | undefined): string {
     const { prompt, label, profile, model, schema, id, effort, isolation, child } = request;
-    return this.next([prompt, label, profile, model, schema, id, forkSourceKey, effort, isolation, child]);
+    const content = [prompt, label, profile, model, schema, id, forkSourceKey, effort, isolation, child];
+    return this.next(request.worktree === undefined ? content : [...content, request.worktree]);
   }
 
   next(content: unknown): string {

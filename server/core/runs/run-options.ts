@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ACCESS_LEVELS } from "@/server/core/agents/access";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
+import { revisionSchema } from "./pinned-ref";
 import { DAY_MS, MINUTE_MS } from "@/server/core/time";
 
 export const RUN_DEFAULTS = {
@@ -35,6 +36,12 @@ export const runOptionsSchema = z
     tokenBudget: z.int().positive(),
     /** How long a run waits for a spent quota before it pauses. Trials never wait. */
     waitForQuotaMs: z.int().min(0).max(MAX_QUOTA_WAIT_MS),
+    /** The whole run works in one worktree, and its edits become a branch. */
+    inWorktree: z.boolean(),
+    /** The branch, tag, commit or pull request that the run works on. Null is the project's own checkout. */
+    ref: revisionSchema.nullable(),
+    /** The commit that the approver was shown for `ref`. The approval is refused if the ref has moved since. */
+    shownCommit: z.string().max(64),
   })
   .partial();
 export type RunOptions = z.infer<typeof runOptionsSchema>;

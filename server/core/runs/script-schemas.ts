@@ -17,6 +17,8 @@ export const agentRequestSchema = storedObject({
   profile: z.string().optional(),
   effort: z.enum(EFFORTS).optional(),
   isolation: z.literal("worktree").optional(),
+  /** The name of a worktree that it shares with other steps of the run. */
+  worktree: z.string().optional(),
   /** `id` and `forkFrom` are unique across the run: those of a child workflow carry a prefix. */
   id: z.string().optional(),
   forkFrom: z.string().optional(),

@@ -4,6 +4,8 @@ import { count, storableText } from "@/server/core/text/text";
 import { Refusal } from "./faults";
 import { MAX_TITLE_LENGTH } from "./limits";
 
+const MAX_WORKTREE_NAME_LENGTH = 500;
+
 export type AgentOptions = Record<string, Json | undefined>;
 
 export function readTitle(value: Json | undefined): string | undefined {
@@ -38,12 +40,23 @@ export function readOptions(options: AgentOptions): Partial<AgentRequest> {
     model: model?.toLowerCase() === "inherit" ? undefined : model,
     profile: readTitle(options.agentType) ?? readTitle(options.agent),
     effort: EFFORTS.find((effort) => effort === readTitle(options.effort)?.toLowerCase()),
-    isolation: options.isolation === "worktree" ? "worktree" : undefined,
+    isolation: options.isolation === "worktree" || options.worktree === true ? "worktree" : undefined,
+    worktree: options.worktree === true ? undefined : readWorktreeName(options.worktree),
     idleTimeoutMs: readLimit(options, "idleTimeoutMs"),
     timeoutMs: readLimit(options, "timeoutMs"),
     maxTurns: readLimit(options, "maxTurns"),
     cache: readCache(options.cache),
   };
+}
+
+/** A name is never cut short or dropped, since the step would then edit files that it was not meant to. */
+export function readWorktreeName(value: Json | undefined): string | undefined {
+  if (value === undefined || value === null || value === false) return undefined;
+  const name = typeof value === "string" || typeof value === "number" ? String(value).trim() : "";
+  if (name !== "" && name.length <= MAX_WORKTREE_NAME_LENGTH && storableText(name) === name) return name;
+  throw new Refusal(
+    `The worktree option takes a name of up to ${MAX_WORKTREE_NAME_LENGTH} characters, such as { worktree: "src/a.ts" }.`,
+  );
 }
 
 /** Scripts for other hosts pass other values under this name, so none is refused. */

@@ -13,6 +13,8 @@ export interface ReuseScope {
   settings: RunSettings;
   /** The project's files, as its agents would find them. */
   directory: string;
+  /** Where profiles are read from, if not there. */
+  definitions?: string;
   models: ModelCatalog;
   /** A plan and a dry run have none, since they may start nothing before an approval. */
   worker?: WorkerKnowledge;

@@ -20,6 +20,7 @@ export interface OpenCall {
 /** Decides which calls take an earlier answer. A run at work and its plan both ask here. */
 export class EarlierAnswers {
   private readonly profiles = new Map<string, AgentProfile | null>();
+  private readonly changedWorktrees = new Set<string>();
   private opened?: Promise<{ finder: AnswerFinder; redone: Set<string> }>;
 
   private constructor(private readonly scope: ReuseScope) {}
@@ -39,7 +40,21 @@ export class EarlierAnswers {
     for (const [index, call] of calls.entries()) if (!refusals[index]) wanted.push(await this.resolve(call));
     const found = (await finder(wanted)).values();
     const findings = refusals.map((refusal) => refusal ?? (found.next().value as Finding));
-    return this.withTrueForks(calls, findings);
+    const checked = await this.withTrueForks(calls, findings);
+    return this.scope.worker ? checked : this.withWholeWorktrees(calls, checked);
+  }
+
+  /** A run compares a named worktree's files before each step. A plan expects them to differ once one is asked again. */
+  private withWholeWorktrees(calls: OpenCall[], findings: Finding[]): Finding[] {
+    const checked = findings.map((finding, index) => {
+      const name = calls[index]?.request.worktree;
+      const isChanged = name !== undefined && this.changedWorktrees.has(name);
+      return isChanged ? { whyRan: `An earlier step in the worktree ${name} is asked again.` } : finding;
+    });
+    for (const [index, { request }] of calls.entries())
+      if (request.worktree !== undefined && "whyRan" in (checked[index] ?? {}))
+        this.changedWorktrees.add(request.worktree);
+    return checked;
   }
 
   private async open(): Promise<{ finder: AnswerFinder; redone: Set<string> }> {
@@ -60,10 +75,10 @@ export class EarlierAnswers {
   }
 
   private async resolve({ key, request, source }: OpenCall): Promise<WantedCall> {
-    const { platform, directory, models, settings } = this.scope;
+    const { platform, directory, definitions = directory, models, settings } = this.scope;
     const name = request.profile;
     if (name !== undefined && !this.profiles.has(name))
-      this.profiles.set(name, await findProfile(directory, personalDirectory(platform), name));
+      this.profiles.set(name, await findProfile(definitions, personalDirectory(platform), name));
     const profile = name === undefined ? null : (this.profiles.get(name) ?? null);
     const { model } = callModel(models, settings, { ...request, profileModel: profile?.model });
     return { key, request, profile, model, sourceId: source?.originCallId ?? undefined };

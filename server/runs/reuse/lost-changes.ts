@@ -1,11 +1,11 @@
-import { fromStored } from "@/server/core/stored";
 import { gitRoot, tryGit } from "@/server/platform/git";
 import { findBranch } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { seedBranch } from "@/server/runs/branches/seed-branch";
 import { readKeptDiff } from "@/server/runs/kept-diff";
 import type { EarlierAnswer, ReuseScope } from "./answer-finder";
-import { hashFile, type LeftChanges, leftChangesSchema } from "./left-changes";
+import { changesOf, hashFile, type LeftChanges } from "./left-changes";
 
 type Version = { hash: string | null; order: number };
 
@@ -14,23 +14,32 @@ export class LostChanges {
   private readonly hashes = new Map<string, string | null>();
   private readonly versionsByRun = new Map<string, Map<string, Version[]>>();
   private branches?: Set<string>;
+  private isSeeded?: Promise<boolean>;
 
   constructor(private readonly scope: ReuseScope) {}
 
   /** Why the answer no longer holds, or null if it does. */
   async of(answer: EarlierAnswer): Promise<string | null> {
-    const { commit, files } = changesOf(answer);
+    const { commit, files, worktree } = changesOf(answer);
     const { runId, branch } = answer;
     if (
       branch !== null &&
       !(await this.hasBranch(branch)) &&
-      !(await this.isMerged({ runId, branch }, commit))
+      !(await this.isMerged({ runId, branch }, worktree?.after ?? commit))
     )
       return `Its branch ${branch} was deleted without being merged.`;
+    if (files.length > 0 && !this.scope.worker && (await (this.isSeeded ??= this.willBeSeeded())))
+      return null;
     for (const file of files) {
       if (!(await this.isAsLeft(answer, file))) return `${file.path} is no longer as it left it.`;
     }
     return null;
+  }
+
+  /** A plan has only the project's folder to look at, where a run in a worktree left nothing. */
+  private async willBeSeeded(): Promise<boolean> {
+    const branch = await seedBranch(this.scope.platform.db, this.scope.settings);
+    return branch !== null && this.hasBranch(branch);
   }
 
   /** A file that a later agent of the same run went on to change still counts. */
@@ -91,8 +100,4 @@ export class LostChanges {
     if (!diff || diff.isTruncated) return false;
     return (await tryGit(root, ["apply", "--reverse", "--check"], { input: diff.patch })) !== null;
   }
-}
-
-function changesOf({ changesJson }: Pick<EarlierAnswer, "changesJson">): LeftChanges {
-  return changesJson === null ? { commit: null, files: [] } : fromStored(leftChangesSchema, changesJson);
 }

@@ -1,5 +1,6 @@
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
+import type { PinnedRef } from "@/server/core/runs/pinned-ref";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import type { WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 import type { Tx } from "@/server/platform/database";
@@ -21,7 +22,12 @@ export async function completeFromRun(
   db: Tx,
   from: string,
   changes: RerunChanges,
-): Promise<{ workflow: WorkflowSource; args: Json | undefined; options: RunOptions }> {
+): Promise<{
+  workflow: WorkflowSource;
+  args: Json | undefined;
+  options: RunOptions;
+  earlierRef?: PinnedRef;
+}> {
   const earlier = await findRun(db, from);
   if (earlier.projectId !== changes.projectId) {
     throw new MusterError(
@@ -44,6 +50,8 @@ export async function completeFromRun(
     workflow: "script" in workflow ? { ...workflow, path: workflow.path ?? path } : workflow,
     args: changes.args === undefined && !changes.hasOwnArgs ? args : changes.args,
     options: withEarlierChoices(settings, changes.options ?? {}),
+    // The answers are about that very commit, wherever its branch is now.
+    earlierRef: settings.ref,
   };
 }
 
@@ -56,6 +64,7 @@ function withEarlierChoices(earlier: RunSettings, options: RunOptions): RunOptio
     ...options,
     runtime,
     access,
+    inWorktree: options.inWorktree ?? earlier.inWorktree,
     model: options.model ?? (keepsModel ? (earlier.model ?? undefined) : undefined),
     phaseModels: { ...(isSameRuntime ? earlier.phaseModels : {}), ...options.phaseModels },
     tokenBudget: options.tokenBudget ?? earlier.tokenBudget ?? undefined,

@@ -34,7 +34,8 @@ export class AgentSetting implements WorkerKnowledge {
     private readonly workspace: Workspace,
   ) {}
 
-  projectInstructions(directory: string): Promise<string> {
+  projectInstructions(workplace: string): Promise<string> {
+    const directory = this.state.settings.ref ? this.state.definitions : workplace;
     const recent = this.readings.get(directory);
     if (recent) return recent;
     const reading = readProjectInstructions(this.state.platform.env, directory).then(({ text }) => text);

@@ -1,6 +1,7 @@
 import { storableText } from "@/server/core/text/text";
 import type { EarlierAnswer, WorkerKnowledge } from "@/server/runs/reuse/answer-finder";
 import { EarlierAnswers } from "@/server/runs/reuse/earlier-answers";
+import { changesOf } from "@/server/runs/reuse/left-changes";
 import type { AgentPool } from "./agent-pool";
 import type { AskedCall, CallLedger } from "./call-ledger";
 import type { DriveState } from "./drive-state";
@@ -81,7 +82,7 @@ export class AnswerTaker {
     const findings = await earlier.find(
       open.map(({ call, request, source }) => ({ key: call.key, request, source: source?.call })),
     );
-    if (this.isClosed) return;
+    if (this.isOver()) return;
     const findingOf = new Map(open.map((asked, index) => [asked, findings[index]]));
     const taken: { asked: AskedCall; answer: EarlierAnswer }[] = [];
     for (const asked of batch.filter(({ call }) => this.waiting.has(call.id))) {
@@ -101,6 +102,34 @@ export class AnswerTaker {
     }
     // A script that collects answers as they come builds the same prompts only if they come in the same order.
     taken.sort((a, b) => (a.answer.releaseOrder ?? 0) - (b.answer.releaseOrder ?? 0));
-    await Promise.all(taken.map(({ asked, answer }) => this.ledger.take(asked, answer)));
+    const held = await Promise.all(taken.map(({ asked, answer }) => this.withItsWork(asked, answer)));
+    if (this.isOver()) return;
+    await Promise.all(
+      taken.map(async ({ asked }, index) => {
+        const answer = held[index];
+        return answer ? this.ledger.take(asked, answer) : this.pool.add(asked);
+      }),
+    );
+  }
+
+  private isOver(): boolean {
+    return this.isClosed;
+  }
+
+  /** An answer from a named worktree holds only with its changes in this run's. Null if they cannot be put there. */
+  private async withItsWork({ call }: AskedCall, answer: EarlierAnswer): Promise<EarlierAnswer | null> {
+    const { run, worktrees, journal } = this.state;
+    const changes = changesOf(answer);
+    if (!changes.worktree) return answer;
+    if (run.dryRun) return { ...answer, branch: null };
+    const taken = await worktrees.takeMarked(changes.worktree, call.label);
+    if ("mark" in taken)
+      return {
+        ...answer,
+        branch: taken.branch,
+        changesJson: JSON.stringify({ ...changes, worktree: taken.mark }),
+      };
+    journal.updateCall(call, { whyRan: storableText(taken.whyRan) });
+    return null;
   }
 }

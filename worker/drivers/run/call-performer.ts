@@ -16,8 +16,8 @@ import { AgentSetting } from "./agent-setting";
 import type { AskedCall } from "./call-ledger";
 import { CallRecorder, type CallSpender } from "./call-recorder";
 import type { DriveState } from "./drive-state";
-import { inOwnWorktree } from "./isolation";
-import { noteBranch, noteEdits } from "./note-changes";
+import { inNamedWorktree, inOwnWorktree } from "./isolation";
+import { noteEdits } from "./note-changes";
 import { RunMcpServers } from "./run-mcp-servers";
 import { SeenRecorder } from "./seen-recorder";
 import { SteeringInbox } from "./steering-inbox";
@@ -120,12 +120,12 @@ export class CallPerformer {
         return outcome;
       });
     };
-    const hasWorktree = needsWorktree(settings, wanted);
-    const outcome = await (hasWorktree
-      ? inOwnWorktree(this.state, call, signal, work)
-      : work(job.workspace.directory));
+    const name = request.worktree;
+    if (name !== undefined) return inNamedWorktree(this.state, { call, name }, signal, work);
+    if (needsWorktree(settings, wanted)) return inOwnWorktree(this.state, call, signal, work);
+    const outcome = await work(job.workspace.directory);
     if (outcome.status === "answered" && run.parentId === null && job.workspace.access !== "read")
-      await (hasWorktree ? noteBranch(this.state, call) : noteEdits(this.state, call, recorder.conversation));
+      await noteEdits(this.state, call, recorder.conversation);
     return outcome;
   }
 
@@ -137,8 +137,8 @@ export class CallPerformer {
 
   private async profileOf(name: string | undefined): Promise<AgentProfile | null> {
     if (name === undefined) return null;
-    const { platform, directory, settings, log } = this.state;
-    const lookup = this.profiles.get(name) ?? findProfile(directory, personalDirectory(platform), name);
+    const { platform, definitions, settings, log } = this.state;
+    const lookup = this.profiles.get(name) ?? findProfile(definitions, personalDirectory(platform), name);
     this.profiles.set(name, lookup);
     const profile = await lookup;
     for (const warning of profileWarnings(name, profile, settings.runtime)) log.warnOnce(warning);

@@ -6,6 +6,7 @@ import type { RunRow } from "@/server/runs/find-run";
 import type { RunSettings } from "@/server/runs/run-settings";
 import type { SpendAccount } from "@/server/spend/spend-account";
 import type { Journal } from "./journal";
+import type { NamedWorktrees } from "./named-worktrees";
 import type { ReleaseQueue } from "./release-queue";
 import type { RunLog } from "./run-log";
 
@@ -19,11 +20,14 @@ export interface DriveState {
   account: SpendAccount;
   /** The project's files on this machine. */
   directory: string;
+  /** Where profiles, instructions and other workflows are read from. With a ref, that is never `directory`. */
+  definitions: string;
   models: ModelCatalog;
   categoryRules: CustomRule[];
   journal: Journal;
   log: RunLog;
   releases: ReleaseQueue;
+  worktrees: NamedWorktrees;
   /** Makes the drive look again at what it can do next. */
   notify: () => void;
   /** Ends the drive with an unexpected error. */

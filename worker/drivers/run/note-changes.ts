@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { isChangingTool, type Message } from "@/server/core/agents/conversation";
 import { isRecord } from "@/server/core/json";
-import { resolveCommit, splitEntries, tryGit } from "@/server/platform/git";
+import { splitEntries, tryGit } from "@/server/platform/git";
 import { hashFile, type LeftChanges } from "@/server/runs/reuse/left-changes";
 import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
@@ -11,16 +11,6 @@ const MAX_FILES = 1000;
 /** The kernel stamps files by a clock that lags a little. */
 export const CLOCK_LAG_MS = 20;
 const FILE_TOOLS = ["write_file", "edit_file"];
-
-/** Journals an isolated agent's last commit, by which a rerun knows its branch as merged. */
-export async function noteBranch({ journal, directory }: DriveState, call: Call): Promise<void> {
-  if (call.branch === null) return;
-  const changes: LeftChanges = {
-    commit: await resolveCommit(directory, `refs/heads/${call.branch}`),
-    files: [],
-  };
-  journal.updateCall(call, { changesJson: JSON.stringify(changes) });
-}
 
 /** Journals the files that an agent changed in the run's folder, so that a rerun can tell if they still are so. */
 export async function noteEdits(state: DriveState, call: Call, conversation: Message[]): Promise<void> {

@@ -14,31 +14,34 @@ import {
 } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import type { RunRow } from "@/server/runs/find-run";
-import { settingsOf } from "@/server/runs/run-settings";
-import { jobsWithWorktrees, openWorktree, sweepWorktrees, type Worktree } from "@/worker/agents/worktree";
+import { hasOwnCheckout, settingsOf } from "@/server/runs/run-settings";
+import { jobsWithWorktrees, sweepWorktrees, type Worktree } from "@/worker/agents/worktree";
 import { listBranches } from "@/worker/agents/worktree-work";
 import { addWarning } from "./add-warning";
-import { keepDiff } from "./keep-diff";
+import { FolderCheckout } from "./folder-checkout";
+import { closeOwnCheckout, openOwnCheckout, recordOwnBranch, type RunCheckout } from "./own-checkout";
 
-export const RUN_CHECKOUT = "run";
-
-/** Null unless the run's project is a git URL and the run has no other place to work in. */
+/** Null for a run that works in the project's folder, or has been given another. */
 export async function runCheckout(
   platform: Platform,
   lease: Lease,
   run: RunRow,
 ): Promise<RunCheckout | null> {
-  const { directory, checkout } = settingsOf(run);
-  if (run.dryRun || directory !== null || checkout === null) return null;
-  const { gitUrl } = await findProject(platform.db, run.projectId);
-  return gitUrl === null ? null : new RunCheckout(platform, lease, run, { gitUrl, commit: checkout.commit });
+  const settings = settingsOf(run);
+  const { directory, checkout, ref } = settings;
+  // A dry run touches no file, but lists those of its ref.
+  if ((run.dryRun && !ref) || directory !== null || checkout === null) return null;
+  const project = await findProject(platform.db, run.projectId);
+  const [{ gitUrl }, { commit }] = [project, checkout];
+  if (gitUrl !== null && !run.dryRun) return new CloneCheckout(platform, lease, run, { gitUrl, commit });
+  return hasOwnCheckout(settings) ? new FolderCheckout(platform, lease, run, { project, commit }) : null;
 }
 
 /**
- * A run's own checkout of its pinned commit. The job is tied to this host from the first tool call that may change
+ * In a project that is a git URL, a run's own checkout of its pinned commit. The job is tied to this host from the first tool call that may change
  * a file, and freed only once all its edits are on branches at the origin.
  */
-export class RunCheckout {
+class CloneCheckout implements RunCheckout {
   private readonly clone: string;
   /** Tells a host that has the run's files from one that only has the same name, such as a new container. */
   private readonly marker: string;
@@ -61,10 +64,9 @@ export class RunCheckout {
       await this.deleteBranch(branch);
   }
 
-  /** Gives the folder in which the run's agents work. */
   async open(signal: AbortSignal): Promise<string> {
     const { platform, lease, run, clone } = this;
-    const { access, runtime, worktree, grants } = settingsOf(run);
+    const { runtime } = settingsOf(run);
     if (lease.staysOnHost && !(await entryAt(this.marker))) {
       throw new MusterError(
         "not-found",
@@ -77,10 +79,10 @@ export class RunCheckout {
     await fs.writeFile(this.marker, "");
     // An outside program keeps its conversations on this disk.
     if (runtime !== "builtin") lease.stayOnHost();
-    this.worktree = await openWorktree(platform, {
-      ...{ repository: clone, baseCommit: this.origin.commit, jobId: run.id, name: RUN_CHECKOUT },
-      ...{ branch: run.branch ?? `muster/${run.id}/edits`, grants, signal },
-      setup: access === "read" ? { command: "", copy: [] } : worktree,
+    this.worktree = await openOwnCheckout(platform, run, {
+      repository: clone,
+      baseCommit: this.origin.commit,
+      signal,
     });
     return this.worktree.directory;
   }
@@ -95,12 +97,12 @@ export class RunCheckout {
       await this.worktree.discard();
       return fs.rm(this.marker, { force: true });
     }
-    const branch = await this.close();
+    const branch = await closeOwnCheckout(platform, lease, run, this.worktree);
     if (run.parentId !== null) {
       // A trial is judged by its output. Nobody wants a branch of each.
       if (branch) await this.deleteBranch(branch);
     } else {
-      if (branch) await this.recordBranch(branch);
+      if (branch) await recordOwnBranch(platform, lease, branch);
       if (!(await this.pushEdits()) || settingsOf(run).runtime !== "builtin") return;
     }
     if ((await jobsWithWorktrees(platform.env)).includes(run.id)) return;
@@ -108,33 +110,17 @@ export class RunCheckout {
     await fs.rm(this.marker, { force: true });
   }
 
-  private async close(): Promise<string | null> {
-    const { platform, run, worktree } = this;
-    const closed = await worktree?.close(`${run.workflow}: the edits of ${run.id}`);
-    const warnings = closed?.warnings ?? [];
-    const kept = closed
-      ? []
-      : await sweepWorktrees(platform, run.id, { onWarning: (text) => warnings.push(text) });
-    for (const text of warnings) await addWarning(this.lease, text);
-    return (closed ?? kept.find(({ name }) => name === RUN_CHECKOUT))?.branch ?? null;
-  }
-
   private async fetchEarlierEdits(): Promise<void> {
     const { platform, run, clone } = this;
     const isolated = await platform.db.agentCall.count({ where: { runId: run.id, branch: { not: null } } });
-    if (run.branch === null && isolated === 0) return;
+    const named = await platform.db.runWorktree.count({ where: { runId: run.id } });
+    if (run.branch === null && isolated + named === 0) return;
     await fetchBranchesOf(platform, clone, run.id);
     if (run.branch === null || (await resolveCommit(clone, `refs/heads/${run.branch}`))) return;
     throw new MusterError(
       "not-found",
       `This run's edits were on the branch ${run.branch}, which the origin no longer has. Restore it and resume, or start a new run.`,
     );
-  }
-
-  private async recordBranch(branch: string): Promise<void> {
-    await keepDiff(this.platform, this.lease, branch);
-    const data = { branch, revision: { increment: 1 } };
-    await this.lease.write((tx) => tx.run.updateMany({ where: { id: this.run.id }, data }));
   }
 
   private async pushEdits(): Promise<boolean> {

@@ -16,6 +16,7 @@ import { CallLedger } from "./call-ledger";
 import { CallPerformer } from "./call-performer";
 import type { DriveState } from "./drive-state";
 import { type Call, Journal } from "./journal";
+import { NamedWorktrees } from "./named-worktrees";
 import { type ReadyOutcome, ReleaseQueue } from "./release-queue";
 import { RunLog } from "./run-log";
 import { ScriptSteps } from "./script-steps";
@@ -44,7 +45,15 @@ export class RunDrive {
   constructor(
     base: Pick<
       DriveState,
-      "platform" | "lease" | "run" | "settings" | "account" | "directory" | "models" | "categoryRules"
+      | "platform"
+      | "lease"
+      | "run"
+      | "settings"
+      | "account"
+      | "directory"
+      | "definitions"
+      | "models"
+      | "categoryRules"
     >,
     stored: StoredRun,
     private readonly slice: Slice,
@@ -53,7 +62,8 @@ export class RunDrive {
     const fail = (error: unknown): void => this.interrupt({ type: "fault", error });
     const journal = new Journal(base.platform, base.lease, base.run, base.account, base.models, fail);
     const releases = new ReleaseQueue(journal, stored.nextReleaseOrder, notify);
-    this.state = { ...base, journal, releases, log: new RunLog(journal, stored.logLines), notify, fail };
+    const shared = { ...base, journal, releases, log: new RunLog(journal, stored.logLines), notify, fail };
+    this.state = { ...shared, worktrees: new NamedWorktrees(shared) };
     this.ledger = new CallLedger(this.state, stored.calls, stored.nextPosition);
     this.performer = new CallPerformer(this.state);
     this.pool = new AgentPool(this.state, this.ledger, this.performer);
@@ -84,6 +94,7 @@ export class RunDrive {
         this.execution.close(),
         this.performer.close(),
       ]);
+      await this.state.worktrees.close();
       await this.state.journal.commit();
     }
   }

@@ -8,16 +8,18 @@ import type { Platform } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { findRun, type RunRow } from "@/server/runs/find-run";
-import { settingsOf } from "@/server/runs/run-settings";
+import { hasOwnCheckout, settingsOf } from "@/server/runs/run-settings";
 import type { Driver, Later, Slice } from "@/worker/drivers/driver";
 import { accountOfRun } from "@/server/spend/spend-account";
 import { endAttempt } from "./end-attempt";
 import { sweepRunWorktrees } from "./isolation";
 import type { Call } from "./journal";
 import { settleLostCalls } from "./lost-calls";
-import { type RunCheckout, runCheckout } from "./run-checkout";
+import type { RunCheckout } from "./own-checkout";
+import { runCheckout } from "./run-checkout";
 import { type DriveEnding, RunDrive } from "./run-drive";
 import { readStoredRun } from "./stored-run";
+import { tidyAfterRun } from "./tidy-worktrees";
 import { leaveQuotaWait, waitForQuota } from "./wait-for-quota";
 
 interface Subject {
@@ -49,7 +51,7 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   const found = await findRun(platform.db, lease.id, { evenDeleted: true });
   const run = await leaveQuotaWait(lease, await settleLostCalls(lease, found));
   const checkout = await runCheckout(platform, lease, run);
-  await checkout?.dropLeftovers();
+  await checkout?.dropLeftovers?.();
   await sweepRunWorktrees(platform, lease);
   const { ending, unasked, tracking } =
     run.status === "running" ? await play({ platform, lease, run, checkout }, slice) : STOPPED;
@@ -59,7 +61,11 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   if (!isBetweenSlices || !lease.staysOnHost) await checkout?.putAway();
   if (ending.type === "more") return "more";
   if (!isLive(run.status)) return "done";
-  if (ending.type !== "paused") return endAttempt(platform, lease, ending, unasked, tracking);
+  if (ending.type !== "paused") {
+    await endAttempt(platform, lease, ending, unasked, tracking);
+    if (run.parentId === null) await tidyAfterRun(platform);
+    return "done";
+  }
   const next = await waitForQuota(lease, run, ending.pause);
   return "delayMs" in next ? next : endAttempt(platform, lease, { ...ending, pause: next }, unasked);
 }
@@ -105,10 +111,13 @@ async function prepareDrive(
     readStoredRun(platform.db, run),
     accountOfRun(platform.db, run),
   ]);
+  const definitions = hasOwnCheckout(settings)
+    ? await projectDirectory(platform, await findProject(platform.db, run.projectId))
+    : directory;
   // A mistake in these rules is reported by whatever measures, and is no reason to fail a run.
-  const categoryRules = await readProjectRules(directory).catch(() => []);
+  const categoryRules = await readProjectRules(definitions).catch(() => []);
   const drive = new RunDrive(
-    { platform, lease, run, settings, account, directory, models, categoryRules },
+    { platform, lease, run, settings, account, directory, definitions, models, categoryRules },
     stored,
     slice,
   );

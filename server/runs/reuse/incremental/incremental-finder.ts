@@ -72,6 +72,7 @@ export function incrementalFinder(scope: ReuseScope): AnswerFinder {
 
 function refusalOf({ request, model }: WantedCall): string | null {
   if (request.cache === false) return "The script opts out with cache: false.";
+  if (request.worktree !== undefined) return "It works in a named worktree, which starts afresh in each run.";
   return model === null ? "No model is named, so it may be another than before." : null;
 }
 
