@@ -1,5 +1,6 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import type { WorkKind } from "@/server/core/work/work-kind";
+import { findingsRouter } from "./routers/findings";
 import { measurementsRouter } from "./routers/measurements";
 import { modelsRouter } from "./routers/models";
 import { optimizationsRouter } from "./routers/optimizations";
@@ -25,6 +26,7 @@ const workRouters = {
 
 export const apiRouter = router({
   ...workRouters,
+  findings: findingsRouter,
   models: modelsRouter,
   overview: overviewRouter,
   projects: projectsRouter,

@@ -7,10 +7,12 @@ import * as agents from "./commands/agents";
 import * as baseline from "./commands/baseline";
 import * as categorize from "./commands/categorize";
 import * as check from "./commands/check";
+import * as comment from "./commands/comment";
 import * as compare from "./commands/compare";
 import * as control from "./commands/control";
 import * as db from "./commands/db";
 import * as doctor from "./commands/doctor";
+import * as findings from "./commands/findings";
 import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
 import * as measure from "./commands/measure";
@@ -40,6 +42,8 @@ const COMMANDS = [
   run,
   runs,
   agents,
+  findings,
+  comment,
   control,
   resume,
   steer,

@@ -1,5 +1,6 @@
 import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
 import { describeCachedShare } from "@/server/core/agents/usage";
+import { describeCounts } from "@/server/core/findings/finding";
 import { describeQuotaWait, formatLocalTime } from "@/server/core/runs/quota-wait";
 import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
 import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
@@ -38,6 +39,9 @@ export function runText(run: RunWithResult): string {
   const rows = [
     ...(run.error?.line ? [["Where", `line ${run.error.line}`]] : []),
     ["Agents", describeTally(run.agents)],
+    ...(run.findings
+      ? [["Findings", `${describeCounts(run.findings)}. List them with: muster findings ${run.id}`]]
+      : []),
     [
       "Cost",
       run.dryRun

@@ -1,7 +1,8 @@
-import { stringify } from "csv-stringify/sync";
 import { verifiedTally } from "@/server/core/measurements/measurement-figures";
 import { comparisonRows, failureShares } from "@/server/core/measurements/measurement-text";
 import type { Comparison, MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { toCsv } from "@/server/core/text/csv";
+import { markdownText } from "@/server/core/text/markdown-text";
 import { fenced } from "@/server/core/text/text";
 
 const FIGURES = [
@@ -26,13 +27,13 @@ export function comparisonMarkdown(comparison: Comparison): string {
     ...comparisonRows(comparison),
   ];
   return `${[
-    `### ${asText(after.workflow)}: ${comparison.verdict}`,
+    `### ${markdownText(after.workflow)}: ${comparison.verdict}`,
     comparison.summary,
     rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"),
-    comparison.warnings.map((warning) => `- ${asText(warning)}`).join("\n"),
-    changedFiles.length > 0 && `Changed files: ${changedFiles.map(asText).join(", ")}`,
+    comparison.warnings.map((warning) => `- ${markdownText(warning)}`).join("\n"),
+    changedFiles.length > 0 && `Changed files: ${changedFiles.map(markdownText).join(", ")}`,
     diff && fenced(diff.trimEnd(), "diff"),
-    `[Before](${before.url}) · [After](${after.url})`,
+    after.url && `[Before](${before.url}) · [After](${after.url})`,
   ]
     .filter(Boolean)
     .join("\n\n")}\n`;
@@ -65,12 +66,6 @@ export function comparisonCsv(comparison: Comparison): string {
 
 export function trialsCsv({ trials }: MeasurementDetail): string {
   return toCsv([[...TRIAL_COLUMNS], ...trials.map((trial) => TRIAL_COLUMNS.map((column) => trial[column]))]);
-}
-
-/** A spreadsheet takes text that starts like a formula for one. A negative number must stay a number. */
-function toCsv(rows: (string | number | null)[][]): string {
-  const string = (text: string): string => (/^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) ? `'${text}` : text);
-  return stringify(rows, { cast: { string }, quoted_match: /[;\t\r]/ });
 }
 
 export function asText(text: string): string {

@@ -1,3 +1,4 @@
+import { describeCounts } from "@/server/core/findings/finding";
 import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { formatTokens, formatUsd } from "@/server/core/text/format";
 import { describeStatus, describeTally } from "@/server/core/runs/run-status";
@@ -23,6 +24,7 @@ export async function writeRunReport(tx: Tx, run: RunRow, baseUrl: string): Prom
       .filter(Boolean)
       .join("\n"),
     describeReason(summary),
+    summary.findings && `${describeCounts(summary.findings)}. workflow_findings lists them.`,
     ...(await describeCalls(tx, run)),
     page && describeResultPage(page),
     `Run ${run.id}: ${summary.url}`,

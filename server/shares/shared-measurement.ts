@@ -27,7 +27,10 @@ export async function readSharedMeasurement(
   id: string,
   reading: Reading,
 ): Promise<SharedMeasurement> {
-  const [measurement, mask] = await Promise.all([readMeasurement(platform, { id }), maskerOf(platform, id)]);
+  const [measurement, mask] = await Promise.all([
+    readMeasurement(platform, { id }),
+    maskerOfMeasurement(platform, id),
+  ]);
   return {
     kind: "measurement",
     ...toSharedFigures(measurement, mask),
@@ -45,8 +48,8 @@ export async function readSharedComparison(
 ): Promise<SharedComparison> {
   const [comparison, oldMask, newMask] = await Promise.all([
     compareMeasurements(asSystem(platform), pair),
-    maskerOf(platform, pair.beforeId),
-    maskerOf(platform, pair.afterId),
+    maskerOfMeasurement(platform, pair.beforeId),
+    maskerOfMeasurement(platform, pair.afterId),
   ]);
   const mask = (text: string): string => newMask.text(oldMask.text(text));
   const { verdict, pValue, summary, successRate, avgTurns, avgDurationMs, avgCostUsd, efficiency } =
@@ -64,7 +67,7 @@ export async function readSharedComparison(
   };
 }
 
-async function maskerOf(platform: Platform, id: string): Promise<Masker> {
+export async function maskerOfMeasurement(platform: Platform, id: string): Promise<Masker> {
   const row = await platform.db.measurement.findUniqueOrThrow({ where: { id } });
   const args = row.inputJson === null ? undefined : fromStored(measurementInputSchema, row.inputJson).args;
   return loadMasker(platform, { projectId: row.projectId, settings: measurementSettings(row).run, args });

@@ -6,6 +6,7 @@ import { agentsTool } from "./tools/agents";
 import { checkTool } from "./tools/check";
 import { baselineTool, compareTool, leaderboardTool } from "./tools/compare";
 import { failuresTool } from "./tools/failures";
+import { findingsTool } from "./tools/findings";
 import { statusTool, stopTool, waitTool } from "./tools/follow";
 import { listTool } from "./tools/list";
 import { measureTool } from "./tools/measure";
@@ -29,6 +30,7 @@ export const WORKFLOW_TOOLS: WorkflowTool[] = [
   waitTool,
   resultTool,
   agentsTool,
+  findingsTool,
   stopTool,
   resumeTool,
   saveTool,

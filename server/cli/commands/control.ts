@@ -1,8 +1,11 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { applyGate, checkCanGate, failOnOption, type GateFlags } from "@/server/cli/findings-gate";
 import { plain, printAnswer } from "@/server/cli/output";
 import { type Session, withSession } from "@/server/cli/session";
+import { type FormatFlags, showFormatted } from "@/server/cli/show-formatted";
 import { commandsFor, idOf } from "@/server/cli/work";
 import { kindOf } from "@/server/core/work/work-kind";
+import { RUN_FORMATS } from "@/server/findings/export-run";
 
 const CHANGES = {
   approve: "approve a plan, for a worker to run",
@@ -15,7 +18,7 @@ export function register(program: Command): void {
   const add = (
     name: string,
     description: string,
-    act: (session: Session, id: string, flags: { agent?: string }) => Promise<void>,
+    act: (session: Session, id: string, flags: { agent?: string } & FormatFlags & GateFlags) => Promise<void>,
   ): Command =>
     program
       .command(name)
@@ -25,10 +28,20 @@ export function register(program: Command): void {
         withSession(command, {}, (session) => act(session, id, flags)),
       );
 
-  add("show", "show where work stands, with its result", (session, id) => commandsFor(id).show(session, id));
-  add("wait", "wait for work to end, doing it here if no worker does", (session, id) =>
-    commandsFor(id).wait(session, id, { isOnlooker: true }),
-  );
+  add("show", "show where work stands, with its result", (session, id, flags) =>
+    (flags.format ?? flags.table) === undefined
+      ? commandsFor(id).show(session, id)
+      : showFormatted(session, id, flags),
+  )
+    .addOption(
+      new Option("--format <format>", "write its findings or its result as a document").choices(RUN_FORMATS),
+    )
+    .option("--table <name>", "with --format csv, the array of objects in the result to write");
+  add("wait", "wait for work to end, doing it here if no worker does", async (session, id, flags) => {
+    checkCanGate(id, flags);
+    await commandsFor(id).wait(session, id, { isOnlooker: true });
+    await applyGate(session, id, flags);
+  }).addOption(failOnOption());
   for (const verb of ["approve", "decline", "stop"] as const) {
     const command = add(verb, CHANGES[verb], async (session, id, { agent }) => {
       if (agent !== undefined) return stopAgent(session, id, agent);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { applyGate, failOnOption, type GateFlags } from "@/server/cli/findings-gate";
 import { printProgress } from "@/server/cli/output";
 import { quotaWaitOption, type ResumeFlags, toRunOptions, withResumeFlags } from "@/server/cli/run-flags";
 import { followRun, runCommands } from "@/server/cli/run-commands";
@@ -7,7 +8,7 @@ import { commandsFor, idOf } from "@/server/cli/work";
 import { MusterError } from "@/server/core/errors";
 import { describeResume } from "@/server/core/runs/run-status";
 
-interface Flags extends ResumeFlags {
+interface Flags extends ResumeFlags, GateFlags {
   detach?: boolean;
 }
 
@@ -16,6 +17,7 @@ export function register(program: Command): void {
     .description("continue a run with its answers kept, or take over one whose worker died")
     .argument("<run>", "its id, or the address of its page", idOf)
     .addOption(quotaWaitOption())
+    .addOption(failOnOption())
     .option("--detach", "leave the work to a worker, and return at once")
     .addHelpText(
       "after",
@@ -53,4 +55,5 @@ async function resume(session: Session, id: string, flags: Flags): Promise<void>
   }
   session.workId = id;
   await (flags.detach ? runCommands.show(session, id) : runCommands.wait(session, id));
+  await applyGate(session, id, flags);
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { confirm, hasTerminal } from "@/server/cli/confirm";
+import { applyGate, failOnOption, type GateFlags } from "@/server/cli/findings-gate";
 import { EXIT, printProgress } from "@/server/cli/output";
 import {
   quotaWaitOption,
@@ -13,7 +14,7 @@ import { runCommands } from "@/server/cli/run-commands";
 import { type Session, withSession } from "@/server/cli/session";
 import type { RunSummary } from "@/server/core/runs/run-view";
 
-interface Flags extends RunFlags {
+interface Flags extends RunFlags, GateFlags {
   from?: string;
   redo?: string[];
   incremental?: boolean;
@@ -34,6 +35,7 @@ export function register(program: Command): void {
     )
     .option("--incremental", "take earlier answers whose agents would see the same files today")
     .addOption(quotaWaitOption())
+    .addOption(failOnOption())
     .option("--dry-run", "use placeholder answers: free, and needs no model")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")
@@ -59,7 +61,10 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
   const { id, url, status } =
     proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   if (status === "running") printProgress(`${flags.dryRun ? "Dry run" : "Run"} ${id} started: ${url}`);
-  if (status === "running" && !flags.detach) return runCommands.wait(session, id);
+  if (status === "running" && !flags.detach) {
+    await runCommands.wait(session, id);
+    return applyGate(session, id, flags);
+  }
   await runCommands.show(session, id);
   if (status !== "running") process.exitCode = EXIT.notFinished;
 }

@@ -14,6 +14,7 @@ import { bearer, testApi } from "@/test/support/team";
 /** By the lowest role that may call them. A new procedure is one more name here. */
 const PROCEDURES = byName({
   viewer: `
+    findings.code findings.comment findings.export findings.list findings.tables
     measurements.baseline measurements.baselines measurements.compare measurements.csv measurements.exportComparison
     measurements.failures measurements.files measurements.get measurements.latest measurements.leaderboard
     measurements.list measurements.nameOf measurements.plan measurements.runFailures measurements.watch
@@ -33,6 +34,7 @@ const PROCEDURES = byName({
     workflows.check workflows.diff workflows.get workflows.list workflows.renameWarning workflows.versionText
     workflows.versions`,
   member: `
+    findings.dismiss findings.reopen
     measurements.addExample measurements.approve measurements.correctCategory measurements.decline
     measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
     measurements.stop measurements.verifyAgain
@@ -59,7 +61,7 @@ const PROCEDURES = byName({
 const TOOLS = byName({
   viewer: `
     workflow_baseline workflow_check workflow_compare workflow_failures workflow_leaderboard workflow_list
-    workflow_agents workflow_result workflow_status workflow_wait`,
+    workflow_agents workflow_findings workflow_result workflow_status workflow_wait`,
   member: "workflow_measure workflow_optimize workflow_propose workflow_resume workflow_save workflow_stop",
   admin: "",
 });
@@ -95,6 +97,9 @@ function inputFor(procedure: string, projectId: string, runId: string) {
   const takesSource = /\.(propose|preview|nameOf)$|^schedules\.add$/.test(procedure);
   const special: Record<string, object> = {
     "projects.add": { location: path.join(scratchFolder(), "missing") },
+    "findings.code": { findingId: "missing" },
+    "findings.dismiss": { findingId: "missing", reason: "None" },
+    "findings.reopen": { findingId: "missing" },
     "runs.dryRun": { id: runId },
     "runs.refresh": { ids: [runId] },
   };
