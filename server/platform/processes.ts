@@ -20,8 +20,8 @@ const DRAIN_MS = 5000;
 const LAST_OUTPUT_MS = 300;
 
 export interface CommandOptions {
-  /** Run by bash, or by sh where there is no bash. */
-  command: string;
+  /** Text is run by bash, or by sh where there is no bash. An array is a program and its arguments. */
+  command: string | string[];
   directory: string;
   /** The whole environment: `agentVariables` for an agent's command, `workflowVariables` for the user's own. */
   variables: Variables;
@@ -57,14 +57,17 @@ export async function runCommand(
   options: CommandOptions,
 ): Promise<CommandResult> {
   const { command, directory, variables, jobId, sandbox } = options;
-  await checkCommand(command, directory);
+  await checkCommand([command].flat().join(" "), directory);
   const confinement = sandbox ? await sandboxArguments(env, { directory, jobId, grants: sandbox }) : [];
   if (options.signal.aborted) {
     return { ending: "aborted", exitCode: null, output: "", stdout: "", stderr: "", isTruncated: false };
   }
   // With a socket for input, programs such as ripgrep would search that in place of the folder.
   const withoutInput = ["/bin/sh", "-c", 'exec "$@" </dev/null', "sh"];
-  const argv = [...withoutInput, ...confinement, SHELL, "-c", command];
+  // Through `exec`, a program that is missing gives 127, as it does in a shell.
+  const program =
+    typeof command === "string" ? [SHELL, "-c", command] : ["/bin/sh", "-c", 'exec "$@"', "sh", ...command];
+  const argv = [...withoutInput, ...confinement, ...program];
   const tree = await startProcessTree(env, { argv, directory, variables, jobId });
 
   const newText = (): BoundedText => new BoundedText(options.maxOutputLength ?? DEFAULT_OUTPUT_LENGTH);

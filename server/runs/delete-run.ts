@@ -30,6 +30,7 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
     await tx.runFindings.deleteMany({ where: { runId } });
     await tx.logLine.deleteMany({ where: { runId } });
     await tx.runStep.deleteMany({ where: { runId } });
+    await tx.stepCall.deleteMany({ where: { runId } });
     await tx.runChild.deleteMany({ where: { runId } });
     await tx.share.deleteMany({ where: { subjectId: runId } });
     await eraseReports(tx, runId, { projectId: run.projectId });

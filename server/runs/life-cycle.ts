@@ -5,6 +5,7 @@ import {
   OPEN_CALL_STATUSES,
   type RunStatus,
 } from "@/server/core/runs/run-status";
+import { OPEN_STEP_STATUSES } from "@/server/core/runs/steps";
 import type { Tx } from "@/server/platform/database";
 import type { LifeCycle } from "@/server/work/definition";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
@@ -49,6 +50,7 @@ export const runLifeCycle: LifeCycle<RunRow> = {
 
   report: async (tx, run) => ({
     attempt: run.attempt,
+    occasion: run.pausedFor === "answer" ? run.revision : undefined,
     text: [await writeRunReport(tx, run, ""), describeMending(run)].filter(Boolean).join("\n\n"),
     wakes: WAKING_STATUSES.includes(run.status),
   }),
@@ -61,5 +63,10 @@ async function closeOpenCalls(tx: Tx, run: RunRow): Promise<void> {
   await tx.agentCall.updateMany({
     where: { runId: run.id, status: { in: OPEN_CALL_STATUSES } },
     data: { ...closed, waitingFor: null, waitingUntil: null, revision: run.revision },
+  });
+  if (run.status === "paused") return;
+  await tx.stepCall.updateMany({
+    where: { runId: run.id, status: { in: OPEN_STEP_STATUSES } },
+    data: { ...closed, revision: run.revision },
   });
 }

@@ -1,6 +1,7 @@
 import type { Json } from "@/server/core/json";
 import { argsWarning } from "@/server/core/runs/args-warning";
 import type { Script, ScriptProblem, WorkflowRef } from "@/server/core/runs/script-protocol";
+import type { PlannedSteps } from "@/server/core/runs/step-view";
 import type { ModelCatalog } from "@/server/models/catalog";
 import { gitRoot } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
@@ -15,7 +16,9 @@ import { sharingWarnings } from "@/server/projects/mcp-config";
 import { profileWarnings } from "@/server/runtimes/profile-warnings";
 import { callModel } from "./call-model";
 import { findChild, type PinnedChild, readChild } from "./pinned-script";
+import type { EarlierSteps } from "./reuse/earlier-steps";
 import type { RunSettings } from "./run-settings";
+import { plannedStepOutcomes } from "./steps/planned-steps";
 
 export interface PlannedPhase {
   title: string;
@@ -31,6 +34,7 @@ export interface PlannedPhase {
 
 export interface RunPreview {
   phases: PlannedPhase[];
+  steps: PlannedSteps[];
   /** False when the dry run did not reach the script's end, so that the counts are a lower bound. */
   isComplete: boolean;
   error: ScriptProblem | null;
@@ -45,6 +49,7 @@ export interface PreviewSubject {
   settings: RunSettings;
   models: ModelCatalog;
   findKnown?: KnownAnswers;
+  earlierSteps?: EarlierSteps | null;
 }
 
 /** Runs the script on placeholder answers, to learn its phases and the model that each would use. */
@@ -53,11 +58,10 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
   const directory = await projectDirectory(platform, subject.project);
   const loadChild = async (ref: WorkflowRef): Promise<Script> =>
     findChild(subject.children, ref) ?? readStoredScript(await readChild(platform, directory, ref));
-  const preview = await previewScript(
-    { script, args, tokenBudget: settings.tokenBudget },
-    loadChild,
-    subject.findKnown,
-  );
+  const preview = await previewScript({ script, args, tokenBudget: settings.tokenBudget }, loadChild, {
+    answers: subject.findKnown,
+    steps: plannedStepOutcomes({ platform, workspace: { directory } }, settings, subject.earlierSteps),
+  });
 
   const warnings = new Set([argsWarning(args)].filter((warning) => warning !== null));
   const profiles = new Map<string, AgentProfile | null>();
@@ -90,7 +94,8 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
     };
   });
   for (const warning of await projectWarnings(platform, directory, subject, phases)) warnings.add(warning);
-  return { phases, isComplete: preview.isComplete, error: preview.error, warnings: [...warnings] };
+  const { steps, isComplete, error } = preview;
+  return { phases, steps, isComplete, error, warnings: [...warnings] };
 }
 
 /** What agents will not get of the project's own files as those were meant. */

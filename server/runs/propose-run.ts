@@ -1,6 +1,7 @@
 import { requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
+import type { GivenAnswers } from "@/server/core/runs/given-answers";
 import { type ReuseOptions, reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { MAX_AGENTS, RUN_DEFAULTS, type RunOptions, runOptionsSchema } from "@/server/core/runs/run-options";
 import type { RunSummary } from "@/server/core/runs/run-view";
@@ -42,6 +43,8 @@ export interface Proposal {
   options?: RunOptions;
   /** A dry run calls no model and touches no file, so it starts without approval. */
   dryRun?: boolean;
+  /** For a dry run, what its agents, commands and questions give in place of placeholders. */
+  answers?: GivenAnswers;
   /** The proposer also approves it. If it cannot start, nothing is stored. */
   approve?: boolean;
   sessionId?: string;
@@ -110,6 +113,7 @@ export async function draftRun(
 ): Promise<RunDraft> {
   const options = validate(runOptionsSchema, proposal.options ?? {});
   checkArgs(proposal.args);
+  checkAnswers(proposal);
   const project = await findProject(ctx.db, proposal.projectId);
   const directory = await latestDirectory(ctx, project);
   const { script, path } = await loadWorkflow(ctx, project, proposal.workflow);
@@ -124,13 +128,19 @@ export async function draftRun(
     "script" in proposal.workflow && (await differsFromFile(ctx, project, { path, hash: script.hash }));
   const settings = await defaultSettings(ctx, project, { directory, path, dryRun, options });
   const defaults = {
-    settingsJson: JSON.stringify({ ...settings, ...reuse, wasUnsaved }),
+    settingsJson: JSON.stringify({ ...settings, ...reuse, answers: proposal.answers, wasUnsaved }),
     maxAgents: dryRun ? MAX_AGENTS : RUN_DEFAULTS.maxAgents,
     maxCostUsd: project.settings.maxCostUsd,
   };
   const children = await readChildren(ctx, directory, script);
   const choices = withOptions(defaults, options);
   return { project, script, children, args: proposal.args, dryRun, choices, scriptPath: path };
+}
+
+function checkAnswers({ answers, dryRun }: Proposal): void {
+  if (answers === undefined) return;
+  if (!dryRun) throw new MusterError("invalid-input", "Given answers are only for a dry run. Add --dry-run.");
+  checkArgs(answers, "The answers file");
 }
 
 /** Stores a draft as a run that awaits approval. */

@@ -20,15 +20,17 @@ import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
 import { previewRun, type RunPreview } from "./preview-run";
 import { EarlierAnswers } from "./reuse/earlier-answers";
+import { EarlierSteps } from "./reuse/earlier-steps";
 import { ReuseEstimate } from "./reuse/reuse-estimate";
 import { type RunSettings, settingsOf, withOptions } from "./run-settings";
 import { type FileDifference, readFileDifference } from "./script-file";
+import { shellRefusal } from "./steps/step-access";
 
 const COST_HISTORY_RUNS = 20;
 const DIFF_TIME_LIMIT_MS = 500;
 
 /** What an approver needs to know. */
-export interface Plan extends Omit<RunSettings, "mcpServers" | "host" | "directory"> {
+export interface Plan extends Omit<RunSettings, "mcpServers" | "host" | "directory" | "answers"> {
   description: string;
   /** Absent when the run has no input. */
   args?: Json;
@@ -36,6 +38,8 @@ export interface Plan extends Omit<RunSettings, "mcpServers" | "host" | "directo
   maxCostUsd: number | null;
   dailyCostUsd: number | null;
   phases: RunPreview["phases"];
+  /** What the script does besides calling agents. */
+  steps: RunPreview["steps"];
   estimate: { agents: number; isComplete: boolean };
   /** Null when it reuses nothing. */
   reuse: ExpectedReuse | null;
@@ -79,13 +83,14 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       settings,
       models,
       findKnown: estimate?.find,
+      earlierSteps: EarlierSteps.of({ platform: ctx, run, settings }),
     }),
     detectSandbox(ctx.env),
     readCostRange(ctx, run),
     settings.task ? null : diffFromLastApproved(ctx, run, script),
     readFileDifference(ctx, project, settings, script.hash),
   ]);
-  const { mcpServers, host, directory, ...shown } = settings;
+  const { mcpServers, host, directory, answers, ...shown } = settings;
   const agents = preview.phases.reduce((sum, phase) => sum + phase.agents, 0);
   const reuse = estimate?.outOf(agents) ?? null;
   const runtime = await checkAgents(ctx, models, settings, preview);
@@ -98,6 +103,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     maxCostUsd,
     dailyCostUsd: project.settings.dailyCostUsd,
     phases: preview.phases,
+    steps: preview.steps,
     estimate: { agents, isComplete: preview.isComplete },
     reuse,
     costRange,
@@ -110,6 +116,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...script.warnings.map(describeProblem),
       ...preview.warnings,
       ...runtime.warnings,
+      ...stepWarnings(preview, settings),
       ...(await dailyCapWarnings(ctx.db, project.id, "the run will pause at its first model call")),
       ...estimateWarnings(preview, { agents, reuse }, maxAgents),
       ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
@@ -151,7 +158,7 @@ async function checkAgents(
 }
 
 function estimateWarnings(
-  { error, isComplete }: RunPreview,
+  { error, isComplete, steps }: RunPreview,
   { agents, reuse }: { agents: number; reuse: ExpectedReuse | null },
   maxAgents: number,
 ): string[] {
@@ -161,7 +168,15 @@ function estimateWarnings(
   const asked = reuse?.asked ?? agents;
   if (error) return [`On ${answers} the script fails: ${describeProblem(error)}`];
   if (asked > maxAgents) return [`A dry run starts ${count(asked, "agent")}, so it will pause at its cap.`];
-  return agents === 0 && isComplete ? ["A dry run starts no agents. The script may need args."] : [];
+  return agents === 0 && isComplete && steps.every(({ calls }) => calls === 0)
+    ? ["A dry run starts no agents. The script may need args."]
+    : [];
+}
+
+/** The script may catch the refusal, or reach it only on real answers. */
+function stepWarnings({ steps, error }: RunPreview, settings: RunSettings): string[] {
+  const refusal = steps.some(({ kind }) => kind === "shell") ? shellRefusal(settings) : null;
+  return refusal === null || refusal === error?.message ? [] : [refusal];
 }
 
 function isolationWarnings({ phases }: RunPreview, { checkout }: RunSettings): string[] {

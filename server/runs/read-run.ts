@@ -1,4 +1,4 @@
-import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcome";
+import type { FailureCause } from "@/server/core/agents/agent-outcome";
 import { type FindingCounts, findingCountsSchema } from "@/server/core/findings/finding";
 import { viewQuotaWait } from "@/server/core/runs/quota-wait";
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
@@ -45,7 +45,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
     parentId,
     branch: run.branch,
     phase,
-    pausedFor: run.pausedFor as PauseCause | null,
+    pausedFor: run.pausedFor as RunSummary["pausedFor"],
     quotaWait: viewQuotaWait(run),
     caps: { maxAgents, agentsStarted, maxCostUsd, spentUsd: run.pricedCostUsd },
     proposedBy: run.proposerName,

@@ -113,6 +113,7 @@ async function carryForward(tx: Tx, run: RunRow, keepsFailures: boolean) {
     ? await tx.agentCall.updateMany({ where: failures, data: next })
     : { count: 0 };
   await tx.runStep.deleteMany({ where: { runId, OR: [{ releaseOrder: null }, { error: { not: null } }] } });
+  await tx.stepCall.deleteMany({ where: { runId, status: "failed" } });
   await tx.runResult.deleteMany({ where: { runId } });
   await tx.runFindings.deleteMany({ where: { runId } });
   return {

@@ -4,6 +4,7 @@ import { MusterError } from "@/server/core/errors";
 import { pinnedRefSchema } from "@/server/core/runs/pinned-ref";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import type { RunOptions } from "@/server/core/runs/run-options";
+import { givenAnswersSchema } from "@/server/core/runs/given-answers";
 import { pinnedTaskSchema } from "./pinned-task";
 import { hiddenFilesSchema } from "@/server/projects/files/hidden-files";
 import { mcpServerConfigSchema } from "@/server/projects/mcp-config";
@@ -55,6 +56,8 @@ export const runSettingsSchema = storedObject({
   /** It takes an earlier answer only where all that the agent saw is still the same. */
   incremental: z.boolean().optional(),
   hidden: hiddenFilesSchema.optional(),
+  /** For a dry run, what calls give in place of placeholders, by label. */
+  answers: givenAnswersSchema.optional(),
   /** Set when the run is one step of a workflow.md, and no script of the user's. */
   task: pinnedTaskSchema.optional(),
   /** A cost cap on the sum of all runs that have one of these parents. */

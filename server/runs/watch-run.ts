@@ -11,6 +11,7 @@ import type { Context } from "@/server/platform/platform";
 import { fromStored, storedText } from "@/server/core/stored";
 import { findRun, type RunRow } from "./find-run";
 import { callsOfAttempt, summarizeRun } from "./read-run";
+import { readSteps } from "./steps/read-steps";
 
 const LOG_PAGE_LINES = 5000;
 /** Reading all calls of a large live run is slow, so viewers who arrive within this time share one read. */
@@ -46,16 +47,17 @@ export interface RunFeed extends Omit<RunChanges, "log" | "calls"> {
 
 export async function readRunChanges(ctx: Context, cursor: RunCursor): Promise<RunChanges> {
   const run = await findRun(ctx.db, cursor.id, { evenDeleted: true });
-  const [summary, missingWorker, calls, log] = await Promise.all([
+  const [summary, missingWorker, calls, steps, log] = await Promise.all([
     summarizeRun(ctx, run),
     missingWorkerOf(ctx, run),
     readCalls(ctx, run, cursor),
+    readSteps(ctx.db, run.id, cursor.afterRevision),
     ctx.db.logLine.findMany({
       where: { runId: run.id, revision: { gt: cursor.afterRevision ?? -1, lte: run.revision } },
       orderBy: { position: "asc" },
     }),
   ]);
-  return { run: summary, missingWorker, calls, log: log.map(toLogEntry) };
+  return { run: summary, missingWorker, calls, steps, log: log.map(toLogEntry) };
 }
 
 export async function readRunFeed(ctx: Context, cursor: FeedCursor): Promise<RunFeed> {
@@ -106,11 +108,13 @@ async function readFeed(
     seen?.attempt !== run.attempt ||
     (seen.revision !== run.revision &&
       (!isLive(run.status) || (await hasRetryAfter(ctx, run, seen.revision))));
-  const [summary, calls] = await Promise.all([
+  const afterRevision = isWhole ? undefined : seen.revision;
+  const [summary, calls, steps] = await Promise.all([
     summarizeRun(ctx, run),
-    readCalls(ctx, run, { id, attempt, afterRevision: isWhole ? undefined : seen.revision }),
+    readCalls(ctx, run, { id, attempt, afterRevision }),
+    readSteps(ctx.db, id, afterRevision),
   ]);
-  return { run: summary, missingWorker, calls: calls.map(packCall), isWhole };
+  return { run: summary, missingWorker, calls: calls.map(packCall), steps, isWhole };
 }
 
 async function hasRetryAfter({ db }: Context, run: RunRow, revision: number): Promise<boolean> {

@@ -9,6 +9,8 @@ export interface Report {
   /** The run, measurement or optimization that it is about. */
   subjectId: string;
   attempt: number;
+  /** Tells apart the reports of an attempt that goes on after them. */
+  occasion?: number;
   /** Markdown, already capped in size. The session marks it as data for the model. */
   text: string;
   /** Whether the agent answers it, after the turn that it may be in. */
@@ -24,8 +26,8 @@ export function reportIdPrefix(subjectId: string): string {
  * the subject. An attempt's second report is dropped, and so is one for a deleted session. After the commit,
  * `announceJob(platform, sessionId)` gets the agent going sooner.
  */
-export async function deliverReport(tx: Tx, { sessionId, ...report }: Report): Promise<void> {
-  const id = `${reportIdPrefix(report.subjectId)}${report.attempt}`;
+export async function deliverReport(tx: Tx, { sessionId, occasion, ...report }: Report): Promise<void> {
+  const id = `${reportIdPrefix(report.subjectId)}${report.attempt}${occasion === undefined ? "" : `-${occasion}`}`;
   const outside = parseOutsideSession(sessionId);
   if (outside) return keepOutsideReport(tx, outside, { id, ...report });
   const session = await tx.session.findUnique({ where: { id: sessionId } });

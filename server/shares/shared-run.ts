@@ -16,7 +16,8 @@ import { loadMasker, type Origin } from "./load-masker";
 import type { Masker } from "./mask";
 import { DETAIL_CHARACTERS, type Reading, textsOf } from "./reading";
 
-const PAUSE_REASONS: Record<PauseCause, string> = {
+const PAUSE_REASONS: Record<PauseCause | "answer", string> = {
+  answer: "It waits for a person's answer",
   "agent-cap": "It reached its cap on agents",
   "cost-cap": "It reached its cost cap",
   "daily-cap": "The project reached its daily cap",
@@ -73,7 +74,7 @@ async function readOrigins({ db }: Platform, calls: Call[]): Promise<Origin[]> {
 }
 
 function reasonOf(run: RunRow): string | null {
-  if (run.pausedFor !== null) return PAUSE_REASONS[run.pausedFor as PauseCause];
+  if (run.pausedFor !== null) return PAUSE_REASONS[run.pausedFor as keyof typeof PAUSE_REASONS];
   if (run.status === "failed") return "The run ended with an error";
   const hasReturned = run.status === "partial" || run.status === "completed";
   return hasReturned ? judgeReturn(toRunSummary(run, "").agents).reason : null;

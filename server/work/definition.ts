@@ -83,7 +83,7 @@ export interface LifeCycle<Row extends WorkRow> {
   /** Null when it is no news of its own, as a trial is not. */
   event(row: Row): EventDetails | null;
   /** For the session that proposed it. That is read inside the dashboard, so its links need no host. */
-  report(tx: Tx, row: Row): Promise<Pick<Report, "attempt" | "text" | "wakes">>;
+  report(tx: Tx, row: Row): Promise<Pick<Report, "attempt" | "occasion" | "text" | "wakes">>;
 }
 
 /** A transaction that commits only while its caller may still write: a lease's `write`, for a driver. */

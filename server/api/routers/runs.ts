@@ -2,6 +2,7 @@ import { tracked } from "@trpc/server";
 import { z } from "zod";
 import { byId, idSchema, procedure, router } from "@/server/api/trpc";
 import { withOptions, workProcedures } from "@/server/api/work-procedures";
+import { givenAnswersSchema } from "@/server/core/runs/given-answers";
 import { reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { resumeOptionsSchema, runOptionsSchema } from "@/server/core/runs/run-options";
 import { deleteRun } from "@/server/runs/delete-run";
@@ -26,6 +27,9 @@ import { readRun, readRunWithResult } from "@/server/runs/read-run";
 import { readResultExcerpt, readRunScript } from "@/server/runs/read-run-texts";
 import { resumeRun } from "@/server/runs/resume-run";
 import { runWork } from "@/server/runs/run-work";
+import { answerQuestion } from "@/server/runs/steps/answer-question";
+import { listQuestions } from "@/server/runs/steps/questions";
+import { readStep } from "@/server/runs/steps/read-steps";
 import { streamRun } from "@/server/runs/stream-run";
 import { readLog, readRunChanges, readRunFeed } from "@/server/runs/watch-run";
 import { parseArgs } from "@/server/definitions/scripts/args";
@@ -60,6 +64,7 @@ const proposal = reuseOptionsSchema.extend({
   argsText: z.string().optional(),
   options: runOptionsSchema.optional(),
   dryRun: z.boolean().optional(),
+  answers: givenAnswersSchema.optional(),
   approve: z.boolean().optional(),
 });
 
@@ -87,6 +92,8 @@ export const runsRouter = router({
     .input(byCall.extend({ fromMessage: offset }))
     .query(({ ctx, input }) => readAgent(ctx, input)),
   agents: procedure.input(byId.extend({ offset })).query(({ ctx, input }) => listAgents(ctx, input)),
+  step: procedure.input(z.object({ stepId: idSchema })).query(({ ctx, input }) => readStep(ctx, input)),
+  questions: procedure.input(byId).query(({ ctx, input }) => listQuestions(ctx, input)),
   retryOf: procedure.input(byCall).query(({ ctx, input }) => findRetry(ctx, input)),
   diff: procedure.input(byId).query(({ ctx, input }) => readRunDiff(ctx, input)),
   agentDiff: procedure.input(byCall).query(({ ctx, input }) => readAgentDiff(ctx, input)),
@@ -106,6 +113,9 @@ export const runsRouter = router({
   resume: procedure
     .input(byId.extend({ options: resumeOptionsSchema.optional() }))
     .mutation(({ ctx, input }) => resumeRun(ctx, input)),
+  answer: procedure
+    .input(byId.extend({ questionId: idSchema.optional(), text: z.string() }))
+    .mutation(({ ctx, input }) => answerQuestion(ctx, input)),
   delete: procedure.input(byId).mutation(({ ctx, input }) => deleteRun(ctx, input)),
   cancelAgent: procedure.input(agentRefSchema).mutation(({ ctx, input }) => cancelAgent(ctx, input)),
   retryAgent: procedure.input(agentRefSchema).mutation(({ ctx, input }) => retryAgent(ctx, input)),

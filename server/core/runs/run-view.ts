@@ -6,6 +6,7 @@ import type { PossiblyBilled } from "./possibly-billed";
 import type { QuotaWaitView } from "./quota-wait";
 import type { CallStatus, RunStatus, Tally } from "./run-status";
 import type { LogLevel, ScriptProblem } from "./script-protocol";
+import type { StepSummary } from "./step-view";
 import type { Tokens, Usage } from "@/server/core/agents/usage";
 
 // What the CLI, the API and the pages are told about runs. Times are ISO 8601 text.
@@ -37,7 +38,8 @@ export interface RunSummary {
   /** In a project that is a git URL, where the edits of its own checkout went. */
   branch: string | null;
   phase: string | null;
-  pausedFor: PauseCause | null;
+  /** "answer" is a run that waits only for a person, and goes on by itself. */
+  pausedFor: PauseCause | "answer" | null;
   quotaWait: QuotaWaitView | null;
   /** `spentUsd` counts priced models only, and both counts span all attempts. */
   caps: { maxAgents: number; agentsStarted: number; maxCostUsd: number | null; spentUsd: number };
@@ -109,5 +111,6 @@ export interface RunChanges {
   run: RunSummary;
   missingWorker: string | null;
   calls: CallSummary[];
+  steps: StepSummary[];
   log: LogEntry[];
 }

@@ -1,6 +1,8 @@
 import type { z } from "zod";
 import type { Json } from "@/server/core/json";
 import type { agentRequestSchema, scriptProblemSchema } from "./script-schemas";
+import type { PlannedSteps } from "./step-view";
+import type { StepKind, StepRequest } from "./steps";
 
 export interface ScriptPhase {
   title: string;
@@ -32,6 +34,8 @@ export interface Script {
   warnings: ScriptProblem[];
   /** The workflows that it calls by a literal name or path. */
   children: WorkflowRef[];
+  /** Those of `shell`, `glob` and `ask` that it names without declaring them. */
+  steps: StepKind[];
 }
 
 export const EFFORTS = ["low", "medium", "high", "xhigh", "max"] as const;
@@ -47,6 +51,7 @@ export type LogLevel = "info" | "warning" | "error";
 /** What a script does. Those with a `ticket` wait until the host releases that ticket. */
 export type ScriptEffect =
   | { type: "agent"; ticket: number; request: AgentRequest }
+  | { type: "step"; ticket: number; request: StepRequest }
   | { type: "timer"; ticket: number; delayMs: number }
   | { type: "child"; ticket: number; ref: WorkflowRef }
   | { type: "clear-timer"; ticket: number }
@@ -57,6 +62,8 @@ export type Release =
   | { type: "answer"; answerJson: string }
   /** The agent failed, and the script gets `null`. */
   | { type: "no-answer" }
+  /** A step rejects. */
+  | { type: "error"; message: string }
   | { type: "timer" }
   | { type: "child"; script: Script }
   | { type: "child-error"; message: string };
@@ -104,6 +111,7 @@ export interface PreviewGroup {
 
 export interface ScriptPreview {
   groups: PreviewGroup[];
+  steps: PlannedSteps[];
   /** False when the script failed or was cut short, so that the counts are a lower bound. */
   isComplete: boolean;
   error: ScriptProblem | null;

@@ -11,12 +11,12 @@ export function parseArgs(text: string | undefined): Json | undefined {
   return value;
 }
 
-export function checkArgs(value: Json | undefined): void {
+export function checkArgs(value: Json | undefined, name = "args"): void {
   if (value === undefined) return;
   if (isNestedTooDeeply(value)) {
-    throw new MusterError("too-large", `args is nested more than ${MAX_NESTING} levels deep. Flatten it.`);
+    throw new MusterError("too-large", `${name} is nested more than ${MAX_NESTING} levels deep. Flatten it.`);
   }
-  checkSize(typeof value === "string" ? value : JSON.stringify(value));
+  checkSize(typeof value === "string" ? value : JSON.stringify(value), name);
 }
 
 function parseContainer(text: string): Json | undefined {
@@ -28,10 +28,10 @@ function parseContainer(text: string): Json | undefined {
   }
 }
 
-function checkSize(text: string): void {
+function checkSize(text: string, name = "args"): void {
   if (Buffer.byteLength(text) <= MAX_ARGS_BYTES) return;
   throw new MusterError(
     "too-large",
-    `args is over the limit of ${formatBytes(MAX_ARGS_BYTES)}. Put the data in a file and pass its path.`,
+    `${name} is over the limit of ${formatBytes(MAX_ARGS_BYTES)}. ${name === "args" ? "Put the data in a file and pass its path." : "Shorten it."}`,
   );
 }

@@ -19,6 +19,8 @@ export interface SandboxLimits {
   waitingCalls: number;
   waitingLength: number;
   childWorkflows: number;
+  /** Calls of `shell()`, `glob()` and `ask()`. */
+  steps: number;
   timers: number;
   /** Timers that may fire in a row while no agent works. */
   idleTimers: number;
@@ -39,6 +41,7 @@ export const SANDBOX_LIMITS: SandboxLimits = {
   waitingCalls: 30_000,
   waitingLength: 256_000_000,
   childWorkflows: 10_000,
+  steps: 30_000,
   timers: 100_000,
   idleTimers: 2_000,
   logLineLength: 10_000,

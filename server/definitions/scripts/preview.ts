@@ -11,13 +11,20 @@ import type {
   ScriptPreview,
   WorkflowRef,
 } from "@/server/core/runs/script-protocol";
+import type { PlannedSteps } from "@/server/core/runs/step-view";
+import { describeStep, type StepKind, type StepOutcome, type StepRequest } from "@/server/core/runs/steps";
+import { truncate } from "@/server/core/text/text";
 import { tooBusyMessage } from "./faults";
 import { SANDBOX_LIMITS } from "./limits";
 import { PlaceholderSeries } from "./placeholder-series";
 import { openSandbox } from "./sandbox";
+import { stepStandIn } from "./step-stand-in";
 
 const MAX_AGENTS = 2000;
 const MAX_TIMERS = 5000;
+const MAX_STEPS = 5000;
+const STEP_EXAMPLES = 5;
+const EXAMPLE_LENGTH = 200;
 const MAX_SCRIPT_MS = 2000;
 const LIMITS = { ...SANDBOX_LIMITS, busyMs: MAX_SCRIPT_MS };
 /** So that a loop that runs until the token budget is spent ends. */
@@ -28,7 +35,7 @@ export const PREVIEWS_AT_ONCE = 4;
 const inTurn = pLimit(PREVIEWS_AT_ONCE);
 
 type LoadChild = (ref: WorkflowRef) => Promise<Script>;
-type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" }> & {
+type Waiting = Extract<ScriptEffect, { type: "agent" | "child" | "timer" | "step" }> & {
   dueMs: number;
   answer?: () => Json;
   /** Undefined until it has been looked up. */
@@ -44,21 +51,36 @@ interface KnownAnswer {
 /** Gives real answers in place of placeholders, where there are any. It sees each call once, in the script's order. */
 export type KnownAnswers = (requests: AgentRequest[]) => Promise<(KnownAnswer | null)[]>;
 
+/** Gives a step's real outcome, or null for a stand-in. It sees each call once, in the script's order. */
+export type KnownSteps = (request: StepRequest) => Promise<StepOutcome | null>;
+
+interface Known {
+  answers?: KnownAnswers;
+  steps?: KnownSteps;
+}
+
 /** Runs a script against placeholder answers, in memory, to estimate its agents per phase. */
 export function previewScript(
   input: ScriptInput,
   loadChild: LoadChild,
-  findKnown?: KnownAnswers,
+  known: Known = {},
 ): Promise<ScriptPreview> {
-  return inTurn(playScript, input, loadChild, findKnown);
+  return inTurn(playScript, input, loadChild, known);
 }
 
 async function playScript(
   input: ScriptInput,
   loadChild: LoadChild,
-  findKnown: KnownAnswers | undefined,
+  { answers: findKnown, steps: findStep }: Known,
 ): Promise<ScriptPreview> {
   const groups = new Map<string, PreviewGroup>();
+  const steps = new Map<StepKind, PlannedSteps>();
+  const planned = (kind: StepKind): PlannedSteps => {
+    const entry = steps.get(kind) ?? { kind, calls: 0, examples: [] };
+    steps.set(kind, entry);
+    return entry;
+  };
+  input.script.steps.forEach(planned);
   const placeholders = new PlaceholderSeries();
   const sandbox = openSandbox(input, LIMITS);
   // Time is simulated, and agents take none of it: they win every race against a timeout.
@@ -66,16 +88,21 @@ async function playScript(
   let nowMs = 0;
   let asked = 0;
   let timers = 0;
+  let stepCalls = 0;
   let answered = 0;
   let scriptMs = 0;
   const isWithinBounds = (): boolean =>
-    asked <= MAX_AGENTS && timers <= MAX_TIMERS && scriptMs <= MAX_SCRIPT_MS;
+    asked <= MAX_AGENTS && timers <= MAX_TIMERS && stepCalls <= MAX_STEPS && scriptMs <= MAX_SCRIPT_MS;
 
   function note(effect: ScriptEffect): void {
     if (effect.type === "log" || effect.type === "phase") return;
     if (effect.type === "agent") {
       asked++;
       addToGroup(groups, effect.request);
+    }
+    if (effect.type === "step") {
+      stepCalls++;
+      addStep(planned(effect.request.kind), effect.request);
     }
     if (effect.type === "timer") timers++;
     if (!isWithinBounds()) return;
@@ -112,8 +139,18 @@ async function playScript(
       answered++;
       return { type: "answer", answerJson: JSON.stringify(placeholder) };
     }
+    if (next.type === "step") {
+      const { request, ticket } = next;
+      const outcome = (await findStep?.(request)) ?? {
+        value: request.kind === "glob" ? [] : stepStandIn(request, ticket),
+      };
+      if ("error" in outcome) return { type: "error", message: outcome.error };
+      return { type: "answer", answerJson: JSON.stringify(outcome.value) };
+    }
     try {
-      return { type: "child", script: await loadChild(next.ref) };
+      const script = await loadChild(next.ref);
+      script.steps.forEach(planned);
+      return { type: "child", script };
     } catch (error) {
       return { type: "child-error", message: errorMessage(error) };
     }
@@ -136,6 +173,7 @@ async function playScript(
     const error = step.ending?.type === "failed" ? step.ending.error : null;
     return {
       groups: [...groups.values()],
+      steps: [...steps.values()],
       isComplete: step.ending?.type === "returned",
       // A real run has far longer, so being slow here is no fault.
       error: error?.message === tooBusyMessage(LIMITS) ? null : error,
@@ -143,6 +181,13 @@ async function playScript(
   } finally {
     await sandbox.close();
   }
+}
+
+function addStep(planned: PlannedSteps, request: StepRequest): void {
+  const example = truncate(describeStep(request), EXAMPLE_LENGTH);
+  planned.calls++;
+  if (planned.examples.length < STEP_EXAMPLES && !planned.examples.includes(example))
+    planned.examples.push(example);
 }
 
 function addToGroup(

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { AnyNode } from "acorn";
 import { MusterError } from "@/server/core/errors";
 import type { Script, WorkflowRef } from "@/server/core/runs/script-protocol";
+import { STEP_KINDS, type StepKind } from "@/server/core/runs/steps";
 import { normalizeFileText } from "@/server/core/text/text";
 import { globalUses } from "./global-uses";
 import { formatBytes, MAX_SCRIPT_BYTES } from "./limits";
@@ -36,6 +37,7 @@ export function readScript(text: string, options: { path?: string } = {}): Scrip
     style: isOpenChamber ? "openchamber" : "claude-code",
     warnings: findWarnings(source, visits),
     children: literalChildren(visits),
+    steps: STEP_KINDS.filter((name) => usesStep(visits, name)),
   };
 }
 
@@ -50,13 +52,25 @@ function checkScriptSize(bytes: number): void {
 function refuseModuleSyntax(source: string, node: AnyNode): void {
   if (node.type.startsWith("Import") || (node.type === "MetaProperty" && node.meta.name === "import")) {
     const message =
-      "a script cannot import. agent, parallel, pipeline, phase, log, args, budget and workflow are globals; leave files and commands to an agent.";
+      "a script cannot import. agent, parallel, pipeline, phase, log, args, budget, workflow, shell, glob and ask are globals; leave the rest to an agent.";
     throw invalidScript(source, node.start, message);
   }
   if (node.type.startsWith("Export")) {
     const message = "only meta can be exported. Write the steps at the top level, and `return` the result.";
     throw invalidScript(source, node.start, message);
   }
+}
+
+/** A script that assigns the name on `globalThis` has its own meaning for it. */
+function usesStep(visits: Visit[], name: StepKind): boolean {
+  const isAssigned = visits.some(({ node }) => {
+    if (node.type !== "AssignmentExpression") return false;
+    const { left } = node;
+    if (left.type !== "MemberExpression") return false;
+    const isOnGlobal = left.object.type === "Identifier" && left.object.name === "globalThis";
+    return isOnGlobal && propertyName(left.property, left.computed) === name;
+  });
+  return !isAssigned && globalUses(visits, name).length > 0;
 }
 
 /** OpenChamber always passes an object, so its scripts read from `args` without first checking it. */

@@ -169,6 +169,9 @@ export class ScriptMachine {
       case "agent":
         this.makeRoomFor(length);
         return state.askAgent(call.scope, call.prompt, call.options, length);
+      case "step":
+        this.makeRoomFor(length);
+        return state.askStep(call, length);
       case "child":
         return state.askChild(call.scope, call.ref, length);
       case "child-failed":
@@ -213,7 +216,8 @@ export class ScriptMachine {
 
   private deliveryOf(release: Release): [ReleaseKind, Argument] {
     if (release.type === "answer") return ["value", release.answerJson];
-    if (release.type === "child-error") return ["error", JSON.stringify(release.message)];
+    if (release.type === "child-error" || release.type === "error")
+      return ["error", JSON.stringify(release.message)];
     if (release.type !== "child") return ["value", "null"];
     const { script } = release;
     try {
@@ -229,9 +233,9 @@ export class ScriptMachine {
   }
 
   /** The wrapper shares the first line, so lines are the author's. Its inner function lets a script reuse a global's name. */
-  private compile({ source, bodyOffset }: Script, file: "script" | "child"): QuickJSHandle {
+  private compile({ source, bodyOffset, steps }: Script, file: "script" | "child"): QuickJSHandle {
     const body = source.slice(0, bodyOffset).replace(/[^\n]/g, "") + source.slice(bodyOffset);
-    const globals = "agent, parallel, pipeline, phase, log, args, budget, workflow";
+    const globals = ["agent, parallel, pipeline, phase, log, args, budget, workflow", ...steps].join(", ");
     return this.evaluate(`({ ${globals} }) => async function () {${body}\n}`, file);
   }
 

@@ -9,8 +9,10 @@ import {
 import { count } from "@/server/core/text/text";
 import { type AgentOptions, readOptions, readPrompt, readTitle } from "./agent-request";
 import { Fault, Refusal } from "./faults";
+import type { GuestCall } from "./guest/bridge";
 import type { SandboxLimits } from "./limits";
 import { ScriptLog } from "./script-log";
+import { readStep } from "./step-request";
 
 const MAX_ID_LENGTH = 120;
 
@@ -38,7 +40,7 @@ export class ScriptState {
   private readonly timers = new Set<number>();
   /** Whether the call with each id has succeeded. */
   private readonly ids = new Map<string, boolean>();
-  private readonly used = { waitingLength: 0, childWorkflows: 0, timers: 0, idleTimers: 0 };
+  private readonly used = { waitingLength: 0, childWorkflows: 0, steps: 0, timers: 0, idleTimers: 0 };
 
   constructor(
     private readonly limits: SandboxLimits,
@@ -91,6 +93,19 @@ export class ScriptState {
     const request: AgentRequest = { ...common, prompt, phase, id, forkFrom, child: scope.child };
     const ticket = this.openCall({ length, id });
     this.effects.push({ type: "agent", ticket, request: withoutUndefined(request) });
+    return ticket;
+  }
+
+  askStep(call: Extract<GuestCall, { type: "step" }>, length: number): number {
+    const { kind, subject, options } = call;
+    const scope = this.scope(call.scope);
+    const phase = groupOf(scope, readTitle(options.phase) ?? scope.phase);
+    const request = readStep(kind, subject, options, { phase, child: scope.child });
+    const problem = request.kind === "ask" && request.schema && this.findSchemaProblem(request.schema);
+    if (problem) throw new Refusal(problem);
+    this.use("steps", 1, (limit) => `called shell(), glob() and ask() more than ${count(limit, "time")}`);
+    const ticket = this.openCall({ length });
+    this.effects.push({ type: "step", ticket, request: withoutUndefined(request) });
     return ticket;
   }
 

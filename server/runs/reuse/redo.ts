@@ -22,7 +22,7 @@ export async function checkRedo(
   { names, phases }: { names: string[]; phases: string[] },
 ): Promise<void> {
   if (names.length === 0) return;
-  const calls = await readNames(db, lineage);
+  const calls = [...(await readNames(db, lineage)), ...(await db.stepCall.findMany(namesIn(lineage)))];
   const known = new Set([...phases, ...calls.flatMap(({ phase, label }) => [phase, label])]);
   const unknown = names.find((name) => !known.has(name) && !calls.some(({ id }) => id === name));
   if (unknown === undefined) return;
@@ -42,11 +42,15 @@ export function describeNearest(runId: string, name: string, known: string[]): s
 }
 
 function readNames(db: Tx, lineage: Ancestor[]) {
-  return db.agentCall.findMany({
+  return db.agentCall.findMany(namesIn(lineage));
+}
+
+function namesIn(lineage: Ancestor[]) {
+  return {
     where: { runId: { in: lineage.map(({ id }) => id) } },
     select: { id: true, key: true, label: true, phase: true },
-    orderBy: { position: "asc" },
-  });
+    orderBy: { position: "asc" as const },
+  };
 }
 
 function nearest(name: string, known: string[]): string[] {

@@ -16,6 +16,7 @@ import { AgentSetting } from "./agent-setting";
 import type { AskedCall } from "./call-ledger";
 import { CallRecorder, type CallSpender } from "./call-recorder";
 import type { DriveState } from "./drive-state";
+import { answerInDryRun } from "./dry-run-answers";
 import { inNamedWorktree, inOwnWorktree } from "./isolation";
 import { noteEdits } from "./note-changes";
 import { RunMcpServers } from "./run-mcp-servers";
@@ -52,7 +53,7 @@ export class CallPerformer {
     try {
       if (task && task.kind !== "agent") return await performTask(this.state, task, asked, recorder, signal);
       return run.dryRun
-        ? answerWithPlaceholder(asked, recorder)
+        ? answerInDryRun(asked, recorder, settings.answers)
         : await this.runAgent(asked, own, recorder, signal);
     } finally {
       recorder.onWait(null);
@@ -150,13 +151,4 @@ export class CallPerformer {
     const own = await readConversation(this.state.platform.db, source.call.id);
     return [...(await this.inheritedHistory(source.source)), ...own];
   }
-}
-
-function answerWithPlaceholder({ request, placeholder }: AskedCall, recorder: CallRecorder): AgentOutcome {
-  recorder.onMessage({ role: "user", text: request.prompt });
-  recorder.onMessage({
-    role: "notice",
-    text: "This is a dry run. No model was asked, and the answer is a placeholder.",
-  });
-  return { status: "answered", answer: placeholder?.() ?? null, tries: 0 };
 }

@@ -17,7 +17,7 @@ import type { DriveEnding } from "./run-drive";
 export async function endAttempt(
   platform: Platform,
   lease: Lease,
-  ending: Exclude<DriveEnding, { type: "more" }>,
+  ending: Exclude<DriveEnding, { type: "more" | "asking" }>,
   unasked?: Call[],
   tracking: Tracking | null = null,
 ): Promise<"done" | "more"> {

@@ -13,12 +13,14 @@ import {
 import type { Lease } from "@/server/jobs/lease";
 import type { PriceList } from "@/server/models/prices";
 import type { Rows, Tx } from "@/server/platform/database";
+import { inBatches } from "@/server/platform/in-batches";
 import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
 import { updateRow } from "@/server/platform/update-row";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import { copyRecords, type TakenAnswer } from "@/server/runs/reuse/copy-records";
+import { queueQuestionEvent } from "@/server/runs/steps/questions";
 import { workTopic } from "@/server/work/announce";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import type { SpendAccount } from "@/server/spend/spend-account";
@@ -32,6 +34,7 @@ const FLIGHT_WRITE_MS = 25;
 
 export type Call = Omit<Rows.AgentCall, "requestJson">;
 export type Step = Omit<Rows.RunStep, "runId">;
+export type StepCall = Omit<Rows.StepCall, "revision">;
 
 /** The columns of a run that its holder alone writes. */
 export type Progress = UsageTotals &
@@ -46,6 +49,7 @@ class Batch {
   readonly taken: TakenAnswer[] = [];
   readonly logLines: Omit<Rows.LogLine, "revision">[] = [];
   readonly steps = new Map<string, Step>();
+  readonly stepCalls = new Map<string, StepCall>();
   readonly children: PinnedChild[] = [];
   readonly spend = new UnrecordedSpend();
   /** It holds an outcome or a tool's result, which no later drive has to get again. */
@@ -175,6 +179,12 @@ export class Journal {
     this.open().steps.set(step.key, step);
   }
 
+  /** Not for a question that is open, whose row is then its answerer's to change. */
+  saveStepCall(step: StepCall): void {
+    if (step.releaseOrder !== null) this.open().isProgress = true;
+    this.open().stepCalls.set(step.id, { ...step });
+  }
+
   addChild(child: PinnedChild): void {
     this.open().children.push(child);
   }
@@ -229,7 +239,16 @@ export class Journal {
       const where = { runId_key: { runId, key: step.key } };
       await tx.runStep.upsert({ where, create: { runId, ...step }, update: step });
     }
+    await this.storeStepCalls(tx, revised(batch.stepCalls.values()));
     for (const child of batch.children) await tx.runChild.createMany({ data: { runId, ...child } });
     for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);
+  }
+
+  private async storeStepCalls(tx: Tx, steps: Rows.StepCall[]): Promise<void> {
+    // Replacing whole rows takes two statements, however many steps a wide script makes at once.
+    for (const ids of inBatches(steps.map(({ id }) => id)))
+      await tx.stepCall.deleteMany({ where: { id: { in: ids } } });
+    await insertRows(tx, this.platform.env, "StepCall", steps);
+    for (const step of steps) if (step.status === "waiting") await queueQuestionEvent(tx, this.run, step);
   }
 }

@@ -15,14 +15,20 @@ import { AnswerTaker } from "./answer-taker";
 import { CallLedger } from "./call-ledger";
 import { CallPerformer } from "./call-performer";
 import type { DriveState } from "./drive-state";
+import { warnOfUnusedAnswers } from "./dry-run-answers";
 import { type Call, Journal } from "./journal";
 import { NamedWorktrees } from "./named-worktrees";
 import { type ReadyOutcome, ReleaseQueue } from "./release-queue";
 import { RunLog } from "./run-log";
 import { ScriptSteps } from "./script-steps";
+import { StepRunner } from "./steps/step-runner";
 import type { StoredRun } from "./stored-run";
 
-type Interruption = { type: "paused"; pause: Pause } | { type: "stopped" } | { type: "more" };
+type Interruption =
+  | { type: "paused"; pause: Pause }
+  | { type: "asking"; questionIds: string[] }
+  | { type: "stopped" }
+  | { type: "more" };
 type Fault = { type: "fault"; error: unknown };
 
 export type DriveEnding = ScriptEnding | Interruption;
@@ -36,6 +42,9 @@ export class RunDrive {
   private readonly taker: AnswerTaker;
   private readonly retries: AgentRetries;
   private readonly steps: ScriptSteps;
+  private readonly runner: StepRunner;
+  /** The tickets that the script is waiting on. */
+  private readonly awaited = new Set<number>();
   private readonly execution: ScriptExecution;
 
   private interruption: Interruption | Fault | null = null;
@@ -70,6 +79,7 @@ export class RunDrive {
     this.taker = new AnswerTaker(this.state, this.ledger, this.pool, this.performer.setting);
     this.retries = new AgentRetries(this.ledger, this.pool);
     this.steps = new ScriptSteps(this.state, stored.steps, stored.children);
+    this.runner = new StepRunner(this.state, stored.stepCalls);
     this.execution = openSandbox(stored.input);
   }
 
@@ -82,7 +92,9 @@ export class RunDrive {
     const listening = new AbortController();
     this.listen(listening.signal);
     try {
-      return await this.runScript();
+      const ending = await this.runScript();
+      if (ending.type === "returned") await warnOfUnusedAnswers(this.state);
+      return ending;
     } finally {
       listening.abort();
       this.retries.close();
@@ -91,6 +103,7 @@ export class RunDrive {
         this.taker.close(),
         this.pool.close(),
         this.steps.close(),
+        this.runner.close(),
         this.execution.close(),
         this.performer.close(),
       ]);
@@ -107,6 +120,7 @@ export class RunDrive {
     const { lease, fail } = this.state;
     on(lease.lost, () => fail(lease.lost.reason));
     on(this.slice.drain, () => this.pool.drain());
+    on(this.slice.drain, () => this.runner.stopStarting());
     on(this.slice.halt, () => this.interrupt({ type: "more" }));
     lease.onWake(() => this.readRequests());
   }
@@ -115,6 +129,7 @@ export class RunDrive {
   private async readRequests(): Promise<void> {
     const { platform, run } = this.state;
     if ((await findRun(platform.db, run.id)).status !== "running") return this.interrupt({ type: "stopped" });
+    void this.runner.questions.collectAnswers();
     const requests = await platform.db.agentCall.findMany({
       where: {
         runId: run.id,
@@ -144,12 +159,15 @@ export class RunDrive {
       if (step.ending && !this.retries.isScriptOutdated) return step.ending;
       const next = await this.waitFor(() => this.nextOutcome());
       if ("type" in next) return next;
+      this.awaited.delete(next.ticket);
       step = await this.untilInterrupted(this.execution.release(next.ticket, next.release, next.spentTokens));
     }
     return step;
   }
 
   private apply(effect: ScriptEffect): void {
+    if (effect.type === "clear-timer") this.awaited.delete(effect.ticket);
+    else if ("ticket" in effect) this.awaited.add(effect.ticket);
     switch (effect.type) {
       case "agent": {
         this.performer.notePrompt(effect.request);
@@ -157,6 +175,8 @@ export class RunDrive {
         if (asked) this.taker.add(asked);
         return;
       }
+      case "step":
+        return this.runner.add(effect.ticket, effect.request);
       case "timer":
         return this.steps.setTimer(effect.ticket, effect.delayMs);
       case "clear-timer":
@@ -177,11 +197,21 @@ export class RunDrive {
     const outcome = this.retries.isScriptOutdated ? undefined : this.state.releases.take();
     if (outcome) return this.steps.isCleared(outcome.ticket) ? this.nextOutcome() : outcome;
     const { durationMs } = this.slice;
-    if (durationMs !== null) this.sliceTimer ??= setTimeout(() => this.pool.stopStarting(), durationMs);
+    if (durationMs !== null) this.sliceTimer ??= setTimeout(() => this.endSlice(), durationMs);
     this.taker.flush();
     this.pool.fill();
-    if (this.taker.isBusy || !this.pool.isParked) return undefined;
+    this.runner.fill();
+    if (this.taker.isBusy || this.runner.isBusy) return undefined;
+    const questionIds = this.runner.questions.ids;
+    const isOnlyAsking = questionIds.length > 0 && questionIds.length === this.awaited.size;
+    if (isOnlyAsking && !this.retries.isScriptOutdated) return { type: "asking", questionIds };
+    if (!this.pool.isParked) return undefined;
     return this.pool.pause ? { type: "paused", pause: this.pool.pause } : { type: "more" };
+  }
+
+  private endSlice(): void {
+    this.runner.stopStarting();
+    this.pool.stopStarting();
   }
 
   /** A script may be busy for a long time, and Stop must not wait for it. */

@@ -18,6 +18,7 @@ import { settleLostCalls } from "./lost-calls";
 import type { RunCheckout } from "./own-checkout";
 import { runCheckout } from "./run-checkout";
 import { type DriveEnding, RunDrive } from "./run-drive";
+import { leaveAnswerWait, pauseForAnswers, untilTimeout } from "./steps/wait-for-answers";
 import { readStoredRun } from "./stored-run";
 import { tidyAfterRun } from "./tidy-worktrees";
 import { leaveQuotaWait, waitForQuota } from "./wait-for-quota";
@@ -48,7 +49,11 @@ export const runDriver: Driver = { drive: driveRun, giveUp: failRun };
 async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more" | Later> {
   if ((await platform.db.run.count({ where: { id: lease.id } })) === 0) return "done";
   if (lease.isTakeover) await recordTakeover(lease);
-  const found = await findRun(platform.db, lease.id, { evenDeleted: true });
+  const found = await leaveAnswerWait(
+    platform,
+    lease,
+    await findRun(platform.db, lease.id, { evenDeleted: true }),
+  );
   const run = await leaveQuotaWait(lease, await settleLostCalls(lease, found));
   const checkout = await runCheckout(platform, lease, run);
   await checkout?.dropLeftovers?.();
@@ -60,7 +65,8 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   const isBetweenSlices = ending.type === "more" && (!slice.drain.aborted || run.parentId !== null);
   if (!isBetweenSlices || !lease.staysOnHost) await checkout?.putAway();
   if (ending.type === "more") return "more";
-  if (!isLive(run.status)) return "done";
+  if (!isLive(run.status)) return untilTimeout(platform, run);
+  if (ending.type === "asking") return pauseForAnswers(platform, lease, ending.questionIds);
   if (ending.type !== "paused") {
     await endAttempt(platform, lease, ending, unasked, tracking);
     if (run.parentId === null) await tidyAfterRun(platform);
@@ -139,6 +145,10 @@ async function recordTakeover(lease: Lease): Promise<void> {
     await tx.agentCall.updateMany({
       where: { ...calls, status: "running" },
       data: { revision, status: "queued", waitingFor: null, waitingUntil: null },
+    });
+    await tx.stepCall.updateMany({
+      where: { runId: run.id, status: "running" },
+      data: { revision, status: "queued" },
     });
   });
 }

@@ -92,7 +92,7 @@ export class ScriptSteps {
   private async pinChild(ref: WorkflowRef): Promise<Script> {
     const pinned = findChild(this.children, ref);
     if (pinned) return pinned;
-    const child = await readChild(this.state.platform, this.state.directory, ref);
+    const child = await readChild(this.state.platform, this.state.definitions, ref);
     this.children.push(child);
     this.state.journal.addChild(child);
     return readStoredScript(child);

@@ -1,5 +1,6 @@
 import type { Json } from "@/server/core/json";
 import type { LogLevel, Script } from "@/server/core/runs/script-protocol";
+import type { StepKind } from "@/server/core/runs/steps";
 
 /**
  * The functions in this folder run inside QuickJS. They get there as text, through `toString()`, so each must be
@@ -15,6 +16,13 @@ export interface Thrown {
 /** `scope` is 0 for the run's script, and for a child workflow the ticket that loaded it. */
 export type GuestCall =
   | { type: "agent"; scope: number; prompt: Json | undefined; options: Record<string, Json | undefined> }
+  | {
+      type: "step";
+      kind: StepKind;
+      scope: number;
+      subject: Json | undefined;
+      options: Record<string, Json | undefined>;
+    }
   | { type: "child"; scope: number; ref: Json | undefined }
   | { type: "child-failed"; scope: number; thrown: Thrown }
   | { type: "phase"; scope: number; title: string }

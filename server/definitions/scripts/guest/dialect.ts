@@ -1,4 +1,5 @@
 import type { Json } from "@/server/core/json";
+import type { StepKind } from "@/server/core/runs/steps";
 import type { GuestSettings, Host, Link, ReleaseKind, ScriptBody } from "./bridge";
 
 interface Entries {
@@ -54,6 +55,30 @@ export function createDialect(host: Host, settings: GuestSettings, link: Link): 
       waiting.set(Number(ticket), (_, json) => resolve(json)),
     );
     return parse(String(answerJson));
+  }
+
+  const STEP_OPTIONS = {
+    shell: ["label", "phase", "worktree", "timeoutMs"],
+    glob: ["label", "phase"],
+    ask: ["label", "phase", "choices", "schema", "default", "timeoutMs"],
+  };
+
+  async function step(kind: StepKind, scope: number, subject: unknown, given: unknown): Promise<unknown> {
+    // Made now, while the caller's line is still on the stack.
+    const failure = new Error();
+    const entries = STEP_OPTIONS[kind].map((name) => [name, Reflect.get(Object(given), name) as unknown]);
+    const json = toJson(
+      { subject, options: Object.fromEntries(entries) as unknown },
+      `An argument of ${kind}()`,
+    );
+    const values = parse(json ?? "") as { subject: Json; options: Record<string, Json> };
+    const ticket = Number(call({ type: "step", kind, scope, ...values }));
+    const [outcome, payload] = await new Promise<[ReleaseKind, unknown]>((resolve) =>
+      waiting.set(ticket, (...release) => resolve(release)),
+    );
+    const value: unknown = parse(String(payload));
+    if (outcome === "error") throw Object.assign(failure, { message: value });
+    return value;
   }
 
   function listOf(value: unknown, name: string, example: string): unknown[] {
@@ -139,6 +164,9 @@ export function createDialect(host: Host, settings: GuestSettings, link: Link): 
       args: argsJson === undefined ? noArgs : (parse(argsJson) as unknown),
       budget,
       workflow: (ref: unknown, args: unknown) => workflow(scope, ref, args),
+      shell: (command: unknown, options: unknown) => step("shell", scope, command, options),
+      glob: (patterns: unknown, options: unknown) => step("glob", scope, patterns, options),
+      ask: (question: unknown, options: unknown) => step("ask", scope, question, options),
     };
   }
 
