@@ -111,7 +111,7 @@ const RUNTIME_OPTIONS = [
   ...RUNTIME_NAMES.map((name) => ({ value: name, label: name })),
 ];
 
-function ModelFields(): ReactNode {
+export function ModelFields(): ReactNode {
   const [model, setModel] = useState<string | null>(null);
   const [runtime, setRuntime] = useState("");
   return (

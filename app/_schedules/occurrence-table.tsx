@@ -1,8 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { SkipForward, X } from "lucide-react";
+import { SkipForward, Trash2, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
-import { measurementHref } from "@/app/_measurements/links";
 import { Rate } from "@/app/_measurements/rate";
 import { StatusBadge } from "@/app/_work/status-badge";
 import { Badge } from "@/app/_ui/badge";
@@ -12,14 +11,16 @@ import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
 import { formatFiring } from "@/server/core/schedules/cron";
 import {
   describeOccurrence,
+  describeRunResult,
   type OccurrenceView,
   type ScheduleView,
 } from "@/server/core/schedules/schedule-view";
+import { workHref } from "@/server/core/work/work-kind";
 
 const REFRESH_MS = 3000;
 
 export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): ReactNode {
-  const { id, workflow, timezone } = schedule;
+  const { id, workflow, kind, timezone } = schedule;
   const query = useQuery(
     useTRPC().schedules.occurrences.queryOptions({ id }, { refetchInterval: REFRESH_MS }),
   );
@@ -27,7 +28,7 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
     <>
       <Th>Due</Th>
       <Th>Outcome</Th>
-      <Th>Success rate</Th>
+      <Th>{kind === "run" ? "Result" : "Success rate"}</Th>
     </>
   );
   return (
@@ -36,12 +37,13 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
         {(occurrences) => (
           <Table label={`History of ${workflow}`} head={head}>
             {occurrences.map((occurrence) => {
-              const { dueAt, measurement } = occurrence;
+              const { dueAt, measurement, run } = occurrence;
+              const work = measurement ?? run;
               const due = formatFiring(dueAt, timezone);
               return (
                 <Tr key={dueAt}>
                   <Td className="tabular-nums sm:whitespace-nowrap">
-                    {measurement ? <RowLink href={measurementHref(measurement.id)}>{due}</RowLink> : due}
+                    {work ? <RowLink href={workHref(kind, work.id)}>{due}</RowLink> : due}
                   </Td>
                   <Td>
                     <div className="flex flex-wrap items-center gap-x-2 text-fg-muted wrap-anywhere">
@@ -49,7 +51,10 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
                       {describeOccurrence(occurrence)}
                     </div>
                   </Td>
-                  <Td>{measurement && measurement.runs > 0 && <Rate figures={measurement} />}</Td>
+                  <Td>
+                    {measurement && measurement.runs > 0 && <Rate figures={measurement} />}
+                    {run?.startedAt && describeRunResult(run)}
+                  </Td>
                 </Tr>
               );
             })}
@@ -60,8 +65,10 @@ export function OccurrenceTable({ schedule }: { schedule: ScheduleView }): React
   );
 }
 
-function Outcome({ outcome, measurement }: OccurrenceView): ReactNode {
-  if (measurement) return <StatusBadge status={measurement.status} />;
+function Outcome({ outcome, measurement, run }: OccurrenceView): ReactNode {
+  const work = measurement ?? run;
+  if (work) return <StatusBadge status={work.status} />;
+  if (outcome === "started" || outcome === "asked") return <Badge icon={Trash2}>Deleted</Badge>;
   return outcome === "failed" ? (
     <Badge tone="danger" icon={X}>
       Could not start

@@ -12,7 +12,7 @@ import { noticesOf } from "./schedule-notices";
 
 const REFRESH_MS = 5000;
 
-/** The Inbox's part for schedules, oldest first. One that awaits approval is there already, as its measurement. */
+/** The Inbox's part for schedules, oldest first. One that awaits approval is there already, as its plan. */
 export function ScheduleAlerts(): ReactNode {
   const { id: projectId, slug } = useProject();
   const { data = [] } = useQuery(

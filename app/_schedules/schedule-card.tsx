@@ -5,7 +5,6 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useCallback } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
-import { measurementHref } from "@/app/_measurements/links";
 import { Rate } from "@/app/_measurements/rate";
 import { Badge } from "@/app/_ui/badge";
 import { Button, ButtonLink } from "@/app/_ui/button";
@@ -14,13 +13,16 @@ import { Card } from "@/app/_ui/card";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
 import { Disclosure } from "@/app/_ui/disclosure";
 import { RelativeTime } from "@/app/_ui/relative-time";
+import { StatusBadge } from "@/app/_work/status-badge";
 import { formatFiring } from "@/server/core/schedules/cron";
 import {
   describeDrift,
-  describeTrials,
+  describeFiring,
+  describeRunResult,
   describeVersion,
   type ScheduleView,
 } from "@/server/core/schedules/schedule-view";
+import { workHref } from "@/server/core/work/work-kind";
 import { OccurrenceTable } from "./occurrence-table";
 import { noticesOf } from "./schedule-notices";
 
@@ -35,7 +37,7 @@ interface ScheduleProps {
 }
 
 export function ScheduleCard({ schedule }: ScheduleProps): ReactNode {
-  const { id, workflow, timezone, nextFirings, lastResult, lastOccurrence, drift } = schedule;
+  const { id, workflow, kind, timezone, nextFirings, lastOccurrence, drift } = schedule;
   // The card comes after the page has loaded, too late for the browser to scroll to it.
   const reveal = useCallback(
     (card: HTMLElement | null) => {
@@ -83,31 +85,23 @@ export function ScheduleCard({ schedule }: ScheduleProps): ReactNode {
             {nextFirings.length === 0 && <p className="text-fg-muted">None while it is paused</p>}
           </Column>
           <Column label="Last result">
-            {lastResult ? (
-              <Link href={measurementHref(lastResult.id)} className="block w-fit rounded hover:underline">
-                <Rate figures={lastResult} />
-                <RelativeTime
-                  time={lastResult.endedAt ?? lastResult.createdAt}
-                  className="text-xs text-fg-subtle"
-                />
-              </Link>
-            ) : (
-              <p className="text-fg-muted">None yet</p>
-            )}
+            <LastResult schedule={schedule} />
           </Column>
           <Column label="Each time">
-            <p>{describeTrials(schedule)}</p>
+            <p>{describeFiring(schedule)}</p>
             <p className="text-fg-muted">{describeVersion(schedule)}</p>
           </Column>
-          <Column label="Drift">
-            {drift.alert ? (
-              <p>
-                Alerting. It began <RelativeTime time={drift.alert.raisedAt} />.
-              </p>
-            ) : (
-              <p>{describeDrift(drift)}</p>
-            )}
-          </Column>
+          {kind === "measurement" && (
+            <Column label="Drift">
+              {drift.alert ? (
+                <p>
+                  Alerting. It began <RelativeTime time={drift.alert.raisedAt} />.
+                </p>
+              ) : (
+                <p>{describeDrift(drift)}</p>
+              )}
+            </Column>
+          )}
         </dl>
       </div>
       {lastOccurrence && (
@@ -126,6 +120,23 @@ export function ScheduleCard({ schedule }: ScheduleProps): ReactNode {
   );
 }
 
+function LastResult({ schedule: { kind, lastResult, lastRun } }: ScheduleProps): ReactNode {
+  const last = lastRun ?? lastResult;
+  if (!last) return <p className="text-fg-muted">None yet</p>;
+  return (
+    <Link href={workHref(kind, last.id)} className="block w-fit rounded hover:underline">
+      {lastResult && <Rate figures={lastResult} />}
+      {lastRun && (
+        <>
+          <StatusBadge status={lastRun.status} />
+          <p>{describeRunResult(lastRun)}</p>
+        </>
+      )}
+      <RelativeTime time={last.endedAt ?? last.createdAt} className="text-xs text-fg-subtle" />
+    </Link>
+  );
+}
+
 function Column({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <div className="min-w-0">
@@ -136,14 +147,14 @@ function Column({ label, children }: { label: string; children: ReactNode }): Re
 }
 
 function Controls({ schedule }: ScheduleProps): ReactNode {
-  const { id, workflow, status } = schedule;
+  const { id, workflow, kind, status } = schedule;
   const router = useRouter();
   const { schedules } = useTRPC();
   const isPaused = status === "paused";
   const toggle = useMutation((isPaused ? schedules.resume : schedules.pause).mutationOptions());
   const remove = useMutation(schedules.remove.mutationOptions());
   const runNow = useMutation(
-    schedules.runNow.mutationOptions({ onSuccess: (started) => router.push(measurementHref(started.id)) }),
+    schedules.runNow.mutationOptions({ onSuccess: (started) => router.push(workHref(kind, started.id)) }),
   );
   return (
     <div className="flex gap-2">
@@ -165,7 +176,7 @@ function Controls({ schedule }: ScheduleProps): ReactNode {
       </Button>
       <ConfirmDialog
         title={`Remove this schedule of ${workflow}?`}
-        description="Its measurements are kept, and one that is under way goes on."
+        description={`Its ${kind}s are kept, and one that is under way goes on.`}
         confirmLabel="Remove schedule"
         trigger={
           <Button size="sm" icon={Trash2}>

@@ -4,7 +4,8 @@ import { type ReactNode, useState } from "react";
 import { toast } from "sonner";
 import { type ApiOutputs, useTRPC } from "@/app/_client/trpc";
 import { useHasRole, useProject } from "@/app/_client/workspace";
-import { MeasureFields, readMeasureFields } from "@/app/_measurements/measure-fields";
+import { MeasureFields, ModelFields, readMeasureFields } from "@/app/_measurements/measure-fields";
+import { IncrementalSwitch } from "@/app/_runs/incremental-switch";
 import { Button } from "@/app/_ui/button";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
@@ -12,6 +13,7 @@ import { Field } from "@/app/_ui/field";
 import { QueryState } from "@/app/_ui/query-state";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
+import { ArgsField } from "@/app/_work/args-field";
 import { CostCapField, readCostCap } from "@/app/_work/cap-fields";
 import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 import { TimingFields } from "./timing-fields";
@@ -29,7 +31,7 @@ export function ScheduleButton({ projectId, workflow, variant }: ScheduleButtonP
   return (
     <Dialog
       title={workflow ? `Schedule ${workflow}` : "New schedule"}
-      description="This approves the workflow as it is now, to run unwatched. Whatever it posts, sends or changes, it does in every trial."
+      description="This approves the workflow as it is now, to run unwatched. Whatever it posts, sends or changes, it does every time."
       className="top-[4dvh] max-h-[92dvh] max-w-lg"
       open={isOpen}
       onOpenChange={setIsOpen}
@@ -50,6 +52,7 @@ interface Choice {
   /** Tells apart those of one name. */
   place: string;
   hasAgents: boolean;
+  isScript: boolean;
 }
 
 interface FormProps {
@@ -68,6 +71,7 @@ function LoadedForm({ workflow, ...form }: FormProps & { workflow?: string }): R
         ...file,
         place: file.path,
         hasAgents: file.kind !== "shell" && file.kind !== "http",
+        isScript: false,
       })),
       ...scripts
         .filter(({ path, hiddenBy }) => hiddenBy === null && !markdown.some((file) => file.path === path))
@@ -75,6 +79,7 @@ function LoadedForm({ workflow, ...form }: FormProps & { workflow?: string }): R
           ...script,
           place: script.origin === "project" ? script.path : script.origin,
           hasAgents: true,
+          isScript: true,
         })),
     ].filter(({ name, error }) => error === null && name === (workflow ?? name));
   return (
@@ -88,9 +93,16 @@ function LoadedForm({ workflow, ...form }: FormProps & { workflow?: string }): R
   );
 }
 
+const KIND_OPTIONS = [
+  { value: "measurement", label: "Measure it, and alert when it fails more often" },
+  { value: "run", label: "Run it, and alert on new findings or a failure" },
+];
+
 function ScheduleForm({ projectId, onAdded, choices }: FormProps & { choices: Choice[] }): ReactNode {
   const { maxCostUsd, requireSecondApprover } = useProject().settings;
   const [index, setIndex] = useState("0");
+  const [kind, setKind] = useState("measurement");
+  const [incremental, setIncremental] = useState(true);
   const add = useMutation(
     useTRPC().schedules.add.mutationOptions({
       meta: { showsOwnError: true },
@@ -105,13 +117,15 @@ function ScheduleForm({ projectId, onAdded, choices }: FormProps & { choices: Ch
     return (
       <p>A schedule needs a workflow that is saved and loads. Save or mend one on the Workflows page.</p>
     );
+  const isRun = chosen.isScript && kind === "run";
   const submit = (fields: Partial<Record<string, string>>): void => {
-    const { options, ...trials } = readMeasureFields(fields);
+    const { options, argsText, ...trials } = readMeasureFields(fields);
     add.mutate({
       ...{
         projectId,
         workflow: { name: chosen.path },
-        ...trials,
+        argsText,
+        ...(isRun ? { kind: "run", incremental } : trials),
         cron: fields.cron ?? "",
         timezone: fields.timezone,
       },
@@ -128,12 +142,28 @@ function ScheduleForm({ projectId, onAdded, choices }: FormProps & { choices: Ch
           onValueChange={setIndex}
         />
       </Field>
+      {chosen.isScript && (
+        <Field label="Each time">
+          <Select value={kind} options={KIND_OPTIONS} onValueChange={setKind} />
+        </Field>
+      )}
       <TimingFields />
-      <MeasureFields hasAgents={chosen.hasAgents} />
-      <CostCapField defaultValue={maxCostUsd} hint="For all the trials of one firing together." />
+      {isRun ? (
+        <>
+          <ModelFields />
+          <ArgsField />
+          <IncrementalSwitch checked={incremental} onChange={setIncremental} />
+        </>
+      ) : (
+        <MeasureFields hasAgents={chosen.hasAgents} />
+      )}
+      <CostCapField
+        defaultValue={maxCostUsd}
+        hint={isRun ? "For each run." : "For all the trials of one firing together."}
+      />
       {requireSecondApprover ? (
         <p className="text-fg-muted">
-          This project needs a second approver, so a teammate approves its first measurement.
+          This project needs a second approver, so a teammate approves its first firing.
         </p>
       ) : (
         <label className="flex items-center gap-2.5">

@@ -29,8 +29,8 @@ export function ScheduleList(filter: ScheduleListProps): ReactNode {
         ) : (
           <Card>
             <EmptyState icon={CalendarClock} title="No schedules yet">
-              Sites, models and keys change under a workflow. A schedule measures it again and again, and
-              tells you when its success rate falls.
+              A schedule measures a workflow and tells you when its success rate falls, or runs it and tells
+              you of new findings.
             </EmptyState>
           </Card>
         )

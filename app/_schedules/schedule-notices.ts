@@ -1,8 +1,15 @@
-import { AlarmClock, CircleAlert, Hand, type LucideIcon, TrendingDown } from "lucide-react";
+import { AlarmClock, CircleAlert, Hand, type LucideIcon, SearchCheck, TrendingDown } from "lucide-react";
 import { measurementHref } from "@/app/_measurements/links";
 import type { Tone } from "@/app/_ui/tone";
+import { describeCounts } from "@/server/core/findings/finding";
 import { formatFiring } from "@/server/core/schedules/cron";
-import { describeDrift, NO_WORKER, type ScheduleView } from "@/server/core/schedules/schedule-view";
+import {
+  describeDrift,
+  lapseTitle,
+  NO_WORKER,
+  type ScheduleView,
+} from "@/server/core/schedules/schedule-view";
+import { workHref } from "@/server/core/work/work-kind";
 
 export interface Notice {
   title: string;
@@ -15,7 +22,9 @@ export interface Notice {
 
 /** What a schedule needs a person for. */
 export function noticesOf(schedule: ScheduleView): Notice[] {
-  const { drift, overdueSince, awaitingApproval, problem, lastFailingId, timezone } = schedule;
+  const { kind, drift, overdueSince, awaitingApproval, problem, lastFailingId, timezone } = schedule;
+  const { lastRun, findingsRunId } = schedule;
+  const found = lastRun?.id === findingsRunId ? lastRun.findings : null;
   const lastDueAt = schedule.lastOccurrence?.dueAt ?? schedule.createdAt;
   const notices: (Notice | "" | null)[] = [
     drift.alert && {
@@ -29,10 +38,18 @@ export function noticesOf(schedule: ScheduleView): Notice[] {
     },
     awaitingApproval && {
       ...{ title: "Awaiting approval", tone: "warning", icon: Hand, since: lastDueAt },
-      text: "It measures nothing until a person approves the workflow as it is now.",
-      link: { label: "Review plan", href: measurementHref(awaitingApproval) },
+      text: "It starts nothing until a person approves the workflow as it is now.",
+      link: { label: "Review plan", href: workHref(kind, awaitingApproval) },
     },
-    problem && { title: "Not measuring", tone: "danger", icon: CircleAlert, since: lastDueAt, text: problem },
+    problem && {
+      ...{ title: lapseTitle(schedule), tone: "danger", icon: CircleAlert, since: lastDueAt, text: problem },
+      link: lastRun ? { label: "Open last run", href: workHref("run", lastRun.id) } : undefined,
+    },
+    findingsRunId && {
+      ...{ title: "New findings", tone: "warning", icon: SearchCheck, since: lastDueAt },
+      text: found ? describeCounts(found) : "An earlier run found something new.",
+      link: { label: "See findings", href: workHref("run", findingsRunId) },
+    },
   ];
   return notices.flatMap((notice) => notice || []);
 }

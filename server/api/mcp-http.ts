@@ -1,8 +1,8 @@
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { type ErrorCode, MusterError } from "@/server/core/errors";
+import type { ErrorCode } from "@/server/core/errors";
 import { asSessionRef, outsideSessionId, REPORTS_TO } from "@/server/core/sessions/outside-session";
-import { truncate } from "@/server/core/text/text";
 import type { Context, Platform } from "@/server/platform/platform";
+import { chooseProject } from "@/server/projects/choose-project";
 import { authenticate } from "@/server/team/authenticate";
 import { idInput } from "@/server/workflow-tools/define-tool";
 import { readerOf } from "@/server/workflow-tools/work";
@@ -34,7 +34,7 @@ export async function handleMcp(platform: Platform, request: Request): Promise<R
   const server = await createMcpServer(ctx, {
     sharedArguments: fixedProject === undefined ? PROJECT_ARGUMENT : {},
     async call(name, input, _signal, meta) {
-      const projectId = await chooseProject(ctx, fixedProject ?? input.project, input.id);
+      const projectId = await projectOfCall(ctx, fixedProject ?? input.project, input.id);
       const ref = asSessionRef(meta?.[REPORTS_TO]);
       const sessionId = ref && outsideSessionId({ personId: actor.id, ref });
       return callWorkflowTool(ctx, { projectId, sessionId, signal: request.signal }, name, input);
@@ -50,25 +50,13 @@ export async function handleMcp(platform: Platform, request: Request): Promise<R
 }
 
 /** The project that is named; else the one that the call's id belongs to; else the only one. */
-async function chooseProject(ctx: Context, named: unknown, id: unknown): Promise<string> {
+async function projectOfCall(ctx: Context, named: unknown, id: unknown): Promise<string> {
   const isNamed = typeof named === "string" && named !== "";
   const workId = idInput.safeParse(id).data;
   if (!isNamed && workId !== undefined) return (await readerOf(workId).find(ctx.db, workId)).projectId;
 
-  const projects = await ctx.db.project.findMany({ orderBy: { slug: "asc" } });
-  const bySlug = projects.filter((project) => project.id === named || project.slug === named);
-  const byName = projects.filter((project) => !isNamed || project.name === named || project.path === named);
-  const [only, ...others] = bySlug.length > 0 ? bySlug : byName;
-  if (only && others.length === 0) return only.id;
-  if (projects.length === 0) {
-    throw new MusterError("not-configured", "This server has no project yet. Add one on its Projects page.");
-  }
-  const cause =
-    isNamed && !only ? `There is no project "${truncate(named, 200)}"` : "Several projects could be meant";
-  throw new MusterError(
-    only ? "invalid-input" : "not-found",
-    `${cause}. Name one in the project argument, or as ?project= in the server's address: ${projects.map(({ slug }) => slug).join(", ")}.`,
-  );
+  const where = "in the project argument, or as ?project= in the server's address";
+  return chooseProject(ctx.db, isNamed ? named : undefined, where);
 }
 
 function refuse(status: number, code: ErrorCode, message: string, headers: Record<string, string>): Response {

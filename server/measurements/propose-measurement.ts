@@ -44,6 +44,8 @@ import { isPart } from "@/server/core/measurements/measurement-role";
 import { proposedBy } from "@/server/core/work/proposers";
 
 export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
+  /** For a caller that must know the id beforehand. */
+  id?: string;
   projectId: string;
   workflow: MeasuredSource;
   args?: Json;
@@ -75,7 +77,7 @@ export async function proposeMeasurement(
   const [lead, ...rest] = draftVariants(await draftMeasurement(ctx, proposal), proposal);
   const first = await withRealModel(ctx, lead);
   const others = await Promise.all(rest.map((draft) => withRealModel(ctx, draft)));
-  const id = newId("measurement");
+  const { id = newId("measurement") } = proposal;
   const peers = others.map((draft) => ({ draft, id: newId("measurement") }));
   const peerIds = peers.length === 0 ? null : [id, ...peers.map((peer) => peer.id)].join(" ");
   return storeProposal(ctx, [first, ...others], proposal.approve, async (tx) => {

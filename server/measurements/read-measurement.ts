@@ -232,7 +232,7 @@ export const measurementFilterSchema = z.object({
 /** Newest first, without those that are a part of something else, except an optimization's ranked baseline. */
 export async function listMeasurements(
   ctx: Context,
-  { limit, cursor, ...filter }: z.infer<typeof measurementFilterSchema>,
+  { limit, cursor, ...filter }: Partial<z.infer<typeof measurementFilterSchema>> & { limit: number },
 ): Promise<{ measurements: MeasurementSummary[]; nextCursor: string | null }> {
   const rows = await ctx.db.measurement.findMany({
     where: { ...filter, OR: [{ parentId: null }, { recency: { not: null } }] },

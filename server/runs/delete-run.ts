@@ -32,6 +32,7 @@ export async function deleteRun(ctx: Context, input: { id: string }): Promise<Ru
     await tx.runStep.deleteMany({ where: { runId } });
     await tx.stepCall.deleteMany({ where: { runId } });
     await tx.runChild.deleteMany({ where: { runId } });
+    await tx.schedule.updateMany({ where: { findingsRunId: runId }, data: { findingsRunId: null } });
     await tx.share.deleteMany({ where: { subjectId: runId } });
     await eraseReports(tx, runId, { projectId: run.projectId });
     await auditWork(tx, runLifeCycle, run, { actor: ctx.actor, verb: "delete", didWhat: "deleted a run of" });

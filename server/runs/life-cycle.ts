@@ -9,6 +9,7 @@ import { OPEN_STEP_STATUSES } from "@/server/core/runs/steps";
 import type { Tx } from "@/server/platform/database";
 import type { LifeCycle } from "@/server/work/definition";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
+import { isJudgedBySchedule, judgeScheduledRun } from "./judge-scheduled-run";
 import { findingCountsOf } from "./read-run";
 import { describeMending, writeRunReport } from "./run-report";
 import { settingsOf } from "./run-settings";
@@ -35,11 +36,12 @@ export const runLifeCycle: LifeCycle<RunRow> = {
       data: { runId, revision, attempt, status, reason, actorName: actor?.name },
     });
     if (!isLive(status)) await closeOpenCalls(tx, run);
+    await judgeScheduledRun(tx, run);
     return run;
   },
 
   event(run) {
-    if (run.parentId !== null || run.dryRun) return null;
+    if (run.parentId !== null || run.dryRun || isJudgedBySchedule(run)) return null;
     const { agentsTotal: total, agentsAnswered: answered, agentsFailed: failed, agentsReused: reused } = run;
     const agents = { total, answered, failed, reused };
     return {

@@ -34,7 +34,8 @@ const conditionsSchema = z.object({
   deleted: z.boolean().optional(),
 });
 
-type Conditions = z.infer<typeof conditionsSchema>;
+/** Without a project, they span all. */
+type Conditions = Partial<z.infer<typeof conditionsSchema>>;
 
 export const runFilterSchema = conditionsSchema.extend({
   limit: z.int().min(1).max(MAX_PAGE_SIZE).default(50),
@@ -54,7 +55,10 @@ export interface RunPage {
 }
 
 /** Newest first. */
-export async function listRuns(ctx: Context, filter: z.infer<typeof runFilterSchema>): Promise<RunPage> {
+export async function listRuns(
+  ctx: Context,
+  filter: Conditions & { limit: number; cursor?: string | null },
+): Promise<RunPage> {
   const { limit, cursor } = filter;
   const runs = await findRunSummaries(ctx, {
     where: matching(ctx, filter),

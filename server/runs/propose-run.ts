@@ -37,6 +37,8 @@ import { type RunSettings, settingsOf, withOptions } from "./run-settings";
 import { differsFromFile } from "./script-file";
 
 export interface Proposal {
+  /** For a caller that must know the id beforehand. */
+  id?: string;
   projectId: string;
   workflow: WorkflowSource;
   args?: Json;
@@ -77,7 +79,8 @@ export async function proposeRun(ctx: Context, proposal: RunProposal): Promise<R
   }
 
   const run = await ctx.db.$transaction(async (tx) => {
-    const proposed = await createRun(ctx, tx, draft, { sessionId: proposal.sessionId });
+    const { id = newId("run"), sessionId } = proposal;
+    const proposed = await createRun(ctx, tx, draft, { id, sessionId });
     if (!dryRun) return submitWork(ctx, tx, runLifeCycle, proposed, { approve });
     await wakeJob(ctx, tx, runLifeCycle.job(proposed));
     return transitionWork(tx, runLifeCycle, proposed, { status: "running", actor: ctx.actor });
@@ -148,7 +151,7 @@ export async function createRun(
   { actor }: Context,
   tx: Tx,
   draft: RunDraft,
-  links: { sessionId?: string; parentId?: string },
+  links: { id?: string; sessionId?: string; parentId?: string; scheduleId?: string },
 ): Promise<RunRow> {
   const { project, script } = draft;
   const text = { ...script.meta, source: script.source, hash: script.hash, path: draft.scriptPath };

@@ -10,6 +10,7 @@ export const scheduleSettingsSchema = storedObject({
   ...trialOptionsSchema.shape,
   options: storedObject(runOptionsSchema.shape),
   watchesFile: z.boolean(),
+  incremental: z.boolean().default(false),
 });
 export type ScheduleSettings = z.infer<typeof scheduleSettingsSchema>;
 

@@ -1,6 +1,4 @@
 import { requirePerson } from "@/server/core/team/actor";
-import { lockSchedule } from "@/server/measurements/drift/lock-schedule";
-import { measurementLifeCycle } from "@/server/measurements/life-cycle";
 import { nextFirings } from "@/server/core/schedules/cron";
 import { MusterError } from "@/server/core/errors";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
@@ -10,10 +8,14 @@ import { asSystem, type Context, type Platform } from "@/server/platform/platfor
 import { recordAudit } from "@/server/team/audit";
 import { announceWork } from "@/server/work/announce";
 import { MINUTE_MS } from "@/server/core/time";
-import { announceLapse } from "@/server/measurements/drift/lapses";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { readRun } from "@/server/runs/read-run";
+import { announceLapse } from "@/server/work/scheduled/lapses";
+import { lockSchedule } from "@/server/work/scheduled/lock-schedule";
 import { findSchedule } from "./find-schedule";
 import { fire, recordOccurrence } from "./occurrence";
 import { readVersion } from "./scheduled-version";
+import { scheduledWork } from "./scheduled-work";
 
 /** A tick comes by its own machine's clock, and one that is a little early must not wait a minute. */
 const CLOCK_SLACK_MS = 2000;
@@ -53,7 +55,7 @@ async function alertIfUnclaimed({ db }: Platform, id: string, now: Date): Promis
   });
 }
 
-/** The claim, the measurement and the next due time commit together, so a crash neither loses nor doubles one. */
+/** The claim, the work and the next due time commit together, so a crash neither loses nor doubles one. */
 async function claimOccurrence(platform: Platform, id: string, horizon: Date): Promise<void> {
   const seen = await platform.db.schedule.findUnique({ where: { id } });
   const dueAt = seen?.nextAt;
@@ -75,24 +77,31 @@ async function claimOccurrence(platform: Platform, id: string, horizon: Date): P
     return fired;
   });
   if (!firing) return;
-  const { outcome, reason, measurement } = firing;
+  const { outcome, reason, work } = firing;
   platform.log.info({ schedule: id, dueAt, outcome, reason, missed }, "A schedule was due");
-  if (measurement) await announceWork(platform, measurementLifeCycle, measurement);
+  if (work) await announceWork(platform, scheduledWork(seen).lifeCycle, work);
 }
 
 /** An extra occurrence, also of a paused schedule. It awaits approval if its version does, or if the project needs a second approver. */
-export async function runScheduleNow(ctx: Context, { id }: { id: string }): Promise<MeasurementDetail> {
+export async function runScheduleNow(
+  ctx: Context,
+  { id }: { id: string },
+): Promise<MeasurementDetail | RunSummary> {
   requirePerson(ctx.actor, "member", "run a schedule");
-  const version = await readVersion(ctx, await findSchedule(ctx.db, id));
+  const seen = await findSchedule(ctx.db, id);
+  const scheduled = scheduledWork(seen);
+  const version = await readVersion(ctx, seen);
   if ("problem" in version) throw new MusterError("conflict", `It cannot start. ${version.problem}`);
-  const measurement = await ctx.db.$transaction(async (tx) => {
+  const work = await ctx.db.$transaction(async (tx) => {
     const schedule = (await lockSchedule(tx, id)) ?? (await findSchedule(tx, id));
     const firing = await fire(ctx, tx, schedule, version);
-    if (!firing.measurement) {
-      const where = { scheduleId: id, status: { in: ["running", "stopping", "awaiting-approval"] } };
-      const open = await tx.measurement.findFirst({ where, select: { id: true, status: true } });
+    if (!firing.work) {
+      const open = await scheduled.findLatest(tx, {
+        scheduleId: id,
+        status: { in: ["running", "stopping", "awaiting-approval"] },
+      });
       const state = open?.status === "awaiting-approval" ? "awaits approval" : "is still running";
-      throw new MusterError("conflict", `Its last measurement, ${open?.id ?? id}, ${state}.`);
+      throw new MusterError("conflict", `Its last ${seen.kind}, ${open?.id ?? id}, ${state}.`);
     }
     // Due times are whole seconds, so this one can never take the key of another.
     const now = (await databaseNow(tx, ctx.env)).getTime();
@@ -101,8 +110,8 @@ export async function runScheduleNow(ctx: Context, { id }: { id: string }): Prom
     const { projectId, workflow } = schedule;
     const detail = `ran the schedule of ${workflow}`;
     await recordAudit(tx, ctx.actor, { action: "schedule.run", detail, projectId, subjectId: id });
-    return firing.measurement;
+    return firing.work;
   });
-  await announceWork(ctx, measurementLifeCycle, measurement);
-  return readMeasurement(ctx, measurement);
+  await announceWork(ctx, scheduled.lifeCycle, work);
+  return seen.kind === "run" ? readRun(ctx, work) : readMeasurement(ctx, work);
 }

@@ -3,49 +3,46 @@ import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { checkTiming, MAX_CRON_LENGTH, nextFirings } from "@/server/core/schedules/cron";
 import { MusterError } from "@/server/core/errors";
 import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
-import type { ScheduleView } from "@/server/core/schedules/schedule-view";
+import { SCHEDULED_KINDS, type ScheduleView } from "@/server/core/schedules/schedule-view";
 import { validate } from "@/server/core/validate";
 import { findBaseline } from "@/server/measurements/baselines";
-import { checkCanMeasure } from "@/server/measurements/check-can-measure";
-import { lockSchedule, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
-import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
-import { draftMeasurement, type MeasurementProposal } from "@/server/measurements/propose-measurement";
 import { databaseNow, type Tx } from "@/server/platform/database";
 import { newId } from "@/server/platform/ids";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "@/server/team/audit";
+import { lockSchedule, type ScheduleRow } from "@/server/work/scheduled/lock-schedule";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
 import { findSchedule, type ScheduleInput, type ScheduleSettings } from "./find-schedule";
 import { runScheduleNow } from "./fire-schedules";
 import { findAsking, withdraw } from "./occurrence";
 import { readSchedule } from "./read-schedules";
-import { fingerprint, locateWorkflow } from "./scheduled-version";
+import { draftVersion, type FiringProposal, locateWorkflow, type ReadyVersion } from "./scheduled-version";
 
 const MAX_SCHEDULES = 100;
 
 export const scheduleOptionsSchema = z.object({
+  kind: z.enum(SCHEDULED_KINDS).default("measurement"),
+  incremental: z.boolean().default(false),
   cron: z.string().max(MAX_CRON_LENGTH),
   timezone: z.string().max(100).default("UTC"),
   /** A changed workflow runs without a new approval. */
   followsLatest: z.boolean().default(false),
 });
 
-export type ScheduleProposal = Omit<MeasurementProposal, "approve" | "sessionId"> &
-  z.input<typeof scheduleOptionsSchema>;
+export type ScheduleProposal = FiringProposal & z.input<typeof scheduleOptionsSchema>;
 
 /** Approves the workflow as it is now, unless the project wants a second approver, who is then asked at once. */
 export async function addSchedule(ctx: Context, proposal: ScheduleProposal): Promise<ScheduleView> {
   const { actor, db } = ctx;
   requirePerson(actor, "member", "add a schedule");
-  const { followsLatest, ...given } = validate(scheduleOptionsSchema, proposal);
+  const { kind, followsLatest, ...given } = validate(scheduleOptionsSchema, proposal);
   const timing = checkTiming(given);
-  const draft = await draftMeasurement(ctx, proposal);
-  const file = await locateWorkflow(ctx, draft);
-  if (followsLatest) checkCanFollow(draft, file !== null);
-  await checkCanMeasure(ctx, draft);
+  const version = await draftVersion(ctx, kind, proposal);
+  const file = await locateWorkflow(ctx, version);
+  if (followsLatest) checkCanFollow(version, file !== null);
 
-  const { id: projectId, settings: projectSettings } = draft.project;
-  const key = { projectId, workflow: workflowName(draft.text.name) };
+  const { id: projectId, settings: projectSettings } = version.project;
+  const key = { projectId, workflow: workflowName(version.name) };
   // A baseline that is only a file so far becomes a row here, where the drift rule finds it.
   await findBaseline(ctx, key);
   const input: ScheduleInput = { workflow: file ?? proposal.workflow, args: proposal.args };
@@ -57,11 +54,11 @@ export async function addSchedule(ctx: Context, proposal: ScheduleProposal): Pro
       );
     const row = await tx.schedule.create({
       data: {
-        ...{ id: newId("schedule"), ...key, ...timing, followsLatest },
+        ...{ id: newId("schedule"), ...key, ...timing, kind, followsLatest },
         ...{ creatorId: actor.id, creatorName: actor.name },
         nextAt: nextFirings(timing, await databaseNow(tx, ctx.env), 1)[0],
-        approvedHash: projectSettings.requireSecondApprover ? null : fingerprint(draft),
-        settingsJson: JSON.stringify(pinSettings(proposal, draft, file !== null)),
+        approvedHash: projectSettings.requireSecondApprover ? null : version.hash,
+        settingsJson: JSON.stringify(pinSettings(proposal, version, file !== null)),
         inputJson: JSON.stringify(input),
       },
     });
@@ -72,7 +69,7 @@ export async function addSchedule(ctx: Context, proposal: ScheduleProposal): Pro
   return readSchedule(ctx, schedule);
 }
 
-/** Like a stop, anyone who may run work can do it. A measurement that is under way goes on. */
+/** Like a stop, anyone who may run work can do it. Work that is under way goes on. */
 export async function pauseSchedule(ctx: Context, { id }: { id: string }): Promise<ScheduleView> {
   requireRole(ctx.actor, "member", "pause a schedule");
   await ctx.db.$transaction(async (tx) => {
@@ -97,18 +94,18 @@ export async function resumeSchedule(ctx: Context, { id }: { id: string }): Prom
   return readSchedule(ctx, { id });
 }
 
-/** Its measurements are kept, and one that is under way goes on. */
+/** Its measurements and runs are kept, and one that is under way goes on. */
 export async function removeSchedule(ctx: Context, { id }: { id: string }): Promise<void> {
   requirePerson(ctx.actor, "member", "remove a schedule");
   await ctx.db.$transaction(async (tx) => {
     const schedule = (await lockSchedule(tx, id)) ?? (await findSchedule(tx, id));
-    await withdraw(tx, await findAsking(tx, schedule), "Its schedule was removed.");
+    await withdraw(tx, schedule, await findAsking(tx, schedule), "Its schedule was removed.");
     await tx.schedule.deleteMany({ where: { id } });
     await audit(ctx, tx, schedule, "remove", "removed");
   });
 }
 
-function checkCanFollow({ project }: MeasurementDraft, hasFile: boolean): void {
+function checkCanFollow({ project }: ReadyVersion, hasFile: boolean): void {
   if (project.settings.requireSecondApprover) {
     throw new MusterError(
       "forbidden",
@@ -125,19 +122,29 @@ function checkCanFollow({ project }: MeasurementDraft, hasFile: boolean): void {
 /** The project's defaults are filled in now, so that changing them later changes nothing that was approved. */
 function pinSettings(
   proposal: ScheduleProposal,
-  draft: MeasurementDraft,
+  version: ReadyVersion,
   watchesFile: boolean,
 ): ScheduleSettings {
-  const { model, runtime, access } = draft.settings.run;
+  const { model, runtime, access } = version.settings;
   const options = {
     ...proposal.options,
     model: model ?? undefined,
     runtime,
     access,
-    maxCostUsd: draft.maxCostUsd,
+    maxCostUsd: version.maxCostUsd,
   };
-  const { judgeModel: chosen, ...trialOptions } = validate(trialOptionsSchema, proposal);
-  return { ...trialOptions, judgeModel: draft.settings.judgeModel ?? chosen, options, watchesFile };
+  const trials = validate(
+    trialOptionsSchema,
+    proposal.kind === "run" ? { runs: 1, worktree: proposal.worktree } : proposal,
+  );
+  const { incremental = false } = proposal;
+  return {
+    ...trials,
+    judgeModel: version.judgeModel ?? trials.judgeModel,
+    incremental,
+    options,
+    watchesFile,
+  };
 }
 
 function audit(

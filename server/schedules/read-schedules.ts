@@ -3,6 +3,7 @@ import {
   driftViewSchema,
   type OccurrenceOutcome,
   type OccurrenceView,
+  type ScheduledKind,
   type ScheduleView,
 } from "@/server/core/schedules/schedule-view";
 import { MEASUREMENT_BODY, type MeasurementRow } from "@/server/measurements/find-measurement";
@@ -13,7 +14,8 @@ import { publicUrl } from "@/server/platform/public-url";
 import { findProject } from "@/server/projects/project";
 import { findSchedule, scheduleSettingsSchema } from "./find-schedule";
 import { readDrift } from "@/server/measurements/drift/judge-drift";
-import { SCHEDULE_BODY, schedulePath, type ScheduleRow } from "@/server/measurements/drift/lock-schedule";
+import { SCHEDULE_BODY, schedulePath, type ScheduleRow } from "@/server/work/scheduled/lock-schedule";
+import { findRunSummaries } from "@/server/runs/list-runs";
 import { fromStored } from "@/server/core/stored";
 import { DECLINED, findAsking } from "./occurrence";
 
@@ -57,10 +59,14 @@ export async function listOccurrences(
     ctx,
     await db.measurement.findMany({ where, omit: MEASUREMENT_BODY }),
   );
-  return rows.map(({ dueAt, outcome, reason, missed, actorName, measurementId }) => ({
+  const runs = await findRunSummaries(ctx, {
+    where: { id: { in: rows.flatMap((row) => row.runId ?? []) }, deletedAt: null },
+  });
+  return rows.map(({ dueAt, outcome, reason, missed, actorName, measurementId, runId }) => ({
     ...{ dueAt: dueAt.toISOString(), outcome: outcome as OccurrenceOutcome, reason, missed },
     startedBy: actorName,
     measurement: measurements.find((measurement) => measurement.id === measurementId) ?? null,
+    run: runs.find((run) => run.id === runId) ?? null,
   }));
 }
 
@@ -76,10 +82,10 @@ async function readSetting(ctx: Context, slug: string): Promise<Setting> {
 
 /** "Overdue" is judged here, when it is read, so it shows even when no worker runs. */
 async function toScheduleView(ctx: Context, row: ScheduleRow, setting: Setting): Promise<ScheduleView> {
-  const { id, projectId, workflow, cron, timezone, nextAt, followsLatest } = row;
+  const { id, projectId, workflow, cron, timezone, nextAt, followsLatest, findingsRunId } = row;
   const { baseUrl, now } = setting;
-  const { runs, options, watchesFile } = fromStored(scheduleSettingsSchema, row.settingsJson);
-  const [[lastOccurrence = null], asking, drift, ended] = await Promise.all([
+  const { runs, incremental, options, watchesFile } = fromStored(scheduleSettingsSchema, row.settingsJson);
+  const [[lastOccurrence = null], asking, drift, ended, [lastRun = null]] = await Promise.all([
     listOccurrences(ctx, { id, limit: 1 }),
     findAsking(ctx.db, row),
     readDrift(ctx.db, row),
@@ -88,21 +94,27 @@ async function toScheduleView(ctx: Context, row: ScheduleRow, setting: Setting):
       orderBy: { createdAt: "desc" },
       omit: MEASUREMENT_BODY,
     }),
+    findRunSummaries(ctx, {
+      where: { scheduleId: id, deletedAt: null, startedAt: { not: null }, endedAt: { not: null } },
+      orderBy: { createdAt: "desc" },
+      take: 1,
+    }),
   ]);
   const lastResult = ended && toMeasurementSummary(ended as MeasurementRow, baseUrl);
   const overdueSince = nextAt && isOverdue(nextAt, now) ? nextAt.toISOString() : null;
   const firings = nextAt === null ? [] : nextFirings(row, now, SHOWN_FIRINGS);
   return {
     ...{ id, url: baseUrl + schedulePath(setting, id), projectId, workflow, cron, timezone },
+    kind: row.kind as ScheduledKind,
     description: describeCron(cron),
     status: overdueSince ? "overdue" : nextAt === null ? "paused" : "active",
     overdueSince,
     nextFirings: firings.map((firing) => firing.toISOString()),
-    ...{ runs, maxCostUsd: options.maxCostUsd ?? null, followsLatest, watchesFile },
+    ...{ runs, incremental, maxCostUsd: options.maxCostUsd ?? null, followsLatest, watchesFile },
     awaitingApproval: asking?.status === "awaiting-approval" ? asking.id : null,
     problem: asking?.status === "declined" ? DECLINED : row.problem,
     lastFailingId: drift.alert && (await findLastFailing(ctx.db, id)),
-    ...{ drift, lastResult, lastOccurrence },
+    ...{ drift, lastResult, lastRun, findingsRunId, lastOccurrence },
     createdBy: row.creatorName,
     createdAt: row.createdAt.toISOString(),
   };
@@ -124,18 +136,27 @@ function isOverdue(nextAt: Date | null, now: Date): boolean {
 /** The project of each alert that an Inbox lists. Every open page asks for it, so it reads the schedules alone. */
 export async function listAlertedProjects({ db, env }: Context): Promise<string[]> {
   const rows = await db.schedule.findMany({
-    select: { projectId: true, nextAt: true, driftJson: true, problem: true, askingId: true },
+    select: {
+      projectId: true,
+      nextAt: true,
+      driftJson: true,
+      problem: true,
+      askingId: true,
+      findingsRunId: true,
+    },
   });
   if (rows.length === 0) return [];
   const now = await databaseNow(db, env);
-  const declined = await db.measurement.findMany({
+  const query = {
     where: { id: { in: rows.flatMap((row) => row.askingId ?? []) }, status: "declined" },
     select: { id: true },
-  });
-  return rows.flatMap(({ projectId, nextAt, driftJson, problem, askingId }) =>
+  };
+  const declined = [...(await db.measurement.findMany(query)), ...(await db.run.findMany(query))];
+  return rows.flatMap(({ projectId, nextAt, driftJson, problem, askingId, findingsRunId }) =>
     [
       driftJson !== null && fromStored(driftViewSchema, driftJson).alert !== null,
       isOverdue(nextAt, now),
+      findingsRunId !== null,
       problem !== null || declined.some(({ id }) => id === askingId),
     ].flatMap((isAlert) => (isAlert ? projectId : [])),
   );

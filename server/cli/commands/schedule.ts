@@ -9,6 +9,7 @@ import {
 import { measurementText } from "@/server/cli/measurement-text";
 import { carryOut } from "@/server/cli/measurement-commands";
 import { printAnswer } from "@/server/cli/output";
+import { runCommands } from "@/server/cli/run-commands";
 import { toRunOptions } from "@/server/cli/run-flags";
 import { occurrencesText, schedulesText, scheduleText } from "@/server/cli/schedule-text";
 import { type Session, withSession } from "@/server/cli/session";
@@ -19,18 +20,20 @@ interface AddFlags extends TrialFlags {
   cron: string;
   timezone?: string;
   followLatest?: boolean;
+  run?: boolean;
+  incremental?: boolean;
 }
 
 export function register(program: Command): void {
-  const schedule = program
-    .command("schedule")
-    .description("measure a workflow on a schedule, and watch for drift");
+  const schedule = program.command("schedule").description("measure or run a workflow at set times");
   const addCommand = schedule
     .command("add")
-    .description("approve a workflow as it is now, to be measured at set times")
+    .description("approve a workflow as it is now, to be measured or run at set times")
     .argument("<workflow>", WORKFLOW_ARGUMENT)
     .requiredOption("--cron <expression>", 'minute, hour, day, month and weekday, as in "0 9 * * 1-5"')
     .option("--timezone <zone>", "such as Europe/Berlin (default: this machine's)")
+    .option("--run", "run it once each time, and tell only of new findings and failures")
+    .option("--incremental", "with --run, take earlier answers whose agents would see the same files")
     .option("--follow-latest", "run a changed workflow without a new approval")
     .option("-y, --yes", "has no effect: adding a schedule is its approval");
   withTrialFlags(addCommand).action((workflow: string, flags: AddFlags, command: Command) =>
@@ -75,19 +78,22 @@ export function register(program: Command): void {
       printAnswer(changed, () => scheduleText(changed));
     });
   }
-  about("remove", "remove a schedule, and keep its measurements", async ({ api }, id) => {
+  about("remove", "remove a schedule, and keep its measurements and runs", async ({ api }, id) => {
     await api.schedules.remove({ id });
     printAnswer({ id, removed: true }, () => `Removed ${id}.`);
   });
 
   schedule
     .command("run")
-    .description("measure now, besides the set times")
+    .description("fire now, besides the set times")
     .argument("<id>", ID)
     .option("--detach", "leave the work to a worker, and return at once")
     .action((id: string, flags: { detach?: boolean }, command: Command) =>
       withSession(command, { drivesOwnWork: !flags.detach }, async (session) => {
-        const measurement = await carryOut(session, await session.api.schedules.runNow({ id }), flags);
+        const work = await session.api.schedules.runNow({ id });
+        session.workId = work.id;
+        if (!("trials" in work)) return runCommands[flags.detach ? "show" : "wait"](session, work.id);
+        const measurement = await carryOut(session, work, flags);
         printAnswer(measurement, () => measurementText(measurement));
       }),
     );
@@ -99,6 +105,8 @@ async function add(session: Session, workflow: string, flags: AddFlags): Promise
     projectId: await session.projectId(),
     workflow: source,
     ...toTrialOptions(flags),
+    kind: flags.run ? "run" : "measurement",
+    incremental: flags.incremental,
     cron: flags.cron,
     timezone: flags.timezone ?? localZone(),
     followsLatest: flags.followLatest,

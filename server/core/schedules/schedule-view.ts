@@ -3,12 +3,19 @@ import { CATEGORIES } from "@/server/core/categories/category";
 import { formatUsd } from "@/server/core/text/format";
 import { formatRate } from "@/server/core/measurements/measurement-text";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import { describeCounts } from "@/server/core/findings/finding";
+import { describeTally } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { DRIFT_BASELINE_RUNS } from "@/server/core/statistics/drift";
 import { rateOf, type Tally, tallySchema } from "@/server/core/statistics/rates";
 import { count } from "@/server/core/text/text";
 import { storedObject } from "@/server/core/stored";
 
-/** `asked`: its measurement was proposed, because the version needs approval. `failed`: it could not start. */
+/** What each firing of a schedule proposes. */
+export const SCHEDULED_KINDS = ["measurement", "run"] as const;
+export type ScheduledKind = (typeof SCHEDULED_KINDS)[number];
+
+/** `asked`: its work was proposed, because the version needs approval. `failed`: it could not start. */
 export type OccurrenceOutcome = "started" | "asked" | "skipped" | "failed";
 
 export interface OccurrenceView {
@@ -20,6 +27,7 @@ export interface OccurrenceView {
   /** Who chose "Run now". */
   startedBy: string | null;
   measurement: MeasurementSummary | null;
+  run: RunSummary | null;
 }
 
 const driftAlertSchema = storedObject({
@@ -43,6 +51,7 @@ export interface ScheduleView {
   url: string;
   projectId: string;
   workflow: string;
+  kind: ScheduledKind;
   cron: string;
   timezone: string;
   /** The cron expression in words. */
@@ -51,20 +60,25 @@ export interface ScheduleView {
   /** The firing that no worker has claimed. */
   overdueSince: string | null;
   nextFirings: string[];
+  /** The trials of a measurement, or 1 for a run. */
   runs: number;
-  /** For each measurement. */
+  incremental: boolean;
+  /** For each firing. */
   maxCostUsd: number | null;
   followsLatest: boolean;
   /** False when it has no file to read again, and so always runs the text that it was given. */
   watchesFile: boolean;
-  /** The measurement whose approval lets it go on. */
+  /** The work whose approval lets it go on. */
   awaitingApproval: string | null;
-  /** Why it measures nothing at present. */
+  /** Why it gives no results at present. */
   problem: string | null;
   drift: DriftView;
   /** While it drifts, its latest measurement with a failed trial. */
   lastFailingId: string | null;
   lastResult: MeasurementSummary | null;
+  lastRun: RunSummary | null;
+  /** Its last run that ended, if that run found something new. */
+  findingsRunId: string | null;
   lastOccurrence: OccurrenceView | null;
   createdBy: string;
   createdAt: string;
@@ -96,11 +110,21 @@ export function describeOccurrence({ reason, missed, startedBy }: OccurrenceView
 export const NO_WORKER =
   'No worker has fired it. It catches up once, as soon as "muster serve" or "muster worker" runs.';
 
-export function describeTrials({ runs, maxCostUsd }: ScheduleView): string {
-  return `${count(runs, "trial")}, ${maxCostUsd === null ? "with no cost cap" : `capped at ${formatUsd(maxCostUsd)}`}`;
+export function describeFiring({ kind, runs, incremental, maxCostUsd }: ScheduleView): string {
+  const run = incremental ? "An incremental run" : "A run";
+  return `${kind === "run" ? run : count(runs, "trial")}, ${maxCostUsd === null ? "with no cost cap" : `capped at ${formatUsd(maxCostUsd)}`}`;
 }
 
 export function describeVersion({ followsLatest, watchesFile }: ScheduleView): string {
   if (followsLatest) return "Follows the latest";
   return watchesFile ? "A change needs approval" : "Always the text that it was given";
+}
+
+/** What a schedule with a `problem` is called. */
+export function lapseTitle({ kind }: ScheduleView): string {
+  return kind === "run" ? "Failing" : "Not measuring";
+}
+
+export function describeRunResult({ findings, agents }: RunSummary): string {
+  return findings ? describeCounts(findings) : describeTally(agents);
 }

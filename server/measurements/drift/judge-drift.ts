@@ -20,8 +20,8 @@ import type { WorkflowKey } from "@/server/measurements/read-measurement";
 import type { Rows, Tx } from "@/server/platform/database";
 import { queueEvent } from "@/server/webhooks/queue-event";
 import { fromStored } from "@/server/core/stored";
-import { judgeLapse } from "./lapses";
-import { lockSchedule, schedulePath, type ScheduleRow } from "./lock-schedule";
+import { judgeLapse } from "./judge-lapse";
+import { lockSchedule, schedulePath, type ScheduleRow } from "@/server/work/scheduled/lock-schedule";
 
 /** The rule needs the first trials for its baseline, and has long forgotten all but the latest. */
 const TRIALS_AT_EACH_END = 1000;

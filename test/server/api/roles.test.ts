@@ -1,5 +1,6 @@
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { OPERATIONS } from "@/server/api/rest/operations";
 import { apiRouter } from "@/server/api/router";
 import { hasRole, type Role, ROLES } from "@/server/core/team/actor";
 import { WORKFLOW_TOOLS } from "@/server/workflow-tools/workflow-tools";
@@ -66,6 +67,15 @@ const TOOLS = byName({
   admin: "",
 });
 
+const REST_OPERATIONS = byName({
+  viewer:
+    "getLeaderboard getMeasurement getRun listAgents listFindings listMeasurements listProjects listQuestions listRuns",
+  member: `
+    answerQuestion approveMeasurement approveRun createMeasurement createRun declineMeasurement declineRun resumeRun
+    stopMeasurement stopRun`,
+  admin: "",
+});
+
 /** The status with no credentials, then with any role. */
 const DASHBOARD_PAGE = [307, 200];
 const OTHER_ROUTES: Record<string, number[]> = {
@@ -80,6 +90,7 @@ const OTHER_ROUTES: Record<string, number[]> = {
   "/api/mcp": [401, 405],
   "/api/metrics": [401, 200],
   "/api/trpc/[trpc]": [401, 404],
+  "/api/v1/[[...path]]": [401, 404],
 };
 
 function byName(names: Record<Role, string>): Record<string, Role> {
@@ -182,6 +193,30 @@ async function walkTools({ url, runId, measurementId, callers }: Scene) {
   }
 }
 
+async function walkRest({ url, callers }: Scene) {
+  const bodies = {
+    createRun: { workflow: "missing" },
+    createMeasurement: { workflow: "missing" },
+    answerQuestion: { value: 1 },
+  };
+  for (const { name, method, path } of OPERATIONS) {
+    const body = method === "GET" ? undefined : JSON.stringify(bodies[name] ?? {});
+    for (const { role, headers } of callers) {
+      const response = await fetch(`${url}/api/v1${path.replace("{id}", "missing")}`, {
+        method,
+        headers,
+        body,
+      });
+      expect
+        .soft(
+          outcomeOf(response.status, REST_OPERATIONS[name]),
+          `${name} as ${role}: ${await response.text()}`,
+        )
+        .toBe(expected(role, REST_OPERATIONS[name]));
+    }
+  }
+}
+
 async function walkRoutes({ url, callers }: Scene) {
   for (const { pattern, isInDashboard } of [
     ...listRoutes(),
@@ -213,15 +248,17 @@ async function useTheCommandLine({ url, runId, callers }: Scene) {
 }
 
 describe("roles", () => {
-  it("are stated here for every procedure and every MCP tool", () => {
+  it("are stated here for every procedure, MCP tool and REST operation", () => {
     expect(Object.keys(PROCEDURES).sort()).toEqual(Object.keys(apiRouter._def.procedures).sort());
     expect(Object.keys(TOOLS).sort()).toEqual(WORKFLOW_TOOLS.map(({ name }) => name).sort());
+    expect(Object.keys(REST_OPERATIONS).sort()).toEqual(OPERATIONS.map(({ name }) => name).sort());
   });
 
-  it("hold on every procedure, MCP tool and route, and a stranger has none", async () => {
+  it("hold on every procedure, MCP tool, REST operation and route, and a stranger has none", async () => {
     const scene = await setUp();
     await walkProcedures(scene);
     await walkTools(scene);
+    await walkRest(scene);
     await walkRoutes(scene);
     await useTheCommandLine(scene);
   });

@@ -1,4 +1,4 @@
-/** What the drift watch needs of a schedule. It is here because a measurement's end judges its schedule. */
+/** It stands apart from the rest of schedules because the end of a run or a measurement judges its schedule. */
 import type { Rows, Tx } from "@/server/platform/database";
 
 export type ScheduleRow = Omit<Rows.Schedule, "inputJson">;
