@@ -27,9 +27,12 @@ import { BranchChanges } from "./branch-changes";
 import { CallStatusBadge, describeRepair } from "./call-status";
 import { Conversation, SentMessage } from "./conversation";
 import { ExcerptView } from "./excerpt-view";
+import { InspectorPart as Part } from "./inspector-part";
 import { ReuseNote } from "./reuse-note";
 import { describeTokens, Elapsed } from "./run-figures";
 import { WaitText } from "./run-notice";
+import { StepInspector } from "./step-inspector";
+import { isStepId } from "./step-rows";
 import { DryRunBadge } from "@/app/_work/status-badge";
 
 type Agent = ApiOutputs["runs"]["agent"];
@@ -56,24 +59,28 @@ function isOpen(call: CallSummary): boolean {
   return OPEN_CALL_STATUSES.includes(call.status);
 }
 
-/** All about one agent. It has no padding and does not scroll: that is up to the pane or dialog around it. */
+/** All about one agent or step. It has no padding and does not scroll: that is up to the pane or dialog around it. */
 export function AgentInspector({ callId, onClose }: { callId: string; onClose?: () => void }): ReactNode {
   return (
     <div className="relative min-w-0">
-      <QueryState query={useAgent(callId)}>
-        {(agent) => <AgentDetails key={callId} agent={agent} />}
-      </QueryState>
+      {isStepId(callId) ? <StepInspector stepId={callId} /> : <FollowedAgent callId={callId} />}
       {onClose && (
         <Button
           variant="ghost"
           size="sm"
           icon={X}
-          aria-label="Close the agent"
+          aria-label={isStepId(callId) ? "Close the step" : "Close the agent"}
           className="absolute -top-0.5 -right-1"
           onClick={onClose}
         />
       )}
     </div>
+  );
+}
+
+function FollowedAgent({ callId }: { callId: string }): ReactNode {
+  return (
+    <QueryState query={useAgent(callId)}>{(agent) => <AgentDetails key={callId} agent={agent} />}</QueryState>
   );
 }
 
@@ -178,15 +185,6 @@ function EarlierTry({ callId }: { callId: string }): ReactNode {
         </>
       )}
     </QueryState>
-  );
-}
-
-function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
-  return (
-    <section aria-label={title} className="space-y-2 border-t pt-3">
-      <h3 className="font-medium">{title}</h3>
-      {children}
-    </section>
   );
 }
 

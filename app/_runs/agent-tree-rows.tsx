@@ -5,8 +5,9 @@ import { describeCachedShare } from "@/server/core/agents/usage";
 import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { CallStateIcon, describeRepair, stateOf } from "./call-status";
-import type { Phase } from "./phases";
+import { describeProgress, type Phase } from "./phases";
 import { totalTokens } from "./run-figures";
+import { STEP_LOOKS, type TreeCall } from "./step-rows";
 import { type Span, type TimeScale, workSpan } from "./time-scale";
 import { CallBars, PhaseBar, phaseSpan, TimeAxis, TimeGrid } from "./waterfall";
 
@@ -81,16 +82,14 @@ export function PhaseCells({
         className={cn(
           "size-3.5 shrink-0 text-fg-subtle",
           isOpen && "rotate-90",
-          tally.total === 0 && "invisible",
+          calls.length === 0 && "invisible",
         )}
       />
       <CallStateIcon state={state} />
       <span title={title} className="truncate font-medium">
         {title}
       </span>
-      <span className={FIGURE}>
-        {tally.total === 0 ? "no agents yet" : `${tally.answered}/${tally.total}`}
-      </span>
+      <span className={FIGURE}>{describeProgress(phase)}</span>
       {tally.failed > 0 && <span className="shrink-0 text-xs text-danger">{tally.failed} failed</span>}
       {cached && (
         <span
@@ -111,15 +110,26 @@ export function PhaseCells({
   return <Cells name={name} {...figuresOf(calls, span)} timeline={timeline} />;
 }
 
-export function CallCells({ call, scale, nowMs }: Clock & { call: CallSummary }): ReactNode {
+/** Nothing for an agent. */
+export function StepIcon({ call: { step } }: { call: TreeCall }): ReactNode {
+  if (!step) return null;
+  const { name, icon: Icon } = STEP_LOOKS[step.kind];
+  return <Icon role="img" aria-label={name} className="size-3.5 shrink-0 text-fg-subtle" />;
+}
+
+export function CallCells({ call, scale, nowMs }: Clock & { call: TreeCall }): ReactNode {
   const repair = describeRepair(call);
   const name = (
     <>
       <span className="w-3.5 shrink-0 @xl:w-6" />
       <CallStateIcon state={stateOf(call)} />
+      <StepIcon call={call} />
       <span title={call.label} className="truncate">
         {call.label}
       </span>
+      {call.step && call.step.restarts > 0 && (
+        <span className="shrink-0 text-xs text-warning">run again</span>
+      )}
       {call.branch && (
         <GitBranch role="img" aria-label="Kept a branch" className="size-3.5 shrink-0 text-accent" />
       )}
@@ -135,6 +145,11 @@ export function CallCells({ call, scale, nowMs }: Clock & { call: CallSummary })
     </>
   );
   return (
-    <Cells name={name} model={call.model} {...figuresOf([call], workSpan(call, nowMs))} timeline={timeline} />
+    <Cells
+      name={name}
+      model={call.step?.outcome ?? call.model}
+      {...figuresOf([call], workSpan(call, nowMs))}
+      timeline={timeline}
+    />
   );
 }

@@ -13,26 +13,30 @@ import { Badge } from "@/app/_ui/badge";
 import { cn } from "@/app/_ui/cn";
 import { type Tone, TONE_TEXT } from "@/app/_ui/tone";
 import type { CallSummary } from "@/server/core/runs/run-view";
+import type { TreeCall } from "./step-rows";
 
 /** A call's status as a reader tells them apart. */
-export type CallState = "queued" | "waiting" | "working" | "answered" | "reused" | "failed" | "unfinished";
+export type CallState =
+  "queued" | "waiting" | "working" | "answered" | "done" | "reused" | "failed" | "unfinished";
 
-type StatusOfCall = Pick<CallSummary, "status" | "isReused" | "waitingFor">;
+type StatusOfCall = Pick<TreeCall, "status" | "isReused" | "waitingFor" | "step">;
 
 const LOOKS: Record<CallState, { label: string; tone: Tone; icon: LucideIcon }> = {
   queued: { label: "Queued", tone: "neutral", icon: CircleDashed },
   waiting: { label: "Waiting", tone: "warning", icon: Hourglass },
   working: { label: "Working", tone: "info", icon: LoaderCircle },
   answered: { label: "Answered", tone: "success", icon: CircleCheck },
+  done: { label: "Done", tone: "success", icon: CircleCheck },
   reused: { label: "Reused", tone: "success", icon: History },
   failed: { label: "Failed", tone: "danger", icon: CircleX },
   unfinished: { label: "Unfinished", tone: "neutral", icon: Ban },
 };
 
-export function stateOf({ status, isReused, waitingFor }: StatusOfCall): CallState {
+export function stateOf({ status, isReused, waitingFor, step }: StatusOfCall): CallState {
   if (status === "running") return waitingFor === null ? "working" : "waiting";
   if (status === "cancelled") return "unfinished";
-  return status === "answered" && isReused ? "reused" : status;
+  if (status !== "answered") return status;
+  return isReused ? "reused" : step ? "done" : status;
 }
 
 export function CallStateIcon({ state }: { state: CallState }): ReactNode {

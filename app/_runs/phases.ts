@@ -1,10 +1,12 @@
 import type { Tally } from "@/server/core/runs/run-status";
-import type { CallSummary } from "@/server/core/runs/run-view";
+import { count } from "@/server/core/text/text";
 import { type CallState, stateOf } from "./call-status";
+import type { TreeCall } from "./step-rows";
 
 export interface Phase {
   title: string;
-  calls: CallSummary[];
+  /** With its steps, which the tally leaves out. */
+  calls: TreeCall[];
   tally: Tally;
   state: CallState;
 }
@@ -17,11 +19,20 @@ const PRESSING_STATES: CallState[] = [
   "failed",
   "unfinished",
   "answered",
+  "done",
   "reused",
 ];
 
-export function tallyOf(calls: CallSummary[]): Tally {
-  const counted = (test: (call: CallSummary) => boolean): number => calls.filter(test).length;
+/** "3/4", "2 steps", or both. */
+export function describeProgress({ tally, calls }: Phase): string {
+  const steps = calls.length - tally.total;
+  const parts = [tally.total > 0 && `${tally.answered}/${tally.total}`, steps > 0 && count(steps, "step")];
+  return parts.filter(Boolean).join(" · ") || "no agents yet";
+}
+
+export function tallyOf(rows: TreeCall[]): Tally {
+  const calls = rows.filter(({ step }) => !step);
+  const counted = (test: (call: TreeCall) => boolean): number => calls.filter(test).length;
   return {
     total: calls.length,
     answered: counted(({ status }) => status === "answered"),
@@ -31,8 +42,8 @@ export function tallyOf(calls: CallSummary[]): Tally {
 }
 
 /** In the order of their first agents, and then the `declared` phases that have none yet. */
-export function groupByPhase(calls: CallSummary[], declared: string[] = []): Phase[] {
-  const groups = new Map<string, CallSummary[]>();
+export function groupByPhase(calls: TreeCall[], declared: string[] = []): Phase[] {
+  const groups = new Map<string, TreeCall[]>();
   for (const call of calls) {
     const group = groups.get(call.phase) ?? [];
     group.push(call);
@@ -40,7 +51,8 @@ export function groupByPhase(calls: CallSummary[], declared: string[] = []): Pha
   }
   for (const title of declared) if (!groups.has(title)) groups.set(title, []);
   return [...groups].map(([title, members]) => {
-    const states = new Set(members.map(stateOf));
+    // A command that exits with an error is often what the script goes on to mend.
+    const states = new Set(members.map((call) => (call.step?.exitCode ? "done" : stateOf(call))));
     const state = PRESSING_STATES.find((candidate) => states.has(candidate)) ?? "queued";
     return { title, calls: members, tally: tallyOf(members), state };
   });

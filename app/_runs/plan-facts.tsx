@@ -17,7 +17,9 @@ import { ScriptEditor } from "@/app/_ui/script-editor";
 import { jsonText } from "@/app/_ui/value-view";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import { describePlannedSteps } from "@/server/core/runs/step-view";
 import { count } from "@/server/core/text/text";
+import { STEP_LOOKS } from "./step-rows";
 
 export type Plan = ApiOutputs["runs"]["plan"];
 
@@ -37,6 +39,16 @@ export function PlanFacts({ run, plan }: { run: RunSummary; plan: Plan }): React
         )}
       </Fact>
       <PassRate run={run} />
+      {plan.steps.map((steps) => (
+        <Fact key={steps.kind} label={`${STEP_LOOKS[steps.kind].name}s`}>
+          {describePlannedSteps(steps)}
+          {steps.examples.map((example) => (
+            <p key={example} className="mt-1">
+              <Code>{example}</Code>
+            </p>
+          ))}
+        </Fact>
+      ))}
       {access === "shell" && (
         <Fact label="Sandbox">
           <span className={sandbox.isActive ? undefined : "text-warning"}>{sandbox.description}</span>

@@ -8,13 +8,15 @@ import { formatTokens, formatUsd } from "@/server/core/text/format";
 import { describeTally, isLive } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 import { AgentInspector } from "./agent-inspector";
+import { StepIcon } from "./agent-tree-rows";
 import { CallStateIcon, stateOf } from "./call-status";
-import { groupByPhase, type Phase } from "./phases";
+import { describeProgress, groupByPhase, type Phase } from "./phases";
 import { RunPlanCard } from "./run-plan";
 import { RunControls } from "./run-controls";
 import { Elapsed, TallyBar, totalTokens } from "./run-figures";
 import { RunNotice } from "./run-notice";
 import { StatusBadge } from "@/app/_work/status-badge";
+import { isStepId, withSteps } from "./step-rows";
 import { useFollowRetry } from "./use-follow-retry";
 import { type LiveRun, useLiveRun } from "./use-live-run";
 import { WorkCard, WorkHeading } from "@/app/_work/work-card";
@@ -38,7 +40,7 @@ export function RunCard({ id }: { id: string }): ReactNode {
 }
 
 function Progress({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
-  const { run, calls } = live;
+  const { run, calls, steps } = live;
   const [callId, setCallId] = useState<string | null>(null);
   useFollowRetry(live, callId, setCallId);
   return (
@@ -61,13 +63,18 @@ function Progress({ live, isStale }: { live: LiveRun; isStale: boolean }): React
         <p className="text-fg-muted">This run was deleted.</p>
       )}
       <div className="empty:hidden">
-        {groupByPhase(calls)
+        {groupByPhase(withSteps(calls, steps))
           .slice(0, LISTED_PHASES)
           .map((phase) => (
             <PhaseAgents key={phase.title} phase={phase} live={live} onOpen={setCallId} />
           ))}
       </div>
-      <Dialog title="Agent" className="max-w-2xl" open={callId !== null} onOpenChange={() => setCallId(null)}>
+      <Dialog
+        title={isStepId(callId ?? "") ? "Step" : "Agent"}
+        className="max-w-2xl"
+        open={callId !== null}
+        onOpenChange={() => setCallId(null)}
+      >
         {callId !== null && <AgentInspector callId={callId} />}
       </Dialog>
     </>
@@ -89,9 +96,7 @@ function PhaseAgents(props: { phase: Phase; live: LiveRun; onOpen: (callId: stri
     <>
       <CallStateIcon state={phase.state} />
       <span className="flex-1 one-line font-medium text-fg">{phase.title}</span>
-      <span className="text-xs tabular-nums">
-        {phase.tally.answered}/{phase.tally.total}
-      </span>
+      <span className="text-xs tabular-nums">{describeProgress(phase)}</span>
     </>
   );
   return (
@@ -105,6 +110,7 @@ function PhaseAgents(props: { phase: Phase; live: LiveRun; onOpen: (callId: stri
               onClick={() => onOpen(call.id)}
             >
               <CallStateIcon state={stateOf(call)} />
+              <StepIcon call={call} />
               <span className="flex-1 one-line">{call.label}</span>
               {call.model && (
                 <span className="max-w-1/2 one-line text-xs text-fg-subtle">
@@ -117,7 +123,10 @@ function PhaseAgents(props: { phase: Phase; live: LiveRun; onOpen: (callId: stri
       </ul>
       {phase.calls.length > shown.length && (
         <Link href={`/runs/${run.id}?tab=agents`} prefetch={false} className="link ml-5 text-xs">
-          {count(phase.calls.length - shown.length, "more agent")}
+          {count(
+            phase.calls.length - shown.length,
+            phase.calls.length > phase.tally.total ? "more row" : "more agent",
+          )}
         </Link>
       )}
     </Disclosure>

@@ -24,9 +24,16 @@ export function RunControls({ run, size }: ControlProps): ReactNode {
     <>
       {run.quotaWait && <TryNowButton run={run} size={size} />}
       {canStop(run.status) && <StopButton kind="run" id={run.id} size={size} />}
-      {canResume(run.status) && run.parentId === null && <ResumeDialog run={run} size={size} />}
+      {canResume(run.status) && run.parentId === null && !needsOnlyAnswers(run) && (
+        <ResumeDialog run={run} size={size} />
+      )}
     </>
   );
+}
+
+/** It goes on by itself, and has no failed agent that Resume would ask again. */
+function needsOnlyAnswers({ pausedFor, agents }: RunSummary): boolean {
+  return pausedFor === "answer" && agents.failed === 0;
 }
 
 /** For a run that waits for quota, once someone has added credit. */

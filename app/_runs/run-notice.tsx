@@ -11,6 +11,7 @@ import { describeQuotaWait, formatLocalTime } from "@/server/core/runs/quota-wai
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
 import { STATUS_LOOKS } from "@/app/_work/status-badge";
+import { RunQuestions } from "./questions";
 import type { LiveRun } from "./use-live-run";
 
 export function WaitText({ call, agents }: { call: CallSummary; agents?: number }): ReactNode {
@@ -28,8 +29,22 @@ export function WaitText({ call, agents }: { call: CallSummary; agents?: number 
   );
 }
 
-/** The one line that says why a run is not moving, or how it ended. Nothing, while all is well. */
-export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactNode {
+interface NoticeProps {
+  live: LiveRun;
+  isStale: boolean;
+}
+
+/** What a run needs from a person, and why it is not moving or how it ended. Nothing, while all is well. */
+export function RunNotice({ live, isStale }: NoticeProps): ReactNode {
+  return (
+    <>
+      <StatusNotice live={live} isStale={isStale} />
+      <RunQuestions live={live} />
+    </>
+  );
+}
+
+function StatusNotice({ live, isStale }: NoticeProps): ReactNode {
   const { run, calls, missingWorker } = live;
   if (isStale || missingWorker) return <OutageNotice isStale={isStale} missingWorker={missingWorker} />;
   if (run.status === "stopping")
@@ -55,7 +70,7 @@ export function RunNotice({ live, isStale }: { live: LiveRun; isStale: boolean }
       </>
     );
   }
-  if (run.reason === null) return null;
+  if (run.reason === null || run.pausedFor === "answer") return null;
   const { tone, icon } = STATUS_LOOKS[run.status];
   const failed = run.status === "partial" ? calls.find((call) => call.status === "failed") : undefined;
   const link = run.error?.line

@@ -28,7 +28,15 @@ function applyFeed(known: LiveRun | undefined, packed: Feed): LiveRun {
   const feed = { ...packed, calls: packed.calls.map(unpackCall) };
   if (known && feed.run.revision < known.run.revision) return known;
   if (!known || feed.isWhole) return feed;
-  if (feed.calls.length === 0) return { ...feed, calls: known.calls };
-  const calls = new Map([...known.calls, ...feed.calls].map((call) => [call.id, call]));
-  return { ...feed, calls: [...calls.values()].sort((first, second) => first.position - second.position) };
+  return {
+    ...feed,
+    calls: withChanges(known.calls, feed.calls),
+    steps: withChanges(known.steps, feed.steps),
+  };
+}
+
+function withChanges<Row extends { id: string; position: number }>(known: Row[], changed: Row[]): Row[] {
+  if (changed.length === 0) return known;
+  const rows = new Map([...known, ...changed].map((row) => [row.id, row]));
+  return [...rows.values()].sort((first, second) => first.position - second.position);
 }

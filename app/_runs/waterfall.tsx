@@ -12,6 +12,7 @@ const BARS: Record<CallState, string> = {
     "h-3 bg-warning-soft bg-[repeating-linear-gradient(135deg,var(--color-warning)_0_1.5px,transparent_1.5px_5px)]",
   working: "h-3 bg-info",
   answered: "h-3 bg-success/70",
+  done: "h-3 bg-success/70",
   reused: "h-3 border border-success",
   failed: "h-3 bg-danger/85",
   unfinished: "h-3 bg-line-strong",

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { jobTopic } from "@/server/jobs/wake-job";
 import type { Platform } from "@/server/platform/platform";
 import { onFirstSignal } from "./on-signal";
 import { outlast } from "./outlast";
@@ -11,7 +12,9 @@ const POLL_INTERVAL_MS = 400;
 export interface Following {
   id: string;
   /** Shows what has changed, and says whether the work is still going. */
-  look(): Promise<boolean>;
+  look(leaving: AbortSignal): Promise<boolean>;
+  /** Asked when its job has nothing to do: whether it may soon have more, as after a person's answer. */
+  mayGoOn?(): Promise<boolean>;
   stop(): Promise<unknown>;
   /** This command did not start the work, so Ctrl-C stops it only if it is this process that does it. */
   isOnlooker?: boolean;
@@ -37,14 +40,14 @@ export async function followInForeground(session: Session, work: Following): Pro
   const stopListening = onFirstSignal(["SIGINT"], interrupt);
   process.on("SIGTERM", leave).on("SIGHUP", leave);
 
-  const driving = session.local && drive(session.local, work.id, leaving.signal);
+  const driving = session.local && keepDriving(session.local, work, leaving.signal);
   const driven = new AbortController();
   driving?.finally(() => driven.abort()).catch(leave);
   const until = AbortSignal.any([leaving.signal, driven.signal]);
   try {
     while (true) {
       const isLast = until.aborted;
-      if (!(await outlast(() => work.look(), { signal: leaving.signal })) || isLast) break;
+      if (!(await outlast(() => work.look(leaving.signal), { signal: leaving.signal })) || isLast) break;
       await sleep(POLL_INTERVAL_MS, undefined, { signal: until }).catch(() => undefined);
     }
   } finally {
@@ -53,6 +56,14 @@ export async function followInForeground(session: Session, work: Following): Pro
     await driving;
     stopListening();
     process.off("SIGTERM", leave).off("SIGHUP", leave);
+  }
+}
+
+async function keepDriving(platform: Platform, work: Following, leaving: AbortSignal): Promise<void> {
+  await drive(platform, work.id, leaving);
+  while (!leaving.aborted && (await work.mayGoOn?.())) {
+    await platform.signals.wait(jobTopic(work.id), POLL_INTERVAL_MS, leaving);
+    await drive(platform, work.id, leaving);
   }
 }
 

@@ -1,4 +1,5 @@
 import { isLive, type RunStatus } from "@/server/core/runs/run-status";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { followInForeground, takeUp } from "./foreground";
 import { outlast } from "./outlast";
 import { EXIT, printAnswer } from "./output";
@@ -24,11 +25,13 @@ export async function followRun(
   options?: { isOnlooker: boolean },
 ): Promise<void> {
   const { api } = session;
-  if (!isLive((await takeUp(session, id, () => api.runs.detail({ id }))).status)) return;
+  const isGoing = ({ status, pausedFor }: RunSummary): boolean => isLive(status) || pausedFor === "answer";
+  if (!isGoing(await takeUp(session, id, () => api.runs.detail({ id })))) return;
   const progress = new RunProgress(api, id);
   await followInForeground(session, {
     id,
-    look: () => progress.look(),
+    look: (leaving) => progress.look(leaving),
+    mayGoOn: async () => isGoing(await outlast(() => api.runs.detail({ id }))),
     stop: () => api.runs.stop({ id }),
     ...options,
   });

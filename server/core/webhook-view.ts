@@ -2,7 +2,7 @@ export const WEBHOOK_TOPICS = ["approvals", "pauses", "ends", "alerts"] as const
 export type WebhookTopic = (typeof WEBHOOK_TOPICS)[number];
 
 export const TOPIC_MEANINGS: Record<WebhookTopic, string> = {
-  approvals: "Something awaits approval",
+  approvals: "Something awaits approval or an answer",
   pauses: "A run has paused",
   ends: "A run, measurement or optimization has ended",
   alerts: "A schedule has drifted, stopped measuring or recovered",

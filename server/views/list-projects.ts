@@ -10,15 +10,17 @@ export interface ListedProject extends Project {
   waitingApprovals: number;
   permissionRequests: number;
   scheduleAlerts: number;
+  questions: number;
 }
 
 export async function listProjects(ctx: Context): Promise<ListedProject[]> {
   const { db } = ctx;
-  const [rows, open, requests, alerted] = await Promise.all([
+  const [rows, open, requests, alerted, questions] = await Promise.all([
     db.project.findMany({ orderBy: { slug: "asc" } }),
     listWork(db, { status: { in: ["running", "awaiting-approval"] } }),
     readOpenRequests(db),
     listAlertedProjects(ctx),
+    db.stepCall.findMany({ where: { status: "waiting" }, select: { run: { select: { projectId: true } } } }),
   ]);
   const tally = (projectId: string, status: string): number =>
     open.filter((work) => work.projectId === projectId && work.status === status).length;
@@ -27,6 +29,7 @@ export async function listProjects(ctx: Context): Promise<ListedProject[]> {
     liveRuns: tally(row.id, "running"),
     waitingApprovals: tally(row.id, "awaiting-approval"),
     permissionRequests: requests.filter(({ subject }) => subject.projectId === row.id).length,
+    questions: questions.filter(({ run }) => run.projectId === row.id).length,
     scheduleAlerts: alerted.filter((projectId) => projectId === row.id).length,
   }));
 }

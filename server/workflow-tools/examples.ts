@@ -11,7 +11,7 @@ export const PATTERNS = [
     script: `export const meta = {
   name: "audit-handlers",
   description: "Look for missing input checks in every request handler, and confirm each finding",
-  phases: [{ title: "List" }, { title: "Audit" }, { title: "Confirm" }],
+  phases: [{ title: "Audit" }, { title: "Confirm" }],
 };
 const STRINGS = { type: "array", items: { type: "string" } };
 const VERDICT = {
@@ -20,11 +20,8 @@ const VERDICT = {
   required: ["holds", "evidence"],
 };
 
-const files = await agent(\`List the path of every file under \${args?.folder ?? "src"} that handles requests.\`, {
-  phase: "List",
-  schema: STRINGS,
-});
-if (!files) throw new Error("The handlers could not be listed.");
+const files = await glob(args?.files ?? ["src/routes/**/*.js", "!**/*.test.js"], { phase: "Audit" });
+if (files.length === 0) throw new Error("No handler was found.");
 
 const audits = await pipeline(
   files,
@@ -76,36 +73,32 @@ const recommendation = await agent(\`\${question}\\nRecommend one course, and sa
 return { recommendation, notStudied: sides.filter((_, index) => !views[index]) };`,
   },
   {
-    title: "Change files, one agent for each, and repeat until a check passes",
+    title: "Change each file in a worktree of its own, and repeat until its check passes",
     script: `export const meta = {
   name: "fix-lint",
   description: "Fix lint errors file by file, in three rounds at most",
   phases: [{ title: "Check" }, { title: "Fix" }],
 };
-const command = args?.command ?? "npm run lint";
-const FAULTS = {
-  type: "array",
-  items: {
-    type: "object",
-    properties: { file: { type: "string" }, errors: { type: "string" } },
-    required: ["file", "errors"],
-  },
-};
+const linter = args?.linter ?? ["npm", "run", "lint", "--"];
+const files = await glob(args?.files ?? "src/**/*.js", { phase: "Check" });
+if (files.length > 50) {
+  const reply = await ask(\`Check and fix \${files.length} files?\`, { phase: "Check", choices: ["yes", "no"], default: "no" });
+  if (reply === "no") return { clean: [], remaining: files };
+}
 
-for (let round = 0; ; round++) {
-  const faults = await agent(\`Run "\${command}", and change nothing. Give one entry for each file with errors.\`, {
-    phase: "Check",
-    label: \`Check \${round + 1}\`,
-    schema: FAULTS,
-  });
-  if (!faults) throw new Error("The check could not be run.");
-  if (faults.length === 0 || round === 3) return { rounds: round, remaining: faults };
-  log(\`Round \${round + 1}: \${faults.length} files to fix\`);
-  await parallel(
-    faults.map(({ file, errors }) => () =>
-      agent(\`Fix the errors below. Edit no other file, and disable no rule.\\n\${file}:\\n\${errors}\`, { phase: "Fix", label: file }),
-    ),
-  );
-}`,
+const passed = await pipeline(files, async (file) => {
+  for (let round = 0; ; round++) {
+    const lint = await shell([...linter, file], { phase: "Check", label: file, worktree: file });
+    if (lint.exitCode === 0 || round === 3) return lint.exitCode === 0;
+    const errors = (lint.stdout + lint.stderr).slice(-4000);
+    const fix = await agent(\`Fix the errors below. Edit no other file, and disable no rule.\\n\${file}:\\n\${errors}\`, {
+      phase: "Fix",
+      label: file,
+      worktree: file,
+    });
+    if (fix === null) return false;
+  }
+});
+return { clean: files.filter((_, index) => passed[index]), remaining: files.filter((_, index) => !passed[index]) };`,
   },
 ];

@@ -50,21 +50,26 @@ Plain JavaScript: no TypeScript, imports or other exports. It begins with \`expo
   - \`label\` and \`phase\`: its name and its group on the plan.
   - \`schema\`: a JSON Schema. The answer is then a checked value, not text. Use one whenever the script looks inside an answer.
   - \`isolation: "worktree"\`: its own git worktree, made from the last commit. Its changes are kept on a branch and not merged.
+  - \`worktree: NAME\`: every agent and command with that name works in one worktree, made from the last commit, which becomes one branch. Use a file's path as the name to carry it through fix, test and review. The user merges the branches from the run's page.
   - \`id\`, and \`forkFrom\` with the id of an agent that has answered: start from a copy of that conversation.
   - \`cache: {files: [globs]}\`: all the files that its answer depends on. An incremental run then reuses even an agent that runs commands or fetches pages, until one of them changes. An agent that changes files is never reused. \`cache: false\` asks it every time.
+- \`await glob(patterns)\` gives the sorted paths of the project's files, without what git ignores, as in \`glob(["src/**/*.ts", "!**/*.test.ts"])\`. It is real in a dry run too.
+- \`await shell(command, { worktree, timeoutMs, label, phase })\` runs a command in the agents' sandbox, and gives \`{ exitCode, stdout, stderr }\`. It needs shell access. A failing command does not throw, so read exitCode. Put a path or an agent's answer in an array, which no shell reads: \`shell(["node", "--check", file])\`. A command that a crash cuts off runs again. A dry run runs none, and gives exit code 0 and no output.
+- \`await ask(question, { choices or schema, default, timeoutMs })\` waits for a person, while other agents go on. Always give a safe default, which dry runs, trials and schedules take. Ask only what cannot be known before the run. You cannot answer for the user.
 - \`pipeline(items, ...stages)\` moves each item through the stages at its own pace, and gives the results in order. A stage gets \`(previous, item, index)\`. One that gives null or throws makes that item null and skips its later stages.
 - \`parallel(functions)\` calls them all at once and waits for all. One that throws leaves null. Put it between stages only when the next needs every result; otherwise pipeline is faster.
 - \`phase(title)\` groups the calls after it. Inside pipeline and parallel, use the \`phase\` option.
 - \`log(...values)\` notes progress. \`args\` is the input and may be absent, so write \`args?.name ?? fallback\`. \`workflow(name, args)\` runs a saved workflow and gives its result.
 
-The script has no files, network, process or require: agents do that work. \`Date.now()\`, \`new Date()\` and \`Math.random()\` throw, since a resumed run must repeat the same prompts. Pass such values in args.
+The script has no network, process or require. \`Date.now()\`, \`new Date()\` and \`Math.random()\` throw, since a resumed run must repeat the same prompts. Pass such values in args.
 
 ## Writing it well
 
 - An agent sees only its prompt: not this conversation, and no other agent's answer. Give it the paths, the goal, what it may change and what to answer.
 - Put the text that agents share first, and what differs (the file, the item) last. A long shared start is then paid for about once, through the provider's cache, by agents with the same model and schema.
 - Any agent can give null. Handle that, and return what was left out, so that a gap never reads as a clean result.
-- Agents share the project's folder. Give each writer its own files, or use isolation.
+- Agents share the project's folder. Give each writer its own files, or a worktree.
+- Never pay an agent to list files or to run a known command: use glob and shell. Trust a test's exit code over an agent's word.
 - Bound every loop. By default ${RUN_DEFAULTS.concurrency} agents work at once, and a run pauses once it has started ${RUN_DEFAULTS.maxAgents}. Give an agent several items when they are many and small.
 - Filter, count, sort and merge in code, which is free. Return conclusions, not every answer.
 - Agents of a workflow cannot start a workflow.`;

@@ -8,23 +8,34 @@ import { publicUrl } from "@/server/platform/public-url";
 import { findProject } from "@/server/projects/project";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { readRun, toRunSummary } from "@/server/runs/read-run";
-import { describeMending, writeRunReport } from "@/server/runs/run-report";
+import { describeMending, markAsData, oneLine, writeRunReport } from "@/server/runs/run-report";
+import { listQuestions } from "@/server/runs/steps/questions";
 import { needsSecondApprover } from "@/server/work/approver";
 import type { ToolAnswer, ToolScope } from "./define-tool";
+
+const LISTED_QUESTIONS = 10;
 
 export async function answerForRun(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
   const [row, baseUrl] = await Promise.all([findRun(ctx.db, id), publicUrl(ctx)]);
   const run = toRunSummary(row, baseUrl);
-  const [report, { failures, branches }, missingWorker] = await Promise.all([
+  const [report, { failures, branches }, missingWorker, questions] = await Promise.all([
     writeRunReport(ctx.db, row, baseUrl),
     readRun(ctx, { id }),
     isLive(run.status) ? describeMissingWorker(ctx, id) : null,
+    listQuestions(ctx, { id }),
   ]);
   const isAtOwnCap = run.pausedFor === "agent-cap" || run.pausedFor === "cost-cap";
-  const next = isAtOwnCap ? await whoRaisesCap(ctx, row, run.url) : nextStep(run, scope);
+  const step = isAtOwnCap ? await whoRaisesCap(ctx, row, run.url) : nextStep(run, scope);
+  const next = questions.length > 0 && run.pausedFor !== "answer" ? `${whoAnswers(run)} ${step}` : step;
+  const asked = questions
+    .slice(0, LISTED_QUESTIONS)
+    .map(({ id, question, choices }) => ({ id, question, choices }));
+  const asking =
+    asked.length > 0 &&
+    markAsData("Open questions", asked.map(({ question }) => oneLine(question, 1000)).join("\n"));
   return {
-    text: [report, missingWorker, next].filter(Boolean).join("\n\n"),
-    data: { ...run, failures, branches, missingWorker, next },
+    text: [report, asking, missingWorker, next].filter(Boolean).join("\n\n"),
+    data: { ...run, questions: asked, failures, branches, missingWorker, next },
   };
 }
 
@@ -33,6 +44,10 @@ export async function whoRaisesCap({ db, actor }: Context, run: RunRow, url: str
   return needsSecondApprover(actor, await findProject(db, run.projectId), run)
     ? `Only a person can raise a cap, and in this project not the proposer. Tell the user to ask a teammate, who can resume it at ${url}.`
     : `Only a person can raise a cap. Tell the user, who can resume it at ${url}.`;
+}
+
+function whoAnswers({ id, url }: RunSummary): string {
+  return `The script has a question that only a person can answer. Tell the user, who can answer at ${url} (or with "muster answer ${id} <value>").`;
 }
 
 /** What the agent should do about work of any kind that awaits approval or is under way. */
@@ -66,6 +81,8 @@ export function nextStep(run: RunSummary, scope: ToolScope): string {
     case "stopped":
       return `Leave it stopped unless the user asks to continue; then ${resume}.`;
     case "paused":
+      if (run.pausedFor === "answer")
+        return `${whoAnswers(run)} The run then goes on by itself, so do not resume it.`;
       return run.pausedFor?.endsWith("-cap")
         ? `Only a person can raise a cap. Tell the user, who can resume it at ${run.url}.`
         : `Tell the user the reason. Once they have mended it, ${resume}.`;

@@ -22,7 +22,9 @@ ${MINIMAL_EXAMPLE}
 - parallel([() => agent(…), …]) runs functions at once, and gives their results in order.
 - pipeline(items, stage, …) moves each item through the stages on its own. A stage gets (previous, item, index), and null ends that item.
 - phase(title) groups the calls after it, log(…) notes progress, and args is the input.
-- The script has no files, network, process, Date.now() or Math.random(). Agents do that work, or args carries the value.`,
+- glob(pattern) lists the project's files, shell(command) gives { exitCode, stdout, stderr }, and ask(question, { choices, default }) waits for a person. Await them; they cost nothing.
+- { worktree: name } on agent() and shell() shares one git worktree and branch.
+- The script has no network, process, Date.now() or Math.random(). Pass such values in args.`,
   input: z.object({ script: z.string().describe("The script's whole text"), args: argsInput }),
 
   async run(ctx, { projectId, model }, { script, args }) {
@@ -51,7 +53,7 @@ function verdictOn({ meta, warnings, dryRun }: WorkflowCheck, script: string): s
       "Fix it and check again. If it only lacks input, pass args. Placeholder answers fit each call's schema, so give a schema to an agent whose text you parse.",
     ].join("\n");
   }
-  if (agents === 0 && isComplete) {
+  if (agents === 0 && isComplete && dryRun.steps.every(({ kind, calls }) => kind === "glob" || calls === 0)) {
     return `${loads}, but its dry run starts no agents. If it needs input, check it again with args.`;
   }
   const started = `${loads}. Its dry run starts ${isComplete ? "" : "at least "}${count(agents, "agent")}`;

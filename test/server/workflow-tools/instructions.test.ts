@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { setPrice } from "@/server/models/model-settings";
 import { workflowInstructions } from "@/server/workflow-tools/instructions";
 import { WORKFLOW_TOOLS } from "@/server/workflow-tools/workflow-tools";
-import { badRequest, submitAnswer } from "@/test/support/model-server";
+import { badRequest, callTool, submitAnswer } from "@/test/support/model-server";
 import { testContext } from "@/test/support/platform";
 import { setUpTools } from "@/test/support/workflow-tools";
 
@@ -17,37 +17,40 @@ async function shownScripts(ctx) {
 }
 
 /** Answers each example's prompts. Whatever is asked about b.js, or about speed, fails. */
-function respond({ prompt }, checks: { count: number }) {
-  if (/^Read .*\nb\.js$|Judge only by speed/.test(prompt)) return badRequest();
-  if (prompt.startsWith("List the path")) return submitAnswer({ value: ["a.js", "b.js"] });
+function respond({ prompt, turn }) {
+  if (/^Read .*\n.*b\.js$|Judge only by speed/.test(prompt)) return badRequest();
   if (prompt.startsWith("Read the file")) return submitAnswer({ value: ["id, line 3"] });
   if (prompt.startsWith("Try to refute")) return submitAnswer({ holds: true, evidence: "No guard" });
-  if (prompt.startsWith("Run "))
-    return submitAnswer({ value: checks.count++ ? [] : [{ file: "a.js", errors: "x" }] });
+  if (prompt.startsWith("Fix the errors"))
+    return turn > 1 ? "Fixed" : callTool("write_file", { path: "src/routes/a.js", content: "clean" });
   return "Fine";
 }
 
 describe("the agent's instructions", () => {
   it("show only scripts that check cleanly, run, and say what they left out", async () => {
-    const checks = { count: 0 };
     const { ctx, tool, propose, finish } = await setUpTools({
-      respond: (request) => respond(request, checks),
+      respond,
+      files: { "README.md": "", "src/routes/a.js": "", "src/routes/b.js": "clean" },
     });
     const results = {};
     for (const script of await shownScripts(ctx)) {
       expect((await tool("check", { script })).data).toMatchObject({ ok: true, warnings: [] });
-      const run = await finish((await propose("", { workflow: { script }, approve: true })).id);
+      const run = await finish(
+        (await propose("", { workflow: { script }, args: { linter: ["grep", "clean"] }, approve: true })).id,
+      );
       results[run.workflow] = run.result;
     }
 
     expect(results).toEqual({
       "audit-handlers": {
-        confirmed: [{ file: "a.js", claim: "id, line 3", verdict: { holds: true, evidence: "No guard" } }],
+        confirmed: [
+          { file: "src/routes/a.js", claim: "id, line 3", verdict: { holds: true, evidence: "No guard" } },
+        ],
         unchecked: [],
-        notAudited: ["b.js"],
+        notAudited: ["src/routes/b.js"],
       },
       "weigh-design": { recommendation: "Fine", notStudied: ["speed"] },
-      "fix-lint": { rounds: 1, remaining: [] },
+      "fix-lint": { clean: ["src/routes/a.js", "src/routes/b.js"], remaining: [] },
       "summarize-files": [{ file: "README.md", summary: "Fine" }],
     });
   });

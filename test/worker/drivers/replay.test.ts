@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import { resumeRun } from "@/server/runs/resume-run";
 import { runWork } from "@/server/runs/run-work";
 import { stopWork } from "@/server/work/stop";
+import { answerQuestion } from "@/server/runs/steps/answer-question";
+import { listQuestions } from "@/server/runs/steps/questions";
 import { badRequest } from "@/test/support/model-server";
 import { script, setUpRuns } from "@/test/support/runs";
 import { driveJob } from "@/worker/drivers/drive-job";
@@ -15,7 +17,11 @@ import { driveJob } from "@/worker/drivers/drive-job";
 const PRELUDE = `
   const seen = [];
   const note = (value) => { seen.push(String(value)); log(seen.length + " " + value); return value; };
-  const ask = (kind) => agent([kind, budget.spent(), ...seen].join(" ")).then(note);
+  const soFar = (kind) => [kind, budget.spent(), ...seen].join(" ");
+  const prompt = (kind) => agent(soFar(kind)).then(note);
+  const run = () => shell(["sh", "-c", "printf p$$$(date +%N)", soFar("run")]).then(({ stdout }) => note(stdout));
+  const list = () => glob(["*", soFar("list")]).then((files) => note("g" + files.length));
+  const question = () => ask(soFar("question")).then(note);
   const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms)).then(() => note("t" + ms));`;
 
 const CHILD = script(`return Promise.all([agent("ok child " + args), agent("ok child " + args)])`, {
@@ -24,8 +30,9 @@ const CHILD = script(`return Promise.all([agent("ok child " + args), agent("ok c
 
 function programs(mayFail: boolean) {
   const leaf = fc.oneof(
-    { weight: 4, arbitrary: fc.constant(`ask("ok")`) },
-    { weight: mayFail ? 2 : 0, arbitrary: fc.constant(`ask("fail")`) },
+    { weight: 4, arbitrary: fc.constant(`prompt("ok")`) },
+    { weight: mayFail ? 2 : 0, arbitrary: fc.constant(`prompt("fail")`) },
+    { weight: 2, arbitrary: fc.constantFrom("run()", "list()", "question()") },
     fc.nat(30).map((ms) => `wait(${ms})`),
     fc.constant(`workflow("child", seen.join()).then(note)`),
   );
@@ -57,7 +64,7 @@ async function setUp() {
     worker: false,
   });
 
-  /** One drive, cut short after `requests` model calls. */
+  /** One drive, cut short after `requests` model calls. A person then answers whatever is open. */
   async function drive(id: string, requests = Infinity) {
     const halt = new AbortController();
     world.onRequest = () => void (--requests === 0 && halt.abort());
@@ -67,9 +74,12 @@ async function setUp() {
       halt: halt.signal,
       isForeground: true,
     });
+    for (const question of await listQuestions(runs.ctx, { id }))
+      await answerQuestion(runs.ctx, { id, questionId: question.id, text: `q${++world.answers}` });
   }
 
   async function expectOneHistory(id: string) {
+    while ((await runs.read(id)).status === "running") await drive(id);
     const { result, agents } = await runs.read(id);
     const notes = (await runs.log(id)).filter((line) => /^\d/.test(line));
     expect(notes).toEqual(result.map((value, index) => `${index + 1} ${value}`));
@@ -77,6 +87,9 @@ async function setUp() {
       where: { runId: id, status: { in: ["answered", "failed"] } },
     });
     expect([agents.total, agents.answered + agents.failed]).toEqual([settled, settled]);
+    // A step that a replay had asked for in other words would have left a second outcome.
+    const outcomes = await runs.ctx.db.stepCall.count({ where: { runId: id, status: "done" } });
+    expect(result.filter((value) => /^[pgq]\d/.test(value))).toHaveLength(outcomes);
   }
 
   return { ...runs, world, drive, expectOneHistory };

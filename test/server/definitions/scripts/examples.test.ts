@@ -10,7 +10,7 @@ const failingIn = (phase: string) => (request, ordinal) =>
 test.each([
   ["review-changes", undefined, 5],
   ["audit-routes", undefined, 5],
-  ["migrate-files", "Replace moment with date-fns", 6],
+  ["migrate-files", "Replace moment with date-fns", 3],
   ["check-sources", undefined, 5],
 ])("%s goes through each of its phases in a dry run", async (name, args, agents) => {
   const script = await example(name);
@@ -19,7 +19,7 @@ test.each([
   expect(error).toBeNull();
   expect(effects).not.toContainEqual(expect.objectContaining({ level: "warning" }));
   expect(requests).toHaveLength(agents);
-  expect([...new Set(requests.map(({ phase }) => phase))]).toEqual(
+  expect([...new Set(effects.flatMap(({ request }) => request?.phase ?? []))]).toEqual(
     script.meta.phases.map(({ title }) => title),
   );
   expect(requests.map(({ prompt }) => prompt).join()).not.toMatch(/undefined|\[object/);

@@ -1,8 +1,10 @@
 import type { Json } from "@/server/core/json";
 import type { AgentRequest, Release, ScriptEffect } from "@/server/core/runs/script-protocol";
+import type { StepRequest } from "@/server/core/runs/steps";
 import { placeholderAnswer } from "@/server/definitions/scripts/placeholder";
 import { readScript } from "@/server/definitions/scripts/read-script";
 import { openSandbox, type SandboxLimits } from "@/server/definitions/scripts/sandbox";
+import { stepStandIn } from "@/server/definitions/scripts/step-stand-in";
 
 /** Puts `meta` on the body's first line, so that line numbers are the body's. */
 export function scriptOf(body: string, name = "test") {
@@ -15,6 +17,8 @@ interface Options {
   limits?: Partial<SandboxLimits>;
   /** Null makes the agent fail. The default is a placeholder. */
   answer?: (request: AgentRequest, ordinal: number) => Json;
+  /** The default is what a dry run of an empty project gives. */
+  step?: (request: StepRequest) => Json | undefined;
   /** Bodies, by name. */
   children?: Record<string, string>;
   newestFirst?: boolean;
@@ -33,6 +37,11 @@ export async function play(body: string | ReturnType<typeof scriptOf>, options: 
     if (effect.type === "agent") {
       const value = answer(effect.request, ++answers);
       return value === null ? { type: "no-answer" } : { type: "answer", answerJson: JSON.stringify(value) };
+    }
+    if (effect.type === "step") {
+      const { request, ticket } = effect;
+      const value = options.step?.(request) ?? (request.kind === "glob" ? [] : stepStandIn(request, ticket));
+      return { type: "answer", answerJson: JSON.stringify(value) };
     }
     if (effect.type !== "child") return { type: "timer" };
     const name = "name" in effect.ref ? effect.ref.name : effect.ref.scriptPath;

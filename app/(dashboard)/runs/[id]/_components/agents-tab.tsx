@@ -2,6 +2,7 @@ import { Bot, CircleX, SearchX } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { AgentTree } from "@/app/_runs/agent-tree";
 import { AskPhaseAgain } from "@/app/_runs/ask-again";
+import { withSteps } from "@/app/_runs/step-rows";
 import { timeScale } from "@/app/_runs/time-scale";
 import { WaterfallLegend } from "@/app/_runs/waterfall";
 import { Button } from "@/app/_ui/button";
@@ -11,6 +12,7 @@ import { useNow } from "@/app/_ui/use-now";
 import { isLive } from "@/server/core/runs/run-status";
 import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
 import type { ScriptPhase } from "@/server/core/runs/script-protocol";
+import type { StepSummary } from "@/server/core/runs/step-view";
 import { DAY_MS } from "@/server/core/time";
 import { InspectorSplit } from "./inspector-split";
 import { TabCard, TabSearch } from "@/app/_runs/tab-card";
@@ -27,18 +29,20 @@ const KEYS = [
 interface AgentsTabProps {
   run: RunSummary;
   calls: CallSummary[];
+  steps?: StepSummary[];
   history: History;
   /** The script's phases, while some may be yet to come. */
   phases: ScriptPhase[] | undefined;
 }
 
-export function AgentsTab({ run, calls, history, phases }: AgentsTabProps): ReactNode {
+export function AgentsTab({ run, calls, steps, history, phases }: AgentsTabProps): ReactNode {
   const [{ agent, search, failed }, setParams] = useRunParams();
   const clockMs = useNow(isLive(run.status) ? 1000 : DAY_MS);
   const nowMs = run.endedAt === null ? clockMs : Date.parse(run.endedAt);
-  const scale = useMemo(() => timeScale(calls, breaksOf(history), nowMs), [calls, history, nowMs]);
+  const rows = useMemo(() => withSteps(calls, steps ?? []), [calls, steps]);
+  const scale = useMemo(() => timeScale(rows, breaksOf(history), nowMs), [rows, history, nowMs]);
   const isFiltered = failed || search !== "";
-  const shown = useMemo(() => calls.filter((call) => matches(call, search, failed)), [calls, search, failed]);
+  const shown = useMemo(() => rows.filter((call) => matches(call, search, failed)), [rows, search, failed]);
   const declared = useMemo(
     () => (isFiltered ? [] : (phases?.map(({ title }) => title) ?? [])),
     [phases, isFiltered],

@@ -1,6 +1,7 @@
 import { type ReactNode, useSyncExternalStore } from "react";
 import { Group, Panel, Separator } from "react-resizable-panels";
 import { AgentInspector } from "@/app/_runs/agent-inspector";
+import { isStepId } from "@/app/_runs/step-rows";
 import { Card } from "@/app/_ui/card";
 import { Dialog } from "@/app/_ui/dialog";
 
@@ -25,6 +26,7 @@ export function InspectorSplit({ callId, onClose, children }: InspectorSplitProp
     () => matchMedia(WIDE).matches,
     () => true,
   );
+  const title = isStepId(callId ?? "") ? "Step" : "Agent";
   return (
     <>
       <Group className="min-h-0 flex-1">
@@ -41,7 +43,7 @@ export function InspectorSplit({ callId, onClose, children }: InspectorSplitProp
               <Card
                 key={callId}
                 role="region"
-                aria-label="Agent"
+                aria-label={title}
                 tabIndex={0}
                 className="h-full overflow-y-auto p-4 -outline-offset-2"
               >
@@ -54,7 +56,7 @@ export function InspectorSplit({ callId, onClose, children }: InspectorSplitProp
       {!isWide && callId !== null && (
         <Dialog
           open
-          title="Agent"
+          title={title}
           className="top-3 max-h-[calc(100dvh-1.5rem)] max-w-2xl p-4"
           onOpenChange={onClose}
         >

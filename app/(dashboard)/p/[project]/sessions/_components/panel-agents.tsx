@@ -1,13 +1,14 @@
 import { Bot } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
+import { StepIcon } from "@/app/_runs/agent-tree-rows";
 import { CallStateIcon, stateOf } from "@/app/_runs/call-status";
 import { groupByPhase } from "@/app/_runs/phases";
 import { totalTokens } from "@/app/_runs/run-figures";
+import type { TreeCall } from "@/app/_runs/step-rows";
 import { EmptyState } from "@/app/_ui/empty-state";
 import { formatTokens } from "@/server/core/text/format";
 import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
-import type { CallSummary } from "@/server/core/runs/run-view";
 import { count } from "@/server/core/text/text";
 
 /** The run's page scrolls through any number. */
@@ -15,7 +16,7 @@ const LISTED_AGENTS = RUN_DEFAULTS.maxAgents;
 
 interface PanelAgentsProps {
   runId: string;
-  calls: CallSummary[];
+  calls: TreeCall[];
   onOpen: (callId: string) => void;
 }
 
@@ -34,11 +35,16 @@ export function PanelAgents({ runId, calls, onOpen }: PanelAgentsProps): ReactNo
               onClick={() => onOpen(call.id)}
             >
               <CallStateIcon state={stateOf(call)} />
+              <StepIcon call={call} />
               <span className="min-w-0 flex-1">
                 <span className="block one-line">{call.label}</span>
                 <span className="flex justify-between gap-3 text-xs text-fg-subtle tabular-nums">
-                  <span className="one-line">{call.model ?? "No model yet"}</span>{" "}
-                  <span className="shrink-0">{formatTokens(totalTokens(call.usage))} tokens</span>
+                  <span className="one-line">
+                    {call.step ? call.step.outcome : (call.model ?? "No model yet")}
+                  </span>{" "}
+                  {!call.step && (
+                    <span className="shrink-0">{formatTokens(totalTokens(call.usage))} tokens</span>
+                  )}
                 </span>
               </span>
             </button>

@@ -8,6 +8,7 @@ import { ResultTab } from "@/app/_runs/result-tab";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { Elapsed, TallyBar } from "@/app/_runs/run-figures";
 import { RunNotice } from "@/app/_runs/run-notice";
+import { withSteps } from "@/app/_runs/step-rows";
 import { useFollowRetry } from "@/app/_runs/use-follow-retry";
 import { StatusBadge } from "@/app/_work/status-badge";
 import { ScriptTab } from "@/app/_runs/script-tab";
@@ -73,7 +74,7 @@ function Summary({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactN
   );
 }
 
-function RunTabs({ live: { run, calls } }: { live: LiveRun }): ReactNode {
+function RunTabs({ live: { run, calls, steps } }: { live: LiveRun }): ReactNode {
   const [{ tab }, setParams] = useRunParams();
   const hasResult = run.deletedAt === null && (run.status === "completed" || run.status === "partial");
   const tabs = [
@@ -92,7 +93,11 @@ function RunTabs({ live: { run, calls } }: { live: LiveRun }): ReactNode {
       listClassName="px-4"
     >
       <TabPanel value="agents" className={TAB}>
-        <PanelAgents runId={run.id} calls={calls} onOpen={(agent) => void setParams({ agent })} />
+        <PanelAgents
+          runId={run.id}
+          calls={withSteps(calls, steps)}
+          onOpen={(agent) => void setParams({ agent })}
+        />
       </TabPanel>
       <TabPanel value="log" className={TAB}>
         <LogTab run={run} attempt={run.attempt} />
