@@ -1,12 +1,13 @@
 "use client";
 
-import { javascript } from "@codemirror/lang-javascript";
+import { javascript, javascriptLanguage } from "@codemirror/lang-javascript";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import ReactCodeMirror from "@uiw/react-codemirror";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
+import { completeScript } from "./script-completions";
 
 export interface ScriptDiagnostic {
   message: string;
@@ -37,6 +38,12 @@ const HIGHLIGHTS = HighlightStyle.define([
   { tag: tags.comment, color: color("fg-subtle") },
 ]);
 
+const JAVASCRIPT = [
+  javascript(),
+  javascriptLanguage.data.of({ autocomplete: completeScript }),
+  syntaxHighlighting(HIGHLIGHTS),
+];
+
 const THEME = EditorView.theme({
   "&": { flex: "1", minHeight: "0", fontSize: "12px" },
   "&.cm-focused": { outline: "none" },
@@ -46,6 +53,8 @@ const THEME = EditorView.theme({
   ".cm-activeLine, .cm-activeLineGutter": { background: color("accent-soft") },
   ".cm-placeholder": { color: color("fg-subtle") },
   ".cm-tooltip, .cm-panels": { background: color("surface"), color: color("fg"), borderColor: color("line") },
+  ".cm-tooltip-autocomplete ul li[aria-selected]": { background: color("accent-soft"), color: color("fg") },
+  ".cm-completionDetail": { color: color("fg-muted") },
 });
 
 export default function CodeMirror(props: CodeMirrorProps): ReactNode {
@@ -57,7 +66,7 @@ export default function CodeMirror(props: CodeMirrorProps): ReactNode {
       THEME,
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
-      language === "javascript" ? [javascript(), syntaxHighlighting(HIGHLIGHTS)] : [],
+      language === "javascript" ? JAVASCRIPT : [],
       hasDiagnostics ? lintGutter() : [],
     ],
     [label, language, hasDiagnostics],
@@ -90,7 +99,7 @@ export default function CodeMirror(props: CodeMirrorProps): ReactNode {
       basicSetup={{
         foldGutter: false,
         drawSelection: false,
-        autocompletion: false,
+        autocompletion: language === "javascript" && Boolean(onChange),
         syntaxHighlighting: false,
         highlightActiveLine: Boolean(line),
         highlightActiveLineGutter: Boolean(line),

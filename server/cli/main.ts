@@ -28,6 +28,7 @@ import * as serve from "./commands/serve";
 import * as share from "./commands/share";
 import * as steer from "./commands/steer";
 import * as token from "./commands/token";
+import * as types from "./commands/types";
 import * as user from "./commands/user";
 import * as webhook from "./commands/webhook";
 import * as worker from "./commands/worker";
@@ -39,6 +40,7 @@ const COMMANDS = [
   doctor,
   db,
   check,
+  types,
   run,
   runs,
   agents,
@@ -84,7 +86,7 @@ function buildProgram(): Command {
 }
 
 function refuseAgents(command: Command): void {
-  if (command.name() === "check" || !isInsideAgentCommand(readEnvironment())) return;
+  if (["check", "types"].includes(command.name()) || !isInsideAgentCommand(readEnvironment())) return;
   throw new MusterError("forbidden", "An agent of a workflow cannot start, approve or change Muster's work.");
 }
 

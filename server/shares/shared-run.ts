@@ -12,6 +12,7 @@ import { callsOfAttempt, readResultJson, toRunSummary } from "@/server/runs/read
 import { settingsOf } from "@/server/runs/run-settings";
 import { CALL_BODY, toCallSummary } from "@/server/runs/watch-run";
 import { fromStored, opaqueFromStored } from "@/server/core/stored";
+import { describeProblem } from "@/server/core/text/describe-problem";
 import { loadMasker, type Origin } from "./load-masker";
 import type { Masker } from "./mask";
 import { DETAIL_CHARACTERS, type Reading, textsOf } from "./reading";
@@ -54,7 +55,7 @@ export async function readSharedRun(platform: Platform, id: string, reading: Rea
     details: reading.hasDetails
       ? {
           result: resultJson === null ? null : mask.excerpt(excerptOfJson(resultJson)),
-          error: error && mask.text(error.message),
+          error: error && mask.text(describeProblem(error)),
           page: await readExchanges(platform, calls, reading.from, mask),
         }
       : null,

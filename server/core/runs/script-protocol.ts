@@ -22,6 +22,13 @@ export type ScriptProblem = z.infer<typeof scriptProblemSchema>;
 
 export type WorkflowRef = { name: string } | { scriptPath: string };
 
+/** Where in `source` a value is thrown, rejected with, or returned as the script's result. */
+export interface LineMark {
+  start: number;
+  end: number;
+  isResult: boolean;
+}
+
 /** A script that has passed every load check. Plain data, so it can cross to a thread. */
 export interface Script {
   /** With line endings and the byte order mark normalized. */
@@ -32,6 +39,7 @@ export interface Script {
   meta: ScriptMeta;
   style: "openchamber" | "claude-code";
   warnings: ScriptProblem[];
+  marks: LineMark[];
   /** The workflows that it calls by a literal name or path. */
   children: WorkflowRef[];
   /** Those of `shell`, `glob` and `ask` that it names without declaring them. */

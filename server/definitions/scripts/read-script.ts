@@ -6,6 +6,7 @@ import { STEP_KINDS, type StepKind } from "@/server/core/runs/steps";
 import { normalizeFileText } from "@/server/core/text/text";
 import { globalUses } from "./global-uses";
 import { formatBytes, MAX_SCRIPT_BYTES } from "./limits";
+import { findLineMarks } from "./line-marks";
 import { readMeta } from "./read-meta";
 import { findWarnings } from "./script-warnings";
 import { invalidScript, listNodes, literalText, parseScript, propertyName, type Visit } from "./syntax";
@@ -35,7 +36,8 @@ export function readScript(text: string, options: { path?: string } = {}): Scrip
     bodyOffset: end,
     meta,
     style: isOpenChamber ? "openchamber" : "claude-code",
-    warnings: findWarnings(source, visits),
+    warnings: findWarnings(source, visits, meta),
+    marks: findLineMarks(visits),
     children: literalChildren(visits),
     steps: STEP_KINDS.filter((name) => usesStep(visits, name)),
   };

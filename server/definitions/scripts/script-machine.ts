@@ -17,6 +17,7 @@ import { installEnvironment } from "./guest/environment";
 import { createLink } from "./guest/link";
 import { installWebGlobals } from "./guest/web-globals";
 import { formatBytes, isNestedTooDeeply, MAX_NESTING, type SandboxLimits } from "./limits";
+import { MARK, markedBody } from "./line-marks";
 import { parseUrl } from "./parse-url";
 import type { ScriptEngine } from "./script-engine";
 import type { ScriptState } from "./script-state";
@@ -45,6 +46,10 @@ export class ScriptMachine {
   private readonly entries: QuickJSHandle;
   private readonly childBodies = new Map<string, QuickJSHandle>();
   private ending: ScriptEnding | null = null;
+  /** Once the script has returned, the line of that `return`. */
+  private resultLine: number | null = null;
+  /** By scope, the line that called each child workflow. */
+  private readonly callerLines = new Map<number, number | null>();
   private stepStartedAt = 0;
   private interrupts = 0;
   private unsentLength = 0;
@@ -120,7 +125,7 @@ export class ScriptMachine {
 
   /** The first failure stands. What it then makes the script throw can only add the line. */
   private fail(thrown: Thrown): void {
-    const line = lineIn(thrown, "script");
+    const line = lineIn(thrown, "script") ?? this.resultLine;
     if (this.ending?.type === "failed") this.ending.error.line ??= line;
     this.ending ??= { type: "failed", error: { message: this.explain(thrown), line } };
   }
@@ -151,16 +156,27 @@ export class ScriptMachine {
   }
 
   private reply(callJson: string): HostReply {
+    let call: GuestCall | undefined;
     try {
-      const call = JSON.parse(callJson) as GuestCall;
+      call = JSON.parse(callJson) as GuestCall;
       if ("thrown" in call && this.hasEnded()) this.fail(call.thrown);
       return this.ending
         ? { refusal: "The script has ended." }
         : { value: this.answer(call, callJson.length) ?? null };
     } catch (error) {
-      if (!(error instanceof Refusal)) this.fail({ message: errorMessage(error), stack: this.guestStack() });
+      if (!(error instanceof Refusal))
+        this.failIn(call && "scope" in call ? call.scope : 0, errorMessage(error));
       return { refusal: errorMessage(error) };
     }
+  }
+
+  /** A fault in a child workflow names the child's line, and counts for the line that called it. */
+  private failIn(scope: number, message: string): void {
+    const thrown = { message, stack: this.guestStack() };
+    const callerLine = this.callerLines.get(scope);
+    if (!callerLine) return this.fail(thrown);
+    const inChild = this.describeFailure(`Workflow "${this.state.childName(scope)}"`, thrown);
+    this.fail({ message: inChild, stack: ` script.js:${callerLine}` });
   }
 
   private answer(call: GuestCall, length: number): Json | undefined {
@@ -172,8 +188,11 @@ export class ScriptMachine {
       case "step":
         this.makeRoomFor(length);
         return state.askStep(call, length);
-      case "child":
-        return state.askChild(call.scope, call.ref, length);
+      case "child": {
+        const ticket = state.askChild(call.scope, call.ref, length);
+        this.callerLines.set(ticket, lineIn(call.caller, "script"));
+        return ticket;
+      }
       case "child-failed":
         return this.describeFailure(`Workflow "${state.childName(call.scope)}"`, call.thrown);
       case "timer":
@@ -194,6 +213,7 @@ export class ScriptMachine {
         state.log.line("warning", this.describeFailure(call.what, call.thrown));
         return;
       case "returning":
+        this.resultLine = lineIn({ message: "", stack: call.place }, "script");
         this.engine.makeRoomForResult();
         return;
       case "failed":
@@ -233,10 +253,11 @@ export class ScriptMachine {
   }
 
   /** The wrapper shares the first line, so lines are the author's. Its inner function lets a script reuse a global's name. */
-  private compile({ source, bodyOffset, steps }: Script, file: "script" | "child"): QuickJSHandle {
-    const body = source.slice(0, bodyOffset).replace(/[^\n]/g, "") + source.slice(bodyOffset);
+  private compile(script: Script, file: "script" | "child"): QuickJSHandle {
+    const { steps } = script;
+    const body = markedBody(script, file);
     const globals = ["agent, parallel, pipeline, phase, log, args, budget, workflow", ...steps].join(", ");
-    return this.evaluate(`({ ${globals} }) => async function () {${body}\n}`, file);
+    return this.evaluate(`({ ${globals} }, ${MARK}) => async function () {${body}\n}`, file);
   }
 
   private installGuest(): QuickJSHandle {

@@ -1,6 +1,7 @@
-import type { ScriptProblem } from "@/server/core/runs/script-protocol";
+import type { ScriptMeta, ScriptProblem } from "@/server/core/runs/script-protocol";
 import { lineWithLostCharacter, lostCharacterWarnings } from "@/server/core/text/lost-characters";
 import { globalUses } from "./global-uses";
+import { findOptionDoubts } from "./option-warnings";
 import { lineAt, propertyName, type Visit } from "./syntax";
 
 const MAX_WARNINGS_OF_A_KIND = 20;
@@ -28,7 +29,7 @@ const NEEDED_INVISIBLE = new RegExp(
 );
 
 /** What does not stop a script from loading, but its author or approver should know. */
-export function findWarnings(source: string, visits: Visit[]): ScriptProblem[] {
+export function findWarnings(source: string, visits: Visit[], meta: ScriptMeta): ScriptProblem[] {
   const warn = (found: Visit[], message: (visit: Visit) => string): ScriptProblem[] =>
     found
       .slice(0, MAX_WARNINGS_OF_A_KIND)
@@ -52,6 +53,9 @@ export function findWarnings(source: string, visits: Visit[]): ScriptProblem[] {
         `${bannedCall(use) ?? ""} throws if it is reached, since a resumed run must repeat the same prompts. Pass the value in args.`,
     ),
     ...absent,
+    ...findOptionDoubts(visits, meta)
+      .slice(0, MAX_WARNINGS_OF_A_KIND)
+      .map(({ node, message }) => ({ message, line: lineAt(source, node.start) })),
   ].sort((first, second) => (first.line ?? 0) - (second.line ?? 0));
 }
 

@@ -8,6 +8,8 @@ import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { readTaskOutput, type TaskOutput } from "@/server/measurements/task-output";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { RunRow } from "@/server/runs/find-run";
+import { toRunSummary } from "@/server/runs/read-run";
+import { describeProblem } from "@/server/core/text/describe-problem";
 import { settingsOf } from "@/server/runs/run-settings";
 import { fromStored, storedText } from "@/server/core/stored";
 
@@ -26,7 +28,8 @@ export interface RunFailure extends Failure {
 /** Why a run that has ended or paused did not complete, or null if it did. */
 export async function readRunFailure(db: Tx, run: RunRow): Promise<RunFailure | null> {
   if (run.status === "completed") return null;
-  const reason = run.reason ?? run.status;
+  const { error } = toRunSummary(run, "");
+  const reason = error ? describeProblem(error) : (run.reason ?? run.status);
   if (run.status === "paused") {
     // A trial cannot be resumed, which is what a cap's message goes on to suggest.
     const cause = reason.replace(/ Resume .*/, "");
@@ -40,7 +43,7 @@ export async function readRunFailure(db: Tx, run: RunRow): Promise<RunFailure | 
     take: QUOTED_FAILURES,
   });
   const [first] = calls;
-  if (!first) return { reason, message: reason, cause: "script" };
+  if (!first) return { reason, message: error?.message ?? reason, cause: "script" };
   const cause = first.cause as TypedCause;
   const output = await readTaskOutput(db, run.id);
   const [headline = ""] = (first.error ?? "").split("\n");

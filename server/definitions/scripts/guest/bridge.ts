@@ -23,7 +23,7 @@ export type GuestCall =
       subject: Json | undefined;
       options: Record<string, Json | undefined>;
     }
-  | { type: "child"; scope: number; ref: Json | undefined }
+  | { type: "child"; scope: number; ref: Json | undefined; caller: Thrown }
   | { type: "child-failed"; scope: number; thrown: Thrown }
   | { type: "phase"; scope: number; title: string }
   | { type: "log"; level: LogLevel; text: string }
@@ -32,7 +32,7 @@ export type GuestCall =
   | { type: "clear-timer"; ticket: number }
   | { type: "spent" }
   | { type: "url"; url: string; base: string | undefined }
-  | { type: "returning" }
+  | { type: "returning"; place: string }
   | { type: "failed"; thrown: Thrown };
 
 /** A refusal is thrown where the call was made. */
@@ -53,7 +53,7 @@ export interface GuestSettings {
 export type ReleaseKind = "value" | "error" | Script["style"];
 
 /** A script's body, wrapped to take its globals. */
-export type ScriptBody = (globals: object) => () => Promise<unknown>;
+export type ScriptBody = (globals: object, mark: Link["mark"]) => () => Promise<unknown>;
 
 /** What the guest's parts share. */
 export interface Link {
@@ -61,6 +61,10 @@ export interface Link {
   /** By ticket. `payload` is an answer's JSON, an error's message or a child's body. */
   waiting: Map<number, (kind: ReleaseKind, payload: unknown) => void>;
   describe: (error: unknown) => Thrown;
+  /** Notes where a value is thrown or returned, as a stack would name the place, and gives the value back. */
+  mark: (place: string, isResult: boolean, value: unknown) => unknown;
+  /** The place of the top-level `return` that was reached, or "". */
+  resultPlace: () => string;
   log: (level: LogLevel, values: unknown[]) => void;
   fail: (error: unknown) => void;
 }

@@ -9,10 +9,10 @@ interface Entries {
 
 /** The dialect's globals. They hold only control flow: the thread decides whether a call is valid. */
 export function createDialect(host: Host, settings: GuestSettings, link: Link): Entries {
-  const { call, waiting, describe, log, fail } = link;
+  const { call, waiting, describe, mark, log, fail } = link;
   const { parse, stringify } = JSON;
   const OPTIONS =
-    "label phase schema model agentType agent effort isolation id forkFrom idleTimeoutMs timeoutMs maxTurns";
+    "label phase schema model agentType agent effort isolation worktree id forkFrom idleTimeoutMs timeoutMs maxTurns";
 
   function toJson(value: unknown, what: string): string | undefined {
     try {
@@ -134,13 +134,13 @@ export function createDialect(host: Host, settings: GuestSettings, link: Link): 
     // Made now, while the caller's line is still on the stack.
     const failure = new Error();
     const argsJson = toJson(args, "The args of workflow()");
-    const ticket = Number(call({ type: "child", scope, ref: ref as Json }));
+    const ticket = Number(call({ type: "child", scope, ref: ref as Json, caller: describe(failure) }));
     const [kind, payload] = await new Promise<[ReleaseKind, unknown]>((resolve) =>
       waiting.set(ticket, (...release) => resolve(release)),
     );
     if (kind === "error") throw Object.assign(failure, { message: parse(String(payload)) as string });
     try {
-      const result = await (payload as ScriptBody)(createGlobals(ticket, kind, argsJson))();
+      const result = await (payload as ScriptBody)(createGlobals(ticket, kind, argsJson), mark)();
       return parse(toJson(result, "Its result") ?? "null");
     } catch (error) {
       const message = call({ type: "child-failed", scope: ticket, thrown: describe(error) });
@@ -173,8 +173,8 @@ export function createDialect(host: Host, settings: GuestSettings, link: Link): 
   async function run(body: ScriptBody, globals: object): Promise<void> {
     try {
       Object.assign(globalThis, globals);
-      const result = await body(globals)();
-      call({ type: "returning" });
+      const result = await body(globals, mark)();
+      call({ type: "returning", place: link.resultPlace() });
       host.finish(toJson(result, "The script's result") ?? "null");
     } catch (error) {
       fail(error);

@@ -23,14 +23,30 @@ export function createLink(host: Host, settings: GuestSettings): Link {
   // One character more than fits, so that the thread sees that it must mark the cut.
   const clip = (text: string): string => text.slice(0, settings.logLineLength + 1);
 
+  const thrownAt = new Map<unknown, string>();
+  let resultPlace = "";
+
+  function mark(place: string, isResult: boolean, value: unknown): unknown {
+    if (isResult) resultPlace = place;
+    else {
+      // Whatever was thrown long ago has been caught, and must not stay in memory.
+      if (thrownAt.size >= 1000) thrownAt.delete(thrownAt.keys().next().value);
+      thrownAt.set(value, place);
+    }
+    return value;
+  }
+
   function describe(error: unknown): Thrown {
     const stack: unknown = error instanceof Error ? error.stack : "";
-    return { message: clip(show(error)), stack: typeof stack === "string" ? clip(stack) : "" };
+    const places = [typeof stack === "string" ? clip(stack) : "", thrownAt.get(error) ?? ""];
+    return { message: clip(show(error)), stack: places.join("\n") };
   }
 
   return {
     call,
     describe,
+    mark,
+    resultPlace: () => resultPlace,
     waiting: new Map(),
     log: (level, values) => void call({ type: "log", level, text: clip(values.map(show).join(" ")) }),
     fail: (error) => void call({ type: "failed", thrown: describe(error) }),

@@ -167,9 +167,9 @@ describe("failures", () => {
     ],
     ["\nconst f = () => f(); f()", "overflowed its stack", 2],
     ['await agent("a"); await new Promise(() => {})', "nothing can settle", null],
-    ["const a = {}; a.a = a; return a", "circular", null],
-    ["return 1n", "BigInt", null],
-    ["let a = []; for (let i = 0; i < 300; i++) a = [a]; return a", "nested", null],
+    ["const a = {}; a.a = a; return a", "circular", 1],
+    ["return 1n", "BigInt", 1],
+    ["let a = []; for (let i = 0; i < 300; i++) a = [a]; return a", "nested", 1],
   ])("%j fails with its cause and line", async (body, words, line) => {
     expect((await play(body, { answer: echo })).error).toEqual({
       message: expect.stringContaining(words),
