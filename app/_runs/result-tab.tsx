@@ -3,6 +3,7 @@ import { Braces, Download, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { saveFile } from "@/app/_client/save-file";
 import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
+import { ResultWithTables } from "@/app/_findings/result-tables";
 import { BranchChanges, RunEdits } from "./branch-changes";
 import { ExcerptView } from "./excerpt-view";
 import { Button } from "@/app/_ui/button";
@@ -62,8 +63,10 @@ export function ResultTab({ run, calls }: { run: RunSummary; calls: CallSummary[
             {(excerpt) =>
               excerpt === null || excerpt.value === null ? (
                 <p className="text-fg-subtle">The script returned nothing.</p>
+              ) : raw ? (
+                <ExcerptView excerpt={excerpt} isRaw />
               ) : (
-                <ExcerptView excerpt={excerpt} isRaw={raw} />
+                <ResultWithTables runId={run.id} excerpt={excerpt} />
               )
             }
           </QueryState>

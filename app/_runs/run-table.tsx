@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { MeasurementRow } from "@/app/_measurements/measurement-row";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
+import { describeCounts } from "@/server/core/findings/finding";
 import { formatUsd } from "@/server/core/text/format";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
@@ -66,6 +67,9 @@ function RunRow({ run }: { run: RunSummary }): ReactNode {
           <RelativeTime time={run.createdAt} className="sm:hidden" />
           <span className="font-mono max-sm:hidden">{run.id}</span>
           {run.attempt > 1 && ` · attempt ${run.attempt}`}
+          {run.findings &&
+            run.findings.total + run.findings.fixed > 0 &&
+            ` · ${describeCounts(run.findings)}`}
           {note && ` · ${truncate(note, NOTE_CHARACTERS)}`}
         </p>
       </Td>

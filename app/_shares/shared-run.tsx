@@ -1,5 +1,7 @@
 import { FlaskConical } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { FindingDetail } from "@/app/_findings/finding-detail";
+import { FindingsTable } from "@/app/_findings/findings-table";
 import { AgentTree } from "@/app/_runs/agent-tree";
 import { CallStateIcon, stateOf } from "@/app/_runs/call-status";
 import { ExcerptView } from "@/app/_runs/excerpt-view";
@@ -47,6 +49,16 @@ export function SharedRunView({ run, clockMs, ...selection }: SharedRunProps): R
         <Callout tone="neutral" icon={FlaskConical}>
           This is a dry run: no model was asked, and every answer is a placeholder.
         </Callout>
+      )}
+      {details && details.findings.length > 0 && (
+        <Section title="Findings">
+          <div className="h-[max(60dvh,24rem)]">
+            <FindingsTable
+              findings={details.findings}
+              detailOf={(finding) => <FindingDetail finding={finding} />}
+            />
+          </div>
+        </Section>
       )}
       {details?.result && (
         <Section title="Result">

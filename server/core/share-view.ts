@@ -1,3 +1,4 @@
+import type { Finding } from "./findings/finding";
 import type { Json } from "./json";
 import type { Comparison, Figures, MeasurementSummary, TrialView } from "./measurements/measurement-view";
 import type { CallSummary, RunSummary } from "./runs/run-view";
@@ -38,7 +39,12 @@ export interface SharedRun
   phases: string[];
   /** Each `id` is the agent's number. Errors and branches are left out. */
   calls: CallSummary[];
-  details: { result: SharedText | null; error: string | null; page: SharedDetail[] } | null;
+  details: {
+    result: SharedText | null;
+    findings: Finding[];
+    error: string | null;
+    page: SharedDetail[];
+  } | null;
 }
 
 export type SharedTrial = Pick<

@@ -60,12 +60,9 @@ export async function readRunReport(platform: Platform, id: string): Promise<Run
   };
 }
 
-/** The result's arrays of objects, besides its findings. */
 export async function readResultTables(platform: Platform, { id }: { id: string }): Promise<ResultTable[]> {
-  const { findingsJson } = await findRun(platform.db, id);
-  const tables = tablesOf(await readResult(platform, id));
-  const isListed = findingsJson !== null && (await readRunFindings(platform, { id }))?.skipped === 0;
-  return tables.filter(({ name }) => !isListed || (name !== "findings" && name !== "result"));
+  await findRun(platform.db, id);
+  return tablesOf(await readResult(platform, id));
 }
 
 async function readResult(platform: Platform, id: string): Promise<Json> {

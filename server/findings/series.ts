@@ -11,26 +11,21 @@ export interface Series {
 
 /** Finds the workflow's previous completed run with the same args, and of the same branch or pull request. */
 export async function findSeries(db: Tx, run: RunRow): Promise<Series> {
-  const { id, projectId, workflow, createdAt } = run;
+  const { id, projectId, workflow, refName, createdAt } = run;
   const { argsJson } = await db.run.findUniqueOrThrow({ where: { id }, select: { argsJson: true } });
-  const line = lineOf(run);
-  const series = contentHash([projectId, workflow, line, sortKeys(opaqueFromStored(argsJson ?? "null"))]);
+  const series = contentHash([projectId, workflow, refName, sortKeys(opaqueFromStored(argsJson ?? "null"))]);
   if (run.dryRun) return { series, previousRunId: null };
 
   const earlier = {
-    ...{ projectId, workflow, status: "completed", dryRun: false, parentId: null, deletedAt: null },
+    ...{ projectId, workflow, refName, status: "completed", dryRun: false, parentId: null, deletedAt: null },
     createdAt: { lte: createdAt },
   };
-  const latest = { orderBy: { createdAt: "desc" }, select: { id: true, settingsJson: true } } as const;
+  const latest = { orderBy: { createdAt: "desc" }, select: { id: true } } as const;
   const followed = await db.run.findFirst({ where: { ...earlier, findings: { series } }, ...latest });
-  if (followed || line !== null) return { series, previousRunId: followed?.id ?? null };
+  if (followed) return { series, previousRunId: followed.id };
   // A run from before findings were followed has only its result.
   const older = await db.run.findFirst({ where: { ...earlier, argsJson, findings: null }, ...latest });
-  return { series, previousRunId: older && lineOf(older) === null ? older.id : null };
-}
-
-function lineOf(_run: { settingsJson: string }): string | null {
-  return null;
+  return { series, previousRunId: older?.id ?? null };
 }
 
 function sortKeys(value: unknown): unknown {

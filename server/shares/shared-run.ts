@@ -9,13 +9,13 @@ import { excerptOfJson, excerptOfText } from "@/server/runs/excerpt";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { readPinnedScript } from "@/server/runs/pinned-script";
 import { callsOfAttempt, readResultJson, toRunSummary } from "@/server/runs/read-run";
-import { settingsOf } from "@/server/runs/run-settings";
 import { CALL_BODY, toCallSummary } from "@/server/runs/watch-run";
-import { fromStored, opaqueFromStored } from "@/server/core/stored";
+import { fromStored } from "@/server/core/stored";
 import { describeProblem } from "@/server/core/text/describe-problem";
-import { loadMasker, type Origin } from "./load-masker";
 import type { Masker } from "./mask";
+import { maskerOfRun } from "./masker-of-run";
 import { DETAIL_CHARACTERS, type Reading, textsOf } from "./reading";
+import { readSharedFindings } from "./shared-findings";
 
 const PAUSE_REASONS: Record<PauseCause | "answer", string> = {
   answer: "It waits for a person's answer",
@@ -41,8 +41,7 @@ export async function readSharedRun(platform: Platform, id: string, reading: Rea
       orderBy: { position: "asc" },
     }),
   ]);
-  const origins = await readOrigins(platform, calls);
-  const mask = await loadMasker(platform, { ...run, settings: settingsOf(run), args: input.args, origins });
+  const mask = await maskerOfRun(platform, id);
   const { status, dryRun, attempt, agents, usage, startedAt, endedAt, error } = toRunSummary(run, "");
   const resultJson = reading.hasDetails ? await readResultJson(platform, id) : null;
   return {
@@ -55,23 +54,12 @@ export async function readSharedRun(platform: Platform, id: string, reading: Rea
     details: reading.hasDetails
       ? {
           result: resultJson === null ? null : mask.excerpt(excerptOfJson(resultJson)),
+          findings: await readSharedFindings(platform, id, mask),
           error: error && mask.text(describeProblem(error)),
           page: await readExchanges(platform, calls, reading.from, mask),
         }
       : null,
   };
-}
-
-/** The runs that first gave its taken answers, as far as they are still there. */
-async function readOrigins({ db }: Platform, calls: Call[]): Promise<Origin[]> {
-  const runs = await db.run.findMany({
-    where: { id: { in: [...new Set(calls.flatMap(({ originRunId }) => originRunId ?? []))] } },
-    select: { settingsJson: true, argsJson: true },
-  });
-  return runs.map((run) => ({
-    settings: settingsOf(run),
-    args: run.argsJson && opaqueFromStored(run.argsJson),
-  }));
 }
 
 function reasonOf(run: RunRow): string | null {

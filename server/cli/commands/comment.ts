@@ -44,7 +44,9 @@ async function post(github: GitHubClient, posting: Posting): Promise<void> {
   try {
     const posted = await postComment(github, posting);
     const done = `${DONE[posted.action]} pull request ${posting.pullRequest}`;
-    printAnswer(posted, () => (posted.url ? `${done}: ${plain(posted.url)}` : `${done}.`));
+    printAnswer({ ...posted, text: posting.text }, () =>
+      posted.url ? `${done}: ${plain(posted.url)}` : `${done}.`,
+    );
   } catch (error) {
     if (!isMusterError(error)) throw error;
     printError({ code: error.code, message: error.message });

@@ -1,4 +1,4 @@
-import { isRecord } from "@/server/core/json";
+import { isRecord, type Json } from "@/server/core/json";
 
 const MAX_COLUMNS = 100;
 const MAX_TABLES = 30;
@@ -9,6 +9,7 @@ export type Cell = string | number | null;
 export interface ResultTable {
   /** Where it lies in the result, as in "issues.major". The result itself is "result". */
   name: string;
+  path: string[];
   columns: string[];
   rows: Cell[][];
 }
@@ -26,7 +27,21 @@ export function tablesOf(value: unknown, path: string[] = []): ResultTable[] {
   const rows = entries.map((entry) =>
     columns.map((column) => (Object.hasOwn(entry, column) ? toCell(entry[column]) : null)),
   );
-  return [{ name: path.join(".") || "result", columns, rows }];
+  return [{ name: path.join(".") || "result", path, columns, rows }];
+}
+
+/** What is left of a result without these tables. Undefined when nothing is. */
+export function withoutTables(value: Json, paths: string[][]): Json | undefined {
+  if (paths.some(({ length }) => length === 0)) return undefined;
+  if (paths.length === 0 || !isRecord(value)) return value;
+  const entries = Object.entries(value as Record<string, Json>).flatMap(([name, inner]) => {
+    const left = withoutTables(
+      inner,
+      paths.filter(([first]) => first === name).map((path) => path.slice(1)),
+    );
+    return left === undefined ? [] : [[name, left] as const];
+  });
+  return entries.length === 0 ? undefined : Object.fromEntries(entries);
 }
 
 function toCell(value: unknown): Cell {

@@ -1,7 +1,7 @@
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 /** What GitHub turns into a mention, a reference or a link. It finds those after it has undone any escapes. */
-const LINK_START = /@|#(?=\d)|\bGH-(?=\d)|:(?=\/\/)|\bwww(?=\.)/gi;
+const LINK_START = /@|#(?=\d)|GH-(?=\d)|:(?=\/\/)|www(?=\.)/gi;
 const ZERO_WIDTH_SPACE = "\u200B";
 
 /** Text for one line or table cell of Markdown, in which it can format nothing, link nowhere and notify nobody. */

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { FlaskConical, History as HistoryIcon, Trash2 } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
 import { useTRPC } from "@/app/_client/trpc";
+import { FindingsTab } from "@/app/_findings/findings-tab";
 import { tallyOf } from "@/app/_runs/phases";
 import { RunNotice } from "@/app/_runs/run-notice";
 import { useFollowRetry } from "@/app/_runs/use-follow-retry";
@@ -77,6 +78,9 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
             phases={isLatest && !hasEnded(run.status) ? script.data?.phases : undefined}
           />
         </TabPanel>
+        <TabPanel value="findings" className={PANEL}>
+          <FindingsTab run={run} />
+        </TabPanel>
         <TabPanel value="result" className={PANEL}>
           <ResultTab run={run} calls={calls} />
         </TabPanel>
@@ -104,7 +108,9 @@ function tabsOf(
   const isKept = run.deletedAt === null;
   const hasResult = isKept && isLatest && (run.status === "completed" || run.status === "partial");
   const hasStarted = run.startedAt !== null;
+  const { total = 0, fixed = 0 } = run.findings ?? {};
   const tabs = [
+    { value: "findings", label: "Findings", count: total, isShown: hasResult && total + fixed > 0 },
     { value: "result", label: "Result", isShown: hasResult },
     { value: "agents", label: "Agents", count: calls.length, isShown: hasStarted },
     { value: "log", label: "Log", isShown: hasStarted && isKept },
