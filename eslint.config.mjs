@@ -5,7 +5,19 @@ import tseslint from "typescript-eslint";
 import { layers } from "./eslint.layers.mjs";
 
 const SOURCE = ["{app,server,worker}/**/*.{ts,tsx}"];
-const SCRIPT_GLOBALS = ["agent", "parallel", "pipeline", "phase", "log", "args", "budget", "workflow"];
+const SCRIPT_GLOBALS = [
+  "agent",
+  "parallel",
+  "pipeline",
+  "phase",
+  "log",
+  "args",
+  "budget",
+  "workflow",
+  "shell",
+  "glob",
+  "ask",
+];
 
 export default defineConfig(
   globalIgnores([".next", "dist", "prisma/generated", "next-env.d.ts", "test/**/fixtures"]),

@@ -6,6 +6,7 @@ import { AgentTree } from "@/app/_runs/agent-tree";
 import { CallStateIcon, stateOf } from "@/app/_runs/call-status";
 import { ExcerptView } from "@/app/_runs/excerpt-view";
 import { AgentsStat, describeActivity, TokensStat } from "@/app/_runs/run-figures";
+import { isStepId, withSteps } from "@/app/_runs/step-rows";
 import { timeScale } from "@/app/_runs/time-scale";
 import { WaterfallLegend } from "@/app/_runs/waterfall";
 import { Callout } from "@/app/_ui/callout";
@@ -30,7 +31,8 @@ interface SharedRunProps extends Selection {
 export function SharedRunView({ run, clockMs, ...selection }: SharedRunProps): ReactNode {
   const { calls, details, startedAt } = run;
   const nowMs = run.endedAt === null ? clockMs : Date.parse(run.endedAt);
-  const scale = useMemo(() => timeScale(calls, [], nowMs), [calls, nowMs]);
+  const rows = useMemo(() => withSteps(calls, run.steps), [calls, run.steps]);
+  const scale = useMemo(() => timeScale(rows, [], nowMs), [rows, nowMs]);
   return (
     <>
       <WorkHeading work={run} description={run.description} dryRun={run.dryRun} />
@@ -67,16 +69,16 @@ export function SharedRunView({ run, clockMs, ...selection }: SharedRunProps): R
           </Card>
         </Section>
       )}
-      {calls.length > 0 && (
+      {rows.length > 0 && (
         <Section title="Agents">
           <Card className="flex max-h-[max(70dvh,20rem)] flex-col overflow-hidden">
             <AgentTree
-              calls={calls}
+              calls={rows}
               declaredPhases={hasEnded(run.status) ? NO_PHASES : run.phases}
               scale={scale}
               nowMs={nowMs}
               selectedId={selection.item === null ? null : String(selection.item)}
-              onSelect={(id) => selection.onSelect(Number(id))}
+              onSelect={(id) => (isStepId(id) ? undefined : selection.onSelect(Number(id)))}
             />
             <WaterfallLegend />
           </Card>

@@ -2,6 +2,7 @@ import type { Finding } from "./findings/finding";
 import type { Json } from "./json";
 import type { Comparison, Figures, MeasurementSummary, TrialView } from "./measurements/measurement-view";
 import type { CallSummary, RunSummary } from "./runs/run-view";
+import type { StepSummary } from "./runs/step-view";
 
 // All that a share link tells whoever has it. Each field is named, so that a new one elsewhere stays private.
 
@@ -39,6 +40,8 @@ export interface SharedRun
   phases: string[];
   /** Each `id` is the agent's number. Errors and branches are left out. */
   calls: CallSummary[];
+  /** Without their commands, questions, output and answers. */
+  steps: StepSummary[];
   details: {
     result: SharedText | null;
     findings: Finding[];

@@ -2,6 +2,7 @@ import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcom
 import { judgeReturn } from "@/server/core/runs/run-status";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { agentRequestSchema } from "@/server/core/runs/script-schemas";
+import type { StepSummary } from "@/server/core/runs/step-view";
 import { DETAILS_PER_PAGE, type SharedDetail, type SharedRun } from "@/server/core/share-view";
 import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
@@ -9,6 +10,7 @@ import { excerptOfJson, excerptOfText } from "@/server/runs/excerpt";
 import { findRun, type RunRow } from "@/server/runs/find-run";
 import { readPinnedScript } from "@/server/runs/pinned-script";
 import { callsOfAttempt, readResultJson, toRunSummary } from "@/server/runs/read-run";
+import { requestOf, toStepSummary } from "@/server/runs/steps/stored-step";
 import { CALL_BODY, toCallSummary } from "@/server/runs/watch-run";
 import { fromStored } from "@/server/core/stored";
 import { describeProblem } from "@/server/core/text/describe-problem";
@@ -51,6 +53,7 @@ export async function readSharedRun(platform: Platform, id: string, reading: Rea
     reason: reasonOf(run),
     phases: input.script.meta.phases.map(({ title }) => mask.text(title)),
     calls: calls.map((call, index) => toSharedCall(call, index + 1, mask)),
+    steps: await readSharedSteps(platform, id, mask),
     details: reading.hasDetails
       ? {
           result: resultJson === null ? null : mask.excerpt(excerptOfJson(resultJson)),
@@ -89,6 +92,27 @@ function toSharedCall(call: Call, number: number, mask: Masker): CallSummary {
     origin: null,
     whyRan: null,
   };
+}
+
+async function readSharedSteps({ db }: Platform, runId: string, mask: Masker): Promise<StepSummary[]> {
+  const steps = await db.stepCall.findMany({
+    where: { runId },
+    omit: { valueJson: true, outputTail: true, markJson: true },
+    orderBy: { position: "asc" },
+  });
+  return steps.map((step) => {
+    const { kind, position, status, exitCode, restarts, queuedAt, startedAt, endedAt } = toStepSummary(step);
+    return {
+      ...{ kind, position, status, exitCode, restarts, queuedAt, startedAt, endedAt },
+      id: `step_${position + 1}`,
+      // A label that the script did not give is the command or the question.
+      label: requestOf(step).label === undefined ? `Step ${position + 1}` : mask.text(step.label),
+      phase: mask.text(step.phase),
+      outcome: exitCode === null ? null : `Exit code ${exitCode}`,
+      answeredBy: null,
+      originRunId: null,
+    };
+  });
 }
 
 async function readExchanges(

@@ -18,6 +18,7 @@ test("counts agents per phase, without waiting for timers or losing to them", as
   expect(result).toEqual({
     isComplete: true,
     error: null,
+    steps: [],
     groups: [
       { phase: "List", agents: 1, models: [], profiles: [], isolated: false, someNameNoModel: true },
       {

@@ -39,6 +39,10 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
     () => (isLatest ? live.calls : asInAttempt(live.calls, history, attempt)),
     [isLatest, live.calls, history, attempt],
   );
+  const steps = useMemo(() => {
+    const nextAt = history.find((event) => event.attempt === attempt + 1)?.at;
+    return nextAt === undefined ? live.steps : live.steps.filter(({ queuedAt }) => queuedAt < nextAt);
+  }, [live.steps, history, attempt]);
   useFollowRetry(live, isLatest ? params.agent : null, (agent) => void setParams({ agent }));
 
   const tabs = tabsOf(live, isLatest);
@@ -74,6 +78,7 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
           <AgentsTab
             run={run}
             calls={calls}
+            steps={steps}
             history={history}
             phases={isLatest && !hasEnded(run.status) ? script.data?.phases : undefined}
           />
@@ -149,7 +154,7 @@ function Notices({ live, isStale }: { live: LiveRun; isStale: boolean }): ReactN
       <RunNotice live={live} isStale={isStale} />
       {dryRun && (
         <Callout tone="neutral" icon={FlaskConical}>
-          This is a dry run: no model was asked, no file was touched, and every answer
+          This is a dry run: no model was asked, no command was run, no file was touched, and every answer
           {agents.reused > 0 && " that was not reused"} is a placeholder.
         </Callout>
       )}
