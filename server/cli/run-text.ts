@@ -3,6 +3,8 @@ import { describeCachedShare } from "@/server/core/agents/usage";
 import { describeCounts } from "@/server/core/findings/finding";
 import { describeQuotaWait, formatLocalTime } from "@/server/core/runs/quota-wait";
 import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
+import { describePinnedRef } from "@/server/core/runs/pinned-ref";
+import { describeSetup, FROM_OWN_CHECKOUT, IN_WORKTREE } from "@/server/core/runs/run-place-text";
 import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { describeStatus, describeTally, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary, RunWithResult } from "@/server/core/runs/run-view";
@@ -38,6 +40,7 @@ export function runText(run: RunWithResult): string {
     run.agents.answered > 0;
   const rows = [
     ...(run.error?.line ? [["Where", `line ${run.error.line}`]] : []),
+    ...(run.ref ? [["Ref", describePinnedRef(run.ref)]] : []),
     ["Agents", describeTally(run.agents)],
     ...(run.findings
       ? [["Findings", `${describeCounts(run.findings)}. List them with: muster findings ${run.id}`]]
@@ -105,6 +108,7 @@ function planRows(plan: Plan): string[][] {
     ...grants.writablePaths,
     ...(grants.privateAddresses ? ["private addresses"] : []),
   ];
+  const setup = describeSetup(plan.worktree);
   const history = costRange && `${formatUsd(costRange.lowUsd)} to ${formatUsd(costRange.highUsd)}`;
   const rows = {
     Args: plan.args === undefined ? null : truncate(JSON.stringify(plan.args), 300),
@@ -118,7 +122,11 @@ function planRows(plan: Plan): string[][] {
     Quota: plan.waitForQuotaMs
       ? `waits up to ${formatDuration(plan.waitForQuotaMs)} when one is spent`
       : null,
-    Commit: checkout && `${checkout.commit.slice(0, 10)} ${checkout.branch ?? ""}`,
+    Commit: plan.ref
+      ? describePinnedRef(plan.ref)
+      : checkout && `${checkout.commit.slice(0, 10)} ${checkout.branch ?? ""}`,
+    Files: plan.ref ? FROM_OWN_CHECKOUT : plan.inWorktree && IN_WORKTREE,
+    Setup: setup && `a new worktree ${setup}`,
   };
   return [
     ...Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : [])),

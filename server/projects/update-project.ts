@@ -29,9 +29,14 @@ export async function updateProject(ctx: Context, change: ProjectChange): Promis
     const name = storableText(change.name?.trim() || project.name, 100);
     const isRuleChanged = settings.requireSecondApprover !== project.settings.requireSecondApprover;
     const rule = `, and turned its second-approver rule ${settings.requireSecondApprover ? "on" : "off"}`;
+    const { command } = settings.worktree;
+    const setup =
+      command === project.settings.worktree.command
+        ? ""
+        : `, and set its setup command to ${JSON.stringify(command)}`;
     await recordAudit(tx, ctx.actor, {
       action: "project.update",
-      detail: `changed the settings of ${name}${isRuleChanged ? rule : ""}`,
+      detail: `changed the settings of ${name}${setup}${isRuleChanged ? rule : ""}`,
       projectId: project.id,
     });
     const data = { name, settingsJson: JSON.stringify(settings), ...place };

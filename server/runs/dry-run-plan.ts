@@ -13,7 +13,7 @@ export async function dryRunPlan(ctx: Context, input: { id: string }): Promise<R
     projectId: run.projectId,
     workflow: { script: script.source, path: settingsOf(run).scriptPath ?? undefined },
     args,
-    options: { tokenBudget: tokenBudget ?? undefined },
+    options: { tokenBudget: tokenBudget ?? undefined, ref: settingsOf(run).ref?.commit },
     dryRun: true,
   });
 }

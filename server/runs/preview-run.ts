@@ -17,7 +17,7 @@ import { profileWarnings } from "@/server/runtimes/profile-warnings";
 import { callModel } from "./call-model";
 import { findChild, type PinnedChild, readChild } from "./pinned-script";
 import type { EarlierSteps } from "./reuse/earlier-steps";
-import type { RunSettings } from "./run-settings";
+import { hasOwnCheckout, type RunSettings } from "./run-settings";
 import { plannedStepOutcomes } from "./steps/planned-steps";
 
 export interface PlannedPhase {
@@ -110,9 +110,11 @@ async function projectWarnings(
   const areIsolated = phases.some((phase) => phase.isIsolated);
   // An outside program reads instruction files by its own rules.
   const instructions =
-    runtime === "builtin" && agents > 0 ? await readProjectInstructions(env, directory) : null;
+    (runtime === "builtin" || settings.ref) && agents > 0
+      ? await readProjectInstructions(env, directory)
+      : null;
   // A set-up command may well check submodules out. A pinned commit that is gone is for the agents to report.
-  const checksOut = (areIsolated || project.gitUrl !== null) && !worktree.command;
+  const checksOut = (areIsolated || project.gitUrl !== null || hasOwnCheckout(settings)) && !worktree.command;
   const root = checksOut ? await gitRoot(directory) : null;
   const missing = root && checkout ? await missingSubmodules(root, checkout.commit).catch(() => []) : [];
   return [

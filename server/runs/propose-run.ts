@@ -2,6 +2,7 @@ import { requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
 import type { GivenAnswers } from "@/server/core/runs/given-answers";
+import type { PinnedRef } from "@/server/core/runs/pinned-ref";
 import { type ReuseOptions, reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { MAX_AGENTS, RUN_DEFAULTS, type RunOptions, runOptionsSchema } from "@/server/core/runs/run-options";
 import type { RunSummary } from "@/server/core/runs/run-view";
@@ -33,7 +34,8 @@ import { summarizeRun } from "./read-run";
 import { readLineage } from "./reuse/lineage";
 import { checkRedo } from "./reuse/redo";
 import { completeFromRun, type RerunChanges } from "./reuse/rerun-proposal";
-import { type RunSettings, settingsOf, withOptions } from "./run-settings";
+import { refNameOf, withPlace } from "./run-place";
+import { type Choices, type RunSettings, settingsOf } from "./run-settings";
 import { differsFromFile } from "./script-file";
 
 export interface Proposal {
@@ -62,7 +64,7 @@ export interface RunDraft {
   children: PinnedChild[];
   args: Json | undefined;
   dryRun: boolean;
-  choices: ReturnType<typeof withOptions>;
+  choices: Choices;
   scriptPath: string | null;
   /** The workflow that a task serves, whose name and version its run takes. */
   serves?: { versionId: string; workflow: string };
@@ -111,7 +113,7 @@ async function draftWithReuse(ctx: Context, proposal: RunProposal): Promise<RunD
 
 export async function draftRun(
   ctx: Context,
-  proposal: Proposal,
+  proposal: Proposal & { earlierRef?: PinnedRef },
   reuse: ReuseOptions = {},
 ): Promise<RunDraft> {
   const options = validate(runOptionsSchema, proposal.options ?? {});
@@ -136,7 +138,7 @@ export async function draftRun(
     maxCostUsd: project.settings.maxCostUsd,
   };
   const children = await readChildren(ctx, directory, script);
-  const choices = withOptions(defaults, options);
+  const choices = await withPlace(ctx, project, defaults, options, proposal.earlierRef);
   return { project, script, children, args: proposal.args, dryRun, choices, scriptPath: path };
 }
 
@@ -167,6 +169,7 @@ export async function createRun(
       status,
       dryRun: draft.dryRun,
       fromRunId: settingsOf(draft.choices).from,
+      refName: refNameOf(draft.choices),
       ...links,
       ...draft.choices,
       argsJson: draft.args === undefined ? null : JSON.stringify(draft.args),

@@ -2,15 +2,18 @@ import { createPatch } from "diff";
 import { describeProblem } from "@/server/core/text/describe-problem";
 import type { Json } from "@/server/core/json";
 import type { RunOptions } from "@/server/core/runs/run-options";
+import { setupOf } from "@/server/core/runs/run-place-text";
 import type { ExpectedReuse } from "@/server/core/runs/savings";
 import type { Script } from "@/server/core/runs/script-protocol";
+import { requireRole } from "@/server/core/team/actor";
 import { count } from "@/server/core/text/text";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import { detectSandbox } from "@/server/platform/command-sandbox";
 import type { Context } from "@/server/platform/platform";
+import { withFilesOf } from "@/server/projects/commit-files";
 import { describeMcpServer } from "@/server/projects/mcp-config";
 import { findProject } from "@/server/projects/project";
-import { projectDirectory } from "@/server/projects/project-directory";
+import { directoryWith } from "@/server/projects/project-directory";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
 import { dailyCapWarnings } from "@/server/spend/daily-cap";
 import { fromStored, storedText } from "@/server/core/stored";
@@ -18,11 +21,12 @@ import { needsSecondApprover } from "@/server/work/approver";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
-import { previewRun, type RunPreview } from "./preview-run";
+import { type PreviewSubject, previewRun, type RunPreview } from "./preview-run";
 import { EarlierAnswers } from "./reuse/earlier-answers";
 import { EarlierSteps } from "./reuse/earlier-steps";
 import { ReuseEstimate } from "./reuse/reuse-estimate";
-import { type RunSettings, settingsOf, withOptions } from "./run-settings";
+import { placeRefusal, withPlace } from "./run-place";
+import { hasOwnCheckout, type RunSettings, settingsOf } from "./run-settings";
 import { type FileDifference, readFileDifference } from "./script-file";
 import { shellRefusal } from "./steps/step-access";
 
@@ -58,33 +62,18 @@ export interface Plan extends Omit<RunSettings, "mcpServers" | "host" | "directo
 /** The plan of a run, as it would be with `options`. Nothing is stored. */
 export async function readPlan(ctx: Context, input: { id: string; options?: RunOptions }): Promise<Plan> {
   const run = await findRun(ctx.db, input.id);
-  const { maxAgents, maxCostUsd, ...choices } = withOptions(run, input.options ?? {});
-  const settings = settingsOf(choices);
+  // Looking a ref up may fetch it into the project.
+  if (input.options?.ref) requireRole(ctx.actor, "member", "choose the commit of a run");
   const [project, pinned, models] = await Promise.all([
     findProject(ctx.db, run.projectId),
     readPinnedScript(ctx.db, run.id),
     loadModelCatalog(ctx),
   ]);
+  const { maxAgents, maxCostUsd, ...choices } = await withPlace(ctx, project, run, input.options ?? {});
+  const settings = settingsOf(choices);
   const { script, args } = pinned.input;
-  const earlier = EarlierAnswers.of({
-    platform: ctx,
-    run,
-    settings,
-    models,
-    directory: await projectDirectory(ctx, project),
-  });
-  const estimate = earlier && new ReuseEstimate(earlier);
-  const [preview, sandbox, costRange, diff, difference] = await Promise.all([
-    previewRun(ctx, {
-      project,
-      script,
-      args,
-      children: pinned.children,
-      settings,
-      models,
-      findKnown: estimate?.find,
-      earlierSteps: EarlierSteps.of({ platform: ctx, run, settings }),
-    }),
+  const [{ preview, estimate }, sandbox, costRange, diff, difference] = await Promise.all([
+    previewWithReuse(ctx, run, { project, script, args, children: pinned.children, settings, models }),
     detectSandbox(ctx.env),
     readCostRange(ctx, run),
     settings.task ? null : diffFromLastApproved(ctx, run, script),
@@ -99,6 +88,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     model: runModel(models, settings).model,
     description: script.meta.description,
     args,
+    worktree: setupOf(settings),
     maxAgents,
     maxCostUsd,
     dailyCostUsd: project.settings.dailyCostUsd,
@@ -111,7 +101,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
     sandbox: settings.runtime === "codex" ? CODEX_SANDBOX : sandbox,
     mcpServers: mcpServers.map((server) => ({ name: server.name, description: describeMcpServer(server) })),
     needsSecondApprover: needsSecondApprover(ctx.actor, project, run),
-    blocker: runtime.blocker,
+    blocker: runtime.blocker ?? placeRefusal(project, settingsOf(run), settings),
     warnings: [
       ...script.warnings.map(describeProblem),
       ...preview.warnings,
@@ -125,6 +115,26 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...(difference ? [FILE_WARNINGS[difference]] : []),
     ],
   };
+}
+
+/** A ref's files are written out only where the estimate depends on them. */
+async function previewWithReuse(
+  ctx: Context,
+  run: RunRow,
+  subject: PreviewSubject,
+): Promise<{ preview: RunPreview; estimate: ReuseEstimate | null }> {
+  const { project, settings, models } = subject;
+  const definitions = await directoryWith(ctx, project, settings.ref?.commit ?? null);
+  const previewIn = async (directory: string): ReturnType<typeof previewWithReuse> => {
+    const earlier = EarlierAnswers.of({ platform: ctx, run, settings, models, directory, definitions });
+    const estimate = earlier && new ReuseEstimate(earlier);
+    const earlierSteps = EarlierSteps.of({ platform: ctx, run, settings });
+    const known = { findKnown: estimate?.find, earlierSteps };
+    return { preview: await previewRun(ctx, { ...subject, ...known }), estimate };
+  };
+  return settings.ref && settings.incremental
+    ? withFilesOf(definitions, settings.ref.commit, previewIn)
+    : previewIn(definitions);
 }
 
 const ONLY_PUSHED_FILES =
@@ -179,7 +189,10 @@ function stepWarnings({ steps, error }: RunPreview, settings: RunSettings): stri
   return refusal === null || refusal === error?.message ? [] : [refusal];
 }
 
-function isolationWarnings({ phases }: RunPreview, { checkout }: RunSettings): string[] {
+function isolationWarnings({ phases }: RunPreview, settings: RunSettings): string[] {
+  const { checkout } = settings;
+  if (hasOwnCheckout(settings) && checkout?.hasUncommittedChanges)
+    return ["The worktree starts from the base commit, without your uncommitted changes."];
   if (!phases.some((phase) => phase.isIsolated)) return [];
   if (!checkout)
     return ["Isolated agents will fail, because the project is not a git repository with a commit."];

@@ -11,6 +11,7 @@ import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { fromStored, opaqueFromStored, storedText } from "@/server/core/stored";
 import { findRun, type RunRow } from "./find-run";
+import { placeOf } from "./run-place";
 
 const LISTED_CALLS = 20;
 const LISTED_WARNINGS = 20;
@@ -44,6 +45,7 @@ export function toRunSummary(run: RunRow, baseUrl: string): RunSummary {
     sessionId,
     parentId,
     branch: run.branch,
+    ...placeOf(run),
     phase,
     pausedFor: run.pausedFor as RunSummary["pausedFor"],
     quotaWait: viewQuotaWait(run),
@@ -78,27 +80,29 @@ export async function readRun(
   const runId = run.id;
   const calls = callsOfAttempt(runId, run.attempt);
   const firstCalls = { orderBy: { position: "asc" }, take: LISTED_CALLS } as const;
-  const [summary, missingWorker, warnings, failures, repairs, branches, history] = await Promise.all([
-    summarizeRun(ctx, run),
-    isLive(run.status) ? describeMissingWorker(ctx, runId) : null,
-    db.logLine.findMany({
-      where: { runId, level: "warning" },
-      orderBy: { position: "asc" },
-      take: LISTED_WARNINGS,
-    }),
-    db.agentCall.findMany({
-      where: { ...calls, status: "failed" },
-      select: { id: true, label: true, cause: true, error: true },
-      ...firstCalls,
-    }),
-    db.agentCall.findMany({
-      where: { ...calls, status: "answered", tries: { gt: 1 } },
-      select: { id: true, label: true, tries: true },
-      ...firstCalls,
-    }),
-    db.agentCall.findMany({ where: { runId, branch: { not: null } }, select: { branch: true } }),
-    db.runEvent.findMany({ where: { runId }, orderBy: { revision: "asc" } }),
-  ]);
+  const [summary, missingWorker, warnings, failures, repairs, branches, worktrees, history] =
+    await Promise.all([
+      summarizeRun(ctx, run),
+      isLive(run.status) ? describeMissingWorker(ctx, runId) : null,
+      db.logLine.findMany({
+        where: { runId, level: "warning" },
+        orderBy: { position: "asc" },
+        take: LISTED_WARNINGS,
+      }),
+      db.agentCall.findMany({
+        where: { ...calls, status: "failed" },
+        select: { id: true, label: true, cause: true, error: true },
+        ...firstCalls,
+      }),
+      db.agentCall.findMany({
+        where: { ...calls, status: "answered", tries: { gt: 1 } },
+        select: { id: true, label: true, tries: true },
+        ...firstCalls,
+      }),
+      db.agentCall.findMany({ where: { runId, branch: { not: null } }, select: { branch: true } }),
+      db.runWorktree.findMany({ where: { runId }, select: { branch: true }, orderBy: { name: "asc" } }),
+      db.runEvent.findMany({ where: { runId }, orderBy: { revision: "asc" } }),
+    ]);
   return {
     ...summary,
     missingWorker,
@@ -110,7 +114,7 @@ export async function readRun(
       message: error ?? "",
     })),
     repairs,
-    branches: [run, ...branches].flatMap(({ branch }) => branch ?? []),
+    branches: [...new Set([run, ...branches, ...worktrees].flatMap(({ branch }) => branch ?? []))],
     history: history.map(({ attempt, status, reason, actorName, createdAt }) => ({
       attempt,
       status: status as RunStatus,

@@ -1,12 +1,23 @@
 import { MusterError } from "@/server/core/errors";
 import { describeRef, type PinnedRef } from "@/server/core/runs/pinned-ref";
 import type { RunOptions } from "@/server/core/runs/run-options";
-import { describeCheckout } from "@/server/platform/git";
+import type { RunSummary } from "@/server/core/runs/run-view";
+import { fromStored } from "@/server/core/stored";
+import { type Checkout, describeCheckout } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import type { Project } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { resolveRef } from "@/server/projects/refs";
-import { type Choices, type RunSettings, settingsOf, withOptions } from "./run-settings";
+import {
+  type Choices,
+  hasOwnCheckout,
+  type RunSettings,
+  runSettingsSchema,
+  settingsOf,
+  withOptions,
+} from "./run-settings";
+
+const placeSchema = runSettingsSchema.pick({ ref: true, checkout: true });
 
 /** `withOptions`, and the two options that say where a run works: `ref` and `inWorktree`. */
 export async function withPlace(
@@ -39,14 +50,23 @@ export async function withPlace(
   return { ...choices, settingsJson: JSON.stringify(placed) };
 }
 
-/** The settings of a run that works on a ref. */
 function atRef(ref: PinnedRef): Pick<RunSettings, "ref" | "checkout"> {
+  return { ref, checkout: checkoutAt(ref) };
+}
+
+export function checkoutAt(ref: PinnedRef): Checkout {
   const branch = ref.kind === "branch" ? ref.name.replace(/^refs\/(heads|remotes)\//, "") : null;
-  return { ref, checkout: { commit: ref.commit, branch, hasUncommittedChanges: false } };
+  return { commit: ref.commit, branch, hasUncommittedChanges: false };
+}
+
+/** Reads less than `settingsOf`, since every view of a run asks. */
+export function placeOf(run: { settingsJson: string }): Pick<RunSummary, "ref" | "commit"> {
+  const { ref = null, checkout } = fromStored(placeSchema, run.settingsJson);
+  return { ref, commit: checkout?.commit ?? null };
 }
 
 export function refNameOf(run: { settingsJson: string }): string | null {
-  return settingsOf(run).ref?.name ?? null;
+  return placeOf(run).ref?.name ?? null;
 }
 
 /** Refuses to start on another commit than the one that the approver was shown. */
@@ -58,14 +78,20 @@ export function checkShownCommit({ ref }: RunSettings, shown: string | undefined
   );
 }
 
-/** Other code, or the person's own files in place of a worktree, would be the approver's wish alone. */
-export function checkApprovedPlace(project: Project, proposed: RunSettings, chosen: RunSettings): void {
-  if (!project.settings.requireSecondApprover) return;
-  const isOtherCode = proposed.ref?.commit !== chosen.ref?.commit;
-  const leavesWorktree = proposed.inWorktree && !chosen.inWorktree && !chosen.ref;
-  if (!isOtherCode && !leavesWorktree) return;
-  throw new MusterError(
-    "forbidden",
-    `${project.name} needs two people to choose ${isOtherCode ? "the commit that a run works on" : "that a run works in the project's folder"}. Approve it as it was proposed, or have it proposed again.`,
+/** Under the second-approver rule, some choices would be the approver's wish alone. Null for any other. */
+export function placeRefusal(project: Project, proposed: RunSettings, chosen: RunSettings): string | null {
+  const choice = project.settings.requireSecondApprover ? soleChoice(proposed, chosen) : null;
+  return (
+    choice &&
+    `${project.name} needs two people to choose ${choice}. Approve it as it was proposed, or have it proposed again.`
   );
+}
+
+function soleChoice(proposed: RunSettings, chosen: RunSettings): string | null {
+  if (proposed.ref?.commit !== chosen.ref?.commit) return "the commit that a run works on";
+  if (hasOwnCheckout(proposed) === hasOwnCheckout(chosen)) return null;
+  if (hasOwnCheckout(proposed)) return "that a run works in the project's folder";
+  return chosen.worktree.command && chosen.access !== "read"
+    ? "a worktree, which runs the setup command"
+    : null;
 }

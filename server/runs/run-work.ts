@@ -1,3 +1,4 @@
+import { MusterError } from "@/server/core/errors";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import type { Tx } from "@/server/platform/database";
 import { endCommandsOf } from "@/server/platform/processes";
@@ -9,7 +10,7 @@ import { findRun, type RunRow } from "./find-run";
 import { runLifeCycle } from "./life-cycle";
 import { readPinnedScript } from "./pinned-script";
 import { summarizeRun } from "./read-run";
-import { checkApprovedPlace, checkShownCommit, refNameOf, withPlace } from "./run-place";
+import { checkShownCommit, placeRefusal, refNameOf, withPlace } from "./run-place";
 import { settingsOf } from "./run-settings";
 
 export const runWork: WorkDefinition<RunRow, RunSummary> = {
@@ -22,7 +23,8 @@ export const runWork: WorkDefinition<RunRow, RunSummary> = {
   async prepareApproval(ctx, run, options) {
     const project = await findProject(ctx.db, run.projectId);
     const choices = await withPlace(ctx, project, run, options);
-    checkApprovedPlace(project, settingsOf(run), settingsOf(choices));
+    const refusal = placeRefusal(project, settingsOf(run), settingsOf(choices));
+    if (refusal !== null) throw new MusterError("forbidden", refusal);
     checkShownCommit(settingsOf(choices), options.shownCommit);
     const { input, children } = await readPinnedScript(ctx.db, run.id);
     await checkCanStart(ctx, { ...input, project, children, choices });

@@ -74,7 +74,7 @@ async function measuredVersion(ctx: Context, proposal: FiringProposal): Promise<
   return {
     ...{ project, name: text.name, path: text.path, settings: settings.run, maxCostUsd },
     judgeModel: settings.judgeModel ?? undefined,
-    hash: contentHash([text.hash, input.script?.sourceJson, children, servers]),
+    hash: contentHash([text.hash, input.script?.sourceJson, children, servers, ...setupToApprove(project)]),
     create: (proposer, tx, scheduleId) => createMeasurement(proposer, tx, unattended, { scheduleId }),
   };
 }
@@ -98,9 +98,19 @@ async function runVersion(ctx: Context, proposal: FiringProposal): Promise<Ready
   const choices = { ...draft.choices, settingsJson: JSON.stringify({ ...settings, isUnattended: true }) };
   return {
     ...{ project, name: script.meta.name, path, settings, maxCostUsd: choices.maxCostUsd },
-    hash: contentHash([script.hash, draft.children.map((child) => child.sourceJson), settings.mcpServers]),
+    hash: contentHash([
+      script.hash,
+      draft.children.map((child) => child.sourceJson),
+      settings.mcpServers,
+      ...setupToApprove(project),
+    ]),
     create: (proposer, tx, scheduleId) => createRun(proposer, tx, { ...draft, choices }, { scheduleId }),
   };
+}
+
+/** One admin can change the set-up command, which must not then run on an approval that two people gave before. */
+function setupToApprove({ settings }: Project): string[] {
+  return settings.requireSecondApprover && settings.worktree.command ? [settings.worktree.command] : [];
 }
 
 /** What finds the workflow again. Null when its text came from outside the project and the saved ones. */

@@ -66,7 +66,9 @@ export interface AgentJob {
   omitsProjectInstructions?: boolean;
   /** The text of the instruction files, when the caller has read them. */
   projectInstructions?: string;
-  /** Its folder is a worktree that no other agent has. */
+  /** Its folder holds code under review. An outside program must load no instructions, skills or settings from it. */
+  distrustsFolder?: boolean;
+  /** Its folder is a worktree, whose path differs among siblings or among runs. */
   isIsolated?: boolean;
   /** Set when its prompt is long enough to share a start with other agents. */
   siblings?: Siblings;

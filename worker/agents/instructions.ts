@@ -13,7 +13,14 @@ export function answerInstruction(toolName: string): string {
 }
 
 /** What Muster adds to an outside runtime's own system prompt. The runtime puts `toolPrefix` before our tools' names. */
-export function addedInstructions({ audience, instructions, schema }: AgentJob, toolPrefix: string): string {
-  const parts = [AUDIENCES[audience], instructions, schema && answerInstruction(toolPrefix + SUBMIT_ANSWER)];
+export function addedInstructions(job: AgentJob, toolPrefix: string): string {
+  const { audience, instructions, schema } = job;
+  const ofProject = job.distrustsFolder && !job.omitsProjectInstructions && job.projectInstructions;
+  const parts = [
+    AUDIENCES[audience],
+    ofProject,
+    instructions,
+    schema && answerInstruction(toolPrefix + SUBMIT_ANSWER),
+  ];
   return parts.filter(Boolean).join("\n\n");
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { warnOfOtherCommit } from "@/server/cli/commit-notice";
 import { confirm, hasTerminal } from "@/server/cli/confirm";
 import { applyGate, failOnOption, type GateFlags } from "@/server/cli/findings-gate";
 import { EXIT, printProgress } from "@/server/cli/output";
@@ -18,6 +19,8 @@ interface Flags extends RunFlags, GateFlags {
   from?: string;
   redo?: string[];
   incremental?: boolean;
+  worktree?: boolean;
+  ref?: string;
   dryRun?: boolean;
   yes?: boolean;
   detach?: boolean;
@@ -34,6 +37,8 @@ export function register(program: Command): void {
       (name: string, earlier: string[] | undefined) => [...(earlier ?? []), name],
     )
     .option("--incremental", "take earlier answers whose agents would see the same files today")
+    .option("--worktree", "work in one git worktree, and leave the edits on a branch")
+    .option("--ref <rev>", "work on this branch, tag, commit or pull request, such as pull/7/head")
     .addOption(quotaWaitOption())
     .addOption(failOnOption())
     .option("--dry-run", "use placeholder answers: free, and needs no model")
@@ -50,7 +55,7 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
     projectId: await session.projectId(),
     workflow,
     argsText: flags.args,
-    options: toRunOptions(flags),
+    options: { ...toRunOptions(flags), inWorktree: flags.worktree, ref: flags.ref },
     from: flags.from,
     redo: flags.redo,
     incremental: flags.incremental,
@@ -58,6 +63,7 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
     approve: flags.yes,
   });
   session.workId = proposed.id;
+  await warnOfOtherCommit(session, proposed);
   const { id, url, status } =
     proposed.status === "awaiting-approval" ? await decide(session, proposed) : proposed;
   if (status === "running") printProgress(`${flags.dryRun ? "Dry run" : "Run"} ${id} started: ${url}`);

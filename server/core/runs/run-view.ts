@@ -2,6 +2,7 @@ import type { FailureCause, PauseCause } from "@/server/core/agents/agent-outcom
 import type { Category } from "@/server/core/categories/category";
 import type { FindingCounts } from "@/server/core/findings/finding";
 import type { Json } from "@/server/core/json";
+import type { PinnedRef } from "./pinned-ref";
 import type { PossiblyBilled } from "./possibly-billed";
 import type { QuotaWaitView } from "./quota-wait";
 import type { CallStatus, RunStatus, Tally } from "./run-status";
@@ -35,8 +36,12 @@ export interface RunSummary {
   versionId: string;
   sessionId: string | null;
   parentId: string | null;
-  /** In a project that is a git URL, where the edits of its own checkout went. */
+  /** If it has a checkout of its own, where the edits in it went. */
   branch: string | null;
+  /** What it was told to work on, in place of the project's own checkout. */
+  ref: PinnedRef | null;
+  /** The commit that its plan pinned. Null without git. */
+  commit: string | null;
   phase: string | null;
   /** "answer" is a run that waits only for a person, and goes on by itself. */
   pausedFor: PauseCause | "answer" | null;

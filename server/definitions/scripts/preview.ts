@@ -192,7 +192,7 @@ function addStep(planned: PlannedSteps, request: StepRequest): void {
 
 function addToGroup(
   groups: Map<string, PreviewGroup>,
-  { phase, model, profile, isolation }: AgentRequest,
+  { phase, model, profile, isolation, worktree }: AgentRequest,
 ): void {
   const group = groups.get(phase) ?? {
     phase,
@@ -204,7 +204,7 @@ function addToGroup(
   };
   groups.set(phase, group);
   group.agents++;
-  group.isolated ||= isolation !== undefined;
+  group.isolated ||= (isolation ?? worktree) !== undefined;
   group.someNameNoModel ||= model === undefined;
   if (model !== undefined && !group.models.includes(model)) group.models.push(model);
   if (profile !== undefined && !group.profiles.includes(profile)) group.profiles.push(profile);

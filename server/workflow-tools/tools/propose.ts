@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
+import { describePinnedRef, revisionSchema } from "@/server/core/runs/pinned-ref";
 import { reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { describeExpectedReuse } from "@/server/core/runs/savings";
@@ -34,9 +35,17 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
     incremental: reuseOptionsSchema.shape.incremental.describe(
       "Take this workflow's earlier answers wherever the files that an agent read are unchanged",
     ),
+    worktree: runOptionsSchema.shape.inWorktree.describe(
+      "Run in one git worktree of the last commit, so that the edits become a branch and the person's files stay as they are",
+    ),
+    ref: revisionSchema
+      .optional()
+      .describe(
+        "A branch, tag, commit or pull request (pull/7/head) to work on, in a checkout of the run's own",
+      ),
   }),
 
-  async run(ctx, scope, { script, name, args, phaseModels, ...reuse }) {
+  async run(ctx, scope, { script, name, args, phaseModels, worktree, ref, ...reuse }) {
     const { projectId, sessionId, model, runtime } = scope;
     const isRerun = reuse.from !== undefined;
     const workflow =
@@ -47,7 +56,7 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
       projectId,
       sessionId,
       workflow,
-      options,
+      options: { ...options, inWorktree: worktree, ref },
       args: readArgs(args),
       ...reuse,
     });
@@ -58,6 +67,7 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
     return {
       text: [
         heading,
+        ...(plan.ref ? [`It works on the ${oneLine(describePinnedRef(plan.ref))}.`] : []),
         ...describePhases(plan.phases),
         ...(plan.reuse ? [describeExpectedReuse(plan.reuse)] : []),
         ...listOf("Warnings", warnings),

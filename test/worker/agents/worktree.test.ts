@@ -175,6 +175,40 @@ describe("a worktree", () => {
   });
 });
 
+it("a large worktree's files serve the next one, with nothing left of what happened to them", async () => {
+  const many = Object.fromEntries(Array.from({ length: 450 }, (_, index) => [`src/file-${index}.txt`, "1"]));
+  const { repository, open } = project({
+    ...many,
+    "a.txt": "1",
+    hidden: "1",
+    gone: "1",
+    ".gitignore": ".env",
+  });
+  const birthOf = ({ directory }) => fs.statSync(path.join(directory, "src/file-0.txt")).birthtimeMs;
+  const first = await open();
+  const born = birthOf(first);
+  git(first.directory, "update-index", "--assume-unchanged", "hidden");
+  writeFiles(first.directory, { hidden: "2", ".env": "secret", "src/.git/HEAD": "", "new/file": "" });
+  fs.rmSync(path.join(first.directory, "gone"));
+  fs.chmodSync(path.join(first.directory, "src/file-1.txt"), 0o755);
+  await first.close("Work");
+
+  commit(repository, { "a.txt": "later" }, "Later");
+  const second = await open({ name: "two", baseCommit: "HEAD" });
+  expect(birthOf(second)).toBe(born);
+  const listing = (root: string) =>
+    fs
+      .readdirSync(root, { recursive: true })
+      .filter((name) => !/^\.git(\/|$)/.test(name))
+      .sort();
+  expect(listing(second.directory)).toEqual(listing(repository));
+  expect(["hidden", "a.txt"].map((file) => read(second.directory, file))).toEqual(["1", "later"]);
+  expect(await second.close("Nothing")).toEqual({ branch: null });
+
+  commit(repository, { ".gitattributes": "* text eol=crlf" }, "Other line endings");
+  expect(birthOf(await open({ name: "three", baseCommit: "HEAD" }))).not.toBe(born);
+});
+
 describe("the set-up of a worktree", () => {
   const setup = {
     copy: ["node_modules/", ".env*", "config", "absent"],

@@ -7,6 +7,7 @@ import { callModel, NO_MODEL } from "@/server/runs/call-model";
 import { readConversation } from "@/server/runs/read-conversation";
 import { originOf } from "@/server/runs/reuse/answer-finder";
 import { accessOf, needsWorktree } from "@/server/runs/reuse/incremental/briefing";
+import { hasOwnCheckout } from "@/server/runs/run-settings";
 import { profileWarnings } from "@/server/runtimes/profile-warnings";
 import { type AgentProfile, findProfile } from "@/server/definitions/workflows/profiles";
 import type { AgentJob, Workspace } from "@/worker/agents/agent-job";
@@ -94,6 +95,7 @@ export class CallPerformer {
       history: [...(await this.inheritedHistory(source)), ...own],
       from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
       prompt: own.some((message) => message.role === "user") ? null : request.prompt,
+      distrustsFolder: settings.ref !== undefined,
       siblings: this.prompts.siblingsOf(request),
       schema: request.schema,
       limits: {
@@ -107,10 +109,10 @@ export class CallPerformer {
     const wanted = { request, profile, model, sourceId: source && originOf(source.call) };
     const work = (directory: string): Promise<AgentOutcome> => {
       const workspace = { ...job.workspace, directory };
-      const isIsolated = directory !== job.workspace.directory;
+      const isIsolated = directory !== job.workspace.directory || hasOwnCheckout(settings);
       return this.mcp.withTools({ workspace, limits: profile ?? {}, signal }, async (extraTools) => {
         // An outside program reads instruction files itself, so they matter only to its declared files.
-        const isBriefed = settings.runtime === "builtin" || Boolean(request.cache);
+        const isBriefed = settings.runtime === "builtin" || Boolean(request.cache) || job.distrustsFolder;
         const projectInstructions = isBriefed ? await this.setting.projectInstructions(directory) : undefined;
         const whole = { ...job, workspace, isIsolated, extraTools, projectInstructions };
         const converse = (): Promise<AgentOutcome> => runAgent(platform, models, whole, recorder);

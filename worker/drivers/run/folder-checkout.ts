@@ -2,7 +2,7 @@ import type { Lease } from "@/server/jobs/lease";
 import { resolveCommit } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import type { Project } from "@/server/projects/project";
-import { directoryWith } from "@/server/projects/project-directory";
+import { projectDirectory } from "@/server/projects/project-directory";
 import { seedBranch } from "@/server/runs/branches/seed-branch";
 import type { RunRow } from "@/server/runs/find-run";
 import { settingsOf } from "@/server/runs/run-settings";
@@ -23,8 +23,8 @@ export class FolderCheckout implements RunCheckout {
   async open(signal: AbortSignal): Promise<string> {
     const { platform, run } = this;
     const { project, commit } = this.base;
-    const repository = await directoryWith(platform, project, commit);
-    const seed = run.dryRun || run.branch !== null ? null : await seedBranch(platform.db, settingsOf(run));
+    const repository = await projectDirectory(platform, project);
+    const seed = run.branch !== null ? null : await seedBranch(platform.db, settingsOf(run));
     const seedCommit = (seed && (await resolveCommit(repository, `refs/heads/${seed}`))) ?? undefined;
     this.worktree = await openOwnCheckout(platform, run, {
       repository,
@@ -39,7 +39,6 @@ export class FolderCheckout implements RunCheckout {
     const { platform, lease, run, worktree } = this;
     // A new holder may already be working in this checkout.
     await lease.confirm();
-    if (run.dryRun && worktree) return worktree.discard();
     const branch = await closeOwnCheckout(platform, lease, run, worktree);
     if (branch) await recordOwnBranch(platform, lease, branch);
   }

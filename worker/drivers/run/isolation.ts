@@ -1,5 +1,6 @@
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { errorMessage, MusterError } from "@/server/core/errors";
+import { setupOf } from "@/server/core/runs/run-place-text";
 import type { Lease } from "@/server/jobs/lease";
 import { resolveCommit } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
@@ -14,7 +15,7 @@ import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
 import { keepDiff } from "./keep-diff";
 import { nameOfKey, recordNamedBranch } from "./named-branches";
-import { NO_SETUP, RUN_CHECKOUT } from "./own-checkout";
+import { RUN_CHECKOUT } from "./own-checkout";
 
 type Drive = Pick<DriveState, "platform" | "run" | "settings">;
 
@@ -129,8 +130,7 @@ export async function cutWorktree(
     jobId: run.id,
     // The next trial must find the repository as this one did.
     keepsOwnBranches: run.parentId === null,
-    // A set-up command would run the ref's code, which read access promises not to do.
-    setup: settings.ref && settings.access === "read" ? NO_SETUP : settings.worktree,
+    setup: setupOf(settings),
     grants: settings.grants,
   });
 }

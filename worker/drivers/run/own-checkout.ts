@@ -1,4 +1,5 @@
 /** What the two kinds of a run's own checkout share: that of a git URL's clone, and that of a folder. */
+import { NO_SETUP } from "@/server/core/runs/run-place-text";
 import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
 import type { RunRow } from "@/server/runs/find-run";
@@ -8,7 +9,6 @@ import { addWarning } from "./add-warning";
 import { keepDiff } from "./keep-diff";
 
 export const RUN_CHECKOUT = "run";
-export const NO_SETUP = { command: "", copy: [] };
 
 export interface RunCheckout {
   /** Removes what an earlier drive left and the journal knows nothing of. */
@@ -30,8 +30,7 @@ export function openOwnCheckout(
     ...options,
     ...{ jobId: run.id, name: RUN_CHECKOUT, branch: run.branch ?? `muster/${run.id}/edits`, grants },
     ...{ isLasting: !isTrial, keepsOwnBranches: !isTrial },
-    // Nobody has approved a dry run.
-    setup: access === "read" || run.dryRun ? NO_SETUP : worktree,
+    setup: access === "read" ? NO_SETUP : worktree,
   });
 }
 

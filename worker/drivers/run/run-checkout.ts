@@ -28,12 +28,11 @@ export async function runCheckout(
   run: RunRow,
 ): Promise<RunCheckout | null> {
   const settings = settingsOf(run);
-  const { directory, checkout, ref } = settings;
-  // A dry run touches no file, but lists those of its ref.
-  if ((run.dryRun && !ref) || directory !== null || checkout === null) return null;
+  const { directory, checkout } = settings;
+  if (run.dryRun || directory !== null || checkout === null) return null;
   const project = await findProject(platform.db, run.projectId);
   const [{ gitUrl }, { commit }] = [project, checkout];
-  if (gitUrl !== null && !run.dryRun) return new CloneCheckout(platform, lease, run, { gitUrl, commit });
+  if (gitUrl !== null) return new CloneCheckout(platform, lease, run, { gitUrl, commit });
   return hasOwnCheckout(settings) ? new FolderCheckout(platform, lease, run, { project, commit }) : null;
 }
 

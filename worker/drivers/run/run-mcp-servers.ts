@@ -27,8 +27,13 @@ export class RunMcpServers {
       perAgent === true && (this.offered.get(name)?.some((tool) => allowsMcpTool(limits, tool)) ?? true);
     const sharedServers = settings.mcpServers.filter(({ perAgent }) => !perAgent);
     const [shared, own] = await Promise.all([
-      (this.shared ??= connectMcpServers(platform, sharedServers, this.runWorkspace, this.closing.signal)),
-      connectMcpServers(platform, settings.mcpServers.filter(isWanted), workspace, signal),
+      (this.shared ??= connectMcpServers(
+        platform,
+        sharedServers,
+        this.startIn(this.runWorkspace),
+        this.closing.signal,
+      )),
+      connectMcpServers(platform, settings.mcpServers.filter(isWanted), this.startIn(workspace), signal),
     ]);
     try {
       const warnings = [...settings.mcpWarnings, ...shared.warnings, ...own.warnings];
@@ -45,6 +50,12 @@ export class RunMcpServers {
   async close(): Promise<void> {
     this.closing.abort();
     await (await this.shared)?.close();
+  }
+
+  /** A command such as `node server.js` or `npx tool` would otherwise start a ref's own code, with no sandbox. */
+  private startIn(workspace: Workspace): Workspace {
+    const { settings, definitions } = this.state;
+    return settings.ref ? { ...workspace, directory: definitions } : workspace;
   }
 
   private remember(origins: McpTool["origin"][]): void {

@@ -77,9 +77,9 @@ export class Present {
     });
   }
 
-  private projectInstructions(directory: string): Promise<string> {
-    const { worker, platform } = this.scope;
-    if (worker) return worker.projectInstructions(directory);
+  private projectInstructions(workplace: string): Promise<string> {
+    const { worker, platform, definitions: directory = workplace } = this.scope;
+    if (worker) return worker.projectInstructions(workplace);
     return this.once(
       [directory, "instructions"],
       async () => (await readProjectInstructions(platform.env, directory)).text,

@@ -58,6 +58,7 @@ export function claudeArguments(
     `--allowedTools=${[...granted, `mcp__${SERVER_NAME}`].join(",")}`,
     `--settings=${JSON.stringify(workspace.access === "shell" ? {} : { disableSkillShellExecution: true })}`,
     "--strict-mcp-config",
+    ...(agent.host.job.distrustsFolder ? ["--setting-sources=user"] : []),
     ...(bridge ? [`--mcp-config=${JSON.stringify({ mcpServers: { [SERVER_NAME]: server } })}`] : []),
     ...(agent.model ? [`--model=${agent.model.id}`] : []),
     ...(effort ? [`--effort=${effort}`] : []),

@@ -53,6 +53,7 @@ export async function threadSettings(
       ...(effort && { model_reasoning_effort: effort === "max" ? "xhigh" : effort }),
       ...(!maySearch && { web_search: "disabled" }),
       ...providerSettings(agent),
+      ...(job.distrustsFolder && withoutFolder(directory)),
       allow_login_shell: false,
       shell_environment_policy: { inherit: "none", set: agentVariables(agent.platform.env, grants) },
       sandbox_workspace_write: {
@@ -64,6 +65,15 @@ export async function threadSettings(
         ...(bridge && { [OWN_NAME]: serverSettings(bridge) }),
       },
     },
+  };
+}
+
+/** A worktree would have the trust that the person gave its repository. Skills are found whatever the trust. */
+function withoutFolder(directory: string): object {
+  return {
+    projects: { [directory]: { trust_level: "untrusted" } },
+    project_doc_max_bytes: 0,
+    skills: { include_instructions: false },
   };
 }
 

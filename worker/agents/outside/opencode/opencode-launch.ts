@@ -52,6 +52,10 @@ export async function serverVariables(agent: ProgramAgent): Promise<Variables> {
     // OpenCode fills in {env:…} and {file:…} before it parses, and a script can choose a model's name.
     OPENCODE_CONFIG_CONTENT: JSON.stringify(config).replace(/\{(?=env:|file:)/g, "\\u007b"),
     OPENCODE_DISABLE_AUTOUPDATE: "1",
+    ...(agent.host.job.distrustsFolder && {
+      OPENCODE_CONFIG_PROJECT_DISABLE: "1",
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+    }),
   };
 }
 
