@@ -20,6 +20,7 @@ const SERVER_FOLDERS = [
   "measurements",
   "findings",
   "optimizations",
+  "merges",
   "schedules",
   "kinds",
   "shares",
@@ -33,7 +34,7 @@ const SERVER_FOLDERS = [
 ].map((name) => `server/${name}/`);
 
 /** The same for the drivers. */
-const DRIVER_FOLDERS = ["shared", "run", "measurement", "optimization", "session"].map(
+const DRIVER_FOLDERS = ["shared", "run", "measurement", "optimization", "merge", "session"].map(
   (name) => `worker/drivers/${name}/`,
 );
 

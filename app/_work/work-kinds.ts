@@ -28,6 +28,12 @@ export const KINDS = {
     router: "optimizations",
     stopWarning: "Fixes that were kept stay, and the round under way is reverted. It cannot be resumed.",
   },
+  merge: {
+    title: "Merge",
+    planTitle: "Merge plan",
+    router: "merges",
+    stopWarning: "It makes no branch, and the run's branches stay as they are. It cannot be resumed.",
+  },
 } as const satisfies Record<WorkKind, KindFacts>;
 
 /** One of the actions that every kind has. Only `approve` reads the options. */

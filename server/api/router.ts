@@ -1,7 +1,9 @@
 import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
 import type { WorkKind } from "@/server/core/work/work-kind";
+import { changesRouter } from "./routers/changes";
 import { findingsRouter } from "./routers/findings";
 import { measurementsRouter } from "./routers/measurements";
+import { mergesRouter } from "./routers/merges";
 import { modelsRouter } from "./routers/models";
 import { optimizationsRouter } from "./routers/optimizations";
 import { overviewRouter } from "./routers/overview";
@@ -22,10 +24,12 @@ const workRouters = {
   runs: runsRouter,
   measurements: measurementsRouter,
   optimizations: optimizationsRouter,
+  merges: mergesRouter,
 } satisfies Record<`${WorkKind}s`, Record<"approve" | "decline" | "stop", unknown>>;
 
 export const apiRouter = router({
   ...workRouters,
+  changes: changesRouter,
   findings: findingsRouter,
   models: modelsRouter,
   overview: overviewRouter,

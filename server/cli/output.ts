@@ -13,6 +13,12 @@ export function printAnswer(value: unknown, text: () => string): void {
   process.stdout.write(`${wantsJson ? JSON.stringify(value) : text()}\n`);
 }
 
+/** The same for an answer that must reach a file or a pipe unchanged. A terminal gets it as plain text. */
+export function printBytes(value: unknown, bytes: Buffer): void {
+  if (wantsJson || process.stdout.isTTY) printAnswer(value, () => plain(bytes.toString()));
+  else process.stdout.write(bytes);
+}
+
 export function printProgress(text: string): void {
   process.stderr.write(`${text}\n`);
 }

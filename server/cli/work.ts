@@ -1,6 +1,7 @@
 import { kindOf, type WorkKind } from "@/server/core/work/work-kind";
 import type { Session } from "./session";
 import { measurementCommands } from "./measurement-commands";
+import { mergeCommands } from "./merge-commands";
 import { optimizationCommands } from "./optimization-commands";
 import { runCommands } from "./run-commands";
 
@@ -15,6 +16,7 @@ const COMMANDS: Record<WorkKind, WorkCommands> = {
   run: runCommands,
   measurement: measurementCommands,
   optimization: optimizationCommands,
+  merge: mergeCommands,
 };
 
 export function commandsFor(id: string): WorkCommands {

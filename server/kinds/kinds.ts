@@ -1,5 +1,6 @@
 import { kindOf, WORK_KINDS, type WorkKind } from "@/server/core/work/work-kind";
 import { measurementWork } from "@/server/measurements/measurement-work";
+import { mergeWork } from "@/server/merges/merge-work";
 import { optimizationWork } from "@/server/optimizations/optimization-work";
 import type { Tx } from "@/server/platform/database";
 import { runWork } from "@/server/runs/run-work";
@@ -9,6 +10,7 @@ export const KINDS: Record<WorkKind, WorkDefinition> = {
   run: runWork,
   measurement: measurementWork,
   optimization: optimizationWork,
+  merge: mergeWork,
 };
 
 /** An id that names no work is looked for among the runs, whose error says where to find one. */

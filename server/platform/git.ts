@@ -30,6 +30,8 @@ export interface GitOptions {
   /** Added to git's environment. */
   variables?: Variables;
   signal?: AbortSignal;
+  /** An exit status besides 0 that is an answer, as 1 is for a conflict or for no match. */
+  acceptedStatus?: number;
 }
 
 export const checkoutSchema = storedObject({
@@ -114,13 +116,16 @@ export async function branchDiff(
     git(directory, ["diff-tree", "-r", "--numstat", "-z", ...compare]),
     readGit(directory, ["diff-tree", "--patch", ...compare], {}, MAX_PATCH_BYTES),
   ]);
-  const lines = (figure = "-"): number | null => (figure === "-" ? null : Number(figure));
-  const files = splitEntries(counts).map((entry) => {
-    const [added, removed, ...name] = entry.split("\t");
-    return { path: name.join("\t"), added: lines(added), removed: lines(removed) };
-  });
+  const files = splitEntries(counts).map(readLineCounts);
   const { text, isTruncated } = patch;
   return { patch: isTruncated ? text.slice(0, text.lastIndexOf("\n") + 1) : text, isTruncated, files };
+}
+
+/** Reads one entry of `--numstat -z`. */
+export function readLineCounts(entry: string): BranchDiff["files"][number] {
+  const lines = (figure = "-"): number | null => (figure === "-" ? null : Number(figure));
+  const [added, removed, ...name] = entry.split("\t");
+  return { path: name.join("\t"), added: lines(added), removed: lines(removed) };
 }
 
 /** A commit on top of HEAD with all uncommitted and untracked work, or HEAD itself when there is none. */
@@ -203,7 +208,7 @@ function gitVariables(extra: Variables | undefined): NodeJS.ProcessEnv {
 function readGit(
   directory: string,
   args: string[],
-  { input, variables, signal }: GitOptions,
+  { input, variables, signal, acceptedStatus }: GitOptions,
   maxBytes: number,
 ): Promise<{ text: string; isTruncated: boolean }> {
   return new Promise((resolve, reject) => {
@@ -230,7 +235,7 @@ function readGit(
     });
     child.on("close", (status) => {
       const isTruncated = size > maxBytes;
-      if (status === 0 || isTruncated) {
+      if (status === 0 || status === acceptedStatus || isTruncated) {
         resolve({ text: Buffer.concat(chunks).toString("utf8", 0, maxBytes), isTruncated });
       } else {
         reject(new MusterError("unavailable", `git failed in ${directory}: ${complaint.trim()}`));

@@ -93,22 +93,61 @@ export async function fetchBranchesOf({ env }: Platform, directory: string, jobI
 }
 
 /** The ref under which this clone can read a branch that another machine may have made. */
-export async function findBranch({ env }: Platform, directory: string, branch: string): Promise<string> {
+export async function findBranch(platform: Platform, directory: string, branch: string): Promise<string> {
   if (await resolveCommit(directory, `refs/heads/${branch}`)) return branch;
-  await withOrigin(env, directory, () => transfer(directory, "fetch", ["--prune"]));
+  await fetchOrigin(platform, directory);
   return `origin/${branch}`;
 }
 
+/** Makes the clone's `origin/*` equal to the origin's branches. */
+export async function fetchOrigin({ env }: Platform, directory: string): Promise<void> {
+  await withOrigin(env, directory, () => transfer(directory, "fetch", ["--prune"]));
+}
+
+export async function pushBranches(platform: Platform, directory: string, branches: string[]): Promise<void> {
+  const targets = branches.map((branch) => ({ revision: `refs/heads/${branch}`, branch }));
+  if (targets.length > 0) await push(platform, directory, targets);
+}
+
+export function pushCommit(
+  platform: Platform,
+  directory: string,
+  commit: string,
+  branch: string,
+): Promise<void> {
+  return push(platform, directory, [{ revision: commit, branch }]);
+}
+
+/** A branch that has moved on from its commit is refused. */
+export async function deleteAtOrigin(
+  { env }: Platform,
+  directory: string,
+  branches: { branch: string; commit: string }[],
+): Promise<void> {
+  const args = branches.flatMap(({ branch, commit }) => [
+    `--force-with-lease=refs/heads/${branch}:${commit}`,
+    `:refs/heads/${branch}`,
+  ]);
+  await withOrigin(env, directory, () => transfer(directory, "push", args));
+}
+
 /** Never forced: a commit that someone has added at the origin is not ours to remove. */
-export async function pushBranches({ env }: Platform, directory: string, branches: string[]): Promise<void> {
-  const refspecs = branches.map((branch) => `refs/heads/${branch}:refs/heads/${branch}`);
-  if (refspecs.length === 0) return;
-  await withOrigin(env, directory, async () => {
+function push(
+  { env }: Platform,
+  directory: string,
+  targets: { revision: string; branch: string }[],
+): Promise<void> {
+  return withOrigin(env, directory, async () => {
     // Git LFS uploads its files from a hook, and Muster runs no hooks.
     const hasLfsFiles = (await readFolder(path.join(directory, ".git/lfs/objects"))).length > 0;
+    const revisions = targets.map(({ revision }) => revision);
     if (hasLfsFiles)
-      await withinLimit(directory, ["lfs", "push", "origin", ...branches], "push LFS files to");
-    await transfer(directory, "push", refspecs);
+      await withinLimit(directory, ["lfs", "push", "origin", ...revisions], "push LFS files to");
+    await transfer(
+      directory,
+      "push",
+      targets.map(({ revision, branch }) => `${revision}:refs/heads/${branch}`),
+    );
   });
 }
 

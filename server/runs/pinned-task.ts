@@ -17,6 +17,8 @@ const shellTaskSchema = storedObject({
   isSetup: z.boolean().optional(),
   /** It is a trial's task, which a cap holds back. A verifier checks what has been paid for, so it goes ahead. */
   isTrial: z.boolean().optional(),
+  /** It is a merge's check, which runs what agents wrote, and so gets their environment and sandbox. */
+  isConfined: z.boolean().optional(),
 });
 export type ShellTask = z.infer<typeof shellTaskSchema>;
 

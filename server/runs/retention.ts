@@ -17,7 +17,7 @@ export async function eraseExpiredRuns({ db }: Platform): Promise<void> {
     if (settings.retentionDays === null) continue;
     const before = { lt: new Date(Date.now() - settings.retentionDays * DAY_MS) };
     const expired = { projectId, createdAt: before, endedAt: before, status: { in: ENDED } };
-    for (const eraseBatch of [eraseOwnRuns, eraseTrialRuns]) {
+    for (const eraseBatch of [eraseOwnRuns, eraseTrialRuns, eraseMerges]) {
       for (let batch = 0; batch < MAX_BATCHES; batch++) {
         if ((await db.$transaction((tx) => eraseBatch(tx, expired))) === 0) break;
       }
@@ -25,7 +25,7 @@ export async function eraseExpiredRuns({ db }: Platform): Promise<void> {
   }
 }
 
-type Expired = Omit<Prisma.RunWhereInput, "endedAt"> & { endedAt: { lt: Date } };
+type Expired = Omit<Prisma.RunWhereInput, "endedAt"> & { projectId: string; endedAt: { lt: Date } };
 
 /** A run stays while a rerun that has not ended may still take its answers. */
 async function eraseOwnRuns(tx: Tx, expired: Expired): Promise<number> {
@@ -57,6 +57,21 @@ async function eraseTrialRuns(tx: Tx, expired: Expired): Promise<number> {
   await tx.trial.updateMany({ where: passed, data: { output: null } });
   await tx.measurement.update({ where: measurement, data: { setupRunId: null } });
   return eraseRuns(tx, { ...expired, parentId: measurement.id });
+}
+
+/** A merge goes once its checks and resolvers have. */
+async function eraseMerges(tx: Tx, { projectId, endedAt }: Expired): Promise<number> {
+  const merge = await tx.merge.findFirst({
+    where: { projectId, endedAt },
+    select: { id: true, sessionId: true },
+  });
+  if (!merge) return 0;
+  const { id, sessionId } = merge;
+  const runs = await eraseRuns(tx, { parentId: id });
+  if (runs > 0) return runs;
+  if (sessionId !== null) await eraseReports(tx, id, { id: sessionId });
+  await tx.job.deleteMany({ where: { id, state: "idle" } });
+  return (await tx.merge.deleteMany({ where: { id } })).count;
 }
 
 async function eraseRuns(tx: Tx, where: Prisma.RunWhereInput): Promise<number> {

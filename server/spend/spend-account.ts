@@ -10,7 +10,7 @@ type Proposed = Pick<Rows.Run, "parentId" | "workflow" | "proposerId" | "propose
 
 const PROPOSAL = { workflow: true, proposerId: true, proposerName: true } as const;
 
-/** Muster itself starts a trial or a fixer, which spends for whoever proposed the whole. */
+/** Muster itself starts a trial, a fixer or a resolver, which spends for whoever proposed the whole. */
 export async function accountOfRun(
   tx: Tx,
   run: Proposed & Pick<Rows.Run, "id" | "projectId">,
@@ -39,5 +39,6 @@ async function outermost(tx: Tx, work: Proposed): Promise<Omit<Proposed, "parent
   const where = { id: work.parentId };
   const measurement = await tx.measurement.findUnique({ where, select: { ...PROPOSAL, parentId: true } });
   if (measurement) return outermost(tx, measurement);
-  return (await tx.optimization.findUnique({ where, select: PROPOSAL })) ?? work;
+  const query = { where, select: PROPOSAL };
+  return (await tx.optimization.findUnique(query)) ?? (await tx.merge.findUnique(query)) ?? work;
 }

@@ -1,10 +1,12 @@
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
+import type { MergeView } from "@/server/core/merges/merge-view";
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import type { WorkKind } from "@/server/core/work/work-kind";
 import { listAmongRuns } from "@/server/measurements/list-among-runs";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
+import { listMerges } from "@/server/merges/read-merge";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { listOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
@@ -24,6 +26,7 @@ export interface Inbox extends Record<`${Exclude<WorkKind, "run">}s`, unknown> {
   measurements: Record<"plans" | "live", MeasurementSummary[]>;
   /** Those that need a person, and those under way. */
   optimizations: OptimizationSummary[];
+  merges: MergeView[];
   /** Newest first, whatever their status. */
   latest: (RunSummary | MeasurementSummary)[];
   spentTodayUsd: number;
@@ -52,6 +55,10 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     listAmongRuns(ctx, { projectId, limit: LATEST_RUNS }),
     listOptimizations(ctx, { projectId, isOpen: true, limit: LISTED_RUNS }),
   ]);
+  const merges = await listMerges(ctx, {
+    projectId,
+    status: { in: ["awaiting-approval", "running", "stopping"] },
+  });
   const hasModel = (settings.model ?? models.defaultModel) !== null;
   const { dailyCostUsd } = settings;
   const measurements = {
@@ -64,6 +71,6 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
   const isUnused =
     latest.length === 0 &&
     !(await ctx.db.measurement.findFirst({ where: { projectId }, select: { id: true } }));
-  const work = { plans, paused, live, measurements, optimizations: loops.toReversed() };
+  const work = { plans, paused, live, measurements, optimizations: loops.toReversed(), merges };
   return { isUnused, ...work, latest, spentTodayUsd, dailyCostUsd, hasModel };
 }

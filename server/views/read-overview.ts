@@ -6,6 +6,7 @@ import {
   figuresSchema,
   type MeasurementSummary,
 } from "@/server/core/measurements/measurement-view";
+import type { MergeView } from "@/server/core/merges/merge-view";
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
@@ -13,6 +14,7 @@ import { DAY_MS, utcDay } from "@/server/core/time";
 import type { WorkKind } from "@/server/core/work/work-kind";
 import { roundUsd } from "@/server/core/agents/usage";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
+import { listMerges } from "@/server/merges/read-merge";
 import { listWaitingOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import { findRunSummaries } from "@/server/runs/list-runs";
@@ -38,6 +40,7 @@ interface WaitingWork extends Record<`${WorkKind}s`, unknown[]> {
   runs: RunSummary[];
   measurements: MeasurementSummary[];
   optimizations: OptimizationSummary[];
+  merges: MergeView[];
 }
 
 export interface Overview {
@@ -70,7 +73,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
     orderBy: { slug: "asc" },
   });
   const projectIds = new Set(projects.map(({ id }) => id));
-  const [ended, spends, runs, open, optimizations] = await Promise.all([
+  const [ended, spends, runs, open, optimizations, merges] = await Promise.all([
     db.measurement.findMany({
       where: { endedAt: { gte: new Date(firstDay) } },
       select: { ...ROLE_COLUMNS, projectId: true, recency: true, endedAt: true, figuresJson: true },
@@ -83,6 +86,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
     }),
     listOpenMeasurements(ctx, {}),
     listWaitingOptimizations(ctx, LISTED_PLANS),
+    listMerges(ctx, { status: "awaiting-approval" }),
   ]);
   // An import, an old version that is run again and a candidate fix say nothing about the workflows as they are.
   const measured = ended
@@ -104,6 +108,7 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
       runs,
       measurements: open.filter(({ status }) => status === "awaiting-approval"),
       optimizations: optimizations.toReversed(),
+      merges,
     },
   };
 }

@@ -8,7 +8,6 @@ const WORDS: Partial<Record<WorkStatus, string>> = {
   "awaiting-approval": "awaits approval",
   declined: "was declined",
   stopped: "was stopped",
-  partial: "ended with failed agents",
 };
 
 /** Tells the webhooks that work awaits approval, has paused or has ended. */
@@ -22,9 +21,10 @@ export async function queueStatusEvent<Row extends WorkRow>(
   const { id, projectId, workflow, status, reason, proposerName } = row;
   const [topic, name] = classify(status);
   const lead = topic === "approvals" ? `Proposed by ${proposerName}.` : details.summary;
+  const partly = work.kind === "merge" ? "left something out" : "ended with failed agents";
   await queueEvent(tx, { topic, projectId }, () => ({
     type: `${work.kind}.${name}`,
-    headline: `The ${work.kind} of ${workflow} ${WORDS[status] ?? status}`,
+    headline: `The ${work.kind} of ${workflow} ${WORDS[status] ?? (status === "partial" ? partly : status)}`,
     detail: [lead, reason].filter(Boolean).join(" ") || null,
     path: workHref(work.kind, id),
     data: { id, workflow, status, reason, proposedBy: proposerName, ...details.data },

@@ -1,6 +1,7 @@
 import { MusterError } from "@/server/core/errors";
 import { kindOf, type WorkKind } from "@/server/core/work/work-kind";
 import { findMeasurement } from "@/server/measurements/find-measurement";
+import { findMerge } from "@/server/merges/find-merge";
 import { findOptimization } from "@/server/optimizations/find-optimization";
 import type { Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
@@ -8,6 +9,7 @@ import { findRun } from "@/server/runs/find-run";
 import type { WorkRow } from "@/server/work/definition";
 import type { ToolAnswer, ToolScope } from "./define-tool";
 import { answerForMeasurement } from "./measurement-answer";
+import { answerForMerge } from "./merge-answer";
 import { answerForOptimization } from "./optimization-answer";
 import { answerForRun } from "./run-answer";
 
@@ -22,6 +24,7 @@ const READERS: Record<WorkKind, WorkReader> = {
   run: { find: findRun, describe: answerForRun },
   measurement: { find: findMeasurement, describe: answerForMeasurement },
   optimization: { find: findOptimization, describe: answerForOptimization },
+  merge: { find: findMerge, describe: answerForMerge },
 };
 
 export function readerOf(id: string): WorkReader {

@@ -10,6 +10,7 @@ import { findingsTool } from "./tools/findings";
 import { statusTool, stopTool, waitTool } from "./tools/follow";
 import { listTool } from "./tools/list";
 import { measureTool } from "./tools/measure";
+import { mergeTool } from "./tools/merge";
 import { optimizeTool } from "./tools/optimize";
 import { proposeTool } from "./tools/propose";
 import { resultTool } from "./tools/result";
@@ -33,6 +34,7 @@ export const WORKFLOW_TOOLS: WorkflowTool[] = [
   findingsTool,
   stopTool,
   resumeTool,
+  mergeTool,
   saveTool,
   listTool,
   measureTool,

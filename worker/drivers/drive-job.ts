@@ -22,6 +22,7 @@ const DRIVERS: Record<JobKind, () => Promise<Driver>> = {
   measurement: async () => (await import("./measurement/measurement-driver")).measurementDriver,
   delivery: async () => (await import("./delivery-driver")).deliveryDriver,
   optimization: async () => (await import("./optimization/optimization-driver")).optimizationDriver,
+  merge: async () => (await import("./merge/merge-driver")).mergeDriver,
 };
 
 /** "busy": another worker has the job, or will. "more": call again. "later": workers find it when it is due. */

@@ -35,7 +35,7 @@ export function projectPages(project: Project): NavEntry[] {
       label: "Runs",
       href: `${base}/runs`,
       icon: Play,
-      matches: /^(\/p\/[^/]+)?\/runs/,
+      matches: /^(\/p\/[^/]+)?\/(runs|merges)/,
       count: project.liveRuns,
     },
     {

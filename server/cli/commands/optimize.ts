@@ -10,7 +10,7 @@ import {
 } from "@/server/cli/measure-flags";
 import { optimizationPlanText, optimizationText } from "@/server/cli/optimization-text";
 import { optimizationCommands } from "@/server/cli/optimization-commands";
-import { plain, printAnswer, printProgress, table } from "@/server/cli/output";
+import { printAnswer, printProgress, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
 import { idOf } from "@/server/cli/work";
@@ -79,20 +79,6 @@ export function register(program: Command): void {
         });
         printAnswer(list, () =>
           list.length === 0 ? 'None yet. Start one with "muster optimize".' : listText(list),
-        );
-      }),
-    );
-
-  program
-    .command("adopt")
-    .description("merge an optimization's kept fixes into your files, and leave them uncommitted")
-    .argument("<optimization>", "its id, or the address of its page", idOf)
-    .action((id: string, _flags: object, command: Command) =>
-      withSession(command, {}, async ({ api }) => {
-        const adopted = await api.optimizations.adopt({ id });
-        const files = plain(adopted.changedFiles.join(", "));
-        printAnswer(adopted, () =>
-          files ? `Changed ${files}. Review and commit.` : "Your files already have these fixes.",
         );
       }),
     );

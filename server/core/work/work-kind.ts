@@ -1,7 +1,7 @@
 import type { RunStatus } from "@/server/core/runs/run-status";
 
 /** What a person approves before it starts. Every table of kinds is a `Record<WorkKind, …>`, so none can lack one. */
-export const WORK_KINDS = ["run", "measurement", "optimization"] as const;
+export const WORK_KINDS = ["run", "measurement", "optimization", "merge"] as const;
 export type WorkKind = (typeof WORK_KINDS)[number];
 
 /** A run can have every status, and the other kinds have some of them. */

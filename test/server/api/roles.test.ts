@@ -19,6 +19,8 @@ const PROCEDURES = byName({
     measurements.baseline measurements.baselines measurements.compare measurements.csv measurements.exportComparison
     measurements.failures measurements.files measurements.get measurements.latest measurements.leaderboard
     measurements.list measurements.nameOf measurements.plan measurements.runFailures measurements.watch
+    changes.cleaning changes.count changes.diff changes.list
+    merges.diff merges.get merges.list merges.plan merges.watch
     models.choices
     optimizations.catalog optimizations.diff optimizations.get optimizations.list optimizations.plan optimizations.watch
     overview.amongRuns overview.team
@@ -39,6 +41,8 @@ const PROCEDURES = byName({
     measurements.addExample measurements.approve measurements.correctCategory measurements.decline
     measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
     measurements.stop measurements.verifyAgain
+    changes.adopt changes.clean
+    merges.adopt merges.approve merges.decline merges.patch merges.propose merges.push merges.stop
     optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.reject
     optimizations.stop
     overview.filesDiff
@@ -63,7 +67,8 @@ const TOOLS = byName({
   viewer: `
     workflow_baseline workflow_check workflow_compare workflow_failures workflow_leaderboard workflow_list
     workflow_agents workflow_findings workflow_result workflow_status workflow_wait`,
-  member: "workflow_measure workflow_optimize workflow_propose workflow_resume workflow_save workflow_stop",
+  member:
+    "workflow_measure workflow_merge workflow_optimize workflow_propose workflow_resume workflow_save workflow_stop",
   admin: "",
 });
 
@@ -104,13 +109,17 @@ const SCRIPT = script("return 1;");
 /** One input that most procedures accept. Its ids name nothing, so a call that is let in changes next to nothing. */
 function inputFor(procedure: string, projectId: string, runId: string) {
   const missing = "run_missing";
-  const ids = ["id", "callId", "entryId", "subjectId", "beforeId", "afterId"].map((key) => [key, missing]);
+  const ids = ["id", "runId", "callId", "entryId", "subjectId", "beforeId", "afterId"].map((key) => [
+    key,
+    missing,
+  ]);
   const takesSource = /\.(propose|preview|nameOf)$|^schedules\.add$/.test(procedure);
   const special: Record<string, object> = {
     "projects.add": { location: path.join(scratchFolder(), "missing") },
     "findings.code": { findingId: "missing" },
     "findings.dismiss": { findingId: "missing", reason: "None" },
     "findings.reopen": { findingId: "missing" },
+    "changes.diff": { branch: "missing" },
     "runs.dryRun": { id: runId },
     "runs.refresh": { ids: [runId] },
   };

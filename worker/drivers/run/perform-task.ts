@@ -8,6 +8,7 @@ import { knownSecrets } from "@/server/models/known-secrets";
 import { readUsualCall } from "@/server/spend/read-spend";
 import type { AskedCall } from "./call-ledger";
 import type { CallRecorder } from "./call-recorder";
+import { runConfinedTask } from "./confined-task";
 import type { DriveState } from "./drive-state";
 import { runShellTask } from "./shell-task";
 import { excerpt, type TaskResult } from "@/worker/drivers/shared/task-result";
@@ -90,6 +91,8 @@ async function carryOut(
   onActivity: () => void,
 ): Promise<TaskResult> {
   try {
+    if (task.kind === "shell" && task.isConfined)
+      return await runConfinedTask(state, task, signal, onActivity);
     if (task.kind === "shell") return await runShellTask(state, task, signal, onActivity);
     return await (await import("./http-task")).runHttpTask(state, task, signal);
   } catch (error) {

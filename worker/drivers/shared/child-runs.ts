@@ -36,10 +36,10 @@ export class Interruption extends Error {
   }
 }
 
-/** Starts a run of a measurement. `link` stores its id in the same transaction, so that a crash loses no run. */
+/** Starts a run that is part of larger work. `link` stores its id in the same transaction, so that a crash loses no run. */
 export async function startChildRun(
   { platform, lease, slice, stop, ids, maxCostUsd }: TrialDrive,
-  subject: PinnedSubject,
+  subject: Pick<PinnedSubject, "id" | "versionId" | "workflow" | "markdown">,
   { draft, directory }: { draft: RunDraft; directory: string | null },
   link: (tx: Tx, runId: string) => Promise<unknown>,
 ): Promise<string> {

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { describeWaiting } from "@/app/_measurements/waiting-list";
+import { MergeList } from "@/app/_merges/merge-list";
 import { OptimizationList } from "@/app/_optimizations/optimization-list";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
@@ -52,6 +53,13 @@ export default function InboxPage(): ReactNode {
             />
             <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
             <ScheduleAlerts />
+            {inbox.merges.length > 0 && (
+              <Section title="Merges">
+                <Card className="overflow-hidden">
+                  <MergeList merges={inbox.merges} />
+                </Card>
+              </Section>
+            )}
             {inbox.optimizations.length > 0 && (
               <Section title="Optimizations">
                 <OptimizationList optimizations={inbox.optimizations} />

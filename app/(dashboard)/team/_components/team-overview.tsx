@@ -124,6 +124,13 @@ function Approvals({ overview: { waiting, projects } }: { overview: Overview }):
       note: `Proposed by ${proposedBy}`,
       since: createdAt,
     })),
+    merge: waiting.merges.map(({ id, workflow, projectId, proposedBy, createdAt }) => ({
+      href: `/merges/${id}`,
+      title: `Merge ${workflow}`,
+      badge: badge(projectId),
+      note: `Proposed by ${proposedBy}`,
+      since: createdAt,
+    })),
   };
   const items = Object.values(byKind).flat();
   if (items.length === 0) return null;

@@ -1,6 +1,7 @@
 import { FileText } from "lucide-react";
 import type { ComponentType, ReactNode } from "react";
 import { MeasurementCard } from "@/app/_measurements/measurement-card";
+import { MergeCard } from "@/app/_merges/merge-card";
 import { OptimizationCard } from "@/app/_optimizations/optimization-card";
 import { RunCard } from "@/app/_runs/run-card";
 import { Code } from "@/app/_ui/code-block";
@@ -14,6 +15,7 @@ const CARDS: Record<WorkKind, ComponentType<{ id: string }>> = {
   run: RunCard,
   measurement: MeasurementCard,
   optimization: OptimizationCard,
+  merge: MergeCard,
 };
 
 /** The card of what a session has proposed. */
