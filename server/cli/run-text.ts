@@ -9,9 +9,11 @@ import { describePossiblyBilled } from "@/server/core/runs/possibly-billed";
 import { describeStatus, describeTally, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary, RunWithResult } from "@/server/core/runs/run-view";
 import { describeExpectedReuse } from "@/server/core/runs/savings";
+import { describePlannedSteps } from "@/server/core/runs/step-view";
 import { count, truncate } from "@/server/core/text/text";
 import type { Plan } from "@/server/runs/read-plan";
 import { paint, plain, type Style, table } from "./output";
+import { howToAnswer, questionText } from "./question-text";
 
 const STATUS_STYLES: Record<RunStatus, Style> = {
   "awaiting-approval": "cyan",
@@ -63,6 +65,10 @@ export function runText(run: RunWithResult): string {
           ["", run.quotaWait.message],
         ]
       : []),
+    ...run.questions.flatMap((question) => [
+      ["Question", truncate(questionText(question), 1000)],
+      ["", howToAnswer(question)],
+    ]),
     ...(run.missingWorker ? [["Waiting", run.missingWorker]] : []),
     ...run.failures.map(({ label, message }) => ["Failed", `${label}: ${truncate(message, 300)}`]),
     ...run.repairs.map(({ label, tries }) => ["Repaired", `${label}, on try ${tries}`]),
@@ -130,6 +136,10 @@ function planRows(plan: Plan): string[][] {
   };
   return [
     ...Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+    ...plan.steps.flatMap((steps) => [
+      ["Script", describePlannedSteps(steps)],
+      ...steps.examples.map((example) => ["", `- ${example}`]),
+    ]),
     ...plan.mcpServers.map(({ name, description }) => ["MCP", `${name}: ${description}`]),
     ...[...plan.warnings, ...(plan.blocker ? [plan.blocker] : [])].map((warning) => ["Warning", warning]),
   ];

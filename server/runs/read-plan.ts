@@ -178,7 +178,7 @@ function estimateWarnings(
   const asked = reuse?.asked ?? agents;
   if (error) return [`On ${answers} the script fails: ${describeProblem(error)}`];
   if (asked > maxAgents) return [`A dry run starts ${count(asked, "agent")}, so it will pause at its cap.`];
-  return agents === 0 && isComplete && steps.every(({ calls }) => calls === 0)
+  return agents === 0 && isComplete && steps.every(({ kind, calls }) => kind === "glob" || calls === 0)
     ? ["A dry run starts no agents. The script may need args."]
     : [];
 }

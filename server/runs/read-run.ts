@@ -1,7 +1,7 @@
 import type { FailureCause } from "@/server/core/agents/agent-outcome";
 import { type FindingCounts, findingCountsSchema } from "@/server/core/findings/finding";
 import { viewQuotaWait } from "@/server/core/runs/quota-wait";
-import { isLive, type RunStatus } from "@/server/core/runs/run-status";
+import { hasEnded, isLive, type RunStatus } from "@/server/core/runs/run-status";
 import type { RunDetail, RunSummary, RunWithResult } from "@/server/core/runs/run-view";
 import { scriptProblemSchema } from "@/server/core/runs/script-schemas";
 import { toUsage } from "@/server/core/agents/usage";
@@ -11,6 +11,7 @@ import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { fromStored, opaqueFromStored, storedText } from "@/server/core/stored";
 import { findRun, type RunRow } from "./find-run";
+import { findQuestions } from "./steps/questions";
 import { placeOf } from "./run-place";
 
 const LISTED_CALLS = 20;
@@ -106,6 +107,7 @@ export async function readRun(
   return {
     ...summary,
     missingWorker,
+    questions: hasEnded(run.status) ? [] : await findQuestions(ctx, { runId }),
     warnings: warnings.map((line) => fromStored(storedText, line.textJson)),
     failures: failures.map(({ id, label, cause, error }) => ({
       id,

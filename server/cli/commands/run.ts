@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { warnOfOtherCommit } from "@/server/cli/commit-notice";
+import { readAnswersFile } from "@/server/cli/answers-file";
 import { confirm, hasTerminal } from "@/server/cli/confirm";
 import { applyGate, failOnOption, type GateFlags } from "@/server/cli/findings-gate";
 import { EXIT, printProgress } from "@/server/cli/output";
@@ -22,6 +23,7 @@ interface Flags extends RunFlags, GateFlags {
   worktree?: boolean;
   ref?: string;
   dryRun?: boolean;
+  answers?: string;
   yes?: boolean;
   detach?: boolean;
 }
@@ -42,6 +44,7 @@ export function register(program: Command): void {
     .addOption(quotaWaitOption())
     .addOption(failOnOption())
     .option("--dry-run", "use placeholder answers: free, and needs no model")
+    .option("--answers <file>", "with --dry-run, a JSON object of answers by label, in place of placeholders")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")
     .action((workflow: string, flags: Flags, command: Command) =>
@@ -60,6 +63,7 @@ async function run(session: Session, fileOrName: string, flags: Flags): Promise<
     redo: flags.redo,
     incremental: flags.incremental,
     dryRun: flags.dryRun,
+    answers: flags.answers === undefined ? undefined : await readAnswersFile(flags.answers),
     approve: flags.yes,
   });
   session.workId = proposed.id;

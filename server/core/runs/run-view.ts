@@ -7,7 +7,7 @@ import type { PossiblyBilled } from "./possibly-billed";
 import type { QuotaWaitView } from "./quota-wait";
 import type { CallStatus, RunStatus, Tally } from "./run-status";
 import type { LogLevel, ScriptProblem } from "./script-protocol";
-import type { StepSummary } from "./step-view";
+import type { Question, StepSummary } from "./step-view";
 import type { Tokens, Usage } from "@/server/core/agents/usage";
 
 // What the CLI, the API and the pages are told about runs. Times are ISO 8601 text.
@@ -60,6 +60,8 @@ export interface RunDetail extends RunSummary {
   /** Set while it should be working and no worker has it. */
   missingWorker: string | null;
   warnings: string[];
+  /** Those that wait for a person now. */
+  questions: Question[];
   /** The first of this attempt's failed agents. */
   failures: { id: string; label: string; cause: FailureCause | null; message: string }[];
   /** The first of the answers that fitted their schema only after a repair. */

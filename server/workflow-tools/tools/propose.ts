@@ -4,6 +4,7 @@ import { describePinnedRef, revisionSchema } from "@/server/core/runs/pinned-ref
 import { reuseOptionsSchema } from "@/server/core/runs/reuse-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { describeExpectedReuse } from "@/server/core/runs/savings";
+import { describePlannedSteps } from "@/server/core/runs/step-view";
 import { proposeRun } from "@/server/runs/propose-run";
 import { type Plan, readPlan } from "@/server/runs/read-plan";
 import { oneLine } from "@/server/runs/run-report";
@@ -69,6 +70,7 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
         heading,
         ...(plan.ref ? [`It works on the ${oneLine(describePinnedRef(plan.ref))}.`] : []),
         ...describePhases(plan.phases),
+        ...plan.steps.map(describePlannedSteps),
         ...(plan.reuse ? [describeExpectedReuse(plan.reuse)] : []),
         ...listOf("Warnings", warnings),
         next,

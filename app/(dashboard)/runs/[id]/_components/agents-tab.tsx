@@ -29,7 +29,7 @@ const KEYS = [
 interface AgentsTabProps {
   run: RunSummary;
   calls: CallSummary[];
-  steps?: StepSummary[];
+  steps: StepSummary[];
   history: History;
   /** The script's phases, while some may be yet to come. */
   phases: ScriptPhase[] | undefined;
@@ -39,7 +39,7 @@ export function AgentsTab({ run, calls, steps, history, phases }: AgentsTabProps
   const [{ agent, search, failed }, setParams] = useRunParams();
   const clockMs = useNow(isLive(run.status) ? 1000 : DAY_MS);
   const nowMs = run.endedAt === null ? clockMs : Date.parse(run.endedAt);
-  const rows = useMemo(() => withSteps(calls, steps ?? []), [calls, steps]);
+  const rows = useMemo(() => withSteps(calls, steps), [calls, steps]);
   const scale = useMemo(() => timeScale(rows, breaksOf(history), nowMs), [rows, history, nowMs]);
   const isFiltered = failed || search !== "";
   const shown = useMemo(() => rows.filter((call) => matches(call, search, failed)), [rows, search, failed]);
