@@ -3,6 +3,7 @@ import type { MergeView } from "@/server/core/merges/merge-view";
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import type { RunStatus } from "@/server/core/runs/run-status";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import type { Question } from "@/server/core/runs/step-view";
 import type { WorkKind } from "@/server/core/work/work-kind";
 import { listAmongRuns } from "@/server/measurements/list-among-runs";
 import { listOpenMeasurements } from "@/server/measurements/open-measurements";
@@ -12,6 +13,7 @@ import { listOptimizations } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { findRunSummaries, listRuns } from "@/server/runs/list-runs";
+import { findQuestions } from "@/server/runs/steps/questions";
 import { readSpentToday } from "@/server/spend/read-spend";
 
 const LISTED_RUNS = 50;
@@ -21,6 +23,7 @@ const LATEST_RUNS = 6;
 export interface Inbox extends Record<`${Exclude<WorkKind, "run">}s`, unknown> {
   /** Each list is oldest first. */
   plans: RunSummary[];
+  questions: Question[];
   paused: RunSummary[];
   live: RunSummary[];
   measurements: Record<"plans" | "live", MeasurementSummary[]>;
@@ -59,6 +62,7 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
     projectId,
     status: { in: ["awaiting-approval", "running", "stopping"] },
   });
+  const questions = await findQuestions(ctx, { run: { projectId } });
   const hasModel = (settings.model ?? models.defaultModel) !== null;
   const { dailyCostUsd } = settings;
   const measurements = {
@@ -71,6 +75,6 @@ export async function readInbox(ctx: Context, input: { projectId: string }): Pro
   const isUnused =
     latest.length === 0 &&
     !(await ctx.db.measurement.findFirst({ where: { projectId }, select: { id: true } }));
-  const work = { plans, paused, live, measurements, optimizations: loops.toReversed(), merges };
+  const work = { plans, questions, paused, live, measurements, optimizations: loops.toReversed(), merges };
   return { isUnused, ...work, latest, spentTodayUsd, dailyCostUsd, hasModel };
 }

@@ -29,7 +29,8 @@ export function projectPages(project: Project): NavEntry[] {
       href: base,
       icon: Inbox,
       matches: /^\/p\/[^/]+$/,
-      count: project.waitingApprovals + project.permissionRequests + project.scheduleAlerts,
+      count:
+        project.waitingApprovals + project.permissionRequests + project.questions + project.scheduleAlerts,
     },
     {
       label: "Runs",

@@ -28,9 +28,10 @@ export async function listProjectFiles(
 export function matchPaths(files: string[], patterns: string[]): string[] {
   const without = patterns.flatMap((pattern) => (pattern.startsWith("!") ? pattern.slice(1) : []));
   const wanted = patterns.filter((pattern) => !pattern.startsWith("!"));
+  const known = new Set(files);
   const matches = withinPatternLimit(() => {
-    const isWanted = picomatch(wanted, { dot: true });
-    const isLeftOut = picomatch(without, { dot: true });
+    const isWanted = matcherOf(wanted, known);
+    const isLeftOut = matcherOf(without, known);
     return files.filter((name) => isWanted(name) && !isLeftOut(name));
   }, MATCH_TIMEOUT_MS);
   if (matches !== TOO_SLOW) return [...new Set(matches)].sort();
@@ -38,6 +39,17 @@ export function matchPaths(files: string[], patterns: string[]): string[] {
     "too-large",
     "glob() took too long to match its patterns. Use fewer or simpler ones.",
   );
+}
+
+/** A real name such as `[id].tsx` is no pattern, and the brackets of a folder such as `(shop)` are no group. */
+function matcherOf(given: string[], known: Set<string>): (name: string) => boolean {
+  const patterns = given.map((pattern) => pattern.replace(/^(\.\/)+(?=.)/, ""));
+  const names = new Set(patterns.filter((pattern) => known.has(pattern)));
+  const globs = patterns
+    .filter((pattern) => !names.has(pattern))
+    .map((pattern) => pattern.replace(/(?<![?*+@!\\])\(([^()|]*)\)/g, "\\($1\\)"));
+  const isMatch = picomatch(globs, { dot: true });
+  return (name) => names.has(name) || isMatch(name);
 }
 
 /** Tracked files that still exist and new ones, also in submodules. Null where git keeps no such list. */

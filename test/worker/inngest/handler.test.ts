@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { handleMetrics } from "@/server/api/handle-metrics";
 import { apiRouter } from "@/server/api/router";
+import { answerQuestion } from "@/server/runs/steps/answer-question";
 import { startWorkerProcess } from "@/test/support/cli";
 import { callFunction, runFunction, signature, startInngestStandIn, urlOf } from "@/test/support/inngest";
 import { createLatch, quotaSpent } from "@/test/support/model-server";
@@ -46,6 +47,19 @@ it("ends its function while a run waits for quota, and gets a new event at the r
   await expect.poll(() => inngest.events.length).toBeGreaterThan(1);
   await runFunction(drive, inngest.events.at(-1));
   expect(await read(id)).toMatchObject({ status: "completed", quotaWait: null });
+});
+
+it("ends its function while a run waits for a person, and gets a new event at the timeout or the answer", async () => {
+  const body = `return [await ask("Soon?", { default: 1, timeoutMs: 500 }), await ask("Go?"), await shell("exit 2")];`;
+  const { ctx, id, drive, read, inngest } = await setUp(body);
+  let delivered = 0;
+  const deliver = async () => {
+    while (delivered < inngest.events.length) await runFunction(drive, inngest.events[delivered++]);
+    return read(id);
+  };
+  await expect.poll(deliver).toMatchObject({ pausedFor: "answer", questions: [{ question: "Go?" }] });
+  await answerQuestion(ctx, { id, text: "Go" });
+  await expect.poll(deliver).toMatchObject({ status: "completed", result: [1, "Go", { exitCode: 2 }] });
 });
 
 it("shows its functions to a server that asks, and works only for one that signs", async () => {

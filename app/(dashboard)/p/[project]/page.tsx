@@ -9,6 +9,7 @@ import { MergeList } from "@/app/_merges/merge-list";
 import { OptimizationList } from "@/app/_optimizations/optimization-list";
 import { FirstRun } from "@/app/_runs/first-run";
 import { NewRunButton } from "@/app/_runs/new-run-button";
+import { QuestionList } from "@/app/_runs/questions";
 import { ProjectPermissionRequests } from "@/app/_runtimes/permission-requests";
 import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
 import { Card } from "@/app/_ui/card";
@@ -45,13 +46,22 @@ export default function InboxPage(): ReactNode {
               <InboxFigures inbox={inbox} />
             )}
             <ProjectPermissionRequests />
+            {inbox.questions.length > 0 && (
+              <Section title="Questions">
+                <QuestionList questions={inbox.questions} namesRuns />
+              </Section>
+            )}
             <WaitingRuns
               title="Awaiting approval"
               action="Review plan"
               runs={inbox.plans}
               others={inbox.measurements.plans.map(describeWaiting)}
             />
-            <WaitingRuns title="Paused" action="Open run" runs={inbox.paused} />
+            <WaitingRuns
+              title="Paused"
+              action="Open run"
+              runs={inbox.paused.filter(({ pausedFor }) => pausedFor !== "answer")}
+            />
             <ScheduleAlerts />
             {inbox.merges.length > 0 && (
               <Section title="Merges">
