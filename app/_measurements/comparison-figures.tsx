@@ -4,8 +4,8 @@ import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
 import { Table, Td, Th, Tr } from "@/app/_ui/table";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
-import { verifiedTally } from "@/server/core/measurements/measurement-figures";
-import { formatRate, formatTurns } from "@/server/core/measurements/measurement-text";
+import { changeOf, verifiedTally } from "@/server/core/measurements/measurement-figures";
+import { formatRate, formatTurns, hasOwnScore } from "@/server/core/measurements/measurement-text";
 import type { Change, Comparison, Figures, TrialView } from "@/server/core/measurements/measurement-view";
 import { shiftOf } from "@/server/core/statistics/shift";
 import { fixedVerdict, type Verdict } from "@/server/core/statistics/verdicts";
@@ -23,7 +23,7 @@ type Compared = Pick<
   | "categories"
 > & { before: Figures; after: Figures };
 
-type TrialFigure = "turns" | "costUsd" | "durationMs" | "efficiency";
+type TrialFigure = "score" | "turns" | "costUsd" | "durationMs" | "efficiency";
 type Format = (figure: number | null) => string;
 
 const DIRECTIONS: Record<Verdict, number> = { improved: 1, regressed: -1, inconclusive: 0 };
@@ -99,6 +99,16 @@ export function DeltaTable({ comparison, trials }: DeltaTableProps): ReactNode {
           shift={DIRECTIONS[comparison.verdict]}
           isMoreBetter
         />
+        {[before, after].some(hasOwnScore) && (
+          <DeltaRow
+            name="Score"
+            change={changeOf(before.avgScore, after.avgScore)}
+            format={formatRate}
+            unit={points}
+            shift={shift("score")}
+            isMoreBetter
+          />
+        )}
         <DeltaRow
           name="Duration"
           change={comparison.avgDurationMs}

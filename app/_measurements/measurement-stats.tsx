@@ -1,7 +1,12 @@
 import type { ReactNode } from "react";
 import { Stat, Stats } from "@/app/_ui/stat";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
-import { formatInterval, formatRate, formatTurns } from "@/server/core/measurements/measurement-text";
+import {
+  formatInterval,
+  formatRate,
+  formatTurns,
+  hasOwnScore,
+} from "@/server/core/measurements/measurement-text";
 import type { Figures } from "@/server/core/measurements/measurement-view";
 
 export function MeasurementStats({ figures }: { figures: Figures }): ReactNode {
@@ -10,6 +15,7 @@ export function MeasurementStats({ figures }: { figures: Figures }): ReactNode {
     <Stats>
       <Stat label="Success rate" value={formatRate(successRate)} unit={`${passed} of ${passed + failed}`}>
         {successRate !== null && <span>95% interval {formatInterval(interval)}</span>}
+        {hasOwnScore(figures) && <span>Score {formatRate(figures.avgScore)} of criteria</span>}
         {unverified > 0 && <span className="text-warning">{unverified} unverified, left out</span>}
       </Stat>
       <Stat label="Median duration" value={formatDuration(figures.medianDurationMs)}>

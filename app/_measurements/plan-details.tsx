@@ -34,6 +34,7 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
           <p key={position}>{criterion}</p>
         ))}
       </Fact>
+      {plan.judgeModel !== null && <Fact label="Judge">{plan.judgeModel}, whatever the task runs on</Fact>}
       {plan.fixtures > 0 && <Fact label="Fixtures">{plan.fixtures}, in rotation</Fact>}
       {plan.variants.length > 0 && (
         <Fact label="Models">
@@ -58,8 +59,10 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
             {agents.perTrial > 0 && `About ${count(agents.perTrial, "agent")} a trial. `}
             <Code>{agents.access}</Code> {ACCESS_DESCRIPTIONS[agents.access]}
           </>
-        ) : (
+        ) : plan.judgeModel === null ? (
           "None: it calls no model."
+        ) : (
+          "Only the judge, which can read files and change none."
         )}
       </Fact>
       <Fact label="Pace">

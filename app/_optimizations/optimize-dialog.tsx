@@ -6,6 +6,7 @@ import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
+import { JudgeField } from "@/app/_measurements/judge-field";
 import { Button } from "@/app/_ui/button";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
@@ -110,6 +111,7 @@ function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
         <label className="flex items-center gap-2.5">
           <Switch name="worktree" /> Give each trial a git worktree of its own
         </label>
+        <JudgeField />
         <ArgsField />
       </details>
     </DialogForm>
@@ -137,6 +139,7 @@ function readFields(
     spacingMs: 1000 * Number(fields.spacing),
     worktree: fields.worktree !== undefined,
     quick: fields.quick !== undefined,
+    judgeModel: fields.judgeModel || null,
     argsText: fields.argsText,
   };
 }

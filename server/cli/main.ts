@@ -13,6 +13,7 @@ import * as control from "./commands/control";
 import * as db from "./commands/db";
 import * as doctor from "./commands/doctor";
 import * as findings from "./commands/findings";
+import * as grades from "./commands/grades";
 import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
 import * as measure from "./commands/measure";
@@ -55,6 +56,7 @@ const COMMANDS = [
   mcp,
   measure,
   categorize,
+  grades,
   baseline,
   compare,
   leaderboard,

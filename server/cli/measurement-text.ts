@@ -2,6 +2,7 @@ import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
 import type { RoadmapEntry } from "@/server/core/categories/roadmap";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import {
+  changedCaseRows,
   comparisonRows,
   describeCriteria,
   describeGate,
@@ -9,6 +10,7 @@ import {
   describeRate,
   formatRate,
   formatTurns,
+  hasOwnScore,
   sideBySideRows,
 } from "@/server/core/measurements/measurement-text";
 import type {
@@ -40,12 +42,16 @@ export function measurementText(measurement: MeasurementDetail): string {
   const heading = `${paint("bold", plain(measurement.workflow))} ${paint(style, describeStatus(status))}  ${id}`;
   const figures = runs > 0 && {
     Success: describeRate(measurement),
+    Score:
+      hasOwnScore(measurement) &&
+      `${formatRate(measurement.avgScore)} of criteria held. See: muster grades ${id}`,
     "In a row": describePassK(measurement),
     Gate: describeGate(measurement),
     "Per trial": describeAverages(measurement),
   };
   const rows = facts({
     Model: measurement.variant,
+    Judge: measurement.judgeModel,
     Trials: runs === plannedRuns ? null : `${runs} of ${plannedRuns}`,
     ...figures,
     Waiting: measurement.missingWorker,
@@ -54,7 +60,7 @@ export function measurementText(measurement: MeasurementDetail): string {
   const [broken] = measurement.trials.filter(({ outcome }) => outcome === "unverified");
   return paragraphs(
     [heading, reason && plain(reason), rows].filter(Boolean).join("\n"),
-    roadmapText(measurement.roadmap, ({ index }) => `trial ${index}`),
+    failuresText(measurement),
     broken !== undefined &&
       `${count(unverified, "trial")} could not be verified. ${plain(truncate(broken.reason ?? "", 500)).trim()}\nTo check again without rerunning: muster verify ${id}`,
     peers.at(-1)?.id === id && runs > 0 && table(sideBySideRows(peers)),
@@ -69,6 +75,20 @@ function describeAverages(measurement: MeasurementDetail): string {
     `efficiency ${formatRate(efficiency)}`,
     `cost ${formatUsd(avgCostUsd)}${costPerSuccessUsd === null ? "" : ` (${formatUsd(costPerSuccessUsd)} per success)`}`,
   ].join(", ");
+}
+
+/** Empty when no trial failed. */
+export function failuresText({ id, roadmap, trials }: MeasurementDetail): string {
+  const opinions = new Set(trials.flatMap(({ index, decidedBy }) => (decidedBy === "model" ? index : [])));
+  const unsure = trials.filter(({ isUnsure }) => isUnsure).length;
+  return paragraphs(
+    roadmapText(
+      roadmap,
+      ({ index }) => `trial ${index}${opinions.has(index) ? " in a model's opinion" : ""}`,
+    ),
+    unsure > 0 &&
+      `The rules are unsure of ${count(unsure, "failure")}. For a model's opinion: muster categorize ${id} --ask-model`,
+  );
 }
 
 export function roadmapText<Failure extends { evidence: string }>(
@@ -105,6 +125,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
     Args: plan.args !== undefined && truncate(JSON.stringify(plan.args), 300),
     Criteria: describeCriteria(plan),
     Models: variants.length > 0 ? variants.join("; ") : (agents?.model ?? null),
+    Judge: plan.judgeModel,
     Phases: agents?.phases.map(({ title, models }) => `${title} on ${models.join(", ")}`).join("; ") ?? null,
     Runtime: agents !== null && variants.length === 0 && plan.runtime !== "builtin" && plan.runtime,
     Agents: agents !== null && agents.perTrial > 0 && `${agents.perTrial} per trial in a dry run`,
@@ -123,12 +144,14 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
 export function comparisonText(comparison: Comparison): string {
   const { before, after, verdict, changedFiles, diff, warnings } = comparison;
   const more = changedFiles.length > LISTED_FILES ? " and others" : "";
+  const cases = changedCaseRows(comparison.cases);
   const canSettle =
     verdict === "inconclusive" && comparison.cannotSettle === null && after.rivalId !== before.id;
   const named = ({ id, variant }: typeof before): string => (variant === null ? id : `${id} (${variant})`);
   return paragraphs(
     paint(VERDICT_STYLES[verdict], comparison.summary),
     table([["", "BEFORE", "AFTER", "CHANGE"], ...comparisonRows(comparison)], "  "),
+    cases.length > 0 && table([["CASE", "BEFORE", "AFTER", "CHANGE"], ...cases], "  "),
     facts(
       {
         Before: named(before),

@@ -23,6 +23,9 @@ const measurementEndingSchema = storedObject({
 });
 export type MeasurementEnding = z.infer<typeof measurementEndingSchema>;
 
+/** What a reopened measurement returns to. With `asksModel`, it only asks a model about its unsure categories. */
+export const reopenedSchema = measurementEndingSchema.extend({ asksModel: z.boolean().default(false) });
+
 /** Asks every unfinished run of these measurements to stop, and gives those that a worker has yet to end. */
 export async function stopOpenRuns(platform: Platform, ids: string[]): Promise<string[]> {
   const open = await platform.db.run.findMany({

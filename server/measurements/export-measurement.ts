@@ -1,10 +1,11 @@
 import { verifiedTally } from "@/server/core/measurements/measurement-figures";
-import { comparisonRows, failureShares } from "@/server/core/measurements/measurement-text";
+import { changedCaseRows, comparisonRows, failureShares } from "@/server/core/measurements/measurement-text";
 import type { Comparison, MeasurementDetail } from "@/server/core/measurements/measurement-view";
 import { toCsv } from "@/server/core/text/csv";
 import { markdownText } from "@/server/core/text/markdown-text";
 import { fenced } from "@/server/core/text/text";
 
+const LISTED_CASES = 50;
 const FIGURES = [
   "successRate",
   "avgTurns",
@@ -12,10 +13,11 @@ const FIGURES = [
   "costPerSuccessUsd",
   "avgDurationMs",
   "efficiency",
+  "avgScore",
 ] as const;
 const TRIAL_COLUMNS = [
   ...["index", "fixture", "task", "verification", "outcome", "category", "detail", "evidence"],
-  ...["durationMs", "turns", "efficiency", "inputTokens", "outputTokens", "costUsd", "runId"],
+  ...["durationMs", "turns", "efficiency", "inputTokens", "outputTokens", "costUsd", "runId", "score"],
 ] as const;
 
 /** For a pull request. */
@@ -26,10 +28,14 @@ export function comparisonMarkdown(comparison: Comparison): string {
     ["---", "---", "---", "---"],
     ...comparisonRows(comparison),
   ];
+  const cases = changedCaseRows(comparison.cases).map(
+    ([id = "", from = "", to = "", change = ""]) => `- ${asText(id)} got ${change}: from ${from} to ${to}`,
+  );
   return `${[
     `### ${markdownText(after.workflow)}: ${comparison.verdict}`,
     comparison.summary,
     rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"),
+    cases.length > 0 && ["Cases that changed:", ...cases.slice(0, LISTED_CASES)].join("\n"),
     comparison.warnings.map((warning) => `- ${markdownText(warning)}`).join("\n"),
     changedFiles.length > 0 && `Changed files: ${changedFiles.map(markdownText).join(", ")}`,
     diff && fenced(diff.trimEnd(), "diff"),

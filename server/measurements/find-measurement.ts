@@ -5,7 +5,7 @@ import { trialOptionsSchema } from "@/server/core/measurements/measurement-optio
 import type { MeasurementStatus } from "@/server/core/measurements/measurement-view";
 import type { Rows, Tx } from "@/server/platform/database";
 import { jobIdOf, roleOf } from "@/server/core/measurements/measurement-role";
-import { fromStored, opaque, storedObject } from "@/server/core/stored";
+import { fromStored, opaque, storedObject, storedTexts } from "@/server/core/stored";
 import { runSettingsSchema } from "@/server/runs/run-settings";
 
 export interface MeasurementRow extends Omit<Rows.Measurement, "status" | "inputJson"> {
@@ -34,6 +34,8 @@ export const measurementInputSchema = storedObject({
   args: opaque.optional(),
   /** The project's own category rules. */
   rules: z.array(customRuleSchema),
+  /** By fixture, the commit that its At Commit named when the measurement was proposed. */
+  commits: storedTexts.optional(),
 });
 export type MeasurementInput = z.infer<typeof measurementInputSchema>;
 

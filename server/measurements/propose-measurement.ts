@@ -22,6 +22,7 @@ import { announceWork } from "@/server/work/announce";
 import { checkApprover } from "@/server/work/approver";
 import { auditWork } from "@/server/work/audit";
 import { submitWork } from "@/server/work/decide";
+import { resolveCaseCommits } from "./case-commits";
 import { checkCanMeasure } from "./check-can-measure";
 import { fillCommand, fillSubject } from "@/server/definitions/workflow-md/fill-subject";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
@@ -148,6 +149,7 @@ export async function draftMeasurement(
       children: script ? await readChildren(ctx, directory, script) : [],
       args: proposal.args,
       rules: await readProjectRules(directory),
+      commits: await resolveCaseCommits(ctx, project, markdown),
     },
     settings: {
       ...trialOptions,

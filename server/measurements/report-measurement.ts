@@ -4,7 +4,9 @@ import {
   describeGate,
   describePassK,
   describeRate,
+  formatRate,
   formatTurns,
+  hasOwnScore,
 } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { describeStatus } from "@/server/core/runs/run-status";
@@ -41,6 +43,7 @@ export function measurementReport(measurement: Reported): string {
     `The measurement of ${subject} is ${describeStatus(status)}${tally}.`,
     reason && markAsData("Reason", reason),
     runs > 0 && [describePassK(measurement), describeAverages(measurement)].filter(Boolean).join(". "),
+    hasOwnScore(measurement) && `On average, ${formatRate(measurement.avgScore)} of a trial's criteria held.`,
     gate && `Gate: ${gate}.`,
     ...describeRoadmap(measurement.roadmap),
     peers.length > 0 &&

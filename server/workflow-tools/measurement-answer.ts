@@ -32,12 +32,12 @@ export function describeMeasurement(measurement: MeasurementDetail, next: string
   const { trials, roadmap, ...rest } = measurement;
   const listed = trials
     .slice(0, LISTED_TRIALS)
-    .map(({ index, fixture, task, verification, outcome, category, runId }) => {
-      return { index, fixture, task, verification, outcome, category, runId };
+    .map(({ index, fixture, task, verification, outcome, score, category, runId }) => {
+      return { index, fixture, task, verification, outcome, score, category, runId };
     });
   return {
     text: [measurementReport(measurement), measurement.missingWorker, next].filter(Boolean).join("\n\n"),
-    data: { ...rest, trials: listed, next },
+    data: { ...rest, fixtures: rest.fixtures.slice(0, LISTED_TRIALS), trials: listed, next },
   };
 }
 

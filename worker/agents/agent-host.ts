@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { AgentOutcome, FailureCause, Wait } from "@/server/core/agents/agent-outcome";
 import { isChangingTool, type Message } from "@/server/core/agents/conversation";
+import { withToolReport } from "@/server/core/categories/tool-reports";
 import type { Json } from "@/server/core/json";
 import { formatDuration } from "@/server/core/text/format";
 import { count } from "@/server/core/text/text";
@@ -20,6 +21,9 @@ const FAILURES: Record<Exclude<FaultKind, "auth" | "quota" | "unknown-model">, F
   passing: "provider",
   rejected: "provider",
 };
+
+/** Endings that a tool's error may have led to. */
+const STUCK: FailureCause[] = ["turn-limit", "circling", "deadline", "empty-answer"];
 
 /** Why a reply that is not whole fails its agent. */
 export const FLAWS: Record<"length" | "refusal", [FailureCause, string]> = {
@@ -134,7 +138,8 @@ export class AgentHost {
   }
 
   fail(cause: FailureCause, given: string): void {
-    const message = this.secrets.text(given);
+    const told = STUCK.includes(cause) ? withToolReport(given, currentExchange(this.conversation)) : given;
+    const message = this.secrets.text(told);
     this.end({ status: "failed", cause, message, tries: this.rejections + (cause === "schema" ? 0 : 1) });
   }
 

@@ -6,6 +6,7 @@ import type { Grants, RuntimeName } from "@/server/core/project-settings";
 import type { Effort } from "@/server/core/runs/script-protocol";
 import type { Usage } from "@/server/core/agents/usage";
 import type { ProgramTool } from "@/server/definitions/workflows/profile-tools";
+import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import type { Siblings } from "@/server/models/prompt-cache/run-prompts";
 
 export interface ToolResult {
@@ -34,6 +35,8 @@ export interface Workspace {
   directory: string;
   access: Access;
   grants: Grants;
+  /** What its file tools neither show nor change. */
+  hidden?: HiddenFiles;
   /** The job that owns its commands, so that a later holder can end them. */
   jobId: string;
   /** Nobody watches, so permission requests are denied at once. */

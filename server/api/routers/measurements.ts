@@ -9,7 +9,7 @@ import {
 } from "@/server/core/measurements/measurement-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { addExample } from "@/server/measurements/add-example";
-import { correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
+import { askModelForCategories, correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
 import {
   findLatestCompleted,
   listBaselines,
@@ -32,6 +32,8 @@ import {
   watchMeasurement,
 } from "@/server/measurements/read-measurement";
 import { previewMeasurement, readMeasurementPlan } from "@/server/measurements/read-plan";
+import { readTrialOutput, reviewSchema, reviewVerdict } from "@/server/measurements/review-verdict";
+import { caseOptionsSchema, saveCase } from "@/server/measurements/save-case";
 import { settleComparison } from "@/server/measurements/settle-comparison";
 import { listWorkflowFiles, measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import { parseArgs } from "@/server/definitions/scripts/args";
@@ -71,6 +73,9 @@ export const measurementsRouter = router({
   watch: procedure.input(byId).subscription(({ ctx, input, signal }) => watchMeasurement(ctx, input, signal)),
   plan: procedure.input(withOptions).query(({ ctx, input }) => readMeasurementPlan(ctx, input)),
   failures: procedure.input(byId).query(({ ctx, input }) => readFailures(ctx, input)),
+  output: procedure
+    .input(byId.extend({ index: reviewSchema.shape.index }))
+    .query(({ ctx, input }) => readTrialOutput(ctx, input)),
   runFailures: procedure.input(byId).query(({ ctx, input }) => categorizeRun(ctx, input)),
   csv: procedure.input(byId).query(async ({ ctx, input }) => trialsCsv(await readMeasurement(ctx, input))),
   files: procedure.input(inProject).query(({ ctx, input }) => listWorkflowFiles(ctx, input)),
@@ -94,6 +99,13 @@ export const measurementsRouter = router({
   ...workProcedures(measurementWork),
   verifyAgain: procedure.input(byId).mutation(({ ctx, input }) => verifyAgain(ctx, input)),
   correctCategory: procedure.input(correction).mutation(({ ctx, input }) => correctCategory(ctx, input)),
+  askModel: procedure.input(byId).mutation(({ ctx, input }) => askModelForCategories(ctx, input)),
+  review: procedure
+    .input(byId.extend(reviewSchema.shape))
+    .mutation(({ ctx, input }) => reviewVerdict(ctx, input)),
+  saveCase: procedure
+    .input(byId.extend(caseOptionsSchema.shape))
+    .mutation(({ ctx, input }) => saveCase(ctx, input)),
   addExample: procedure.input(inProject).mutation(({ ctx, input }) => addExample(ctx, input)),
 
   baseline: procedure.input(workflowKey).query(({ ctx, input }) => loadBaseline(ctx, input)),

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { findGiven } from "@/server/cli/measure-flags";
-import { roadmapText } from "@/server/cli/measurement-text";
+import { failuresText, roadmapText } from "@/server/cli/measurement-text";
+import { measurementCommands } from "@/server/cli/measurement-commands";
 import { printAnswer, table } from "@/server/cli/output";
 import { wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
@@ -14,6 +15,7 @@ import { gitRoot } from "@/server/platform/git";
 interface Flags {
   trial?: number[];
   as?: Category;
+  askModel?: boolean;
 }
 
 export function register(program: Command): void {
@@ -26,13 +28,19 @@ export function register(program: Command): void {
     )
     .option("--trial <numbers>", "the trials to correct, such as 2,5", trialNumbers)
     .option("--as <category>", "the category that they should have", category)
+    .option(
+      "--ask-model",
+      "ask a model about the failures where the rules are unsure, at the measurement's cost",
+    )
     .action((given: string | undefined, flags: Flags, command: Command) => {
       if (!flags.trial !== !flags.as || (flags.as && given === undefined))
         throw new MusterError("invalid-input", "A correction needs a measurement, --trial and --as.");
+      const isRun = /^run_[0-9a-z]{14}$/.test(idOf(given ?? "")) && !flags.as;
+      if (flags.askModel && (given === undefined || isRun || flags.as))
+        throw new MusterError("invalid-input", "--ask-model needs a measurement, and takes no correction.");
       if (given === undefined)
         return categorizeInput(command.optsWithGlobals<{ project?: string }>().project);
-      const isRun = /^run_[0-9a-z]{14}$/.test(idOf(given)) && !flags.as;
-      return withSession(command, {}, (session) =>
+      return withSession(command, { drivesOwnWork: flags.askModel }, (session) =>
         isRun ? categorizeRun(session, idOf(given)) : categorizeTrials(session, given, flags),
       );
     });
@@ -48,18 +56,21 @@ function category(text: string): Category {
   throw new InvalidArgumentError(`Give one of ${CATEGORIES.join(", ")}.`);
 }
 
-async function categorizeTrials(session: Session, given: string, { trial, as }: Flags): Promise<void> {
+async function categorizeTrials(
+  session: Session,
+  given: string,
+  { trial, as, askModel }: Flags,
+): Promise<void> {
   const found = await findGiven(session, given);
+  if (askModel) {
+    await session.api.measurements.askModel({ id: found.id });
+    return measurementCommands.wait(session, found.id);
+  }
   const measurement =
     trial && as
       ? await session.api.measurements.correctCategory({ id: found.id, indexes: trial, category: as })
       : found;
-  printAnswer(
-    measurement,
-    () =>
-      roadmapText(measurement.roadmap, ({ index }) => `trial ${index}`) ||
-      "It has no failed trial on record.",
-  );
+  printAnswer(measurement, () => failuresText(measurement) || "It has no failed trial on record.");
 }
 
 async function categorizeRun({ api }: Session, id: string): Promise<void> {

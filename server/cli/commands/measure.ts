@@ -15,7 +15,7 @@ import { plain, printAnswer, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
-import { describeRate, formatTurns } from "@/server/core/measurements/measurement-text";
+import { describeRate, formatRate, formatTurns } from "@/server/core/measurements/measurement-text";
 import type { MeasurementSummary, TrialView } from "@/server/core/measurements/measurement-view";
 import type { RuntimeName } from "@/server/core/project-settings";
 import { describeStatus } from "@/server/core/runs/run-status";
@@ -156,11 +156,15 @@ function trialsTable(trials: TrialView[]): string {
     String(trial.index),
     trial.fixture ?? "",
     trial.outcome ?? "running",
+    formatRate(trial.score),
     trial.category ?? "",
     formatDuration(trial.durationMs),
     formatTurns(trial.turns),
     formatUsd(trial.costUsd),
     trial.runId ?? "",
   ]);
-  return table([["#", "FIXTURE", "OUTCOME", "CATEGORY", "DURATION", "TURNS", "COST", "RUN"], ...rows]);
+  return table([
+    ["#", "FIXTURE", "OUTCOME", "SCORE", "CATEGORY", "DURATION", "TURNS", "COST", "RUN"],
+    ...rows,
+  ]);
 }

@@ -17,7 +17,7 @@ export const CAUSE_RULES: Rule[] = [
     "UNKNOWN",
     "an invalid selector",
     `
-    invalid selector|(?:not a|is no) valid (?:css )?(?:selector|xpath)|while parsing (?:css )?selector
+    invalid selector|(?:not a|is no) valid (?:css )?(?:selector|xpath|target)|while parsing (?:css )?selector
     unknown engine|unrecognized expression|(?:malformed|illegal) (?:selector|xpath)`,
   ),
   rule(
@@ -39,6 +39,7 @@ export const CAUSE_RULES: Rule[] = [
     unexpected keyword argument|positional arguments?|command not found|can not find (?:module|package)
     (?:unknown|unrecognized|invalid|illegal) option|unbound (?:variable|local)|zero division|null pointer
     maximum (?:call stack|recursion)|nil pointer|error ts\\d+|syntax error near|invalid syntax|pathspec|remote ref|not a git repository|^curl: option
+    missing script|(?:column|relation|table) ~ (?:does not exist|is missing)|no such (?:table|column)
     model not found|model(?: [^ ]+){1,4} (?:does not exist|not found)`,
   ),
   rule(
@@ -51,13 +52,13 @@ export const CAUSE_RULES: Rule[] = [
     ${near("browser endpoint", "refused|econnrefused|failed|max retries|reset|hang up")}
     (?:${BROWSER})(?: server| process)? ~ (?:never|not|failed to) (?:open|expose|come up|came up|start|launch|become)\\w*(?! (?:the )?(?:page|url|file))
     web driver server|cdp (?:port|endpoint|url|session|connection)|debugging port
-    no cdp|cdp client|connection (?:to|with) (?:the )?(?:${BROWSER})|user data dir\\w* ~ in use|singleton ?lock|no usable sandbox`,
+    no cdp|cdp client|extension connection|connection (?:to|with) (?:the )?(?:${BROWSER})|user data dir\\w* ~ in use|singleton ?lock|no usable sandbox`,
   ),
   rule(
     "BROWSER",
     "a browser that crashed or closed",
     `
-    (?:target|page|tab|window|${BROWSER}|browser context)(?: (?:process|session|window|instance|connection))? (?:(?:has|have|was|is|been|had|got|just|already|unexpectedly) ){0,3}(?:crashed|closed?(?= error|d|$)|closed|disconnected|died|exited|killed|gone|terminated|quit)
+    (?:target|page|tab|window|${BROWSER}|browser context)(?: (?:process|session|window|instance|connection))? (?:(?:has|have|was|is|been|had|got|just|already|unexpectedly) ){0,3}(?:crashed|closed?(?= error|d|$)|closed|disconnected|died|exited|killed|gone|terminated|quit|(?:received |with )?sig(?:segv|kill|abrt|trap))
     invalid session id|no such (?:session|window)|session deleted|not connected to dev ?tools|page crash
     browsing context has been discarded|protocol error ~ (?:closed|disconnected)|browser (?:is )?already (?:running|in use)|aw, snap
     (?:response|connection) ~ marionette`,
@@ -97,7 +98,7 @@ export const CAUSE_RULES: Rule[] = [
     "RATE_LIMIT",
     "a used-up quota or credit",
     `
-    quotas?(?! project)|resource (?:has been )?exhausted|payment required|usage ?cap\\w*|${near("credits?|balance|funds|allowance", `${TOO_MANY}|no|more|empty|zero`)}
+    quotas?(?! project)|resource (?:has been )?exhausted|payment required|usage ?cap\\w*|${near("credits?|balance|funds|(?<!\\d(?:ms|s|m) |time |second |minute )allowance", `${TOO_MANY}|no|more|empty|zero`)}
     (?:usage|daily|weekly|monthly|hourly|hour|spend\\w*|billing|plan|request|posting|publishing|update|session|key|tier|concurrency|invitation) (?:\\w+ )?(?:limits?|cap)
     (?:hit|reached|used up) your ~ limit|limit ~ resets?|limit how often|out of (?:\\w+ )?(?:messages|requests|usage)|\\d+ (?:posts|requests|messages|calls|tweets) (?:in|per|an?|every) (?:\\d+ )?(?:hours?|day|minutes?)|(?:limit|cap|maximum) ~ (?:for today|for the (?:day|week|month|hour)|per (?:day|hour|month))|(?:top up|add credits)`,
   ),
@@ -135,7 +136,7 @@ export const CAUSE_RULES: Rule[] = [
     stale element|not interactable|click intercepted|intercepts pointer events|not clickable|would receive the click|obscure[sd]
     (?:${ELEMENT}) ~ (?:not (?:yet |currently )?(?:visible|enabled|stable|editable|attached|displayed|ready|in view)|(?:is|was|still|being|currently|got|been|became) (?:hidden|disabled|covered|detached|animating|moving|read ?only|invisible|stale))
     resolved to hidden|outside of the viewport|move target out of bounds|invalid element state|detached (?:from|frame|shadow|element|input)|frame (?:was |got )?detached
-    (?:until|for) element (?:is|to be) (?:not )?(?:visible|enabled|clickable)(?!,| and)|no longer attached|page updated while|scrolled into view`,
+    (?:until|for) element (?:is|to be) (?:not )?(?:visible|enabled|clickable)(?!,| and)|no longer attached|not handle the modal state|page updated while|scrolled into view`,
   ),
   rule(
     "TIMING",
@@ -150,6 +151,8 @@ export const CAUSE_RULES: Rule[] = [
     `to (?:have|contain) (?:text|value|title)`,
     `received(?: string)?:(?! <element)|unexpected value|but the (?:text|value)|actual value:(?! none)`,
   ),
+  rule("CONTENT", "text that was wrong or could not be entered", `can not type text|malformed value`),
+  rule("UI_CHANGE", "a locator that matched nothing", `to have count`, `received: 0`),
   rule(
     "TIMING",
     "an element that was not ready",
@@ -163,7 +166,7 @@ export const CAUSE_RULES: Rule[] = [
     no such (?:element|frame|shadow root)|waiting for (?:locator|selector|xpath|element to be located|frame)|waiting for ~ selector
     (?:unable to|not|failed to|never) (?:find|locate|found) (?:\\w+ ){0,4}(?:${ELEMENT}|option|link|content)|expected to find (?:element|content)
     no (?:\\w+ )?(?:elements?|node|i?frame|button)(?! of)|(?:${ELEMENT})(?:\\(s\\))?(?: [^ :]+){0,5} (?:not found|not (?:be )?(?:found|located|present)|does not exist|no longer exists|missing)
-    (?:${ELEMENT}) ~ (?:match(?:ed|es)? (?:no|nothing|0|zero)|not match any)|not (?:\\w+ ){1,2}any element|resolved to 0|ref ~ not found ~ snapshot|(?:layout|ui|markup) (?:has |may have )?changed`,
+    (?:${ELEMENT}) ~ (?:match(?:ed|es)? (?:no|nothing|0|zero)|not match any)|not (?:\\w+ ){1,2}any element|resolved to 0|(?:ref|uid) ~ not found ~ snapshot|tab \\d+ not found|(?:layout|ui|markup) (?:has |may have )?changed`,
   ),
   rule(
     "TIMING",
@@ -198,7 +201,7 @@ export const CAUSE_RULES: Rule[] = [
     `
     (?:${CREDENTIAL})(?: [^ ]+){0,7}? (?:${BAD_CREDENTIAL})|(?:${BAD_CREDENTIAL}|no|without)(?: \\w+){0,3} (?:${CREDENTIAL})
     (?:not|unable to|failed to) (?:refresh|renew|locate|load|find|resolve|obtain|verify|validate) ~ (?:${CREDENTIAL}|authentication)|(?:token refresh|api key|credentials?) ~ (?:failed|must be set|error)|key error: ~ (?:api key|token)
-    signature ~ not match`,
+    signature ~ not match|(?:your|user|login) session (?:has )?timed out|enter (?:your|the|a) password`,
   ),
   rule(
     "AUTH",
@@ -219,7 +222,7 @@ export const CAUSE_RULES: Rule[] = [
     "CONTENT",
     "text that was wrong or could not be entered",
     `
-    bmp|(?:failed|unable) to (?:type|paste)|paste failed|can not type text|malformed value|(?:unsupported|invalid) (?:characters?|image|media|aspect ratio|file type)|aspect ratio
+    bmp|(?:failed|unable) to (?:type|paste)|paste failed|(?:unsupported|invalid) (?:characters?|image|media|aspect ratio|file type)|aspect ratio
     expected ~ to (?:contain|include|match)|(?:${TEXT}) (?:does|did) not (?:contain|match|include)|(?:text|content) mismatch|unicode (?:en|de)code`,
   ),
   rule(

@@ -21,7 +21,13 @@ const NOISE_LINE = new RegExp(
   "i",
 );
 
+/** What Playwright MCP adds to a result: the page's own words, such as a "Sign in" link, are no cause. */
+const PAGE_SECTION =
+  /^### (?:Ran Playwright code|Page|Page state|Snapshot|Open tabs|Events|New console messages)\s*$/;
+
 const REPLACEMENTS: [RegExp, string][] = [
+  // The names of a browser's tools, and of network errors, say nothing of the browser or of any text.
+  [/\bbrowserBackend\.callTool\b|\b(?:\w+__)*browser_[a-z_]+|\bERR_EMPTY_RESPONSE\b/g, " "],
   // The peer's address is the only sign that a refused connection was the browser's.
   [
     /:(?:9222|9515|4444)\b|port=(?:9222|9515|4444)\b|\/devtools\/browser|url: \/session\b|\/json\/version|\/wd\/hub/g,
@@ -66,14 +72,16 @@ export function readCauses(message: string): MessageLine[][] {
     message.length > HEAD_LENGTH + TAIL_LENGTH
       ? `${message.slice(0, HEAD_LENGTH)}\n${message.slice(-TAIL_LENGTH)}`
       : message;
-  const text = ends
-    .replace(/\p{Cc}\[[\d;]+[mK]/gu, "")
+  const text = stripColors(ends)
     .replace(/\\{1,4}n(?![a-z])/g, " ")
     .replace(/\\{1,8}(?=["'])/g, "");
   let current: MessageLine[] = [];
   const causes = [current];
   let isSource = false;
+  let isPage = false;
   for (const line of text.split(/\r\n?|\n/)) {
+    if (line.startsWith("### ")) isPage = PAGE_SECTION.test(line);
+    if (isPage && !line.startsWith("- HTTP status:")) continue;
     // Python prints the innermost cause first; Node, Java and Rust print it last.
     if (/^(?:During handling of the above|The above exception was)/.test(line)) causes.push((current = []));
     else if (/^\s*(?:Caused by\b|\[?cause\]?:)/i.test(line)) causes.unshift((current = []));
@@ -85,6 +93,10 @@ export function readCauses(message: string): MessageLine[][] {
     }
   }
   return causes;
+}
+
+export function stripColors(text: string): string {
+  return text.replace(/\p{Cc}\[[\d;]+[mK]/gu, "");
 }
 
 function toWords(line: string): string {

@@ -8,10 +8,12 @@ export interface Rule {
   pattern: RegExp;
   /** Must also occur, on any line. */
   context?: RegExp;
+  /** Its words only suggest the cause. */
+  isWeak?: boolean;
 }
 
 /** Phrases are regular expressions of whole words, in which " ~ " allows a few words in between. */
-function phrases(alternatives: string): RegExp {
+export function phrases(alternatives: string): RegExp {
   const source = alternatives
     .trim()
     .replace(/\s*\n\s*/g, "|")

@@ -12,11 +12,16 @@ export interface GridCell {
   undecided: number;
 }
 
-export interface GridRow extends CaseFigures {
+interface GridRow extends CaseFigures {
   /** Null in a workflow without fixtures. */
   id: string | null;
   /** One for each criterion. Null where no trial of this case was checked against it. */
   cells: (GridCell | null)[];
+}
+
+export interface Grid {
+  criteria: string[];
+  rows: GridRow[];
 }
 
 export function fixtureTallies(trials: readonly Graded[]): FixtureTally[] {
@@ -26,7 +31,7 @@ export function fixtureTallies(trials: readonly Graded[]): FixtureTally[] {
   });
 }
 
-export function gridOf(trials: readonly Graded[]): { criteria: string[]; rows: GridRow[] } {
+export function gridOf(trials: readonly Graded[]): Grid {
   const cases = [...byCase(trials)];
   const criteria = [
     ...new Set(cases.flatMap(([, own]) => own.flatMap(({ grades }) => grades.map((it) => it.criterion)))),

@@ -1,6 +1,15 @@
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import { changeOf, verifiedTally } from "./measurement-figures";
-import type { Change, Comparison, Figures, MeasurementSummary } from "./measurement-view";
+import type { Grade } from "./grades";
+import type {
+  CaseChange,
+  CaseFigures,
+  Change,
+  Comparison,
+  Figures,
+  MeasurementDetail,
+  MeasurementSummary,
+} from "./measurement-view";
 import { type Interval, rateOf } from "@/server/core/statistics/rates";
 
 /** Measurements as people read them, the same in the terminal, the dashboard and reports. */
@@ -31,6 +40,41 @@ export function describeRate({ passed, failed, unverified, successRate, interval
       ? "no verified trials"
       : `${formatRate(successRate)} (${passed} of ${passed + failed}; 95% interval ${formatInterval(interval)})`;
   return unverified === 0 ? rate : `${rate}, ${unverified} unverified`;
+}
+
+/** With one criterion, the score only repeats the success rate. */
+export function hasOwnScore({ avgScore, successRate }: Pick<Figures, "avgScore" | "successRate">): boolean {
+  return avgScore !== null && Math.abs(avgScore - (successRate ?? 0)) > 1e-9;
+}
+
+/** Null when nothing was judged. */
+export function describeAgreement(agreement: MeasurementDetail["agreement"]): string | null {
+  if (agreement === null) return null;
+  const { own, overall } = agreement;
+  if (overall.reviewed === 0) return "Nobody has reviewed a verdict of this judge yet.";
+  const share = formatRate(overall.agreed / overall.reviewed);
+  const here =
+    own.reviewed === overall.reviewed
+      ? ""
+      : `, and with ${own.agreed} of ${own.reviewed} in this measurement`;
+  return `People agreed with this judge on ${overall.agreed} of the ${overall.reviewed} verdicts that they reviewed (${share})${here}.`;
+}
+
+export function describeReview({ holds, review }: Grade): string | null {
+  if (!review) return null;
+  const did = review.holds === holds ? "agreed" : holds === null ? "decided it" : "overruled the judge";
+  return `${review.by} ${did}${review.note ? `: ${review.note}` : "."}`;
+}
+
+export function describeCase({ passed, runs, avgScore }: CaseFigures): string {
+  return `${passed} of ${runs}${avgScore === null ? "" : `, score ${formatRate(avgScore)}`}`;
+}
+
+/** The cases that got better or worse, as rows of case, before, after and change. */
+export function changedCaseRows(cases: CaseChange[]): string[][] {
+  return cases
+    .filter(({ change }) => change !== "same")
+    .map(({ id, before, after, change }) => [id, describeCase(before), describeCase(after), change]);
 }
 
 export function describePassK({ passK }: Figures): string {
@@ -83,6 +127,9 @@ export function comparisonRows(comparison: ComparedFigures): string[][] {
   return [
     ["Success rate", describeRate(before), describeRate(after), rateChange],
     row(`pass^${SHOWN_STREAK}`, changeOf(streakOf(before), streakOf(after)), formatRate, points),
+    ...(hasOwnScore(before) || hasOwnScore(after)
+      ? [row("Score", changeOf(before.avgScore, after.avgScore), formatRate, points)]
+      : []),
     row("Turns", comparison.avgTurns, formatTurns),
     row("Cost", comparison.avgCostUsd, formatUsd),
     row("Cost per success", changeOf(before.costPerSuccessUsd, after.costPerSuccessUsd), formatUsd),

@@ -28,8 +28,15 @@ export const STOP_CAUSES = ["person", "cost-cap", "daily-cap"] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
 export type TrialOutcome = "passed" | "failed" | "unverified";
 export type Verification = "confirmed" | "refuted" | "error" | "skipped";
+export const OUTCOMES: Record<Verification, TrialOutcome> = {
+  confirmed: "passed",
+  refuted: "failed",
+  error: "unverified",
+  skipped: "failed",
+};
+/** `tool` is a built-in rule that matched what an agent's tool reported. */
 export type CategorySource =
-  "event" | "cause" | "custom-rule" | "built-in-rule" | "model" | "person" | "import";
+  "event" | "cause" | "custom-rule" | "built-in-rule" | "tool" | "model" | "person" | "import";
 
 export interface TrialView {
   index: number;

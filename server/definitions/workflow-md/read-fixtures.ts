@@ -4,10 +4,10 @@ import { SYSTEM_VARIABLE } from "./placeholders";
 import { isTableLine, readTable, type Row } from "./tables";
 import { labelOf, readPattern, unquote, withoutBullet } from "./typed-text";
 
-const ID = "ID";
+export const ID = "ID";
 const SUCCESS_PATTERN = "Success Pattern";
-const AT_COMMIT = "At Commit";
-const JUDGE_NOTES = "Judge Notes";
+export const AT_COMMIT = "At Commit";
+export const JUDGE_NOTES = "Judge Notes";
 const OPTIONAL = [SUCCESS_PATTERN, AT_COMMIT, JUDGE_NOTES];
 
 export function readFixtures(lines: Line[]): Fixture[] {
@@ -34,7 +34,7 @@ export function readFixtures(lines: Line[]): Fixture[] {
   });
 }
 
-function columnName(cell: string): string {
+export function columnName(cell: string): string {
   const label = labelOf(cell);
   if (/^(id|fixture|fixture id)$/.test(label)) return ID;
   if (/^(expected )?success ?pattern( optional)?$/.test(label)) return SUCCESS_PATTERN;

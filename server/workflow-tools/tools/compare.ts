@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
-import { comparisonRows } from "@/server/core/measurements/measurement-text";
+import { changedCaseRows, comparisonRows } from "@/server/core/measurements/measurement-text";
 import type { Comparison, LeaderboardEntry } from "@/server/core/measurements/measurement-view";
 import { truncate } from "@/server/core/text/text";
 import { listBaselines, loadBaseline, saveBaseline } from "@/server/measurements/baselines";
@@ -21,6 +21,7 @@ import {
 
 const DIFF_LENGTH = 6000;
 const LISTED = 30;
+const CASES_WITH_OUTPUTS = 2;
 const AFTER_BASELINE = "After a change, measure again and call workflow_compare.";
 
 export const baselineTool = defineTool({
@@ -86,18 +87,27 @@ function describeComparison(comparison: Comparison): { text: string; data: objec
   const rows = comparisonRows(comparison).map(
     ([figure = "", from = "", to = "", change = ""]) => `${figure}: ${from} before, ${to} after (${change})`,
   );
+  const cases = comparison.cases
+    .slice(0, LISTED)
+    .map((change, at) => (at < CASES_WITH_OUTPUTS ? change : { ...change, examples: null }));
   const settle = JSON.stringify({ settle: { beforeId: before.id, afterId: after.id } });
   const isOpen = verdict === "inconclusive" && before.id !== after.id && after.rivalId !== before.id;
   const next = isOpen ? (cannotSettle ?? `To settle it, call workflow_measure with ${settle}.`) : null;
   const sections = [
     comparison.summary,
     ...listOf(`From ${before.id} to ${after.id}`, rows),
+    ...listOf(
+      "Cases that changed",
+      changedCaseRows(cases).map(
+        ([id = "", from = "", to = "", change = ""]) => `${oneLine(id)} got ${change}: from ${from} to ${to}`,
+      ),
+    ),
     ...listOf("Warnings", warnings),
     ...listOf("Changed files", comparison.changedFiles),
     diff && markAsData("Changes to the workflow", diff, "diff"),
     next,
   ];
-  return { text: sections.filter(Boolean).join("\n\n"), data: { ...comparison, diff, next } };
+  return { text: sections.filter(Boolean).join("\n\n"), data: { ...comparison, cases, diff, next } };
 }
 
 export const leaderboardTool = defineTool({

@@ -21,6 +21,7 @@ const PROCEDURES = byName({
     measurements.list measurements.nameOf measurements.plan measurements.runFailures measurements.watch
     changes.cleaning changes.count changes.diff changes.list
     merges.diff merges.get merges.list merges.plan merges.watch
+    measurements.output
     models.choices
     optimizations.catalog optimizations.diff optimizations.get optimizations.list optimizations.plan optimizations.watch
     overview.amongRuns overview.team
@@ -40,7 +41,7 @@ const PROCEDURES = byName({
     findings.dismiss findings.reopen
     measurements.addExample measurements.approve measurements.correctCategory measurements.decline
     measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
-    measurements.stop measurements.verifyAgain
+    measurements.stop measurements.verifyAgain measurements.askModel measurements.review measurements.saveCase
     changes.adopt changes.clean
     merges.adopt merges.approve merges.decline merges.patch merges.propose merges.push merges.stop
     optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.reject
@@ -127,7 +128,7 @@ function inputFor(procedure: string, projectId: string, runId: string) {
     ...{ ...Object.fromEntries(ids), projectId, name: "missing", path: ".openchamber/workflows/missing.js" },
     workflow: takesSource ? { name: "missing" } : "missing",
     ...{ script: SCRIPT, baseHash: "", before: "", after: "", text: "", format: "csv", cron: "0 0 * * *" },
-    ...{ role: "viewer", isOn: false, round: 1, indexes: [1], category: "TIMING" },
+    ...{ role: "viewer", isOn: false, round: 1, index: 1, holds: true, indexes: [1], category: "TIMING" },
     ...special[procedure],
   };
 }

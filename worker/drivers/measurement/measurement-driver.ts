@@ -3,7 +3,7 @@ import { LOOK_EVERY, MAX_RUNS_PER_SIDE, sequentialVerdict } from "@/server/core/
 import type { Lease } from "@/server/jobs/lease";
 import { compareFigures } from "@/server/measurements/compare-measurements";
 import { planMoreTrials } from "@/server/measurements/count-trials";
-import { endMeasurement, stopOpenRuns } from "@/server/measurements/end-measurement";
+import { endMeasurement, reopenedSchema, stopOpenRuns } from "@/server/measurements/end-measurement";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
@@ -11,6 +11,7 @@ import type { Driver, Slice } from "@/worker/drivers/driver";
 import { endSetups } from "@/worker/drivers/shared/setup-processes";
 import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import { fromStored } from "@/server/core/stored";
+import { askAboutUnsure } from "./category-opinion";
 import { finishMeasurement, runTrials } from "./run-trials";
 
 export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
@@ -25,6 +26,10 @@ async function driveMeasurement(platform: Platform, lease: Lease, slice: Slice):
   const { id, status, maxCostUsd, returnsToJson } = measurement;
   const drive = { platform, lease, slice, stop: stopping.signal, ids: sidesOf(measurement), maxCostUsd };
   if (status !== "running") return finishMeasurement(drive, id, { status: "stopped" });
+  if (returnsToJson !== null && fromStored(reopenedSchema, returnsToJson).asksModel)
+    return (await askAboutUnsure(drive)) === "more"
+      ? "more"
+      : finishMeasurement(drive, id, { status: "completed" });
 
   while (true) {
     const ending = await runTrials(drive);

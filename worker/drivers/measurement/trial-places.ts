@@ -1,3 +1,4 @@
+import { commitOfTrial, hasPinnedCases } from "@/server/measurements/case-commits";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { git, tryGit } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
@@ -19,9 +20,11 @@ export class TrialPlaces {
 
   /** Where a trial runs, or with no index the Setup Command. Null is the folder that its settings name. */
   async directoryOf(index?: number): Promise<string | null> {
-    const { id, snapshot, settings, project } = this.subject;
-    const name =
-      settings.worktree && index !== undefined ? nameOf(index) : settings.atSnapshot ? SHARED : null;
+    const { id, settings, project } = this.subject;
+    const pinned = index === undefined ? null : commitOfTrial(this.subject, index);
+    const snapshot = pinned ?? this.subject.snapshot;
+    const hasOwn = index !== undefined && (settings.worktree || pinned !== null);
+    const name = hasOwn ? nameOf(index) : settings.atSnapshot ? SHARED : null;
     if (name === null || snapshot === null) return null;
     const worktree =
       this.open.get(name) ??
@@ -48,7 +51,7 @@ export class TrialPlaces {
 /** Removes the worktrees of a measurement that has ended, and the branches that no unverified trial needs. */
 export async function sweepTrialPlaces(platform: Platform, subject: PinnedSubject): Promise<void> {
   const { id, settings, project } = subject;
-  if (!settings.worktree && !settings.atSnapshot) return;
+  if (!settings.worktree && !settings.atSnapshot && !hasPinnedCases(subject)) return;
   await sweepWorktrees(platform, id);
   const unverified = await platform.db.trial.findMany({
     where: { measurementId: id, outcome: "unverified" },

@@ -1,13 +1,14 @@
 import { categorizeFailure, type Failure } from "@/server/core/categories/categorize";
-import { parseCategory } from "@/server/core/categories/category";
 import { isMusterError } from "@/server/core/errors";
-import { scoreOf, verdictOf } from "@/server/core/measurements/grades";
+import { decisiveGrade, scoreOf, verdictOf } from "@/server/core/measurements/grades";
+import { OUTCOMES, type Verification } from "@/server/core/measurements/measurement-view";
 import { formatDuration } from "@/server/core/text/format";
-import { isRecord, parseJson } from "@/server/core/json";
 import { storableText } from "@/server/core/text/text";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
+import { commitOfTrial } from "@/server/measurements/case-commits";
+import { readToolReports } from "@/server/measurements/read-tool-reports";
 import { readObserved } from "@/server/measurements/task-output";
-import { categoryRun, taskRun, type TrialInput, trialInput } from "@/server/measurements/trial-runs";
+import { taskRun, type TrialInput, trialInput } from "@/server/measurements/trial-runs";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { knownSecrets } from "@/server/models/known-secrets";
 import type { Rows, Tx } from "@/server/platform/database";
@@ -37,6 +38,7 @@ import {
 import { excerpt } from "@/worker/drivers/shared/task-result";
 import { throwIfModelIsOut } from "@/worker/drivers/shared/model-outage";
 import type { CountedTrial } from "@/server/core/measurements/measurement-figures";
+import { awaitOpinion, opinionRun } from "./category-opinion";
 import { describeChangedFiles } from "./changed-files";
 import { gradeTrial } from "./trial-grader";
 import type { TrialPlaces } from "./trial-places";
@@ -66,13 +68,8 @@ export class TrialSteps {
     const runId = await this.runOf("runId", () => taskRun(this.subject, this.input));
     if (trial.task === null) await this.recordTask(await this.finishTask(runId));
     if (trial.verification === null) await this.save(await this.verify(runId));
-    if (trial.category === "UNKNOWN" && this.subject.settings.categorizeWithModel) await this.askModel();
-    const outcome =
-      trial.verification === "confirmed"
-        ? "passed"
-        : trial.verification === "error"
-          ? "unverified"
-          : "failed";
+    if (trial.isUnsure && this.subject.settings.categorizeWithModel) await this.askModel();
+    const outcome = OUTCOMES[trial.verification as Verification];
     await this.places.release(trial.index, { keepsWork: outcome === "unverified" });
     const changesJson = outcome === "unverified" ? trial.changesJson : null;
     await this.save({ outcome, changesJson, endedAt: new Date() }, async (tx) => {
@@ -137,7 +134,8 @@ export class TrialSteps {
       (await places.directoryOf(trial.index)) ??
       subject.settings.run.directory ??
       (await projectDirectory(platform, subject.project));
-    const task = { directory, base: subject.snapshot, startedAt: run.startedAt ?? trial.startedAt };
+    const base = commitOfTrial(subject, trial.index) ?? subject.snapshot;
+    const task = { directory, base, startedAt: run.startedAt ?? trial.startedAt };
     const changes = await describeChangedFiles(platform, task, drive.lease.lost).catch((error: unknown) => {
       if (!isMusterError(error)) throw error;
       return `They could not be listed. ${error.message}`;
@@ -169,8 +167,12 @@ export class TrialSteps {
     const change = { verification, output, score: scoreOf(grades), gradesJson: JSON.stringify(grades) };
     if (verification === "confirmed") return change;
     if (verification === "error") return { ...change, reason: storableText(reason) };
-    const failure: Failure = { message: `${observed.output}\n${reason}`, cause: "criteria", event };
-    return { ...change, ...(await this.describe(runId, reason, failure)) };
+    const failure: Failure =
+      decisiveGrade(grades)?.statement === undefined
+        ? { message: `${observed.output}\n${reason}`, cause: "criteria", event }
+        : { message: observed.output, cause: "judge", reason };
+    const toolReports = await readToolReports(db, runId);
+    return { ...(await this.describe(runId, reason, { ...failure, toolReports })), ...change };
   }
 
   private async describe(runId: string, reason: string, failure: Failure): Promise<Change> {
@@ -178,29 +180,17 @@ export class TrialSteps {
     const event = (await readReported(this.drive.platform.db, runId)).failure ?? failure.event;
     const message = excerpt(failure.message, CATEGORIZED_LENGTH);
     const custom = { rules: [...(markdown?.rules ?? []), ...input.rules], search: searchSafely };
-    const { category, decidedBy, evidence, detail } = categorizeFailure(
-      { ...failure, message, event },
-      custom,
-    );
+    const { evidence, detail, ...found } = categorizeFailure({ ...failure, message, event }, custom);
     return {
-      ...{ category, decidedBy, evidence: storableText(evidence), detail: detail && storableText(detail) },
+      ...{ ...found, evidence: storableText(evidence), detail: detail && storableText(detail) },
       reason: storableText(reason, 1100),
       output: storableText(excerpt(message, KEPT_OUTPUT_LENGTH)),
     };
   }
 
   private async askModel(): Promise<void> {
-    const { trial, drive } = this;
-    // What a person cancelled, or a rule of theirs named, is not unexplained.
-    if (trial.decidedBy !== "built-in-rule") return;
-    const runId = await this.runOf("categoryRunId", () =>
-      categoryRun(this.subject, trial.index, trial.output ?? ""),
-    );
-    const run = await finishChildRun(drive, runId);
-    await closeIfPaused(drive, run);
-    const answer = parseJson((await readObserved(drive.platform.db, runId))?.output ?? "");
-    const category = isRecord(answer) ? parseCategory(String(answer.category)) : null;
-    if (category && category !== "UNKNOWN") await this.save({ category, decidedBy: "model" });
+    const draft = await opinionRun(this.drive.platform.db, this.subject, this.trial);
+    await this.save(await awaitOpinion(this.drive, await this.runOf("categoryRunId", () => draft)));
   }
 
   /** The run that a column names, which is started if there is none yet. */

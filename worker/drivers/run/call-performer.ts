@@ -80,6 +80,7 @@ export class CallPerformer {
       return { status: "paused", pause: { cause: "auth", message: NO_MODEL } };
     journal.updateCall(call, { model });
 
+    const task = settings.task?.kind === "agent" ? settings.task : null;
     const ref = call.runtimeRef ?? source?.call.runtimeRef;
     const job: Omit<AgentJob, "extraTools"> = {
       runtime: settings.runtime,
@@ -87,11 +88,11 @@ export class CallPerformer {
       model,
       effort: request.effort ?? profile?.effort,
       audience: "program",
-      instructions: (settings.task?.kind === "agent" && settings.task.systemPrompt) || profile?.instructions,
+      instructions: task?.systemPrompt || profile?.instructions,
       workspace: { ...this.workspace, access: accessOf(settings, profile) },
-      toolNames: profile?.toolNames,
+      toolNames: task?.toolNames ?? profile?.toolNames,
       withheldProgramTools: profile?.withheldProgramTools,
-      omitsProjectInstructions: profile?.omitsProjectInstructions,
+      omitsProjectInstructions: task?.omitsProjectInstructions ?? profile?.omitsProjectInstructions,
       history: [...(await this.inheritedHistory(source)), ...own],
       from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
       prompt: own.some((message) => message.role === "user") ? null : request.prompt,
@@ -134,8 +135,8 @@ export class CallPerformer {
 
   private get workspace(): Workspace {
     const { directory, settings, run } = this.state;
-    const { access, grants, isUnattended } = settings;
-    return { directory, access, grants, isUnattended, jobId: run.id };
+    const { access, grants, hidden, isUnattended } = settings;
+    return { directory, access, grants, hidden, isUnattended, jobId: run.id };
   }
 
   private async profileOf(name: string | undefined): Promise<AgentProfile | null> {

@@ -18,6 +18,7 @@ import { QueryState } from "@/app/_ui/query-state";
 import { Warnings } from "@/app/_work/work-notices";
 import type { Comparison } from "@/server/core/measurements/measurement-view";
 import { hasEnded } from "@/server/core/runs/run-status";
+import { CaseChanges } from "./case-changes";
 import { PhaseChanges } from "./phase-changes";
 
 export function ComparisonView({ comparison }: { comparison: Comparison }): ReactNode {
@@ -61,6 +62,7 @@ export function ComparisonView({ comparison }: { comparison: Comparison }): Reac
           <VersionDiff comparison={comparison} />
         </Section>
       </div>
+      <CaseChanges cases={comparison.cases} />
       <PhaseChanges phases={comparison.phases} />
       <SideBySide measurements={peers ?? variants} />
     </>

@@ -15,9 +15,11 @@ import { PageBody } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { CaseGrid } from "./_components/case-grid";
 import { MeasurementHeader } from "./_components/measurement-header";
 import { RepairRoadmap } from "./_components/repair-roadmap";
 import { TrialTable } from "./_components/trial-table";
+import { TrialVerdicts } from "./_components/trial-verdicts";
 
 export default function MeasurementPage(): ReactNode {
   const query = useLiveMeasurement(useParams<{ id: string }>().id);
@@ -49,6 +51,8 @@ function Results({ measurement }: { measurement: MeasurementDetail }): ReactNode
       </Card>
       <MeasurementStats figures={measurement} />
       <SideBySide measurements={measurement.peers} currentId={measurement.id} />
+      <CaseGrid measurement={measurement} />
+      <TrialVerdicts measurement={measurement} />
       <RepairRoadmap measurement={measurement} />
       {measurement.trials.length > 0 && <TrialTable measurement={measurement} />}
     </>

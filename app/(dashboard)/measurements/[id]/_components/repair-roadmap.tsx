@@ -1,8 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
-import { Pencil, UserRound, Wrench } from "lucide-react";
+import { MessageCircleQuestion, Pencil, UserRound, Wrench } from "lucide-react";
 import Link from "next/link";
 import { type ReactNode, useState } from "react";
-import { useTRPCClient } from "@/app/_client/trpc";
+import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
 import { CategoryBar } from "@/app/_measurements/category-bars";
 import { Badge } from "@/app/_ui/badge";
@@ -18,6 +18,8 @@ import type {
   MeasurementDetail,
   Roadmap,
 } from "@/server/core/measurements/measurement-view";
+import { roleOf } from "@/server/core/measurements/measurement-role";
+import { hasEnded } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 
 const GROUPS_AT_FIRST = 3;
@@ -29,14 +31,19 @@ const SOURCES: Record<Exclude<CategorySource, "person">, string> = {
   cause: "by Muster's own record of the cause",
   "custom-rule": "by a rule of the project",
   "built-in-rule": "by a built-in rule",
-  model: "by a model",
+  tool: "from what a tool reported",
+  model: "a model's opinion",
   import: "as imported",
 };
 
 export function RepairRoadmap({ measurement }: { measurement: MeasurementDetail }): ReactNode {
   if (measurement.roadmap.length === 0) return null;
   return (
-    <Section title="Repair roadmap" description="Why trials failed, with what to repair first at the top.">
+    <Section
+      title="Repair roadmap"
+      description="Why trials failed, with what to repair first at the top."
+      actions={<AskModel measurement={measurement} />}
+    >
       <Card>
         <ol className="divide-y">
           {measurement.roadmap.map((entry) => (
@@ -45,6 +52,19 @@ export function RepairRoadmap({ measurement }: { measurement: MeasurementDetail 
         </ol>
       </Card>
     </Section>
+  );
+}
+
+function AskModel({ measurement }: { measurement: MeasurementDetail }): ReactNode {
+  const { id, status, trials } = measurement;
+  const ask = useMutation(useTRPC().measurements.askModel.mutationOptions());
+  const unsure = trials.filter(({ isUnsure }) => isUnsure).length;
+  const canAsk = useHasRole("member") && hasEnded(status) && roleOf(measurement).name !== "optimization-side";
+  if (!canAsk || unsure === 0) return null;
+  return (
+    <Button icon={MessageCircleQuestion} pending={ask.isPending} onClick={() => ask.mutate({ id })}>
+      Ask a model about {count(unsure, "unsure failure")}
+    </Button>
   );
 }
 
@@ -115,6 +135,7 @@ function SimilarFailures(props: { failures: FailureExample[]; measurement: Measu
           {failures.length > LINKED_TRIALS && ` and ${failures.length - LINKED_TRIALS} more`}
           {detail && ` · ${detail}`}
           {source && ` · ${source}`}
+          {first.isUnsure && " · unsure"}
         </p>
         <Correction id={measurement.id} indexes={failures.map(({ index }) => index)} current={first.category}>
           Correct

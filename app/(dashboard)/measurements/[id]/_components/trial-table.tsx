@@ -15,9 +15,10 @@ import { Section } from "@/app/_ui/page-frame";
 import { Select } from "@/app/_ui/select";
 import { RowLink, Table, Td, Th, Tr } from "@/app/_ui/table";
 import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/format";
-import { formatTurns } from "@/server/core/measurements/measurement-text";
+import { formatRate, formatTurns } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail, TrialView } from "@/server/core/measurements/measurement-view";
 import { Correction } from "./repair-roadmap";
+import { useOpenTrial } from "./trial-verdicts";
 
 const ROWS_AT_ONCE = 100;
 
@@ -119,6 +120,7 @@ function TrialRow({
   figures: typeof FIGURES;
 }): ReactNode {
   const { index, runId, outcome, category, verifyRunId } = trial;
+  const [, openTrial] = useOpenTrial();
   const { label, tone, icon } = TRIAL_LOOKS[outcome ?? "running"];
   return (
     <Tr>
@@ -129,13 +131,26 @@ function TrialRow({
         </span>
       </Td>
       <Td>
-        <Badge tone={tone} icon={icon} spin={outcome === null}>
-          {outcome === null && trial.task !== null ? "Verifying" : label}
-        </Badge>
+        <div className="flex items-center gap-x-2 max-sm:flex-wrap">
+          <Badge tone={tone} icon={icon} spin={outcome === null}>
+            {outcome === null && trial.task !== null ? "Verifying" : label}
+          </Badge>
+          {trial.grades.length > 0 && (
+            <button
+              type="button"
+              aria-label={`Verdicts of trial ${index}`}
+              className="link relative min-h-6 text-xs whitespace-nowrap tabular-nums"
+              onClick={() => void openTrial(index)}
+            >
+              {trial.score === null ? "Verdicts" : `Score ${formatRate(trial.score)}`}
+            </button>
+          )}
+        </div>
       </Td>
       <Td>
         <div className="flex items-center gap-2">
           {category && <CategoryBadge category={category} />}
+          {trial.decidedBy === "model" && <Badge>A model&apos;s opinion</Badge>}
           {outcome === "failed" && (
             <Correction id={id} indexes={[index]} current={category}>
               <span className="sr-only">Correct trial {index}</span>

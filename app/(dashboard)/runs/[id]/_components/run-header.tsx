@@ -3,6 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { ApiOutputs } from "@/app/_client/trpc";
 import { useShownProject } from "@/app/_client/workspace";
+import { SaveCaseDialog } from "@/app/_measurements/save-case-dialog";
 import { RerunDialog } from "@/app/_runs/rerun-dialog";
 import { DeleteRun, RunControls } from "@/app/_runs/run-controls";
 import { StatusBadge } from "@/app/_work/status-badge";
@@ -58,6 +59,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
       {run.sessionId && !parseOutsideSession(run.sessionId) && <SessionLink run={run} />}
       {run.attempt > 1 && <AttemptPicker attempts={run.attempt} value={attempt} />}
       {!isDeleted && <ShareButton kind="run" subjectId={run.id} />}
+      <SaveCaseDialog run={run} />
       <DeleteRun run={run} />
       {script && <RerunDialog run={run} script={script} />}
       <RunControls run={run} />
