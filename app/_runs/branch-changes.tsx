@@ -19,17 +19,6 @@ export function BranchChanges({ callId, branch }: { callId: string; branch: stri
   );
 }
 
-/** The same for the branch on which a run in a clone keeps the edits of its other agents. */
-export function RunEdits({ runId, branch }: { runId: string; branch: string }): ReactNode {
-  const diff = useQuery(useTRPC().runs.diff.queryOptions({ id: runId }));
-  return (
-    <>
-      <CodeBlock text={branch} />
-      <QueryState query={diff}>{(changes) => <BranchDiffView diff={changes} />}</QueryState>
-    </>
-  );
-}
-
 interface BranchDiff {
   files: { added: number | null; removed: number | null }[];
   patch: string;

@@ -1,22 +1,20 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Braces, Download, GitBranch } from "lucide-react";
+import { Braces, Download } from "lucide-react";
 import type { ReactNode } from "react";
 import { saveFile } from "@/app/_client/save-file";
 import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
 import { ResultWithTables } from "@/app/_findings/result-tables";
-import { BranchChanges, RunEdits } from "./branch-changes";
 import { ExcerptView } from "./excerpt-view";
 import { Button } from "@/app/_ui/button";
 import { CopyButton } from "@/app/_ui/copy-button";
-import { Disclosure } from "@/app/_ui/disclosure";
 import { QueryState } from "@/app/_ui/query-state";
 import { jsonText } from "@/app/_ui/value-view";
 import type { Json } from "@/server/core/json";
-import type { CallSummary, RunSummary } from "@/server/core/runs/run-view";
+import type { RunSummary } from "@/server/core/runs/run-view";
 import { TabCard } from "./tab-card";
 import { useRunParams } from "./use-run-params";
 
-export function ResultTab({ run, calls }: { run: RunSummary; calls: CallSummary[] }): ReactNode {
+export function ResultTab({ run }: { run: RunSummary }): ReactNode {
   const api = useTRPCClient();
   const [{ raw }, setParams] = useRunParams();
   // The tab exists only while there is a result, and the next attempt may give another.
@@ -70,32 +68,9 @@ export function ResultTab({ run, calls }: { run: RunSummary; calls: CallSummary[
               )
             }
           </QueryState>
-          <KeptBranches run={run} calls={calls} />
         </div>
       </div>
     </TabCard>
-  );
-}
-
-function KeptBranches({ run, calls }: { run: RunSummary; calls: CallSummary[] }): ReactNode {
-  const kept = calls.flatMap(({ id, label, branch }) => (branch === null ? [] : { id, label, branch }));
-  if (kept.length === 0 && run.branch === null) return null;
-  return (
-    <section className="border-t pt-4">
-      <h2 className="mb-1 flex items-center gap-1.5 font-medium">
-        <GitBranch className="size-4" /> Kept branches
-      </h2>
-      {run.branch !== null && (
-        <Disclosure summary="The run's edits" defaultOpen>
-          <RunEdits runId={run.id} branch={run.branch} />
-        </Disclosure>
-      )}
-      {kept.map(({ id, label, branch }) => (
-        <Disclosure key={id} summary={label}>
-          <BranchChanges callId={id} branch={branch} />
-        </Disclosure>
-      ))}
-    </section>
   );
 }
 

@@ -7,7 +7,7 @@ import {
   type UseQueryStatesReturn,
 } from "nuqs";
 
-const TABS = ["agents", "findings", "result", "log", "script", "history"] as const;
+const TABS = ["agents", "findings", "result", "changes", "log", "script", "history"] as const;
 export type RunTab = (typeof TABS)[number];
 
 const parseAsOrdinal = createParser({

@@ -73,6 +73,9 @@ export function runText(run: RunWithResult): string {
     ...run.failures.map(({ label, message }) => ["Failed", `${label}: ${truncate(message, 300)}`]),
     ...run.repairs.map(({ label, tries }) => ["Repaired", `${label}, on try ${tries}`]),
     ...run.branches.map((branch) => ["Branch", branch]),
+    ...(run.branches.length > 0 && run.parentId === null
+      ? [["Merge", `Make one branch of its changes: muster merge ${run.id} [--check COMMAND]`]]
+      : []),
     ...run.warnings.map((warning) => ["Warning", warning]),
     ...(canMend
       ? [["Rerun", `Mend it, and pay only for calls that differ: muster run <file|name> --from ${run.id}`]]

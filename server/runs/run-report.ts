@@ -6,6 +6,7 @@ import type { RunSummary } from "@/server/core/runs/run-view";
 import { describeSavings } from "@/server/core/runs/savings";
 import { count, fenced, truncate } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
+import { listRunChanges } from "./branches/run-changes";
 import type { RunRow } from "./find-run";
 import { callsOfAttempt, toRunSummary } from "./read-run";
 import { readResultPage, type ResultPage } from "./result-page";
@@ -92,7 +93,7 @@ function describeReason({ status, reason, error }: RunSummary): string | null {
 
 async function describeCalls(tx: Tx, run: RunRow): Promise<(string | null)[]> {
   const calls = callsOfAttempt(run.id, run.attempt);
-  type Call = { label: string; error: string | null; tries: number; branch: string | null };
+  type Call = { label: string; error: string | null; tries: number };
   const list = async (
     title: string,
     where: object,
@@ -102,13 +103,15 @@ async function describeCalls(tx: Tx, run: RunRow): Promise<(string | null)[]> {
     if (total === 0) return null;
     const listed = await tx.agentCall.findMany({
       where,
-      select: { label: true, error: true, tries: true, branch: true },
+      select: { label: true, error: true, tries: true },
       orderBy: { position: "asc" },
       take: LISTED_CALLS,
     });
-    const lines = listed.map((call) => `${oneLine(call.label)}: ${oneLine(detail(call))}`);
-    const more = total > listed.length ? [`… and ${total - listed.length} more, on the run's page`] : [];
-    return markAsData(title, [...lines, ...more].join("\n"));
+    return listAsData(
+      title,
+      listed.map((call) => [call.label, detail(call)]),
+      total,
+    );
   };
   return [
     await list("Failed agents", { ...calls, status: "failed" }, ({ error }) => error ?? "no answer"),
@@ -117,10 +120,21 @@ async function describeCalls(tx: Tx, run: RunRow): Promise<(string | null)[]> {
       { ...calls, status: "answered", tries: { gt: 1 } },
       ({ tries }) => count(tries, "try", "tries"),
     ),
-    await list(
-      "Branches that keep agents' changes, not yet merged",
-      { runId: run.id, branch: { not: null } },
-      ({ branch }) => branch ?? "",
-    ),
+    await describeBranches(tx, run),
   ];
+}
+
+async function describeBranches(tx: Tx, run: RunRow): Promise<string | null> {
+  const changes = await listRunChanges(tx, run.id);
+  if (changes.length === 0) return null;
+  const listed = changes.slice(0, LISTED_CALLS).map(({ label, branch }) => [label, branch]);
+  const list = listAsData("Branches that keep agents' changes, not yet merged", listed, changes.length);
+  return run.parentId === null ? `${list}\nworkflow_merge proposes to make one branch of them.` : list;
+}
+
+/** Each of `listed` is a label and what there is to say of it. */
+function listAsData(title: string, listed: string[][], total: number): string {
+  const lines = listed.map((parts) => parts.map((part) => oneLine(part)).join(": "));
+  const more = total > listed.length ? [`… and ${total - listed.length} more, on the run's page`] : [];
+  return markAsData(title, [...lines, ...more].join("\n"));
 }

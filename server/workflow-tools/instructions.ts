@@ -50,7 +50,7 @@ Plain JavaScript: no TypeScript, imports or other exports. It begins with \`expo
   - \`label\` and \`phase\`: its name and its group on the plan.
   - \`schema\`: a JSON Schema. The answer is then a checked value, not text. Use one whenever the script looks inside an answer.
   - \`isolation: "worktree"\`: its own git worktree, made from the last commit. Its changes are kept on a branch and not merged.
-  - \`worktree: NAME\`: every agent and command with that name works in one worktree, made from the last commit, which becomes one branch. Use a file's path as the name to carry it through fix, test and review. The user merges the branches from the run's page.
+  - \`worktree: NAME\`: every agent and command with that name works in one worktree, made from the last commit, which becomes one branch. Use a file's path as the name to carry it through fix, test and review. workflow_merge proposes one branch of them all.
   - \`id\`, and \`forkFrom\` with the id of an agent that has answered: start from a copy of that conversation.
   - \`cache: {files: [globs]}\`: all the files that its answer depends on. An incremental run then reuses even an agent that runs commands or fetches pages, until one of them changes. An agent that changes files is never reused. \`cache: false\` asks it every time.
 - \`await glob(patterns)\` gives the sorted paths of the project's files, without what git ignores, as in \`glob(["src/**/*.ts", "!**/*.test.ts"])\`. It is real in a dry run too.

@@ -9,6 +9,7 @@ import {
   visit,
 } from "@/test/support/browser";
 import { startDashboard } from "@/test/support/dashboard";
+import { agentsWriting, writing } from "@/test/support/merges";
 import { startModelServer } from "@/test/support/model-server";
 import { postProject } from "@/test/support/optimizations";
 import { listRoutes } from "@/test/support/routes";
@@ -20,7 +21,9 @@ const WIDE = { width: 1280, height: 800 };
 
 /** A project with one of everything, and the address of each page that needs an id. */
 async function setUp() {
-  const model = await startModelServer(echo);
+  const model = await startModelServer((request) =>
+    (request.prompt.startsWith("[") ? writing : echo)(request),
+  );
   const server = await startDashboard({ variables: model.variables });
   const files = { ...postProject(), ".openchamber/workflows/demo.js": script(fanOut(2)) };
   const project = await server.call("projects.add", { location: scratchRepository(files), name: "Demo" });
@@ -35,9 +38,20 @@ async function setUp() {
   for (const { id } of [before, after])
     await expect.poll(async () => (await server.call("measurements.get", { id })).status).toBe("completed");
 
+  const edits = agentsWriting({ one: ["a.txt", "one"], two: ["a.txt", "two"] });
+  const edit = await server.call("runs.propose", {
+    ...of(""),
+    workflow: { script: script(edits) },
+    approve: true,
+  });
+  await expect.poll(async () => (await server.call("runs.get", edit)).status).toBe("completed");
+  const merge = await server.call("merges.propose", { runId: edit.id });
+  await expect.poll(async () => (await server.call("merges.get", merge)).status).toBe("partial");
+
   const addresses: Record<string, string> = {
     "/compare": `/compare?base=${before.id}&with=${after.id}`,
     "/measurements/[id]": `/measurements/${after.id}`,
+    "/merges/[id]": `/merges/${merge.id}`,
     "/optimizations/[id]": `/optimizations/${optimization.id}`,
     "/p/demo/sessions/[id]": `/p/demo/sessions/${session.sessionId}`,
     "/p/demo/workflows/[name]": "/p/demo/workflows/demo",

@@ -17,6 +17,8 @@ import { useHotkeys } from "@/app/_ui/use-hotkeys";
 import { describeStatus, hasEnded } from "@/server/core/runs/run-status";
 import type { CallSummary } from "@/server/core/runs/run-view";
 import { AgentsTab } from "./agents-tab";
+import { ChangesTab } from "./changes/changes-tab";
+import { useChangeCount } from "./changes/use-change-count";
 import { HistoryTab } from "./history-tab";
 import { LogTab } from "@/app/_runs/log-tab";
 import { ResultTab } from "@/app/_runs/result-tab";
@@ -45,7 +47,9 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
   }, [live.steps, history, attempt]);
   useFollowRetry(live, isLatest ? params.agent : null, (agent) => void setParams({ agent }));
 
-  const tabs = tabsOf(live, isLatest);
+  const changes = useChangeCount(run);
+  // A link to the changes opens them before they are counted.
+  const tabs = tabsOf(live, isLatest, changes > 0 || params.tab === "changes" ? changes : null);
   const wanted = params.tab ?? (params.agent ? "agents" : null);
   const tab = (tabs.find(({ value }) => value === wanted) ?? tabs[0])?.value ?? "agents";
   useHotkeys({
@@ -87,7 +91,10 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
           <FindingsTab run={run} />
         </TabPanel>
         <TabPanel value="result" className={PANEL}>
-          <ResultTab run={run} calls={calls} />
+          <ResultTab run={run} />
+        </TabPanel>
+        <TabPanel value="changes" className={PANEL}>
+          <ChangesTab run={run} />
         </TabPanel>
         <TabPanel value="log" className={PANEL}>
           <LogTab run={run} attempt={attempt} />
@@ -109,6 +116,7 @@ export function RunView({ live, isStale }: { live: LiveRun; isStale: boolean }):
 function tabsOf(
   { run, calls }: LiveRun,
   isLatest: boolean,
+  changes: number | null,
 ): { value: RunTab; label: string; count?: number }[] {
   const isKept = run.deletedAt === null;
   const hasResult = isKept && isLatest && (run.status === "completed" || run.status === "partial");
@@ -118,6 +126,7 @@ function tabsOf(
     { value: "findings", label: "Findings", count: total, isShown: hasResult && total + fixed > 0 },
     { value: "result", label: "Result", isShown: hasResult },
     { value: "agents", label: "Agents", count: calls.length, isShown: hasStarted },
+    { value: "changes", label: "Changes", count: changes ?? 0, isShown: isLatest && changes !== null },
     { value: "log", label: "Log", isShown: hasStarted && isKept },
     { value: "script", label: "Script", isShown: true },
     { value: "history", label: "History", isShown: true },
