@@ -8,6 +8,8 @@ export interface Demands {
   grants: Grants;
   /** Whether one of its providers has a ceiling on calls at once. */
   hasCeiling: boolean;
+  /** Set when it works on a ref, of which nothing is loaded. */
+  ref?: object;
 }
 
 /** A limit says where a runtime falls short of the built-in agent, and which plans that concerns. */
@@ -27,7 +29,11 @@ const OWN_FETCH: Cell = {
 };
 const OWN_EXTENSIONS: Cell = {
   limit: "Yours and the repository's run as when you start it yourself, whatever the access",
-  concerns: () => true,
+  concerns: ({ ref }) => !ref,
+};
+const ONLY_OWN_EXTENSIONS: Cell = {
+  limit: "Your own hooks and plugins run. The project's skills, hooks and settings are not loaded",
+  concerns: ({ ref }) => Boolean(ref),
 };
 
 /** The one table of what each runtime supports. Plans warn from it, and a test holds the docs to it. */
@@ -80,6 +86,15 @@ export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
     codex: {
       limit: "Your hooks run as when you start it yourself, whatever the access",
       concerns: () => true,
+    },
+  },
+  "Work on a ref": {
+    builtin: "As any other",
+    claude: ONLY_OWN_EXTENSIONS,
+    opencode: ONLY_OWN_EXTENSIONS,
+    codex: {
+      limit: "No skills are offered, and the project's settings are not loaded",
+      concerns: ({ ref }) => Boolean(ref),
     },
   },
   "Provider ceilings": { builtin: "Yes", claude: OWN_PACE, opencode: OWN_PACE, codex: OWN_PACE },

@@ -35,14 +35,20 @@ function plantedFiles(traces: string) {
   };
 }
 
+/** A model takes whichever reading tool it is offered. */
+function readNotes(runtime: string, request) {
+  const { read, ours } = DIALECTS[runtime];
+  const hasOwnReader = runtime !== "opencode" || request.toolNames.includes("read");
+  return hasOwnReader ? read("src/notes.txt") : ours("read_file", { path: "src/notes.txt" }, request);
+}
+
 test.each(RUNTIME_NAMES)(
   "%s reads a ref's code, and takes no instructions or programs from it",
   async (runtime) => {
     const traces = cacheFolder();
     const bench = await setUpRuntime(
       runtime,
-      ({ turn, toolResults }) =>
-        turn === 1 ? DIALECTS[runtime].read("src/notes.txt") : toolResults[0].output,
+      (request) => (request.turn === 1 ? readNotes(runtime, request) : request.toolResults[0].output),
       { files: { "AGENTS.md": "The project's own rule.\n", "src/notes.txt": "saffron\n" } },
     );
     const { directory, model } = bench;

@@ -1,6 +1,8 @@
 import type { Variables } from "@/server/platform/environment";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
 import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
+import type { RuntimeSetup } from "@/worker/agents/runtime";
+import { readFileTool } from "@/worker/agents/tools/read-files";
 
 const OWN_PROVIDER = "muster";
 
@@ -20,11 +22,19 @@ export function permissionRules(agent: ProgramAgent, toolPrefix: string): object
   const given = (Object.keys(ACTIONS) as BuiltinToolName[]).filter((name) => agent.hasTool(name));
   const allowed = new Set([...given.flatMap((name) => ACTIONS[name]), `${toolPrefix}*`]);
   for (const action of agent.host.job.withheldProgramTools ?? []) allowed.delete(action);
+  if (agent.host.job.distrustsFolder) allowed.delete("read");
   return [
     { action: "*", resource: "*", effect: "deny" },
     { action: "external_directory", resource: "*", effect: "ask" },
     ...[...allowed].map((action) => ({ action, resource: "*", effect: "allow" })),
   ];
+}
+
+/** No setting keeps OpenCode's `read` from loading each AGENTS.md above the file, so Muster's stands in for it. */
+export function withSafeReader(setup: RuntimeSetup): RuntimeSetup {
+  const { distrustsFolder, toolNames, workspace } = setup.host.job;
+  if (!distrustsFolder || toolNames?.includes(readFileTool.name) === false) return setup;
+  return { ...setup, tools: [...setup.tools, readFileTool.bind({ platform: setup.platform, workspace })] };
 }
 
 export function modelReference({ model }: ProgramAgent): object | undefined {
@@ -54,7 +64,6 @@ export async function serverVariables(agent: ProgramAgent): Promise<Variables> {
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     ...(agent.host.job.distrustsFolder && {
       OPENCODE_CONFIG_PROJECT_DISABLE: "1",
-      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
     }),
   };
 }

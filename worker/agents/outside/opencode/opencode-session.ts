@@ -11,7 +11,7 @@ import type { ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { ToolBridge } from "@/worker/agents/outside/tool-bridge";
 import type { OpenAgent } from "@/worker/agents/runtime";
 import { type OpenCodeEvent, openCodeEventSchema } from "./opencode-events";
-import { modelReference, permissionRules, serverVariables } from "./opencode-launch";
+import { modelReference, permissionRules, serverVariables, withSafeReader } from "./opencode-launch";
 import { OpenCodeReader } from "./opencode-reader";
 import { joinServer, type OpenCodeServer } from "./opencode-server";
 
@@ -23,7 +23,7 @@ const sessionSchema = z.object({
 });
 
 export const openOpenCodeAgent: OpenAgent = (setup) =>
-  openOutsideAgent(setup, "opencode", (agent) => new OpenCodeSession(agent));
+  openOutsideAgent(withSafeReader(setup), "opencode", (agent) => new OpenCodeSession(agent));
 
 /** One session on a server that other agents may share. */
 class OpenCodeSession implements ProgramSession {
