@@ -103,7 +103,7 @@ function RunTabs({ live: { run, calls, steps } }: { live: LiveRun }): ReactNode 
         <LogTab run={run} attempt={run.attempt} />
       </TabPanel>
       <TabPanel value="result" className={TAB}>
-        {hasResult ? <ResultTab run={run} calls={calls} /> : <EmptyState icon={Braces} title="No result" />}
+        {hasResult ? <ResultTab run={run} /> : <EmptyState icon={Braces} title="No result" />}
       </TabPanel>
       <TabPanel value="script" className={TAB}>
         <PinnedScript run={run} />
