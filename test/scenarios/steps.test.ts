@@ -12,6 +12,7 @@ import { readInbox } from "@/server/views/read-inbox";
 import { stopWork } from "@/server/work/stop";
 import { updateProject } from "@/server/projects/update-project";
 import { badRequest, callTool, silence, submitAnswer } from "@/test/support/model-server";
+import { describeOnEachDatabase } from "@/test/support/postgres";
 import { script, setUpRuns } from "@/test/support/runs";
 import { git } from "@/test/support/scratch";
 import { listenForWebhooks } from "@/test/support/webhooks";
@@ -186,10 +187,11 @@ describe("shell() and glob()", () => {
   });
 });
 
-describe("ask()", () => {
+describeOnEachDatabase("a question", (databaseVariables) => {
   test("lets other agents finish, pauses with no worker, and goes on in the same attempt once answered", async () => {
     const { ctx, project, play, drive, read, timesAsked } = await setUp({
       respond: ({ prompt }) => (prompt === "fail" ? badRequest() : "Done"),
+      variables: await databaseVariables(),
     });
     await listenForWebhooks(ctx, { topics: ["approvals"] });
     const body = `return Promise.all([
@@ -237,7 +239,9 @@ describe("ask()", () => {
     await updateProject(ctx, { id: project.id, settings: { requireSecondApprover: false } });
     expect((await play(body, { from: id })).result).toEqual(["Yes", 3, "Done"]);
   });
+});
 
+describe("ask()", () => {
   test("takes its default when its time is up, and is asked again after Stop and Resume", async () => {
     const { ctx, start, drive, read } = await setUp();
     const id = await start(
