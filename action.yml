@@ -11,7 +11,7 @@ inputs:
   args:
     description: The script's input. Keep it the same from push to push, so that findings are compared
   ref:
-    description: The branch, tag, commit or pull request to work on. The default is the event's pull request
+    description: For run and compare, the branch, tag, commit or pull request to work on. The default is the event's pull request
   base:
     description: For compare, the old version. The default is the pull request's base branch
   fail-on:

@@ -35,9 +35,7 @@ export function SeverityBadge({ severity }: { severity: Severity | null }): Reac
 export function StateLabel({ state }: { state: FindingState }): ReactNode {
   const [Icon, tone] = STATE_LOOKS[state];
   return (
-    <span
-      className={cn("inline-flex items-center gap-1 text-xs font-medium whitespace-nowrap", TONE_TEXT[tone])}
-    >
+    <span className={cn("flex items-center gap-1 text-xs font-medium whitespace-nowrap", TONE_TEXT[tone])}>
       <Icon className="size-3" strokeWidth={2.5} />
       {STATE_WORDS[state]}
     </span>

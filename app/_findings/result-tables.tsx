@@ -16,7 +16,8 @@ import type { Json } from "@/server/core/json";
 import { count, truncate } from "@/server/core/text/text";
 import { SortHead, VirtualTable } from "./virtual-table";
 
-const COLUMN_WIDTH = 140;
+const WIDTHS = { perCharacter: 7.5, padding: 44, most: 360 };
+const SAMPLED_ROWS = 50;
 const CELL_LENGTH = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -77,11 +78,20 @@ function PlainTable({
       ),
     meta: { changesNothing: true },
   });
+  const widths = columns.map((title, column) => {
+    const lengths = rows.slice(0, SAMPLED_ROWS).map((row) => String(row[column] ?? "").length);
+    return Math.min(WIDTHS.most, Math.max(title.length, ...lengths) * WIDTHS.perCharacter + WIDTHS.padding);
+  });
   const head = columns.map((title, column) => {
     const sign = sort?.column === column ? sort.sign : 0;
     const order = sign === 0 ? null : sign > 0 ? "ascending" : "descending";
     return (
-      <SortHead key={title} order={order} onSort={() => setSort({ column, sign: -sign || 1 })}>
+      <SortHead
+        key={title}
+        width={widths[column]}
+        order={order}
+        onSort={() => setSort({ column, sign: -sign || 1 })}
+      >
         {title}
       </SortHead>
     );
@@ -118,7 +128,7 @@ function PlainTable({
       <VirtualTable
         label={`Table of ${name}`}
         className="max-h-96"
-        minWidth={columns.length * COLUMN_WIDTH}
+        minWidth={widths.reduce((sum, width) => sum + width, 0)}
         head={head}
         rowCount={sorted.length}
         rowAt={(index) => ({ cells: cellsOf(sorted[index] ?? [], index), className: "hover:bg-subtle" })}

@@ -90,14 +90,15 @@ interface SortHeadProps {
   /** Null unless the table is sorted by this column. */
   order: "ascending" | "descending" | null;
   onSort: () => void;
+  width?: number;
   className?: string;
   children: string;
 }
 
-export function SortHead({ order, onSort, className, children }: SortHeadProps): ReactNode {
+export function SortHead({ order, onSort, width, className, children }: SortHeadProps): ReactNode {
   const Arrow = order === "ascending" ? ArrowUp : ArrowDown;
   return (
-    <Th aria-sort={order ?? undefined} className={className}>
+    <Th aria-sort={order ?? undefined} style={{ width }} className={className}>
       <button
         type="button"
         onClick={onSort}

@@ -35,7 +35,8 @@ async function work() {
   // A mistake in it is better found before any money is spent.
   isOn("comment");
   const { number, baseBranch } = pullRequest();
-  const ref = input("ref") || (number && `pull/${number}/head`);
+  // A measurement works on the project's own files.
+  const ref = input("ref") || (command === "measure" ? "" : number && `pull/${number}/head`);
   const base = input("base") || (baseBranch && `origin/${baseBranch}`);
   if (command === "compare" && !(ref && base))
     fail("Outside a pull request, compare needs the inputs base and ref.");

@@ -5,6 +5,7 @@ import path from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
 import { startGitHub } from "@/test/support/github";
+import { workflowMd } from "@/test/support/measurements";
 import { callTool, startModelServer, submitAnswer } from "@/test/support/model-server";
 import { git, scratchFolder, scratchRepository, writeFiles } from "@/test/support/scratch";
 
@@ -62,7 +63,10 @@ function reviewer({ prompt, turn, toolResults }) {
 
 async function setUp() {
   const [model, github] = [await startModelServer(reviewer), await startGitHub()];
-  const author = scratchRepository({ ".claude/workflows/review-pull-request.js": REVIEW });
+  const author = scratchRepository({
+    ".claude/workflows/review-pull-request.js": REVIEW,
+    "workflow.md": workflowMd("`true`"),
+  });
   const remote = scratchFolder();
   git(remote, "clone", "--bare", author, ".");
   git(author, "switch", "--create", "feature");
@@ -155,9 +159,13 @@ describe("the Action", () => {
   });
 
   it("measures, and only warns when a fork's token cannot comment", async () => {
-    const { github, push, job } = await setUp();
-    push({ "notes.txt": "Fine\n" });
-    const measured = await job({ command: "measure", runs: "1", "github-token": "ghs_fork" });
+    const { github, job } = await setUp();
+    const measured = await job({
+      command: "measure",
+      workflow: "workflow.md",
+      runs: "1",
+      "github-token": "ghs_fork",
+    });
     expect(measured.status, measured.log).toBe(0);
     expect(measured.log).toMatch(/^::warning::The comment was not posted.*fork/m);
     expect([measured.summary, github.comments]).toEqual([expect.stringContaining("1 of 1 passed"), []]);
