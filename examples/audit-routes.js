@@ -82,7 +82,16 @@ ${JSON.stringify(gaps, null, 2)}`,
   },
 );
 
+const findings = audits.flatMap((audit) =>
+  (audit?.gaps ?? []).map(({ location, ...gap }) => ({
+    file: location || audit.file,
+    route: audit.route,
+    ...gap,
+  })),
+);
+
 return {
+  findings,
   withGaps: audits.filter((audit) => audit?.gaps.length > 0),
   noGapsFound: audits.filter((audit) => audit?.gaps.length === 0).map(({ route }) => route),
   notAudited: map.routes.filter((_, index) => !audits[index]).map(({ route }) => route),

@@ -44,10 +44,10 @@ const audits = await pipeline(
       })),
     ),
 );
-const findings = audits.flat().filter(Boolean);
+const claims = audits.flat().filter(Boolean);
 return {
-  confirmed: findings.filter(({ verdict }) => verdict?.holds),
-  unchecked: findings.filter(({ verdict }) => !verdict),
+  findings: claims.filter(({ verdict }) => verdict?.holds),
+  unchecked: claims.filter(({ verdict }) => !verdict),
   notAudited: files.filter((_, index) => !audits[index]),
 };`,
   },

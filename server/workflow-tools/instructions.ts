@@ -67,6 +67,7 @@ The script has no network, process or require. \`Date.now()\`, \`new Date()\` an
 
 - An agent sees only its prompt: not this conversation, and no other agent's answer. Give it the paths, the goal, what it may change and what to answer.
 - Put the text that agents share first, and what differs (the file, the item) last. A long shared start is then paid for about once, through the provider's cache, by agents with the same model and schema.
+- A review or an audit returns \`{ findings: [{ file, line, severity, title, description, fix }] }\`, with severity from info, low, medium, high and critical. The user then gets a table that follows them from run to run.
 - Any agent can give null. Handle that, and return what was left out, so that a gap never reads as a clean result.
 - Agents share the project's folder. Give each writer its own files, or a worktree.
 - Never pay an agent to list files or to run a known command: use glob and shell. Trust a test's exit code over an agent's word.

@@ -7,6 +7,7 @@ import { commandLine } from "@/test/support/cli";
 import { startGitHub } from "@/test/support/github";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { badRequest, submitAnswer } from "@/test/support/model-server";
+import { describeOnEachDatabase } from "@/test/support/postgres";
 import { script } from "@/test/support/runs";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
 import { setUpTools } from "@/test/support/workflow-tools";
@@ -19,9 +20,10 @@ return { findings: files.flatMap((file, i) => (reviews[i]?.findings ?? []).map((
 const INJECTION = { line: 1, severity: "high", title: "SQL injection in the query" };
 const LEAK = { line: 1, severity: "low", title: "The handle is never closed" };
 
-async function setUp() {
+async function setUp(variables = {}) {
   const said: Record<string, object[] | null> = { "a.js": [INJECTION], "b.js": [LEAK] };
   const scene = await setUpTools({
+    variables,
     files: { "a.js": "query(input);\n", "b.js": "open(file);\n" },
     respond: ({ prompt }) => (said[prompt] ? submitAnswer({ findings: said[prompt] }) : badRequest("No")),
   });
@@ -72,34 +74,6 @@ describe("findings", () => {
     await ctx.db.runFindings.deleteMany();
     expect(await states(first)).toEqual(["a.js new", "b.js new"]);
     expect((await review()).findings).toEqual({ total: 2, new: 0, fixed: 0 });
-  });
-
-  it("are compared only on one branch, and stay dismissed on all", async () => {
-    const { said, review, list, states, findings, directory, ctx } = await setUp();
-    git(directory, "branch", "one");
-    git(directory, "branch", "two");
-    const on = (ref: string) => review({ options: { ref } });
-    const first = await on("one");
-    const target = { id: first.id, findingId: (await list(first))[0].id };
-    const asAgent = apiRouter.createCaller({ ...ctx, actor: { ...ctx.actor, kind: "agent" } });
-    await expect(asAgent.findings.dismiss({ ...target, reason: "No" })).rejects.toThrow("An agent cannot");
-    await expect(findings.dismiss({ ...target, reason: " " })).rejects.toThrow("Give a reason");
-    expect(gateObjection("completed", await list(first), "high")).toBe("1 open finding is high or worse.");
-    await findings.dismiss({ ...target, reason: "The input is a constant" });
-    expect(gateObjection("completed", await list(first), "high")).toBeNull();
-    expect(await ctx.db.auditEntry.count({ where: { action: "finding.dismiss" } })).toBe(1);
-
-    said["a.js"] = [];
-    expect((await on("two")).findings).toEqual({ total: 1, new: 1, fixed: 0 });
-    said["a.js"] = [{ ...INJECTION, title: "The query allows SQL injection" }];
-    const back = await on("two");
-    expect(back.findings).toEqual({ total: 2, new: 0, fixed: 0 });
-    expect(await states(back)).toEqual(["b.js open", "a.js dismissed"]);
-    const [, suppressed] = JSON.parse(await findings.export({ id: back.id, format: "sarif" })).runs[0]
-      .results;
-    expect(suppressed.suppressions).toMatchObject([{ justification: "The input is a constant" }]);
-    await findings.reopen(target);
-    expect(await states(back)).toEqual(["a.js new", "b.js open"]);
   });
 
   it("keep a model's text and paths harmless in every format", async () => {
@@ -170,5 +144,35 @@ describe("findings", () => {
     expect(await findings.export({ id: other.id, format: "csv" })).toBe("route,ok\n/a,true\n'-b,\n");
     const failed = await run(`throw new Error("No");`);
     await expect(findings.export({ id: failed.id, format: "sarif" })).rejects.toThrow("no result");
+  });
+});
+
+describeOnEachDatabase("findings", (databaseVariables) => {
+  it("are compared only on one branch, and stay dismissed on all", async () => {
+    const { said, review, list, states, findings, directory, ctx } = await setUp(await databaseVariables());
+    git(directory, "branch", "one");
+    git(directory, "branch", "two");
+    const on = (ref: string) => review({ options: { ref } });
+    const first = await on("one");
+    const target = { id: first.id, findingId: (await list(first))[0].id };
+    const asAgent = apiRouter.createCaller({ ...ctx, actor: { ...ctx.actor, kind: "agent" } });
+    await expect(asAgent.findings.dismiss({ ...target, reason: "No" })).rejects.toThrow("An agent cannot");
+    await expect(findings.dismiss({ ...target, reason: " " })).rejects.toThrow("Give a reason");
+    expect(gateObjection("completed", await list(first), "high")).toBe("1 open finding is high or worse.");
+    await findings.dismiss({ ...target, reason: "The input is a constant" });
+    expect(gateObjection("completed", await list(first), "high")).toBeNull();
+    expect(await ctx.db.auditEntry.count({ where: { action: "finding.dismiss" } })).toBe(1);
+
+    said["a.js"] = [];
+    expect((await on("two")).findings).toEqual({ total: 1, new: 1, fixed: 0 });
+    said["a.js"] = [{ ...INJECTION, title: "The query allows SQL injection" }];
+    const back = await on("two");
+    expect(back.findings).toEqual({ total: 2, new: 0, fixed: 0 });
+    expect(await states(back)).toEqual(["b.js open", "a.js dismissed"]);
+    const [, suppressed] = JSON.parse(await findings.export({ id: back.id, format: "sarif" })).runs[0]
+      .results;
+    expect(suppressed.suppressions).toMatchObject([{ justification: "The input is a constant" }]);
+    await findings.reopen(target);
+    expect(await states(back)).toEqual(["a.js new", "b.js open"]);
   });
 });

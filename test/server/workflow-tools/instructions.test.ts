@@ -43,7 +43,7 @@ describe("the agent's instructions", () => {
 
     expect(results).toEqual({
       "audit-handlers": {
-        confirmed: [
+        findings: [
           { file: "src/routes/a.js", claim: "id, line 3", verdict: { holds: true, evidence: "No guard" } },
         ],
         unchecked: [],

@@ -34,6 +34,7 @@ test("a file whose review failed is not passed off as clean", async () => {
 test("a gap that nobody confirmed is kept, and marked", async () => {
   const { result } = await play(await example("audit-routes"), { answer: failingIn("Confirm") });
   expect(result.withGaps).toMatchObject([{ isConfirmed: false }, { isConfirmed: false }]);
+  expect(result.findings[0]).toMatchObject({ file: expect.any(String), route: result.withGaps[0].route });
 });
 
 test("a migration asks what to change before it starts an agent", async () => {
