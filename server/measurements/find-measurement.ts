@@ -5,6 +5,7 @@ import { trialOptionsSchema } from "@/server/core/measurements/measurement-optio
 import type { MeasurementStatus } from "@/server/core/measurements/measurement-view";
 import type { Rows, Tx } from "@/server/platform/database";
 import { jobIdOf, roleOf } from "@/server/core/measurements/measurement-role";
+import { pinnedRefSchema } from "@/server/core/runs/pinned-ref";
 import { fromStored, opaque, storedObject, storedTexts } from "@/server/core/stored";
 import { runSettingsSchema } from "@/server/runs/run-settings";
 
@@ -22,6 +23,8 @@ export const measurementSettingsSchema = storedObject({
   maxAgents: z.number(),
   /** Trials run in a worktree of the measurement's snapshot, and not on the files as they are now. */
   atSnapshot: z.boolean(),
+  /** Set on each side of a comparison of two commits: where its workflow and its snapshot come from. */
+  ref: pinnedRefSchema.optional(),
 });
 export type MeasurementSettings = z.infer<typeof measurementSettingsSchema>;
 
