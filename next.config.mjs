@@ -42,6 +42,13 @@ const config = {
         { key: "Referrer-Policy", value: "same-origin" },
       ],
     },
+    // These headers would replace those of the route, and a trial can leave any file.
+    ...["/api/artifacts/:id", "/s/:token/artifact"].map((source) => ({
+      source,
+      headers: [
+        { key: "Content-Security-Policy", value: "sandbox; default-src 'none'; frame-ancestors 'none'" },
+      ],
+    })),
   ],
 };
 

@@ -9,6 +9,8 @@ import { jobsWithWorktrees } from "./agents/worktree";
 import { driveJob } from "./drivers/drive-job";
 import type { Slice } from "./drivers/driver";
 import { tidyWorktrees } from "./drivers/run/tidy-worktrees";
+import { eraseExpiredArtifacts } from "@/server/measurements/artifacts";
+import { sweepArtifactFolders } from "./drivers/shared/artifact-folders";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
 const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
@@ -18,6 +20,8 @@ const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
   resendLostEvents,
   forgetGoneWorkers,
   eraseExpiredRuns,
+  eraseExpiredArtifacts,
+  sweepArtifactFolders,
   sweepLeftWorktrees,
   tidyWorktrees,
 ];

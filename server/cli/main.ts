@@ -4,8 +4,10 @@ import { describeFullDisk, errorMessage, isMusterError, MusterError } from "@/se
 import { readEnvironment } from "@/server/platform/environment";
 import { isInsideAgentCommand } from "@/server/platform/processes";
 import * as agents from "./commands/agents";
+import * as artifacts from "./commands/artifacts";
 import * as baseline from "./commands/baseline";
 import * as categorize from "./commands/categorize";
+import * as changes from "./commands/changes";
 import * as check from "./commands/check";
 import * as comment from "./commands/comment";
 import * as compare from "./commands/compare";
@@ -17,6 +19,7 @@ import * as grades from "./commands/grades";
 import * as leaderboard from "./commands/leaderboard";
 import * as mcp from "./commands/mcp";
 import * as measure from "./commands/measure";
+import * as merge from "./commands/merge";
 import * as model from "./commands/model";
 import * as optimize from "./commands/optimize";
 import * as permission from "./commands/permission";
@@ -49,12 +52,15 @@ const COMMANDS = [
   comment,
   control,
   resume,
+  changes,
+  merge,
   steer,
   permission,
   model,
   price,
   mcp,
   measure,
+  artifacts,
   categorize,
   grades,
   baseline,

@@ -3,6 +3,7 @@ import type { Json } from "./json";
 import type { Comparison, Figures, MeasurementSummary, TrialView } from "./measurements/measurement-view";
 import type { CallSummary, RunSummary } from "./runs/run-view";
 import type { StepSummary } from "./runs/step-view";
+import type { ArtifactFile } from "./measurements/artifact-view";
 
 // All that a share link tells whoever has it. Each field is named, so that a new one elsewhere stays private.
 
@@ -23,6 +24,8 @@ export interface SharedDetail {
   /** Counts from 1. */
   number: number;
   texts: { title: string; text: SharedText }[];
+  /** A trial's images and text files. */
+  artifacts?: ArtifactFile[];
 }
 
 interface SharedWork {

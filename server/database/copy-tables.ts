@@ -2,7 +2,7 @@ import type { Tx } from "@/server/platform/database";
 
 const ROWS_PER_PAGE = 200;
 /** One row of these can be tens of megabytes. */
-const HEAVY_TABLES = ["RunResult", "RunFindings", "TaskOutput"];
+const HEAVY_TABLES = ["Artifact", "RunResult", "RunFindings", "TaskOutput"];
 
 export interface Table {
   name: string;

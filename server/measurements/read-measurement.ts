@@ -27,6 +27,7 @@ import {
   type MeasurementRow,
   measurementSettings,
 } from "./find-measurement";
+import { artifactsOf } from "./artifacts";
 
 const WATCH_INTERVAL_MS = 500;
 const REST_PER_TRIAL_MS = 0.5;
@@ -77,9 +78,12 @@ function toTrialView(trial: Omit<Rows.Trial, "output" | "changesJson">): TrialVi
   const { index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy } =
     trial;
   const { runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd } = trial;
+  const { files, note } = artifactsOf(trial);
   return {
     ...{ index, fixture, task, verification, outcome, category, reason, evidence, detail, decidedBy },
     ...{ runId, verifyRunId, durationMs, turns, efficiency, inputTokens, outputTokens, costUsd },
+    ...{ artifacts: files.map(({ name }) => name), artifactFiles: files, artifactsNote: note },
+    ...{ cleanupRunId: trial.cleanupRunId, cleanupProblem: trial.cleanupProblem },
     correctedBy: trial.correctedByName,
     ...{
       score: trial.score,

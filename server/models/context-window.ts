@@ -6,6 +6,7 @@ import { askWhetherItFits } from "./ollama";
 import { fewestTokens, promptBytes, tokensRead, USUAL_BYTES_PER_TOKEN } from "./prompt-size";
 import { type ServedWindow, servedWindow, UNKNOWN_WINDOW } from "./served-window";
 import { type Counts, judgeCounts, mayOllamaHaveCut } from "./silent-cut";
+import { countImages } from "./tool-images";
 
 /** In tokens. Null where nothing is known. */
 export interface ModelLimits {
@@ -181,6 +182,7 @@ export class ContextWindow {
 
   private calibrate(options: LanguageModelV3CallOptions, read: number): void {
     this.readBefore = read;
+    if (countImages(options.prompt) > 0) return;
     const ratio = promptBytes(options) / read;
     if (ratio >= LEAST_BYTES_PER_TOKEN && ratio <= USUAL_BYTES_PER_TOKEN) this.bytesPerToken = ratio;
   }

@@ -6,6 +6,7 @@ import { type AssistantPart, type ModelReply, type ReplyPart, textOf } from "./m
 import { readReplyText, withoutBlankText } from "./reply-text";
 import { currentExchange } from "@/server/core/agents/exchange";
 import { parseWrittenJson } from "@/server/core/text/written-json";
+import { imageMessages, TOKENS_PER_IMAGE } from "./tool-images";
 
 type AssistantMessage = Extract<Message, { role: "assistant" }>;
 type ToolMessage = Extract<Message, { role: "tool" }>;
@@ -20,7 +21,11 @@ const CHARACTERS_PER_TOKEN = 4;
 const INTERRUPTED = "The call was interrupted. It may or may not have taken effect.";
 
 export function estimateTokens(content: unknown): number {
-  return Math.ceil(JSON.stringify(content).length / CHARACTERS_PER_TOKEN);
+  let images = 0;
+  const json = JSON.stringify(content, (_key, value: unknown) =>
+    isRecord(value) && value.type === "file" && "mediaType" in value ? void images++ : value,
+  );
+  return Math.ceil(json.length / CHARACTERS_PER_TOKEN) + images * TOKENS_PER_IMAGE;
 }
 
 export function userMessage(text: string): LanguageModelV3Message {
@@ -129,6 +134,7 @@ function toTurn(
   return [
     { role: "assistant", content },
     ...(answers.length > 0 ? [{ role: "tool" as const, content: answers }] : []),
+    ...imageMessages(calls.flatMap((call) => resultOf(call) ?? [])),
   ];
 }
 

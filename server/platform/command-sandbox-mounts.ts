@@ -23,7 +23,12 @@ const hidden = (target: string): Mount => ({ target, args: ["--tmpfs", target] }
 /** bubblewrap's arguments for the file system that a command sees, on top of a read-only root. */
 export async function mountArguments(
   env: Environment,
-  { folder, temporary, writablePaths }: { folder: string; temporary: string; writablePaths: string[] },
+  {
+    folder,
+    temporary,
+    writablePaths,
+    artifacts,
+  }: { folder: string; temporary: string; writablePaths: string[]; artifacts?: string },
 ): Promise<string[]> {
   const home = await fs.realpath(env.home);
   const granted = await grantedPaths(env, folder, writablePaths);
@@ -40,6 +45,7 @@ export async function mountArguments(
     ...open.map(writable),
     ...open.flatMap((target) => foldersBetween(target, home)).map(writable),
     hidden(home),
+    ...(artifacts ? [writable(artifacts)] : []),
   ];
   // A mount covers those made before it, so the deeper path has to come later. Equal paths keep their order.
   mounts.sort((first, second) => first.target.length - second.target.length);

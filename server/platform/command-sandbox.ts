@@ -30,7 +30,10 @@ const SANDBOX_VARIABLES = {
   UV_CACHE_DIR: "/tmp/cache/uv",
 };
 
-export type SandboxGrants = Pick<Grants, "writablePaths" | "network">;
+export type SandboxGrants = Pick<Grants, "writablePaths" | "network"> & {
+  /** A folder in Muster's data that it may write, although no grant could name it. */
+  artifacts?: string;
+};
 
 export interface SandboxStatus {
   isActive: boolean;
@@ -67,7 +70,7 @@ export async function sandboxArguments(
   return [
     probe.program,
     ...READ_ONLY_ROOT,
-    ...(await mountArguments(env, { folder, temporary, writablePaths: grants.writablePaths })),
+    ...(await mountArguments(env, { ...grants, folder, temporary })),
     ...ISOLATION,
     ...(grants.network ? [] : ["--unshare-net"]),
     ...Object.entries(SANDBOX_VARIABLES).flatMap((variable) => ["--setenv", ...variable]),

@@ -10,6 +10,7 @@ import { hiddenFilesSchema } from "@/server/projects/files/hidden-files";
 import { mcpServerConfigSchema } from "@/server/projects/mcp-config";
 import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
 import { checkoutSchema } from "@/server/platform/git";
+import { runArtifactsSchema } from "./run-artifacts";
 
 /** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */
 export const runSettingsSchema = storedObject({
@@ -60,6 +61,7 @@ export const runSettingsSchema = storedObject({
   answers: givenAnswersSchema.optional(),
   /** Set when the run is one step of a workflow.md, and no script of the user's. */
   task: pinnedTaskSchema.optional(),
+  artifacts: runArtifactsSchema.optional(),
   /** A cost cap on the sum of all runs that have one of these parents. */
   sharedCap: storedObject({ parentIds: z.array(z.string()), maxCostUsd: z.number() }).optional(),
 });

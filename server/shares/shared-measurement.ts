@@ -15,6 +15,8 @@ import { fromStored } from "@/server/core/stored";
 import { loadMasker } from "./load-masker";
 import type { Masker } from "./mask";
 import { type Reading, textsOf } from "./reading";
+import { listArtifacts } from "@/server/measurements/artifacts";
+import type { ArtifactFile } from "@/server/core/measurements/artifact-view";
 
 const STOP_REASONS: Record<StopCause, string> = {
   person: "A person stopped it",
@@ -67,6 +69,11 @@ export async function readSharedComparison(
   };
 }
 
+/** A trace or an archive can hold cookies that no mask would find, and a secret in a name would show in its link. */
+export function isShareable({ name, kind }: Omit<ArtifactFile, "size">, mask: Masker): boolean {
+  return kind !== "other" && mask.text(name) === name;
+}
+
 export async function maskerOfMeasurement(platform: Platform, id: string): Promise<Masker> {
   const row = await platform.db.measurement.findUniqueOrThrow({ where: { id } });
   const args = row.inputJson === null ? undefined : fromStored(measurementInputSchema, row.inputJson).args;
@@ -97,8 +104,9 @@ async function readTrialTexts(
     where: { measurementId, index: { gte: from, lt: from + DETAILS_PER_PAGE } },
     orderBy: { index: "asc" },
   });
-  return trials.map(({ index, fixture, reason, output }) => ({
+  return trials.map(({ index, fixture, reason, output, artifactsJson }) => ({
     number: index,
+    artifacts: listArtifacts({ artifactsJson }).filter((file) => isShareable(file, mask)),
     texts: textsOf(mask, { Fixture: fixture, Reason: reason, Output: output }),
   }));
 }

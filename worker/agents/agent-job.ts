@@ -8,10 +8,12 @@ import type { Usage } from "@/server/core/agents/usage";
 import type { ProgramTool } from "@/server/definitions/workflows/profile-tools";
 import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import type { Siblings } from "@/server/models/prompt-cache/run-prompts";
+import type { ToolImage } from "@/server/core/agents/images";
 
 export interface ToolResult {
   output: string;
   isError: boolean;
+  images?: ToolImage[];
 }
 
 export interface ToolControl {
@@ -37,6 +39,10 @@ export interface Workspace {
   grants: Grants;
   /** What its file tools neither show nor change. */
   hidden?: HiddenFiles;
+  /** The folder MUSTER_ARTIFACTS, which its file tools and commands can reach too. */
+  artifacts?: string;
+  /** Skills that lie outside its folder, and which it may read. */
+  skillFolders?: string[];
   /** The job that owns its commands, so that a later holder can end them. */
   jobId: string;
   /** Nobody watches, so permission requests are denied at once. */

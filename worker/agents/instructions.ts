@@ -1,5 +1,6 @@
 import type { AgentJob } from "./agent-job";
 import { SUBMIT_ANSWER } from "./answer-judge";
+import { ARTIFACTS_FOLDER } from "@/server/core/measurements/artifact-view";
 
 export const AUDIENCES: Record<AgentJob["audience"], string> = {
   program:
@@ -14,12 +15,15 @@ export function answerInstruction(toolName: string): string {
 
 /** What Muster adds to an outside runtime's own system prompt. The runtime puts `toolPrefix` before our tools' names. */
 export function addedInstructions(job: AgentJob, toolPrefix: string): string {
-  const { audience, instructions, schema } = job;
+  const { audience, instructions, schema, prompt, workspace } = job;
+  // Its own file tools take no variable in a path.
+  const namesArtifacts = [instructions, prompt].some((text) => text?.includes(ARTIFACTS_FOLDER));
   const ofProject = job.distrustsFolder && !job.omitsProjectInstructions && job.projectInstructions;
   const parts = [
     AUDIENCES[audience],
     ofProject,
     instructions,
+    namesArtifacts && workspace.artifacts && `${ARTIFACTS_FOLDER} is the folder ${workspace.artifacts}.`,
     schema && answerInstruction(toolPrefix + SUBMIT_ANSWER),
   ];
   return parts.filter(Boolean).join("\n\n");

@@ -37,6 +37,7 @@ import { caseOptionsSchema, saveCase } from "@/server/measurements/save-case";
 import { settleComparison } from "@/server/measurements/settle-comparison";
 import { listWorkflowFiles, measuredSourceSchema } from "@/server/definitions/workflows/workflow-files";
 import { parseArgs } from "@/server/definitions/scripts/args";
+import { findArtifact } from "@/server/measurements/artifacts";
 
 const inProject = z.object({ projectId: idSchema });
 const workflowKey = inProject.extend({
@@ -76,6 +77,11 @@ export const measurementsRouter = router({
   output: procedure
     .input(byId.extend({ index: reviewSchema.shape.index }))
     .query(({ ctx, input }) => readTrialOutput(ctx, input)),
+  artifact: procedure
+    .input(byId.extend({ index: z.int().min(1).max(MAX_RUNS), name: z.string().max(1000) }))
+    .query(async ({ ctx, input: { id, ...file } }) => ({
+      base64: (await findArtifact(ctx.db, { measurementId: id, ...file })).toString("base64"),
+    })),
   runFailures: procedure.input(byId).query(({ ctx, input }) => categorizeRun(ctx, input)),
   csv: procedure.input(byId).query(async ({ ctx, input }) => trialsCsv(await readMeasurement(ctx, input))),
   files: procedure.input(inProject).query(({ ctx, input }) => listWorkflowFiles(ctx, input)),

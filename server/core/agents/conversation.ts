@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { opaque, storedObject } from "@/server/core/stored";
+import { toolImageSchema } from "./images";
 
 const toolCallSchema = storedObject({
   id: z.string(),
@@ -32,6 +33,7 @@ export const messageSchema = z.discriminatedUnion("role", [
     name: z.string(),
     output: z.string(),
     isError: z.boolean(),
+    images: z.array(toolImageSchema).optional(),
   }),
   /** A try at a schema answer that was refused, kept readable. Not sent to the model. */
   storedObject({

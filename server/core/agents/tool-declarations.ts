@@ -34,7 +34,7 @@ export const READ_FILE = {
   name: "read_file",
   needs: "read",
   description:
-    "Read a text file of the project. A long file comes in parts, each ending with a note on how to read on. To find something in many files, use search_files first.",
+    "Read a text file of the project, or look at an image. A long file comes in parts, each ending with a note on how to read on. To find something in many files, use search_files first.",
   input: z.object({
     path: filePath,
     offset: z.number().min(0).optional().describe("The first line to read, counting from 1."),

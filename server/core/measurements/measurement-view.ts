@@ -10,6 +10,7 @@ import type { RunStatus } from "@/server/core/runs/run-status";
 import type { Interval } from "@/server/core/statistics/rates";
 import type { Verdict } from "@/server/core/statistics/verdicts";
 import { storedObject } from "@/server/core/stored";
+import type { ArtifactFile } from "./artifact-view";
 
 // What the CLI, the API and the pages are told about measurements. Times are ISO 8601 text, and null is unknown.
 
@@ -61,6 +62,14 @@ export interface TrialView {
   /** Null in an imported measurement. */
   runId: string | null;
   verifyRunId: string | null;
+  /** The names of the files that it left in the folder MUSTER_ARTIFACTS, and the same with their sizes. */
+  artifacts: string[];
+  artifactFiles: ArtifactFile[];
+  /** What was left out or erased. */
+  artifactsNote: string | null;
+  cleanupRunId: string | null;
+  /** Why its Cleanup Command failed, which does not change its outcome. */
+  cleanupProblem: string | null;
   judgeRunId: string | null;
   durationMs: number | null;
   turns: number | null;

@@ -93,7 +93,9 @@ async function find(
   const request = { root, start, dataFolder, hidden, glob, search, offset, maxLength: MAX_OUTPUT_LENGTH };
   const { lines, hasMore, skippedFiles } = await askThread(request, signal);
   return [
-    ...(lines.length > 0 ? lines : [search ? "No matches." : "No files."]),
+    ...(lines.length > 0
+      ? lines.map((line) => target.prefix + line)
+      : [search ? "No matches." : "No files."]),
     ...(hasMore
       ? [`[There are more. Narrow the query, or go on with offset ${offset + lines.length}.]`]
       : []),

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { FileHandle } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import type { z } from "zod";
@@ -7,6 +8,8 @@ import { LOST_CHARACTER } from "@/server/core/text/lost-characters";
 import { count } from "@/server/core/text/text";
 import { decodeText, decodingStream } from "@/server/platform/decode-text.mjs";
 import { type FileScope, missingFile, openFile, resolvePath } from "./workspace-paths";
+import { imageTypeOf, MAX_IMAGE_BYTES, type ToolImage } from "@/server/core/agents/images";
+import { formatSize } from "@/server/core/measurements/artifact-view";
 
 const SNIFFED_BYTES = 8000;
 const LOSS_NOTE =
@@ -14,22 +17,51 @@ const LOSS_NOTE =
 
 type ReadOptions = z.output<typeof READ_FILE.input>;
 
-export async function readFile(scope: FileScope, options: ReadOptions, signal: AbortSignal): Promise<string> {
+interface FileContent {
+  output: string;
+  images?: ToolImage[];
+}
+
+export async function readFile(
+  scope: FileScope,
+  options: ReadOptions,
+  signal: AbortSignal,
+): Promise<FileContent> {
   const target = await resolvePath(scope, options.path);
   const handle = await openFile(target);
   if (!handle) throw missingFile(target);
   try {
-    await refuseBinary(handle, options.path);
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0);
+    const start = buffer.subarray(0, bytesRead);
+    const mediaType = imageTypeOf(start);
+    if (mediaType) return await readImage(handle, options.path, mediaType);
+    await refuseBinary(handle, start, options.path);
     const part = await readPart(linePieces(handle, signal), options);
-    return part.includes(LOST_CHARACTER) ? `${part}\n[${LOSS_NOTE}]` : part;
+    return { output: part.includes(LOST_CHARACTER) ? `${part}\n[${LOSS_NOTE}]` : part };
   } finally {
     await handle.close();
   }
 }
 
-async function refuseBinary(handle: FileHandle, name: string): Promise<void> {
-  const { buffer, bytesRead } = await handle.read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0);
-  if (!decodeText(buffer.subarray(0, bytesRead)).includes("\0")) return;
+async function readImage(handle: FileHandle, name: string, mediaType: string): Promise<FileContent> {
+  const { size } = await handle.stat();
+  if (size > MAX_IMAGE_BYTES) {
+    throw new MusterError(
+      "too-large",
+      `${name} is an image of ${formatSize(size)}, and at most ${formatSize(MAX_IMAGE_BYTES)} can be shown. Make a smaller copy.`,
+    );
+  }
+  const bytes = await handle.readFile();
+  // An incremental run compares this text, so it has to change with the image.
+  const digest = createHash("sha256").update(bytes).digest("hex").slice(0, 16);
+  return {
+    output: `[An image (${mediaType}, ${formatSize(size)}, SHA-256 ${digest}).]`,
+    images: [{ mediaType, data: bytes.toString("base64") }],
+  };
+}
+
+async function refuseBinary(handle: FileHandle, start: Buffer, name: string): Promise<void> {
+  if (!decodeText(start).includes("\0")) return;
   const size = count((await handle.stat()).size, "byte");
   throw new MusterError("invalid-input", `${name} is a binary file (${size}) and cannot be read as text.`);
 }

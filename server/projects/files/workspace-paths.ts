@@ -6,14 +6,16 @@ import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
 import type { HiddenFiles } from "./hidden-files";
 import { hiddenMatcher } from "./match-hidden.mjs";
+import { ARTIFACTS_FOLDER } from "@/server/core/measurements/artifact-view";
 
 /** As many as Linux follows. */
 const MAX_SYMLINKS = 40;
+const SKILL_TESTS = ["evals", "workflow.md"];
 
 /** The folder that an agent's file tools are confined to. */
 export interface FileScope {
   platform: Pick<Platform, "env">;
-  workspace: { directory: string; hidden?: HiddenFiles };
+  workspace: { directory: string; hidden?: HiddenFiles; artifacts?: string; skillFolders?: string[] };
 }
 
 export interface WorkspacePath {
@@ -22,6 +24,8 @@ export interface WorkspacePath {
   /** As the agent gave it, for messages. */
   given: string;
   root: string;
+  /** What paths from `root` begin with, when that is not the agent's own folder. */
+  prefix: string;
   dataFolder: string;
   /** Its paths are real ones too. */
   hidden?: HiddenFiles;
@@ -29,9 +33,18 @@ export interface WorkspacePath {
 
 /** Where a path really leads, provided that is inside the workspace. It need not exist. */
 export async function resolvePath({ platform, workspace }: FileScope, given: string): Promise<WorkspacePath> {
+  const { artifacts, skillFolders = [] } = workspace;
   const root = await fs.realpath(workspace.directory);
   const dataFolder = await fs.realpath(platform.env.home);
-  const real = await followSymlinks(path.resolve(root, given));
+  const real = await followSymlinks(path.resolve(root, expandArtifacts(given, artifacts)));
+  if (artifacts && isInside(artifacts, real))
+    return { real, given, root: artifacts, prefix: `${ARTIFACTS_FOLDER}/`, dataFolder };
+  const skill = isInside(root, real) ? undefined : skillFolders.find((folder) => isInside(folder, real));
+  if (skill !== undefined) {
+    const hidden = { paths: [], globs: SKILL_TESTS };
+    if (hiddenMatcher(skill, hidden)(real)) throw closed(given);
+    return { real, given, root: skill, prefix: `${skill}/`, dataFolder, hidden };
+  }
   if (!isInside(root, real)) {
     throw new MusterError(
       "forbidden",
@@ -43,9 +56,19 @@ export async function resolvePath({ platform, workspace }: FileScope, given: str
     throw new MusterError("forbidden", `${given} is in Muster's data folder, which is closed to agents.`);
   }
   const hidden = workspace.hidden && (await withRealPaths(root, workspace.hidden));
-  if (hiddenMatcher(root, hidden)(real))
-    throw new MusterError("forbidden", `${given} is closed to this agent. Do the task without it.`);
-  return { real, given, root, dataFolder, hidden };
+  if (hiddenMatcher(root, hidden)(real)) throw closed(given);
+  return { real, given, root, prefix: "", dataFolder, hidden };
+}
+
+function closed(given: string): MusterError {
+  return new MusterError("forbidden", `${given} is closed to this agent. Do the task without it.`);
+}
+
+function expandArtifacts(given: string, artifacts: string | undefined): string {
+  return given.replace(/^\$(MUSTER_ARTIFACTS|\{MUSTER_ARTIFACTS\})(?=\/|$)/, () => {
+    if (artifacts) return artifacts;
+    throw new MusterError("not-found", `Only a trial has ${ARTIFACTS_FOLDER}. Give a path in the project.`);
+  });
 }
 
 async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promise<HiddenFiles> {
@@ -55,6 +78,11 @@ async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promi
 
 export async function resolveWritablePath(scope: FileScope, given: string): Promise<WorkspacePath> {
   const target = await resolvePath(scope, given);
+  if (target.prefix !== "" && target.root !== scope.workspace.artifacts)
+    throw new MusterError(
+      "forbidden",
+      `${given} is part of a skill outside your folder, which you can only read.`,
+    );
   const segments = path.relative(target.root, target.real).toLowerCase().split(path.sep);
   if (segments.includes(".git")) {
     throw new MusterError("forbidden", `${given} is part of .git, which file tools cannot change.`);

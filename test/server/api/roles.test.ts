@@ -16,6 +16,7 @@ import { bearer, testApi } from "@/test/support/team";
 const PROCEDURES = byName({
   viewer: `
     findings.code findings.comment findings.export findings.list findings.tables
+    measurements.artifact
     measurements.baseline measurements.baselines measurements.compare measurements.csv measurements.exportComparison
     measurements.failures measurements.files measurements.get measurements.latest measurements.leaderboard
     measurements.list measurements.nameOf measurements.plan measurements.runFailures measurements.watch

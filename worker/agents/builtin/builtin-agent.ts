@@ -12,6 +12,7 @@ import { ModelCaller } from "./model-caller";
 import { toAssistantMessage, toModelMessages } from "@/server/models/model-messages";
 import { systemPrompt } from "./system-prompt";
 import { Toolbox } from "./toolbox";
+import { withSentImages } from "@/server/models/tool-images";
 
 const NO_MODEL = "No model is set. Set MUSTER_MODEL, or choose a default model in Settings.";
 
@@ -73,7 +74,7 @@ class BuiltinAgent implements RuntimeAgent {
   private async takeTurn(): Promise<Extract<Message, { role: "assistant" }> | null> {
     const { host, caller, compactor } = this;
     if (compactor.isDue()) await compactor.compact();
-    const messages = toModelMessages(compactor.conversation(), caller.model);
+    const messages = toModelMessages(withSentImages(compactor.conversation(), caller), caller.model);
     const reply = await caller.call({
       system: this.system,
       messages,

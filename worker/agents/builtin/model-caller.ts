@@ -19,12 +19,15 @@ import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { FaultStreak } from "./fault-streak";
 import { PrefixSharing, type SharedRequest } from "./prefix-sharing";
 import { estimateTokens } from "@/server/models/model-messages";
+import { countImages } from "@/server/models/tool-images";
 
 const MAX_RATE_LIMITED_TRIES = 8;
 /** A provider that turns every agent away this often is out of an allowance, and the run had better pause. */
 const MAX_COOL_DOWNS_IN_A_ROW = 9;
 
 const FAULTS_OF_MESSAGES: FaultKind[] = ["context-length", "stale-reasoning"];
+
+const ABOUT_IMAGES = /image|vision|multi-?modal|mmproj/i;
 
 const PROBE: LanguageModelV3Message[] = [
   { role: "user", content: [{ type: "text", text: "This is a connection test. Reply with the word OK." }] },
@@ -48,6 +51,8 @@ export interface ModelCall {
 export class ModelCaller {
   /** As `provider/model`. */
   readonly model: string;
+  /** Nothing says beforehand whether a model takes images, so the first refusal tells. */
+  takesImages = true;
   private readonly host: AgentHost;
   private readonly cacheKey: string;
   private readonly gate: ProviderGate;
@@ -69,13 +74,14 @@ export class ModelCaller {
     this.reasoning = { effort: setup.host.job.effort, variant: target.variant };
   }
 
-  /** Null when the agent has ended. A reply has a fault only if other messages could mend it. */
+  /** Null when the agent has ended, or must ask again without images. A reply has a fault only if other messages could mend it. */
   async call(call: ModelCall): Promise<ModelReply | null> {
     const tries = { beganAt: performance.now(), rateLimited: 0, streak: this.openStreak(call) };
     while (!this.host.outcome) {
       const reply = await this.request(call);
       if (!reply) continue;
       if (!reply.fault || FAULTS_OF_MESSAGES.includes(reply.fault.kind)) return reply;
+      if (this.dropImages(reply.fault, call)) return null;
       if (this.host.signal.aborted) this.keepUnfinishedText(reply, call);
       else await this.recover(reply.fault, reply.parts, tries);
     }
@@ -206,6 +212,18 @@ export class ModelCaller {
     this.host.record({
       role: "notice",
       text: `Going on without a reasoning level, which ${this.model} refused: ${detail}`,
+    });
+    return true;
+  }
+
+  /** Some servers answer with 404 or 500, so their words count too. */
+  private dropImages({ kind, detail }: ProviderFault, { messages }: ModelCall): boolean {
+    if (countImages(messages) === 0 || (kind !== "rejected" && !ABOUT_IMAGES.test(detail))) return false;
+    if (kind === "rate-limit" || kind === "quota") return false;
+    this.takesImages = false;
+    this.host.record({
+      role: "notice",
+      text: `Going on without images, which ${this.model} refused: ${detail}`,
     });
     return true;
   }

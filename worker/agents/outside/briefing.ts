@@ -17,6 +17,6 @@ export function nextInput(conversation: Message[], { holdsHistory }: { holdsHist
 }
 
 function retell(message: Message): string {
-  if (message.role !== "assistant") return JSON.stringify(message);
+  if (message.role !== "assistant") return JSON.stringify({ ...message, images: undefined });
   return JSON.stringify({ role: message.role, text: message.text, toolCalls: message.toolCalls });
 }

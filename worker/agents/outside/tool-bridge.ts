@@ -46,8 +46,9 @@ async function serve(
     })),
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-    const { output, isError } = await call(params.name, (params.arguments ?? {}) as Json);
-    return { content: [{ type: "text", text: output }], isError };
+    const { output, isError, images = [] } = await call(params.name, (params.arguments ?? {}) as Json);
+    const shown = images.map(({ mediaType, data }) => ({ type: "image", mimeType: mediaType, data }));
+    return { content: [{ type: "text", text: output }, ...shown], isError };
   });
   const transport = new StreamableHTTPServerTransport({ sessionIdGenerator: undefined });
   response.once("close", () => void server.close());

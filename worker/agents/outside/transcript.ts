@@ -48,13 +48,13 @@ export class Transcript {
   }
 
   /** A call that the agent's end interrupted gets no result. */
-  addResult(callId: string, { output, isError }: ToolResult, { isLast = false } = {}): void {
+  addResult(callId: string, { output, ...result }: ToolResult, { isLast = false } = {}): void {
     this.recordCalls();
     const index = this.openCalls.findIndex(({ id }) => id === callId);
     const [call] = index < 0 ? [] : this.openCalls.splice(index, 1);
     if (!call || (this.host.outcome && !isLast)) return;
     const shown = new BoundedText(MAX_OUTPUT_LENGTH).append(output).toString();
-    this.host.record({ role: "tool", callId, name: call.name, output: shown, isError });
+    this.host.record({ role: "tool", callId, name: call.name, ...result, output: shown });
     this.changes.emit("change");
   }
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { MAX_IMAGES_PER_RESULT } from "@/server/core/agents/images";
 import { MAX_OUTPUT_LENGTH } from "@/server/core/agents/tool-declarations";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { isRecord, type JsonSchema } from "@/server/core/json";
@@ -13,6 +14,7 @@ import type { Workspace } from "@/worker/agents/agent-job";
 import { asToolResult } from "./define-tool";
 import type { McpTool } from "./mcp-tools";
 import { createTransport } from "./mcp-transport";
+import { readImageBlock, saveImage } from "./mcp-images";
 
 /** Long enough for npx to fetch a server first. */
 const START_TIMEOUT_MS = 60_000;
@@ -42,7 +44,7 @@ export async function connectServer(
       signal,
     );
     const tools = listed.filter(({ name }) => !name.startsWith("workflow_"));
-    return { tools: tools.map((tool) => agentTool(client, config.name, tool)), close };
+    return { tools: tools.map((tool) => agentTool(client, config.name, tool, workspace)), close };
   } catch (error) {
     await close();
     throw new MusterError("unavailable", `${errorMessage(error)}. ${complaints.toString()}`.trim());
@@ -74,7 +76,7 @@ async function listTools(client: Client): Promise<Tool[]> {
   return tools;
 }
 
-function agentTool(client: Client, server: string, tool: Tool): McpTool {
+function agentTool(client: Client, server: string, tool: Tool, { artifacts }: Workspace): McpTool {
   return {
     origin: { server, tool: tool.name },
     name: toolName(server, tool.name),
@@ -90,7 +92,19 @@ function agentTool(client: Client, server: string, tool: Tool): McpTool {
           resetTimeoutOnProgress: true,
           onprogress: () => onActivity(),
         })) as CallToolResult;
-        return { output: resultText(result), isError: result.isError === true };
+        const found = result.content.map(readImageBlock);
+        // A full disk must not turn a call that has had its effect into an error.
+        for (const each of found)
+          if (each && artifacts) await saveImage(artifacts, tool.name, each.bytes).catch(() => undefined);
+        const images = found.flatMap((each) => each?.image ?? []);
+        const texts = result.content.map((block, at) => found[at]?.note ?? blockText(block));
+        if (images.length > MAX_IMAGES_PER_RESULT)
+          texts.push(`[Only the first ${MAX_IMAGES_PER_RESULT} images are shown.]`);
+        return {
+          output: boundedText(texts.join("\n") || JSON.stringify(result.structuredContent ?? {})),
+          isError: result.isError === true,
+          ...(images.length > 0 && { images: images.slice(0, MAX_IMAGES_PER_RESULT) }),
+        };
       }),
   };
 }
@@ -103,8 +117,7 @@ function toolName(server: string, tool: string): string {
   return `${safe.slice(0, MAX_NAME_LENGTH - 7)}_${createHash("sha256").update(name).digest("hex").slice(0, 6)}`;
 }
 
-function resultText({ content, structuredContent }: CallToolResult): string {
-  const text = content.map(blockText).join("\n") || JSON.stringify(structuredContent ?? {});
+function boundedText(text: string): string {
   const bounded = new BoundedText(MAX_OUTPUT_LENGTH).append(text);
   return bounded.isTruncated ? `${bounded.toString()}\n[Ask the tool for less to see the rest.]` : text;
 }

@@ -20,11 +20,11 @@ const DISPLAY_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNT
 export function createTransport(
   env: Environment,
   config: McpServerConfig,
-  { directory, grants, jobId }: Workspace,
+  { directory, grants, jobId, artifacts }: Workspace,
   complaints: BoundedText,
 ): Transport {
-  const project = { CLAUDE_PROJECT_DIR: directory };
-  const known = { ...env.variables, ...project };
+  const project = { CLAUDE_PROJECT_DIR: directory, ...(artifacts && { MUSTER_ARTIFACTS: artifacts }) };
+  const known = { ...env.variables, MUSTER_ARTIFACTS: undefined, ...project };
   const expand = (text: string): string => expandVariables(text, known, grants.variables);
   const expandAll = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
@@ -48,7 +48,8 @@ export function createTransport(
 
 function expandVariables(text: string, known: Variables, granted: string[]): string {
   return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_whole, name: string, fallback: string | undefined) => {
-    const isWithheld = isMusterSetting(name) || (isModelSetting(name) && !granted.includes(name));
+    const isOwn = isMusterSetting(name) && name !== "MUSTER_ARTIFACTS";
+    const isWithheld = isOwn || (isModelSetting(name) && !granted.includes(name));
     const value = isWithheld ? undefined : known[name];
     if (value) return value;
     if (fallback !== undefined || value === "") return fallback ?? "";

@@ -5,7 +5,10 @@ import { defineTool } from "./define-tool";
 
 export const readFileTool = defineTool({
   ...READ_FILE,
-  run: (input, scope, { signal }) => readFile(scope, input, signal),
+  async run(input, scope, { signal }) {
+    const { output, ...rest } = await readFile(scope, input, signal);
+    return { ...rest, output: output.toWellFormed(), isError: false };
+  },
 });
 
 export const listFilesTool = defineTool({

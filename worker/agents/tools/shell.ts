@@ -1,24 +1,24 @@
 import { DEFAULT_TIMEOUT_SECONDS, MAX_OUTPUT_LENGTH, SHELL } from "@/server/core/agents/tool-declarations";
 import { detectSandbox } from "@/server/platform/command-sandbox";
-import { agentVariables } from "@/server/platform/command-variables";
 import { type CommandResult, runCommand } from "@/server/platform/processes";
 import { defineTool, type ToolScope } from "./define-tool";
+import { sandboxOf, variablesIn } from "@/worker/agents/workspace-commands";
 
 export const shellTool = defineTool({
   ...SHELL,
   async run({ command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS }, scope, control) {
     const { signal, onActivity, allowSilence = (work) => work() } = control;
-    const { directory, jobId, grants } = scope.workspace;
+    const { directory, jobId } = scope.workspace;
     const result = await allowSilence(() =>
       runCommand(scope.platform, {
         command,
         directory,
-        variables: agentVariables(scope.platform.env, grants),
+        variables: variablesIn(scope.platform.env, scope.workspace),
         jobId,
         timeoutMs: seconds * 1000,
         signal,
         onOutput: () => onActivity(),
-        sandbox: grants,
+        sandbox: sandboxOf(scope.workspace),
         maxOutputLength: MAX_OUTPUT_LENGTH,
       }),
     );

@@ -51,7 +51,7 @@ export async function describeChangedFiles(
     const diff = base && now ? await branchDiff(directory, base, now, [`:(literal)${name}`]) : null;
     const text = diff?.patch.length
       ? diff.patch
-      : `=== ${name}\n${await readFile(scope, { path: name }, signal).catch(errorMessage)}`;
+      : `=== ${name}\n${await readFile(scope, { path: name }, signal).then(({ output }) => output, errorMessage)}`;
     parts.push(excerpt(text, room));
   }
   return parts.join("\n\n");

@@ -22,6 +22,7 @@ import { prepareSide, type Side } from "./prepare-side";
 import { endSetupsOfDeadHolder, hasLostSetup, runSetup } from "./setup-command";
 import { sweepTrialPlaces } from "./trial-places";
 import { TrialSteps } from "./trial-steps";
+import { removeArtifactFoldersOf } from "@/worker/drivers/shared/artifact-folders";
 
 /** "more": the slice is over, so call again. Otherwise nothing is running, and no trial is open. */
 export type TrialsEnding = "more" | MeasurementEnding;
@@ -52,6 +53,7 @@ export async function finishMeasurement(
   const ids = sidesOf(await findMeasurement(platform.db, id));
   if (!(await endOpenRuns(drive, ids))) return "more";
   await endSetups(platform, ids);
+  await removeArtifactFoldersOf(platform.env, ids);
   await endMeasurement(platform, (change) => lease.write(change), id, ending);
   for (const side of ids) {
     await sweepTrialPlaces(platform, await readPinnedSubject(platform.db, side)).catch((error: unknown) =>

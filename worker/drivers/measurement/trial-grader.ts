@@ -18,6 +18,8 @@ import { closeIfPaused, finishChildRun, type TrialDrive } from "@/worker/drivers
 import { throwIfModelIsOut } from "@/worker/drivers/shared/model-outage";
 import { excerpt } from "@/worker/drivers/shared/task-result";
 import { readReported, readRunFailure } from "./task-ending";
+import { ARTIFACTS_FOLDER, formatSize } from "@/server/core/measurements/artifact-view";
+import { artifactTexts } from "@/server/measurements/artifacts";
 
 const SHOWN_OUTPUT_LENGTH = 30_000;
 const REASON_LENGTH = 1000;
@@ -76,13 +78,29 @@ async function askJudge(graded: GradedTrial, grades: Grade[], output: string): P
   if (open.length === 0) return grades;
   const changes = trial.changesJson === null ? null : fromStored(storedText, trial.changesJson);
   const statements = open.map(({ statement = "" }) => statement);
+  const artifacts = await describeArtifacts(graded);
   const runId = await graded.runOf("judgeRunId", () =>
-    judgeRun(subject, input, statements, { output, changes, artifacts: null }),
+    judgeRun(subject, input, statements, { output, changes, artifacts }),
   );
   const run = await finishChildRun(drive, runId);
   const decisions = await readDecisions(drive, run, open.length);
   await closeIfPaused(drive, run);
   return grades.map((grade) => ({ ...grade, ...decisions[open.indexOf(grade)] }));
+}
+
+/** The row is read anew, since the task's own run has stored them. */
+async function describeArtifacts({
+  drive,
+  trial: { measurementId, index },
+}: GradedTrial): Promise<string | null> {
+  const { db } = drive.platform;
+  const trial = await db.trial.findFirst({ where: { measurementId, index } });
+  if (!trial) return null;
+  const files = (await artifactTexts(db, trial, SHOWN_OUTPUT_LENGTH)).map(
+    ({ name, size, kind, text }) =>
+      `=== ${ARTIFACTS_FOLDER}/${name} (${formatSize(size)})\n${text ?? (kind === "image" ? "An image. read_file shows it." : "Not text.")}`,
+  );
+  return files.join("\n") || null;
 }
 
 async function readDecisions({ platform }: TrialDrive, run: RunRow, asked: number): Promise<Decision[]> {

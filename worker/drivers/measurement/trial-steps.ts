@@ -43,6 +43,8 @@ import { describeChangedFiles } from "./changed-files";
 import { gradeTrial } from "./trial-grader";
 import type { TrialPlaces } from "./trial-places";
 import { awaitTimeout } from "./trial-timeout";
+import { artifactFolder, removeArtifactFolder } from "@/worker/drivers/shared/artifact-folders";
+import { withArtifacts } from "@/server/measurements/artifacts";
 
 const KEPT_OUTPUT_LENGTH = 3900;
 const CATEGORIZED_LENGTH = 100_000;
@@ -71,6 +73,7 @@ export class TrialSteps {
     if (trial.isUnsure && this.subject.settings.categorizeWithModel) await this.askModel();
     const outcome = OUTCOMES[trial.verification as Verification];
     await this.places.release(trial.index, { keepsWork: outcome === "unverified" });
+    await removeArtifactFolder(artifactFolder(this.drive.platform.env, trial));
     const changesJson = outcome === "unverified" ? trial.changesJson : null;
     await this.save({ outcome, changesJson, endedAt: new Date() }, async (tx) => {
       const spent = [trial.verifyRunId ?? "", outcome === "unverified" ? "" : runId];
@@ -201,7 +204,11 @@ export class TrialSteps {
     const { trial, drive, subject } = this;
     if (trial[column] !== null) return trial[column];
     const directory = await this.places.directoryOf(trial.index);
-    return (trial[column] = await startChildRun(drive, subject, { draft: draft(), directory }, (tx, runId) =>
+    const run =
+      column === "categoryRunId"
+        ? draft()
+        : withArtifacts(draft(), trial, { isKept: column !== "judgeRunId" });
+    return (trial[column] = await startChildRun(drive, subject, { draft: run, directory }, (tx, runId) =>
       this.write(tx, { [column]: runId }),
     ).finally(() => drive.platform.signals.send(workTopic(subject.id))));
   }

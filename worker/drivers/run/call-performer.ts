@@ -23,6 +23,7 @@ import { noteEdits } from "./note-changes";
 import { RunMcpServers } from "./run-mcp-servers";
 import { SeenRecorder } from "./seen-recorder";
 import { SteeringInbox } from "./steering-inbox";
+import { artifactsFolderOf } from "./open-artifacts";
 
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
@@ -136,7 +137,15 @@ export class CallPerformer {
   private get workspace(): Workspace {
     const { directory, settings, run } = this.state;
     const { access, grants, hidden, isUnattended } = settings;
-    return { directory, access, grants, hidden, isUnattended, jobId: run.id };
+    return {
+      directory,
+      access,
+      grants,
+      hidden,
+      isUnattended,
+      jobId: run.id,
+      artifacts: artifactsFolderOf(this.state),
+    };
   }
 
   private async profileOf(name: string | undefined): Promise<AgentProfile | null> {

@@ -22,6 +22,8 @@ import { leaveAnswerWait, pauseForAnswers, untilTimeout } from "./steps/wait-for
 import { readStoredRun } from "./stored-run";
 import { tidyAfterRun } from "./tidy-worktrees";
 import { leaveQuotaWait, waitForQuota } from "./wait-for-quota";
+import { keepArtifacts } from "./keep-artifacts";
+import { openArtifacts } from "./open-artifacts";
 
 interface Subject {
   platform: Platform;
@@ -60,6 +62,8 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
   await sweepRunWorktrees(platform, lease);
   const { ending, unasked, tracking } =
     run.status === "running" ? await play({ platform, lease, run, checkout }, slice) : STOPPED;
+
+  await keepArtifacts(platform, lease, run);
 
   // Between two slices, edits stay where they are. A trial's never leave its host.
   const isBetweenSlices = ending.type === "more" && (!slice.drain.aborted || run.parentId !== null);
@@ -120,6 +124,7 @@ async function prepareDrive(
   const definitions = hasOwnCheckout(settings)
     ? await projectDirectory(platform, await findProject(platform.db, run.projectId))
     : directory;
+  await openArtifacts({ platform, run, settings, directory });
   // A mistake in these rules is reported by whatever measures, and is no reason to fail a run.
   const categoryRules = await readProjectRules(definitions).catch(() => []);
   const drive = new RunDrive(

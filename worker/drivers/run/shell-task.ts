@@ -11,6 +11,7 @@ import { entryAt } from "@/server/platform/paths";
 import { runCommand } from "@/server/platform/processes";
 import type { DriveState } from "./drive-state";
 import { MAX_OUTPUT_LENGTH, type TaskResult } from "@/worker/drivers/shared/task-result";
+import { artifactsFolderOf } from "./open-artifacts";
 
 const MAX_EVENTS_BYTES = 4 * 1024 * 1024;
 
@@ -25,6 +26,7 @@ export async function runShellTask(
   const files = {
     MUSTER_EVENTS: path.join(folder, "events.jsonl"),
     MUSTER_OUTPUT: path.join(folder, "output.txt"),
+    MUSTER_ARTIFACTS: artifactsFolderOf({ platform, run, settings }),
   };
   try {
     await fs.mkdir(folder, { recursive: true });

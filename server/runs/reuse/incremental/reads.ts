@@ -19,7 +19,7 @@ export async function readAgain(
   signal: AbortSignal,
 ): Promise<ReadResult> {
   const tools = {
-    read_file: () => readFile(scope, READ_FILE.input.parse(input), signal),
+    read_file: async () => (await readFile(scope, READ_FILE.input.parse(input), signal)).output,
     list_files: () => listFiles(scope, LIST_FILES.input.parse(input), signal),
     search_files: () => searchFiles(scope, SEARCH_FILES.input.parse(input), signal),
   };

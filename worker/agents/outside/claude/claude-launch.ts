@@ -57,6 +57,7 @@ export function claudeArguments(
     `--tools=${tools.flatMap(({ names }) => names).join(",")}`,
     `--allowedTools=${[...granted, `mcp__${SERVER_NAME}`].join(",")}`,
     `--settings=${JSON.stringify(workspace.access === "shell" ? {} : { disableSkillShellExecution: true })}`,
+    ...(workspace.artifacts ? [`--add-dir=${workspace.artifacts}`] : []),
     "--strict-mcp-config",
     ...(agent.host.job.distrustsFolder ? ["--setting-sources=user"] : []),
     ...(bridge ? [`--mcp-config=${JSON.stringify({ mcpServers: { [SERVER_NAME]: server } })}`] : []),

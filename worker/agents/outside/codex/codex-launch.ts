@@ -1,9 +1,9 @@
 import { grantedPaths } from "@/server/platform/command-sandbox-mounts";
-import { agentVariables } from "@/server/platform/command-variables";
 import type { Variables } from "@/server/platform/environment";
 import { addedInstructions } from "@/worker/agents/instructions";
 import type { ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { ToolBridge } from "@/worker/agents/outside/tool-bridge";
+import { variablesIn } from "@/worker/agents/workspace-commands";
 
 /** Not "muster": Codex would merge it with a server of that name in the person's configuration. */
 const OWN_NAME = "muster_host";
@@ -37,7 +37,7 @@ export async function threadSettings(
   ownServers: string[],
 ): Promise<object> {
   const { job } = agent.host;
-  const { directory, grants } = job.workspace;
+  const { directory, grants, artifacts } = job.workspace;
   const mayWrite = (["write_file", "edit_file", "shell"] as const).some((name) => agent.hasTool(name));
   const maySearch = agent.hasTool("web_fetch") && !job.withheldProgramTools?.includes("websearch");
   const effort = agent.model?.variant ?? job.effort;
@@ -55,10 +55,13 @@ export async function threadSettings(
       ...providerSettings(agent),
       ...(job.distrustsFolder && withoutFolder(directory)),
       allow_login_shell: false,
-      shell_environment_policy: { inherit: "none", set: agentVariables(agent.platform.env, grants) },
+      shell_environment_policy: { inherit: "none", set: variablesIn(agent.platform.env, job.workspace) },
       sandbox_workspace_write: {
         network_access: grants.network,
-        writable_roots: await grantedPaths(agent.platform.env, directory, grants.writablePaths),
+        writable_roots: [
+          ...(await grantedPaths(agent.platform.env, directory, grants.writablePaths)),
+          ...(artifacts ? [artifacts] : []),
+        ],
       },
       mcp_servers: {
         ...Object.fromEntries(ownServers.map((name) => [name, { enabled: false }])),

@@ -23,9 +23,11 @@ export function permissionRules(agent: ProgramAgent, toolPrefix: string): object
   const allowed = new Set([...given.flatMap((name) => ACTIONS[name]), `${toolPrefix}*`]);
   for (const action of agent.host.job.withheldProgramTools ?? []) allowed.delete(action);
   if (agent.host.job.distrustsFolder) allowed.delete("read");
+  const { artifacts } = agent.host.job.workspace;
   return [
     { action: "*", resource: "*", effect: "deny" },
     { action: "external_directory", resource: "*", effect: "ask" },
+    ...(artifacts ? [{ action: "external_directory", resource: `${artifacts}/*`, effect: "allow" }] : []),
     ...[...allowed].map((action) => ({ action, resource: "*", effect: "allow" })),
   ];
 }

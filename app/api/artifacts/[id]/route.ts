@@ -1,0 +1,4 @@
+import { handleArtifact } from "@/server/api/handle-artifact";
+import { mount } from "@/server/api/mount";
+
+export const GET = mount(handleArtifact);
