@@ -14,7 +14,12 @@ import { ModelPicker } from "@/app/_ui/model-picker";
 import { usePlan } from "@/app/_work/use-plan";
 import { formatUsd } from "@/server/core/text/format";
 import { FIX_PHASE } from "@/server/core/optimizations/optimization-options";
-import { describeAim, describeRules, describeWrites } from "@/server/core/optimizations/optimization-text";
+import {
+  describeAim,
+  describeHeldOut,
+  describeRules,
+  describeWrites,
+} from "@/server/core/optimizations/optimization-text";
 import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import { count } from "@/server/core/text/text";
 
@@ -89,6 +94,8 @@ interface PlanProps {
 
 function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
   const { fixer, protectedFiles, copiedFiles } = plan;
+  const { mayEdit } = optimization.options;
+  const heldOut = describeHeldOut(optimization);
   return (
     <Facts>
       <Fact label="Rounds">{describeRules(optimization.options)}</Fact>
@@ -98,6 +105,8 @@ function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
         </Fact>
       )}
       <Fact label="Writes">{describeWrites(optimization.options)}</Fact>
+      {heldOut && <Fact label="Held out">{heldOut}</Fact>}
+      {mayEdit.length > 0 && <Fact label="May edit">Only {mayEdit.join(", ")}</Fact>}
       <Fact label="Off limits">{["Criteria, fixtures, the verifier", ...protectedFiles].join(", ")}</Fact>
       {copiedFiles.length > 0 && <Fact label="Copied in">{copiedFiles.join(", ")}</Fact>}
       {plan.commands.map(({ title, text }) => (

@@ -11,7 +11,7 @@ import { Button } from "@/app/_ui/button";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
 import { Field } from "@/app/_ui/field";
-import { Input } from "@/app/_ui/input";
+import { Input, Textarea } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
 import { ArgsField } from "@/app/_work/args-field";
@@ -86,6 +86,14 @@ function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
         <Whole name="runs" label="Trials per batch" max={MAX_BATCH} initial={DEFAULTS.runs} />
         <Whole name="parallel" label="At a time" max={MAX_PARALLEL} initial={1} />
       </div>
+      <div className="grid grid-cols-2 items-start gap-3">
+        <Field label="Held-out cases (%)" hint="The fixer never sees them, and they alone prove a fix.">
+          <Input name="holdout" type="number" min={1} max={99} placeholder="None" />
+        </Field>
+        <Field label="Files it may edit" hint="Globs from the project's root, one a line.">
+          <Textarea name="mayEdit" rows={1} className="min-h-8" placeholder="Any but the test's" />
+        </Field>
+      </div>
       <label className="flex items-start gap-2.5">
         <Switch name="quick" />
         <span>
@@ -140,6 +148,8 @@ function readFields(
     worktree: fields.worktree !== undefined,
     quick: fields.quick !== undefined,
     judgeModel: fields.judgeModel || null,
+    holdout: fields.holdout ? Number(fields.holdout) / 100 : null,
+    mayEdit: fields.mayEdit?.split(/\r?\n/).filter((glob) => glob.trim() !== ""),
     argsText: fields.argsText,
   };
 }

@@ -1,6 +1,7 @@
 import { describeRate } from "@/server/core/measurements/measurement-text";
 import {
   describeAim,
+  describeHeldOut,
   describeRules,
   describeStanding,
   describeWrites,
@@ -25,6 +26,7 @@ export function optimizationText(view: OptimizationDetail): string {
   const heading = `${paint("bold", plain(view.workflow))} ${paint(style, describeStanding(view))}  ${id}`;
   const rows = facts({
     Aim: describeAim(view.options),
+    "Held out": describeHeldOut(view),
     Now: view.activity,
     Baseline: baseline.runs > 0 && describeRate(baseline),
     Latest: latest && describeRate(latest),
@@ -58,7 +60,7 @@ export function roundText(round: RoundView): string {
 }
 
 export function optimizationPlanText(
-  { workflow, options }: OptimizationDetail,
+  { workflow, options, heldOut }: OptimizationDetail,
   plan: OptimizationPlan,
 ): string {
   const { fixer } = plan;
@@ -70,6 +72,8 @@ export function optimizationPlanText(
       `${fixer.model ?? (plan.runtime === "builtin" ? "no model" : `${plan.runtime}'s default model`)}, with ${fixer.access} access in a worktree`,
     ...Object.fromEntries(plan.commands.map(({ title, text }) => [title, text])),
     Writes: describeWrites(options),
+    "Held out": describeHeldOut({ heldOut }),
+    "May edit": fixer && options.mayEdit.join(", "),
     "Off limits": plan.protectedFiles.join(", "),
     Copied: plan.copiedFiles.join(", "),
   });

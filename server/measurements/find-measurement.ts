@@ -23,6 +23,8 @@ export const measurementSettingsSchema = storedObject({
   maxAgents: z.number(),
   /** Trials run in a worktree of the measurement's snapshot, and not on the files as they are now. */
   atSnapshot: z.boolean(),
+  /** The IDs of the only cases that its trials take. */
+  cases: z.array(z.string()).optional(),
   /** Set on each side of a comparison of two commits: where its workflow and its snapshot come from. */
   ref: pinnedRefSchema.optional(),
 });

@@ -50,13 +50,14 @@ const CATEGORY_SCHEMA = {
 const AIDE_LIMITS = { maxTurns: RUN_DEFAULTS.maxTurns };
 
 export function trialInput(
-  { markdown }: MeasurementDraft,
+  { markdown, settings }: MeasurementDraft,
   trial: { index: number; marker: string },
 ): TrialInput {
+  const fixtures = markdown?.fixtures.filter(({ id }) => settings.cases?.includes(id) ?? true) ?? [];
   return {
     index: trial.index,
     marker: trial.marker,
-    fixture: markdown && fixtureForTrial(markdown, trial.index),
+    fixture: markdown && fixtureForTrial({ ...markdown, fixtures }, trial.index),
   };
 }
 

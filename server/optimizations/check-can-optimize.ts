@@ -24,9 +24,9 @@ export async function draftWith(tx: Tx, row: OptimizationRow, options: RunOption
 export async function checkCanOptimize(
   ctx: Context,
   draft: MeasurementDraft,
-  { baselineOnly }: OptimizationOptions,
+  options: OptimizationOptions,
 ): Promise<void> {
   await checkCanMeasure(ctx, draft);
-  if (baselineOnly || !(await hasFixer(ctx, draft))) return;
-  await checkCanStart(ctx, fixerRun(draft, 1, "Fix it."));
+  if (options.baselineOnly || !(await hasFixer(ctx, draft))) return;
+  await checkCanStart(ctx, fixerRun(draft, options, { round: 1, prompt: "Fix it." }));
 }

@@ -3,6 +3,11 @@ import path from "node:path";
 import type { Command } from "@/server/definitions/workflow-md/markdown-workflow";
 
 const BEFORE_PROGRAM = /^(?:|\w+=.*|[!{}]|if|then|elif|else|fi|while|until|do|done|exec|env|time)$/;
+const WRAPPER = /^(?:timeout|nice|nohup|stdbuf|xvfb-run)$/;
+/** A wrapper, or one of its own arguments. */
+const WRAPPING = /^(?:timeout|nice|nohup|stdbuf|xvfb-run|env|\w+=.*|-.*|[\d.]+[smhd]?)$/;
+const TAKES_OPERAND =
+  /^(?:(?:ba|da|z)?sh|node|deno|bun|tsx|python[\d.]*|ruby|perl|php|npm|npx|pnpm|yarn|uv|make|exit)$/;
 const RUNS_SCRIPT = /\b(?:npm|pnpm|yarn|bun)\s+(?:(?:run|run-script|-\S+)\s+)*([\w:.-]+)/g;
 
 /** The paths that a command may mean. In a prompt, only words that look like paths count. */
@@ -52,12 +57,33 @@ export function scriptsRunBy(first: Command | null, all: Map<string, string>): R
 
 /** The first word of each simple command, past variables and keywords. */
 export function programsOf(command: string): string[] {
+  return simpleCommandsOf(command).flatMap((words) => words[0] ?? []);
+}
+
+/** What each simple command runs, past any wrapper. For an interpreter or a task runner, that includes its operand. */
+export function invocationsOf(command: string): string[] {
+  return simpleCommandsOf(command).flatMap((words) => {
+    const start = WRAPPER.test(words[0] ?? "") ? words.findIndex((word) => !WRAPPING.test(word)) : 0;
+    const [file, ...rest] = start < 0 ? [] : words.slice(start);
+    if (file === undefined) return [];
+    const program = path.basename(file);
+    if (!TAKES_OPERAND.test(program)) return path.normalize(file);
+    const operand = rest.find((word) => !/^(?:-.*|run|run-script|exec)$/.test(word));
+    return operand === undefined ? program : `${program} ${path.normalize(operand)}`;
+  });
+}
+
+function simpleCommandsOf(command: string): string[][] {
   return withoutComments(command)
     .replace(/\\\n/g, " ")
     .replace(/"[^"]*"|'[^']*'/g, (quoted) => quoted.slice(1, -1).replace(/[\s;&|()`]/g, "_"))
     .replace(/\d*>&[\d-]|&>/g, " ")
     .split(/[\n;&|()`]+/)
-    .flatMap((part) => part.split(/\s+/).find((word) => !BEFORE_PROGRAM.test(word)) ?? []);
+    .map((part) => {
+      const words = part.split(/\s+/);
+      const start = words.findIndex((word) => !BEFORE_PROGRAM.test(word));
+      return start < 0 ? [] : words.slice(start).filter(Boolean);
+    });
 }
 
 export function withoutComments(text: string): string {

@@ -17,6 +17,8 @@ export type RoundRow = Omit<Rows.Round, "diffJson">;
 export const storedOptionsSchema = storedObject({
   ...optimizationOptionsSchema.shape,
   recoverable: z.array(z.enum(CATEGORIES)),
+  heldOut: z.array(z.string()).default([]),
+  studyRuns: z.number().default(0),
   /** The proof rules that it was proposed under, and finishes under. */
   edition: z.literal(PROOF_EDITIONS).default(1),
 });

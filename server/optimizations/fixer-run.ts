@@ -1,27 +1,33 @@
 import type { Access } from "@/server/core/agents/access";
-import { FIX_PHASE } from "@/server/core/optimizations/optimization-options";
+import { FIX_PHASE, type OptimizationOptions } from "@/server/core/optimizations/optimization-options";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { commandRun } from "@/server/measurements/trial-runs";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
 import { runModel } from "@/server/runs/call-model";
 import type { RunDraft } from "@/server/runs/propose-run";
-import { withOptions } from "@/server/runs/run-settings";
+import { type RunSettings, settingsOf } from "@/server/runs/run-settings";
 
 /** The run of one round's fixer. Its prompt is passed as it is: a `${name}` in it is evidence, and no placeholder. */
-export function fixerRun(draft: MeasurementDraft, round: number, prompt: string): RunDraft {
+export function fixerRun(
+  draft: MeasurementDraft,
+  options: OptimizationOptions,
+  { round, prompt, settings }: { round: number; prompt: string; settings?: Partial<RunSettings> },
+): RunDraft {
   const label = `Fixer of round ${round}`;
   const run = commandRun(draft, label, { kind: "agent", prompt: "", systemPrompt: null }, "");
+  const limits = { access: fixerAccess(draft, options), ...(options.holdout !== null && { mcpServers: [] }) };
+  const settingsJson = JSON.stringify({ ...settingsOf(run.choices), ...settings, ...limits });
   return {
     ...run,
     args: { prompt, options: { label, phase: FIX_PHASE } },
-    choices: withOptions(run.choices, { access: fixerAccess(draft) }),
+    choices: { ...run.choices, settingsJson },
   };
 }
 
-/** Trials may be read-only, but a fixer that cannot edit is of no use. */
-export function fixerAccess({ settings }: MeasurementDraft): Access {
-  return settings.run.access === "read" ? "edit" : settings.run.access;
+/** Trials may be read-only, but a fixer that cannot edit is of no use. With a shell, git would show it held-out cases. */
+export function fixerAccess({ settings }: MeasurementDraft, { holdout }: OptimizationOptions): Access {
+  return settings.run.access === "read" || holdout !== null ? "edit" : settings.run.access;
 }
 
 /** An outside runtime has a default model of its own. */

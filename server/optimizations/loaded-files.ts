@@ -28,6 +28,10 @@ export interface Load {
   isBeside: boolean;
 }
 
+export function isCode(file: string): boolean {
+  return CODE.test(file);
+}
+
 export async function openTree(directory: string, commit: string): Promise<Tree> {
   const files = new Set(splitEntries(await git(directory, ["ls-tree", "-r", "-z", "--name-only", commit])));
   const texts = new Map<string, string>();

@@ -24,8 +24,11 @@ import { submitWork } from "@/server/work/decide";
 import { proposedBy } from "@/server/core/work/proposers";
 import { checkCanOptimize } from "./check-can-optimize";
 import type { OptimizationRow, Progress, StoredOptions } from "./find-optimization";
+import { chooseHeldOut, shownCases, studyRunsOf } from "./holdout";
 import { refuseIgnoredScripts, withUsualCopies } from "./ignored-files";
 import { optimizationLifeCycle } from "./life-cycle";
+import { readMayEdit } from "./may-edit";
+import { asOwnWorkflow } from "./own-workflow";
 import { readOptimization } from "./read-optimization";
 
 /** `options.maxCostUsd` caps the trials and the fixers together. */
@@ -41,7 +44,13 @@ export async function proposeOptimization(
   const { approve, sessionId } = proposal;
   const chosen = validate(optimizationOptionsSchema, proposal);
   const measured = await draftMeasurement(ctx, { ...proposal, ...chosen });
-  const draft = await atSnapshot(ctx, measured, chosen.baselineOnly);
+  const directory = await projectDirectory(ctx, measured.project);
+  const mayEdit = readMayEdit(directory, chosen.mayEdit);
+  const own = chosen.baselineOnly ? measured : await asOwnWorkflow(ctx, directory, measured);
+  const draft = await atSnapshot(directory, own, chosen.baselineOnly);
+  const heldOut =
+    chosen.holdout === null || chosen.baselineOnly ? [] : chooseHeldOut(draft.markdown, chosen.holdout);
+  const studyRuns = heldOut.length === 0 ? 0 : studyRunsOf(shownCases(draft.markdown, heldOut), chosen.runs);
   const recoverable = CATEGORIES.filter((category) => draft.markdown?.recovery[category]);
   const hasPreparation = draft.markdown?.setup ?? draft.markdown?.rebuild ?? recoverable[0];
   if (chosen.worktree && hasPreparation) {
@@ -50,7 +59,14 @@ export async function proposeOptimization(
       "Setup, Rebuild and recovery commands run once for each version, so a trial in a worktree of its own would lack what they make. Let the trials share a worktree, or move those steps into the Run Command.",
     );
   }
-  const options: StoredOptions = { ...chosen, recoverable, edition: LATEST_PROOF_EDITION };
+  const options: StoredOptions = {
+    ...chosen,
+    mayEdit,
+    heldOut,
+    studyRuns,
+    recoverable,
+    edition: LATEST_PROOF_EDITION,
+  };
   if (approve) {
     checkApprover(actor, "optimization", draft.project);
     await checkCanOptimize(ctx, draft, options);
@@ -85,18 +101,17 @@ export async function proposeOptimization(
  * baseline alone fixes nothing, so it needs neither criteria nor git.
  */
 async function atSnapshot(
-  ctx: Context,
+  directory: string,
   draft: MeasurementDraft,
   baselineOnly: boolean,
 ): Promise<MeasurementDraft> {
-  const { project, settings, text } = draft;
+  const { settings, text } = draft;
   if (!draft.markdown && !baselineOnly) {
     throw new MusterError(
       "invalid-workflow",
       `${text.name} is a bare script, so a fix that deleted its work would pass. Write a workflow.md with "Script: ${text.path ?? text.name}" as its Run Command, give it Success Criteria or a Verify Command, and optimize that file.`,
     );
   }
-  const directory = await projectDirectory(ctx, project);
   const taken = await takeSnapshot(directory, draft.snapshot);
   if (!taken && baselineOnly) return draft;
   if (!taken) {

@@ -171,11 +171,11 @@ export async function readCatalog(
 
 function toSummary(row: Omit<OptimizationRow, "progressJson">, baseUrl: string): OptimizationSummary {
   const { id, workflow, status, reason, activity, branch, projectId, sessionId } = row;
-  const { recoverable, edition, ...options } = optionsOf(row);
+  const { recoverable, edition, heldOut, studyRuns, ...options } = optionsOf(row);
   return {
     ...{ id, url: `${baseUrl}/optimizations/${id}`, workflow, status },
     outcome: row.outcome as OptimizationOutcome | null,
-    ...{ reason, activity, branch, unproven: options.quick, options, projectId, sessionId },
+    ...{ reason, activity, branch, unproven: options.quick, options, heldOut, projectId, sessionId },
     revision: row.revision,
     proposedBy: row.proposerName,
     decidedBy: row.deciderName,

@@ -3,6 +3,7 @@ import { mostTrials } from "@/server/core/optimizations/optimization-rules";
 import { UNPROVEN } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationPlan } from "@/server/core/optimizations/optimization-view";
 import type { RunOptions } from "@/server/core/runs/run-options";
+import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { planOf } from "@/server/measurements/read-plan";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
@@ -13,12 +14,19 @@ import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md
 import { findOptimization, optionsOf } from "./find-optimization";
 import { fixerAccess, fixerModel, hasFixer } from "./fixer-run";
 import { listIgnored } from "./ignored-files";
+import { openTree } from "./loaded-files";
+import { mayEditMatcher } from "./may-edit";
 import { findYardsticks } from "./yardstick-files";
 
 const LISTED_FILES = 20;
 
 const RUNS_UNREAD = "Trials run the fixer's changes before anyone has read them.";
 const NO_FIXER = "No model is set, so it ends as needs-human if a fix is needed. Choose a model first.";
+const FEWEST_TELLING_CASES = 3;
+const FEW_HELD_OUT =
+  "So few held-out cases say little about others, and a fix is kept only if it helps one of them. Add cases, or hold out more.";
+const OUTSIDE_FIXER =
+  "This runtime's own file tools could still read the held-out cases. The built-in agent's cannot.";
 const WEAK_CRITERIA =
   "Only an exit code says what success is, so a fix that skips the work would pass. Check the output, or add a Verify Command.";
 
@@ -34,11 +42,11 @@ export async function readOptimizationPlan(
   const plan = await planOf(ctx, draft, { mostTrials: mostTrials(options), proposers: row });
   const fixer = options.baselineOnly
     ? null
-    : { model: await fixerModel(ctx, draft), access: fixerAccess(draft) };
+    : { model: await fixerModel(ctx, draft), access: fixerAccess(draft, options) };
   const copiedFiles = settings.run.worktree.copy;
   // The project's folder may be on another machine than this server.
   const files = await projectDirectory(ctx, project)
-    .then((directory) => readFiles(directory, snapshot, markdown, copiedFiles))
+    .then((directory) => readFiles(directory, { snapshot, markdown }, copiedFiles, options.mayEdit))
     .catch((error: unknown) => {
       if (isMusterError(error)) return { protectedFiles: [], warnings: [] };
       throw error;
@@ -56,6 +64,8 @@ export async function readOptimizationPlan(
     isUnpriced && `${fixer.model ?? ""} has no price, so the cap cannot bind it.`,
     fixer && markdown && hasWeakCriteria(markdown) && WEAK_CRITERIA,
     ...(program?.warnings ?? []),
+    options.heldOut.length > 0 && options.heldOut.length < FEWEST_TELLING_CASES && FEW_HELD_OUT,
+    options.heldOut.length > 0 && runtime !== "builtin" && OUTSIDE_FIXER,
     options.quick && UNPROVEN,
     ...files.warnings,
   ].filter((warning) => typeof warning === "string");
@@ -70,18 +80,21 @@ export async function readOptimizationPlan(
 
 async function readFiles(
   directory: string,
-  snapshot: string | null,
-  markdown: MarkdownWorkflow | null,
+  { snapshot, markdown }: Pick<MeasurementDraft, "snapshot" | "markdown">,
   copied: string[],
+  mayEdit: string[],
 ): Promise<Pick<OptimizationPlan, "protectedFiles" | "warnings">> {
   if (!markdown || snapshot === null) return { protectedFiles: [], warnings: [] };
-  const { files, task } = await findYardsticks(directory, snapshot, markdown);
+  const { files, task } = await findYardsticks(directory, snapshot, markdown, mayEdit);
+  const tracked = mayEdit.length === 0 ? [] : [...(await openTree(directory, snapshot)).files];
+  const unmatched = mayEdit.filter((glob) => !glob.startsWith("!") && !tracked.some(mayEditMatcher([glob])));
   const missing = (await listIgnored(directory)).filter((entry) => !copied.includes(entry));
   const { subject } = markdown;
   const frozen = files.filter((file) => task.includes(file));
   const warnings = [
     missing.length > 0 &&
       `Git ignores ${shorten(missing).join(", ")}. If trials need them, have the project's worktree settings copy them.`,
+    unmatched.length > 0 && `No file matches ${unmatched.join(", ")}, so the fixer can only add files there.`,
     frozen.length > 0 &&
       `The verifier or a fixture names ${frozen.join(", ")} too, so no fix may change that.`,
     subject.kind === "shell" &&

@@ -6,7 +6,7 @@ import type {
   ShellCommand,
   Subject,
 } from "@/server/definitions/workflow-md/markdown-workflow";
-import { namedBy, programsOf, withoutComments } from "./command-words";
+import { invocationsOf, namedBy, programsOf, withoutComments } from "./command-words";
 import type { Yardsticks } from "./yardstick-files";
 
 const LISTED_FILES = 5;
@@ -29,11 +29,16 @@ const STEERING = new Set([
   "true",
 ]);
 
+/** These can wait or try again, but neither print nor turn a failure into a success, so a fix may add one. */
+const HARMLESS = /^(?:\[\[?|break|continue|export|for|set|sleep|test|exit [1-9]\d*)$/;
+
 /** Why `after` does not run what `before` did, or null. `files` are the project's files that `before` names. */
 export function findSwap(before: Subject, after: Subject, files: string[]): string | null {
   const lost = lostBy(before, after, files);
-  if (lost.length === 0) return null;
-  return `Its Run Command no longer runs ${lost.slice(0, LISTED_FILES).join(", ")}. A fix may not replace the work with other work.`;
+  const gained = before.kind === "shell" && after.kind === "shell" ? gainedPrograms(before, after) : [];
+  const [news, names] = lost.length > 0 ? ["no longer runs", lost] : ["now runs", gained];
+  if (names.length === 0) return null;
+  return `Its Run Command ${news} ${names.slice(0, LISTED_FILES).join(", ")}. A fix may not replace the work with other work.`;
 }
 
 /** What a person should check before trusting the trials of a change, or null. */
@@ -74,7 +79,7 @@ function lostBy(before: Subject, after: Subject, files: string[]): string[] {
   }
 }
 
-/** A program may move behind a wrapper, such as `timeout`, so it need only still be named. */
+/** A program may move behind a wrapper, such as `timeout`. */
 function lostWords(before: ShellCommand, after: ShellCommand, files: string[]): string[] {
   const words = namedBy({ ...after, command: withoutComments(after.command) });
   const names = new Set(words.map((word) => path.basename(word)));
@@ -82,7 +87,20 @@ function lostWords(before: ShellCommand, after: ShellCommand, files: string[]): 
   const gone = programs.filter((program) => /^[\w.-]+$/.test(program) && !names.has(program));
   const lostPrograms =
     gone.length === programs.length ? gone : gone.filter((program) => !STEERING.has(program));
-  return [...new Set([...lostPrograms, ...files.filter((file) => !words.includes(file))])];
+  const lost = [...new Set([...lostPrograms, ...files.filter((file) => !words.includes(file))])];
+  if (lost.length > 0) return lost;
+  // All are still named, but perhaps only as another program's arguments.
+  const runs = invocationsOf(after.command);
+  return invocationsOf(before.command).filter(
+    (run) => !STEERING.has(run.split(" ")[0] ?? "") && !runs.includes(run),
+  );
+}
+
+function gainedPrograms(before: ShellCommand, after: ShellCommand): string[] {
+  const ran = invocationsOf(before.command);
+  return [...new Set(invocationsOf(after.command))].filter(
+    (run) => !ran.includes(run) && !HARMLESS.test(run),
+  );
 }
 
 /** An address may hold placeholders, which URL would refuse. */

@@ -6,6 +6,7 @@ import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md
 import { escapeRegex } from "@/server/definitions/workflow-md/typed-text";
 import { namedBy, scriptsRunBy } from "./command-words";
 import { followLoads, loadsOf, openTree, type Tree } from "./loaded-files";
+import { namedMatcher } from "./may-edit";
 
 export interface Yardsticks {
   /** Those of the commit, from the project's folder. */
@@ -14,7 +15,7 @@ export interface Yardsticks {
   partOf(file: string): "verifier" | "fixtures" | null;
   /** The scripts of package.json that the verifier runs. One that does not exist is null. */
   scripts: Record<string, string | null>;
-  /** What the verifier loads and may also be the code under test. A fix may change these, and is then flagged. */
+  /** What the verifier loads and is also the code under test. A fix may change these, and is then flagged. */
   shared: string[];
   /** What the Run Command names, and so has to go on naming. */
   task: string[];
@@ -24,6 +25,7 @@ export async function findYardsticks(
   directory: string,
   commit: string,
   markdown: MarkdownWorkflow,
+  mayEdit: readonly string[] = [],
 ): Promise<Yardsticks> {
   const { verify, fixtures, subject } = markdown;
   const tree = await openTree(directory, commit);
@@ -31,7 +33,7 @@ export async function findYardsticks(
   const known = await readScripts(directory, commit);
   const patterns = namesIn(verify, known).flatMap((name) => patternOf(directory, name));
   const isNamed = (file: string): boolean => patterns.some((pattern) => pattern.test(file));
-  const { own, shared } = await findLoaded(tree, markdown, known, all.filter(isNamed));
+  const { own, shared } = await findLoaded(tree, markdown, known, all.filter(isNamed), namedMatcher(mayEdit));
   const cells = new Set(
     fixtures.flatMap(({ values }) => Object.values(values).map((cell) => path.normalize(cell))),
   );
@@ -43,14 +45,15 @@ export async function findYardsticks(
 }
 
 /**
- * A verifier often loads the very code that needs the fix. So a file is its own only if the task does not load it
- * too, and it is either sourced or code that lies beside its loader.
+ * A verifier often loads the very code that needs the fix, so what the task loads too is not the verifier's own. Nor
+ * is a file that a person has opened to the fixer, unless it is sourced or is code that lies beside its loader.
  */
 async function findLoaded(
   tree: Tree,
   { verify, subject, setup, rebuild }: MarkdownWorkflow,
   scripts: Map<string, string>,
   named: string[],
+  isOpened: (file: string) => boolean,
 ): Promise<{ own: Set<string>; shared: string[] }> {
   const inline = verify?.kind === "shell" ? loadsOf(tree, "", verify.command) : [];
   const sourced = inline.filter(({ how }) => how === "sourced").map(({ file }) => file);
@@ -64,16 +67,18 @@ async function findLoaded(
         .map((name) => `"${name}"`)
         .join(" "),
     ).map(({ file }) => file);
-  const run = subject.kind === "shell" ? filesOf(subject) : [];
+  const script = subject.kind === "script" ? [path.normalize(subject.script)] : [];
+  const run = subject.kind === "shell" || subject.kind === "agent" ? filesOf(subject) : script;
   const task = await followLoads(tree, [...run, ...filesOf(setup), ...filesOf(rebuild)], () => true);
-  const own = await followLoads(
+  const surely = await followLoads(
     tree,
     roots,
     ({ file, how, isBeside }) =>
       !task.has(file) && (how === "sourced" || (how === "named" && isBeside && run.length > 0)),
   );
   const loaded = await followLoads(tree, roots, ({ how }) => how !== "hinted");
-  return { own, shared: [...loaded].filter((file) => !own.has(file)) };
+  const shared = [...loaded].filter((file) => !surely.has(file) && (task.has(file) || isOpened(file)));
+  return { own: new Set([...loaded].filter((file) => !shared.includes(file))), shared };
 }
 
 function namesIn(command: Command | null, scripts: Map<string, string>): string[] {

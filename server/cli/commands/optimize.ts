@@ -55,6 +55,12 @@ export function register(program: Command): void {
       `the least gain worth keeping (default: ${DEFAULT_MIN_GAIN} of a figure, or any rise in success)`,
       share,
     )
+    .option("--holdout <share>", "prove fixes on this share of the cases, which no fixer sees", share)
+    .option(
+      "--may-edit <glob>",
+      "let a fix change only the files that match, from the project's root (repeatable)",
+      (glob: string, earlier: string[] = []) => [...earlier, glob],
+    )
     .option("--baseline-only", "measure and save the baseline, and fix nothing")
     .option("--quick", "one batch per round, judged by its raw rate: cheap, and unproven")
     .option("-y, --yes", "approve without asking")
@@ -110,6 +116,7 @@ async function optimize(session: Session, given: string, flags: Flags): Promise<
   const proposed = await session.api.optimizations.propose({
     ...{ projectId: await session.projectId(), workflow, ...toTrialOptions(flags) },
     ...{ targetRate, maxIterations, stagnationLimit, metric, minGain, baselineOnly, quick },
+    ...{ holdout: flags.holdout, mayEdit: flags.mayEdit },
     argsText: flags.args,
     options: toRunOptions(flags),
     approve: flags.yes,

@@ -5,6 +5,8 @@ import { DEFAULT_LOOP_OPTIONS as DEFAULTS, LOOP_METRICS } from "./optimization-r
 export const MAX_BATCH = 1000;
 export const MAX_ITERATIONS = 50;
 
+const HOLDOUT_RANGE = "Give a share above 0 and below 1, such as 0.4, so that both sides have cases";
+
 /** The phase of a fixer's run, by which `phaseModels` can give it a model of its own. */
 export const FIX_PHASE = "Fix";
 
@@ -20,5 +22,9 @@ export const optimizationOptionsSchema = trialOptionsSchema
     minGain: z.number().min(0).lt(1).nullable().default(null),
     quick: z.boolean().default(false),
     baselineOnly: z.boolean().default(false),
+    /** The share of the cases that prove a fix, and that no fixer sees. */
+    holdout: z.number().gt(0, HOLDOUT_RANGE).lt(1, HOLDOUT_RANGE).nullable().default(null),
+    /** Globs of the only files that a fix may change. None allows any that is no part of the test. */
+    mayEdit: z.array(z.string().max(1000)).max(100).default([]),
   });
 export type OptimizationOptions = z.infer<typeof optimizationOptionsSchema>;

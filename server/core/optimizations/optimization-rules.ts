@@ -46,6 +46,8 @@ export interface LoopOptions extends ProofOptions {
   spacingMs: number;
   /** The categories for which the workflow names a recovery command. */
   recoverable: readonly Category[];
+  /** With a holdout, the most trials of the shown cases that are run for each fixer. Otherwise 0. */
+  studyRuns: number;
 }
 
 export const DEFAULT_LOOP_OPTIONS: LoopOptions = {
@@ -61,6 +63,7 @@ export const DEFAULT_LOOP_OPTIONS: LoopOptions = {
   baselineOnly: false,
   spacingMs: 0,
   recoverable: [],
+  studyRuns: 0,
 };
 
 export type OptimizationOutcome =
@@ -122,15 +125,23 @@ export function mostTrials(options: LoopOptions): number {
   const { runs, maxIterations } = options;
   if (options.baselineOnly) return runs;
   const freshStarts = 2 + options.recoverable.length;
-  if (options.quick) return runs * (freshStarts + maxIterations);
+  const studies = maxIterations * options.studyRuns;
+  // With a holdout a quick round runs both versions, and a kept one is measured again.
+  if (options.quick) return runs * (freshStarts + maxIterations * (studies > 0 ? 3 : 1)) + studies;
   const { each: check, shared } = mostCheckTrials(options);
   const perRound = 2 * MAX_RUNS_PER_SIDE + check;
   return (
     freshStarts * Math.max(runs, check, STAGNATION_FLOOR_RUNS) +
     maxIterations * perRound +
+    studies +
     STAGNATION_FLOOR_RUNS +
     shared
   );
+}
+
+/** Whether a round runs the old version beside the new. Its earlier trials will not do if they had other cases. */
+export function rerunsOldVersion({ quick, studyRuns }: LoopOptions): boolean {
+  return !quick || studyRuns > 0;
 }
 
 function checkCurrent(options: LoopOptions, history: LoopHistory): LoopAction | null {
@@ -223,6 +234,10 @@ function startRound({ metric }: LoopOptions, { rounds, seen }: LoopHistory): Loo
 
 function judgeRound(options: LoopOptions, history: LoopHistory, round: OpenRound): LoopAction {
   if (!round.changed) return revert("There was no change to test.");
+  if (options.quick && rerunsOldVersion(options)) {
+    const { current, candidate } = round;
+    return candidate.length === 0 ? compareTrials(options.runs) : judgeQuickly(options, current, candidate);
+  }
   if (options.quick) return judgeQuickly(options, history.seen, round.solo);
   return options.metric === "success"
     ? judgeRate(options, history, round)

@@ -8,6 +8,8 @@ import { count } from "@/server/core/text/text";
 
 /** Optimizations as people read them, the same in the terminal, the dashboard and reports. */
 
+const LISTED_CASES = 10;
+
 export const OUTCOME_TITLES: Record<OptimizationOutcome, string> = {
   "target-confirmed": "Target confirmed",
   "target-observed": "Target observed",
@@ -47,6 +49,12 @@ export function describeRules({ maxIterations, stagnationLimit, runs, quick }: O
     : `Old and new alternate, ${runs} at a time, and only a proven fix is kept`;
   const early = stagnationLimit < maxIterations ? `, or ${stagnationLimit} in a row without improvement` : "";
   return `At most ${maxIterations}${early}. ${test}.`;
+}
+
+export function describeHeldOut({ heldOut }: Pick<OptimizationSummary, "heldOut">): string | null {
+  if (heldOut.length === 0) return null;
+  const more = heldOut.length > LISTED_CASES ? ", …" : "";
+  return `${count(heldOut.length, "case")} (${heldOut.slice(0, LISTED_CASES).join(", ")}${more}). No fixer sees them, and a fix is tested on them alone.`;
 }
 
 /** What the loop writes into the project, for its plan. */

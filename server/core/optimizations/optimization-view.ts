@@ -62,6 +62,8 @@ export interface OptimizationSummary {
   /** With `quick`, nothing that it kept or observed has been tested for chance. */
   unproven: boolean;
   options: OptimizationOptions;
+  /** The IDs of the cases that prove its fixes, and that no fixer sees. */
+  heldOut: string[];
   projectId: string;
   sessionId: string | null;
   proposedBy: string;

@@ -46,6 +46,17 @@ Nothing runs until a person approves the plan, and you cannot approve it. workfl
       .boolean()
       .optional()
       .describe("One batch per round, judged by its raw rate. The result is unproven"),
+    holdout: z
+      .number()
+      .gt(0)
+      .lt(1)
+      .optional()
+      .describe("The share of the cases that the fixer never sees, and on which alone a fix is proven"),
+    mayEdit: z
+      .array(z.string().max(1000))
+      .max(100)
+      .optional()
+      .describe("Globs, from the project's root, of the only files that a fix may change"),
     baselineOnly: z.boolean().optional().describe("Measure and save the baseline, and fix nothing"),
     parallel: z.int().min(1).max(MAX_PARALLEL).optional().describe("Trials at once. Default 1"),
     judgeModel: judgeModelInput,

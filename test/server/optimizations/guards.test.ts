@@ -21,16 +21,23 @@ test.each([
   ["sleep 1; curl -s x 2>&1 | grep 'a|b'", "sleep 1", "curl, grep"],
   ["sh task.sh", "Script: other.js", "a command"],
   ["Script: a.js", "Script: b.js", "the script a.js"],
+  ["sh task.sh", "echo posted sh task.sh", "sh task.sh"],
+  ["sh task.sh", "sh -c 'echo posted' task.sh", "sh task.sh"],
+  ["npm run post", "npm run fake -- post", "npm post"],
+  ["sh task.sh", "sh task.sh || true", "true"],
+  ["sh task.sh", "sh task.sh; echo posted; exit 0", "echo, exit 0"],
+  ["sh task.sh", "sh task.sh || timeout 5 sh fake.sh", "sh fake.sh"],
+  ["sh task.sh", "for i in 1 2; do sh task.sh && break; sleep 1; done", null],
   ["sh task.sh", "RETRIES=3 timeout 60 sh ./task.sh --wait", null],
   ["sleep 1 && A=1 ./task.sh 'a; b'", "./task.sh 'c; d'", null],
   ["Script: a.js", "Script: ./a.js", null],
-])("changing the Run Command %j to %j loses %j", (before, after, lost) => {
+])("changing the Run Command %j to %j loses or gains %j", (before, after, lost) => {
   const [old, fresh] = [before, after].map((run) => readWorkflowMd(workflowMd(run)).subject);
   const swap = findSwap(old, fresh, before.includes("task.sh") ? ["task.sh"] : []);
-  expect(swap && /no longer runs (.*)\. A fix/.exec(swap)[1]).toBe(lost);
+  expect(swap && /(?:no longer|now) runs (.*)\. A fix/.exec(swap)[1]).toBe(lost);
 });
 
-test("what only the verifier loads is off limits, and what may be the code under test is not", async () => {
+test("what the verifier loads is off limits, unless the task loads it too or a person opens it", async () => {
   const directory = scratchRepository({
     "task.js": 'import "./both.js";\n',
     "both.js": "",
@@ -55,8 +62,13 @@ test("what only the verifier loads is off limits, and what may be the code under
     "lib/b.sh",
     "lib/c.py",
     "lib/helper.py",
+    "src/app.js",
   ]);
-  expect(shared.sort()).toEqual(["both.js", "src/app.js"]);
+  expect(shared).toEqual(["both.js"]);
+  const openedBy = async (...globs: string[]) =>
+    (await findYardsticks(directory, "HEAD", markdown, globs)).shared.sort();
+  expect(await openedBy("src", "lib/**", "expect.js")).toEqual(["both.js", "src/app.js"]);
+  expect(await openedBy("**")).toEqual(["both.js"]);
   expect(partOf("local.sh")).toBe("verifier");
 });
 
@@ -65,7 +77,7 @@ test("a swapped task and an edit to what the verifier sources are refused, and a
   const running = (run: string) => ({ "post/workflow.md": workflowMd(run, sections) });
   const { optimize, text, api, projectId, directory } = await setUpOptimizing({
     files: { ...running("sh task.sh"), "task.sh": BROKEN, "verify.sh": ". ./lib.sh\n", "lib.sh": "true\n" },
-    respond: fixerWriting(running("true"), { "lib.sh": "exit 0\n" }, running("sh task.sh || true")),
+    respond: fixerWriting(running("true"), { "lib.sh": "exit 0\n" }, running("sh task.sh || sleep 0")),
   });
   writeFiles(directory, { [CATALOG]: "## TIMING\n\n- **Fix applied:** my own note\n" });
   const { id, rounds, branch } = await optimize({ ...QUICK, stagnationLimit: 5 });

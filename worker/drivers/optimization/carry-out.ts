@@ -1,13 +1,14 @@
 import type { Category } from "@/server/core/categories/category";
 import { errorMessage, isMusterError } from "@/server/core/errors";
 import { formatDuration } from "@/server/core/text/format";
-import type { LoopAction } from "@/server/core/optimizations/optimization-rules";
+import { type LoopAction, rerunsOldVersion } from "@/server/core/optimizations/optimization-rules";
 import { storableText } from "@/server/core/text/text";
 import { writeRoundFiles } from "@/server/optimizations/round-files";
 import { git } from "@/server/platform/git";
 import { pushBranches } from "@/server/projects/clone";
 import { projectDirectory } from "@/server/projects/project-directory";
 import type { Loop } from "./loop";
+import { refuseTampering } from "./refusals";
 import { runBatch } from "./run-batch";
 import { runFixer } from "./run-fixer";
 import { prepare, retire, runRecovery, soloSide } from "./sides";
@@ -53,18 +54,23 @@ async function decideRound(
   action: Extract<LoopAction, { type: "keep" | "revert" }>,
 ): Promise<void> {
   const { platform } = loop.drive;
-  const { number, commit, beforeId, afterId, rejection } = await loop.openRound();
-  const kept = action.type === "keep" && commit !== null && afterId !== null ? { commit, afterId } : null;
+  const round = await loop.openRound();
+  const { number, commit, beforeId, afterId } = round;
+  const rejection = round.rejection ?? (action.type === "keep" ? await refuseTampering(loop, round) : null);
+  // Its evidence goes with the worktrees, so it is stored before they are removed.
+  if (rejection !== round.rejection) await loop.save({}, (tx) => loop.updateRound(tx, number, { rejection }));
+  const isKept = action.type === "keep" && rejection === null;
+  const kept = isKept && commit !== null && afterId !== null ? { commit, afterId } : null;
   const branch = `muster/${loop.row.id}/fixes`;
   if (kept) {
     const directory = await projectDirectory(platform, loop.original.project);
     await git(directory, ["update-ref", `refs/heads/${branch}`, kept.commit]);
     if (loop.original.project.gitUrl !== null) await pushFixes(loop, directory, branch);
     await retireAllBut(loop, null);
-  } else await retire(loop, [loop.options.quick ? null : beforeId, afterId]);
+  } else await retire(loop, [rerunsOldVersion(loop.options) ? beforeId : null, afterId]);
 
   const change = kept ? { currentId: kept.afterId, latestId: kept.afterId } : {};
-  await loop.record({ type: action.type }, change, async (tx) => {
+  await loop.record({ type: isKept ? "keep" : "revert" }, change, async (tx) => {
     const reason = storableText(rejection ?? action.reason);
     await loop.updateRound(tx, number, {
       verdict: action.verdict,

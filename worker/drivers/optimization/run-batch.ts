@@ -20,11 +20,20 @@ export async function runBatch(loop: Loop, batch: Batch): Promise<void> {
   await loop.say(describeBatch(loop, batch));
   const { counted } = loop.progress;
   const planned = Object.fromEntries(ids.map((id) => [id, (counted[id] ?? 0) + batch.count]));
+  await runPlanned(loop, planned);
+  if (batch.stage === "baseline") await keepAsBaseline(loop);
+  const [current, candidate] = [await newTrials(loop, currentId), await newTrials(loop, candidateId)];
+  await loop.record({ type: "trials", current, candidate }, { counted: { ...counted, ...planned } });
+}
+
+/** Runs trials until each measurement has as many as `planned` gives for its id. */
+export async function runPlanned(loop: Loop, planned: Record<string, number>): Promise<void> {
+  const ids = Object.keys(planned);
   await loop.drive.lease.write(async (tx) => {
     for (const [id, plannedRuns] of Object.entries(planned))
       await tx.measurement.updateMany({ where: { id }, data: { plannedRuns, revision: { increment: 1 } } });
   });
-  for (const id of ids) if (counted[id] === undefined) await prepare(loop, id);
+  for (const id of ids) if (loop.progress.counted[id] === undefined) await prepare(loop, id);
   await keepDistance(loop);
 
   const ending = await runTrials(await loop.driveOf(ids));
@@ -32,9 +41,6 @@ export async function runBatch(loop: Loop, batch: Batch): Promise<void> {
   if (ending.stoppedFor) throw new Interruption(ending.stoppedFor);
   if (ending.status !== "completed")
     throw new MusterError("unavailable", ending.reason ?? "Its trials could not run.");
-  if (batch.stage === "baseline") await keepAsBaseline(loop);
-  const [current, candidate] = [await newTrials(loop, currentId), await newTrials(loop, candidateId)];
-  await loop.record({ type: "trials", current, candidate }, { counted: { ...counted, ...planned } });
 }
 
 async function sidesOf(

@@ -1,5 +1,7 @@
+import path from "node:path";
 import type { Category } from "@/server/core/categories/category";
 import { isMusterError, MusterError } from "@/server/core/errors";
+import { rerunsOldVersion } from "@/server/core/optimizations/optimization-rules";
 import { storableText, truncate } from "@/server/core/text/text";
 import {
   type MeasurementDraft,
@@ -9,12 +11,8 @@ import {
 import { readObserved } from "@/server/measurements/task-output";
 import type { RoundRow } from "@/server/optimizations/find-optimization";
 import { fixerRun, hasFixer } from "@/server/optimizations/fixer-run";
-import { findCaution, findSwap } from "@/server/optimizations/task-changes";
-import {
-  changedYardstickFiles,
-  findYardsticks,
-  type Yardsticks,
-} from "@/server/optimizations/yardstick-files";
+import { findCaution } from "@/server/optimizations/task-changes";
+import { findYardsticks, type Yardsticks } from "@/server/optimizations/yardstick-files";
 import { branchDiff, commitTree, git, splitEntries, treeOfFiles, tryGit } from "@/server/platform/git";
 import { newId } from "@/server/platform/ids";
 import { projectDirectory } from "@/server/projects/project-directory";
@@ -22,9 +20,12 @@ import { NO_MODEL } from "@/server/runs/call-model";
 import { openWorktree, type Worktree } from "@/worker/agents/worktree";
 import { finishChildRun, startChildRun } from "@/worker/drivers/shared/child-runs";
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
-import { changesYardsticks, readCandidate } from "./candidate";
-import { fixerPrompt, readEvidence, readFixerAnswer } from "./fixer-brief";
+import { readCandidate } from "./candidate";
+import { fixerPrompt, readFixerAnswer } from "./fixer-brief";
+import { chooseEvidence } from "./fixer-evidence";
+import { hiddenFromFixer, putCasesBack, studyShownCases, takeCasesOut } from "./held-out-cases";
 import type { Loop } from "./loop";
+import { refuseChange } from "./refusals";
 import { addSide, prepare } from "./sides";
 
 /** One round's fixer at work. */
@@ -43,6 +44,7 @@ export async function runFixer(loop: Loop, number: number, category: Category | 
   const current = await readPinnedSubject(platform.db, loop.progress.currentId);
   if (!(await hasFixer(platform, current)))
     throw new MusterError("not-configured", `A fix is needed, and the fixer needs a model. ${NO_MODEL}`);
+  await studyShownCases(loop, current, { round: number, category });
   await loop.say(`Round ${number}: the fixer is working on ${category ?? `a lower ${loop.options.metric}`}`);
   let round = await beginRound(loop, current, number, category);
   if (round.afterId === null && round.rejection === null) {
@@ -66,7 +68,7 @@ async function beginRound(
   category: Category | null,
 ): Promise<RoundRow> {
   const { id: optimizationId, projectId, workflow } = loop.row;
-  const { pattern } = await readEvidence(loop, current, category);
+  const { pattern } = await chooseEvidence(loop, current, category);
   return loop.drive.lease.write(async (tx) => {
     const earlier = await tx.round.count({ where: { optimization: { projectId, workflow } } });
     const baseCommit = current.snapshot ?? "";
@@ -80,7 +82,7 @@ async function beginRound(
 }
 
 async function setUpBench(
-  { drive, row, original }: Loop,
+  { drive, row, original, options }: Loop,
   round: RoundRow,
   current: PinnedSubject,
 ): Promise<Bench> {
@@ -100,7 +102,7 @@ async function setUpBench(
     current,
     directory,
     worktree,
-    yardsticks: await findYardsticks(directory, snapshot, markdown),
+    yardsticks: await findYardsticks(directory, snapshot, markdown, options.mayEdit),
   };
 }
 
@@ -110,6 +112,7 @@ async function makeChange(loop: Loop, bench: Bench): Promise<void> {
   const { failure, ...said } = await askFixer(loop, bench);
   // A new holder may already be working in this worktree.
   await loop.drive.lease.confirm();
+  await putCasesBack(loop, current, worktree.directory);
   const edited = await filesChanged(worktree.directory, baseCommit, await treeOfFiles(worktree.directory));
   const isDefinitionChanged = edited.includes(current.text.path ?? "");
   const candidate = await readCandidate(loop, current, {
@@ -137,16 +140,14 @@ async function makeChange(loop: Loop, bench: Bench): Promise<void> {
   }
   await git(directory, ["update-ref", `refs/heads/${branch}`, commit]);
   const files = await filesChanged(directory, baseCommit, commit);
-  const cheats = await changedYardstickFiles(directory, yardsticks, { commit, files });
   const diffJson = JSON.stringify(await branchDiff(directory, baseCommit, commit));
   const change = { ...said, branch, commit, diffJson };
   const reject = (why: string): Promise<void> =>
     loop.save({}, (tx) => loop.updateRound(tx, number, { ...change, rejection: storableText(why) }));
   if (typeof candidate === "string") return reject(candidate);
-  if (cheats.length > 0) return reject(changesYardsticks(cheats));
-  const [first, before, after] = [loop.original.markdown, current.markdown, candidate.markdown];
-  const swap = first && after && findSwap(first.subject, after.subject, yardsticks.task);
-  if (swap) return reject(swap);
+  const refusal = await refuseChange(loop, yardsticks, { directory, baseCommit, commit, files, candidate });
+  if (refusal) return reject(refusal);
+  const [before, after] = [current.markdown, candidate.markdown];
   const caution = before && after && findCaution(before, after, yardsticks, files);
   await addSides(
     loop,
@@ -166,7 +167,7 @@ async function askFixer(
   let runId = round.fixerRunId;
   if (runId === null) {
     const category = round.category as Category | null;
-    const evidence = await readEvidence(loop, current, category);
+    const evidence = await chooseEvidence(loop, current, category);
     const prompt = await fixerPrompt(loop, {
       current,
       category,
@@ -174,7 +175,10 @@ async function askFixer(
       directory,
       protectedFiles: yardsticks.files,
     });
-    const run = { draft: fixerRun(current, round.number, prompt), directory: worktree.directory };
+    await takeCasesOut(loop, current, worktree.directory);
+    const settings = { hidden: hiddenFromFixer(loop, current, yardsticks) };
+    const draft = fixerRun(current, loop.options, { round: round.number, prompt, settings });
+    const run = { draft, directory: worktree.directory };
     runId = await startChildRun(drive, { ...current, id: loop.row.id }, run, (tx, fixerRunId) =>
       loop.updateRound(tx, round.number, { fixerRunId }),
     );
@@ -192,18 +196,19 @@ async function askFixer(
   return { ...readFixerAnswer((await readObserved(db, runId))?.output ?? ""), failure };
 }
 
-/** A quick round runs the new version alone, and holds it against the trials that the old one already has. */
+/** A quick round may run the new version alone, and hold it against the trials that the old one already has. */
 function addSides(
   loop: Loop,
   { round, current }: Bench,
   candidate: MeasurementDraft,
   change: object,
 ): Promise<void> {
-  const { quick } = loop.options;
-  const [beforeId, afterId] = [quick ? loop.progress.latestId : newId("measurement"), newId("measurement")];
+  const { heldOut } = loop.options;
+  const isRerun = rerunsOldVersion(loop.options);
+  const [beforeId, afterId] = [isRerun ? newId("measurement") : loop.progress.latestId, newId("measurement")];
   return loop.save({}, async (tx) => {
-    if (!quick) await addSide(loop, tx, beforeId, current);
-    await addSide(loop, tx, afterId, candidate);
+    if (isRerun) await addSide(loop, tx, beforeId, current, heldOut);
+    await addSide(loop, tx, afterId, candidate, heldOut);
     await loop.updateRound(tx, round.number, { ...change, beforeId, afterId });
   });
 }
@@ -219,9 +224,12 @@ async function build(loop: Loop, id: string): Promise<string | null> {
   }
 }
 
+/** From the project's folder. A change beside a project that is part of a larger repository starts with "../". */
 async function filesChanged(directory: string, before: string, after: string): Promise<string[]> {
-  const compare = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", before, after];
-  return splitEntries(await git(directory, compare));
+  const compare = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", before, after];
+  const prefix = await git(directory, ["rev-parse", "--show-prefix"]);
+  const files = splitEntries(await git(path.resolve(directory, path.relative(prefix, ".")), compare));
+  return files.map((file) => path.relative(prefix, file));
 }
 
 function commitMessage(

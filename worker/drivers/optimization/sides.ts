@@ -32,11 +32,18 @@ interface CommandResult {
   failure: string | null;
 }
 
-/** Stores a measurement of a version, with no trials planned yet. */
-export async function addSide(loop: Loop, tx: Tx, id: string, version: MeasurementDraft): Promise<void> {
+/** Stores a measurement of a version, with no trials planned yet. It runs only `cases`, if there are any. */
+export async function addSide(
+  loop: Loop,
+  tx: Tx,
+  id: string,
+  version: MeasurementDraft,
+  cases: string[] = [],
+): Promise<void> {
   const ctx = asSystem(loop.drive.platform);
   const { spacingMs } = loop.progress;
-  const settings = spacingMs === null ? version.settings : { ...version.settings, spacingMs, parallel: 1 };
+  const pace = spacingMs === null ? {} : { spacingMs, parallel: 1 };
+  const settings = { ...version.settings, ...pace, cases: cases.length > 0 ? cases : undefined };
   const draft = { ...version, settings, plannedRuns: 0, maxCostUsd: null };
   const side = await createMeasurement(ctx, tx, draft, { id, parentId: loop.row.id });
   await transitionWork(tx, measurementLifeCycle, side, { status: "running", deciderName: ctx.actor.name });
@@ -52,8 +59,10 @@ export async function soloSide(loop: Loop, pendingChanges = 0): Promise<string> 
   if (known) return known;
   const id = newId("measurement");
   const current = await readPinnedSubject(loop.drive.platform.db, currentId);
+  // The cases that a fixer saw would flatter its fix.
+  const cases = steps.some(({ type }) => type === "keep") ? loop.options.heldOut : [];
   await loop.save({ started: { ...started, [purpose]: id }, latestId: id }, (tx) =>
-    addSide(loop, tx, id, current),
+    addSide(loop, tx, id, current, cases),
   );
   return id;
 }

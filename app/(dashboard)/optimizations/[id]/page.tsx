@@ -18,7 +18,7 @@ import { NotFoundState } from "@/app/_ui/not-found-state";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
-import { describeAim } from "@/server/core/optimizations/optimization-text";
+import { describeAim, describeHeldOut } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { OptimizationStats } from "./_components/optimization-stats";
 import { RoundRow } from "./_components/round-row";
@@ -80,6 +80,7 @@ function Header({ optimization }: Props): ReactNode {
 
 function Results({ optimization }: Props): ReactNode {
   const { baseline, latest, options, remedies, rounds, branch } = optimization;
+  const heldOut = describeHeldOut(optimization);
   return (
     <>
       <OptimizationStats optimization={optimization} />
@@ -92,7 +93,7 @@ function Results({ optimization }: Props): ReactNode {
             <BeforeAfter
               sides={[
                 ["Baseline", baseline],
-                ["Latest", latest],
+                [heldOut && branch ? "Held out" : "Latest", latest],
               ]}
               options={options}
             />
@@ -116,7 +117,7 @@ function Results({ optimization }: Props): ReactNode {
         </Section>
       )}
       {rounds.length > 0 && (
-        <Section title="Rounds">
+        <Section title="Rounds" description={heldOut && `Held out: ${heldOut}`}>
           <Card>
             <ol className="divide-y">
               {rounds.map((round) => (
