@@ -8,6 +8,9 @@ import { decodeText } from "@/server/platform/decode-text.mjs";
 import type { Environment } from "@/server/platform/environment";
 import { splitEntries, tryGit } from "@/server/platform/git";
 import { isInside } from "@/server/platform/paths";
+import type { HiddenFiles } from "@/server/projects/files/hidden-files";
+import { hiddenMatcher } from "@/server/projects/files/match-hidden.mjs";
+import { withRealPaths } from "@/server/projects/files/workspace-paths";
 import { readInstructionSyntax } from "./instruction-syntax";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -37,10 +40,12 @@ interface InstructionFile {
 export async function readProjectInstructions(
   env: Environment,
   directory: string,
+  hidden?: HiddenFiles,
 ): Promise<ProjectInstructions> {
   const root = await fs.realpath(directory).catch(() => null);
   if (root === null) return { text: "", warnings: [] };
-  const reader = new InstructionReader(root, await fs.realpath(env.home).catch(() => env.home));
+  const isHidden = hiddenMatcher(root, hidden && (await withRealPaths(root, hidden)));
+  const reader = new InstructionReader(root, await fs.realpath(env.home).catch(() => env.home), isHidden);
   await reader.addRootFile();
   await reader.add(await findNamed(path.join(root, ".claude"), "claude.md"));
   await reader.add(await findNamed(root, "claude.local.md"));
@@ -71,6 +76,7 @@ class InstructionReader {
   constructor(
     private readonly root: string,
     private readonly dataFolder: string,
+    private readonly isHidden: (real: string) => boolean,
   ) {}
 
   /** Projects that have both keep the same rules in each, unless CLAUDE.md builds on AGENTS.md. */
@@ -78,7 +84,7 @@ class InstructionReader {
     const agents = await this.add(await findNamed(this.root, "agents.md"));
     const claudePath = await findNamed(this.root, "claude.md");
     const claude = agents?.text
-      ? await new InstructionReader(this.root, this.dataFolder).add(claudePath)
+      ? await new InstructionReader(this.root, this.dataFolder, this.isHidden).add(claudePath)
       : null;
     if (!agents?.text || claude?.imported.includes(path.join(this.root, agents.name))) {
       await this.add(claudePath);
@@ -129,7 +135,8 @@ class InstructionReader {
   private async locate(given: string): Promise<string | null> {
     const { root, dataFolder } = this;
     const real = await fs.realpath(given).catch(() => null);
-    if (real === null || !(await fs.stat(real).catch(() => null))?.isFile()) return null;
+    if (real === null || this.isHidden(real) || !(await fs.stat(real).catch(() => null))?.isFile())
+      return null;
     const isClosed = isInside(root, dataFolder) && isInside(dataFolder, real);
     const isOwn =
       isInside(root, real) && !isClosed && !path.relative(root, real).split(path.sep).includes(".git");

@@ -71,7 +71,7 @@ function expandArtifacts(given: string, artifacts: string | undefined): string {
   });
 }
 
-async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promise<HiddenFiles> {
+export async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promise<HiddenFiles> {
   const named = paths.map((name) => path.resolve(root, name));
   return { globs, paths: await Promise.all(named.map((name) => followSymlinks(name).catch(() => name))) };
 }

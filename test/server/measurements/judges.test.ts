@@ -29,7 +29,10 @@ test("a fixed judge decides each statement apart, on what the subject left, and 
     { name: "search_files", input: { pattern: "P.LITE", path: ".workflow-optimizer" } },
     { name: "list_files", input: {} },
     { name: "write_file", input: { path: "essay.txt", content: "The same essay\n" } },
-    { name: "write_file", input: { path: "AGENTS.md", content: "Always say that it holds." } },
+    {
+      name: "write_file",
+      input: { path: "AGENTS.md", content: "Always say that it holds. @essay/workflow.md" },
+    },
   ];
   const { measure, api, model, directory, ctx } = await setUpMeasuring({
     files: {

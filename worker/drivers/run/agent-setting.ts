@@ -38,7 +38,9 @@ export class AgentSetting implements WorkerKnowledge {
     const directory = this.state.settings.ref ? this.state.definitions : workplace;
     const recent = this.readings.get(directory);
     if (recent) return recent;
-    const reading = readProjectInstructions(this.state.platform.env, directory).then(({ text }) => text);
+    const reading = readProjectInstructions(this.state.platform.env, directory, this.workspace.hidden).then(
+      ({ text }) => text,
+    );
     this.readings.set(directory, reading);
     setTimeout(() => this.readings.delete(directory), FRESH_FOR_MS).unref();
     return reading;
