@@ -1,11 +1,9 @@
 import { formatUsd } from "@/server/core/text/format";
-import { NO_USAGE } from "@/server/core/agents/usage";
 import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
+import { pricedModel } from "@/server/models/priced-model";
 import type { Platform } from "@/server/platform/platform";
 
 const MAX_MODELS = 40;
-/** Few enough to stay below the size at which some providers charge more. */
-const SAMPLE_TOKENS = 10_000;
 
 /** The models that can be called here, with their prices, so that an agent can tell the cheap from the strong. */
 export async function describeModels(platform: Platform): Promise<string> {
@@ -21,9 +19,6 @@ export async function describeModels(platform: Platform): Promise<string> {
 }
 
 function describePrice(catalog: ModelCatalog, model: string): string {
-  const [input, output] = ["inputTokens", "outputTokens"].map((kind) => {
-    const cost = catalog.costOf(model, { ...NO_USAGE, [kind]: SAMPLE_TOKENS });
-    return cost === null ? null : formatUsd((cost * 1_000_000) / SAMPLE_TOKENS);
-  });
-  return input && output ? `${input} in, ${output} out` : "price unknown";
+  const price = pricedModel(catalog, model)?.price;
+  return price ? `${formatUsd(price.inputTokens)} in, ${formatUsd(price.outputTokens)} out` : "price unknown";
 }

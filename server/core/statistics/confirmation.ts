@@ -21,9 +21,9 @@ export function likelihoodRatio({ passes, runs }: Tally, rate: number, other: nu
 }
 
 /** What a stake of 1 has grown to. The target is under 1. */
-export function stakeAbove(tally: Tally, target: number): number {
+export function stakeAbove(tally: Tally, target: number, bets = BETS): number {
   let stake = 0;
-  for (const { way, share } of BETS)
+  for (const { way, share } of bets)
     stake += share * likelihoodRatio(tally, target + way * (1 - target), target);
   return stake;
 }

@@ -1,0 +1,5 @@
+ALTER TABLE "Optimization" ADD COLUMN     "defaultFor" TEXT,
+ADD COLUMN     "provenJson" TEXT,
+ADD COLUMN     "searchesModels" BOOLEAN NOT NULL DEFAULT false;
+
+CREATE INDEX "Optimization_projectId_defaultFor_idx" ON "Optimization"("projectId", "defaultFor");
