@@ -93,6 +93,11 @@ function QuestionRow({ question, namesRun }: { question: Question; namesRun?: bo
   );
 }
 
+function describeExpected(schema: Question["schema"]): string {
+  if (schema === null || schema.type === "string") return "Your answer";
+  return schema.type === "integer" || schema.type === "number" ? "A number" : "Your answer, as JSON";
+}
+
 function AnswerForm({ question: { id, run, choices, schema } }: { question: Question }): ReactNode {
   const [draft, setDraft] = useKeptText(`answer:${id}`);
   const answer = useMutation(
@@ -121,7 +126,7 @@ function AnswerForm({ question: { id, run, choices, schema } }: { question: Ques
         <div className="flex items-end gap-2 max-sm:flex-col max-sm:items-stretch">
           <Textarea
             aria-label="Your answer"
-            placeholder={schema && schema.type !== "string" ? "Your answer, as JSON" : "Your answer"}
+            placeholder={describeExpected(schema)}
             className="min-h-8!"
             value={draft}
             onChange={({ target }) => setDraft(target.value)}

@@ -1,4 +1,5 @@
 import type { CallSummary } from "@/server/core/runs/run-view";
+import type { TreeCall } from "./step-rows";
 
 export interface Span {
   fromMs: number;
@@ -33,8 +34,10 @@ export function workSpan(call: CallSummary, nowMs: number): Span | null {
 }
 
 /** Lays `calls` out from first to last. `breaks` are the times between attempts, which a call can span. */
-export function timeScale(calls: CallSummary[], breaks: Span[], nowMs: number): TimeScale {
-  const work = merge(calls.flatMap((call) => workSpan(call, nowMs) ?? []));
+export function timeScale(calls: TreeCall[], breaks: Span[], nowMs: number): TimeScale {
+  // The wait for a person's answer may take days, and folds like any idle time.
+  const busy = calls.map((call) => (call.step?.kind === "ask" ? { ...call, startedAt: call.endedAt } : call));
+  const work = merge(busy.flatMap((call) => workSpan(call, nowMs) ?? []));
   const startMs = calls.reduce((first, call) => Math.min(first, Date.parse(call.queuedAt)), nowMs);
   const endMs = Math.max(work.at(-1)?.toMs ?? nowMs, startMs + 1);
   const gaps = work.map((span, index) => ({ fromMs: work[index - 1]?.toMs ?? startMs, toMs: span.fromMs }));

@@ -65,11 +65,13 @@ export function oneLine(text: string, maxLength = LINE_LENGTH): string {
   return truncate(text.replace(/[\s\p{Cc}]+/gu, " ").trim(), maxLength);
 }
 
-function describeOutcome({ workflow, status, agents, attempt, dryRun, startedAt }: RunSummary): string {
+function describeOutcome(run: RunSummary): string {
+  const { workflow, status, agents, attempt, dryRun, startedAt } = run;
+  const asks = run.pausedFor === "answer" ? " until a person answers its question" : "";
   const notes = [attempt > 1 && `attempt ${attempt}`, dryRun && "a dry run on placeholder answers"];
   const note = notes.some(Boolean) ? ` (${notes.filter(Boolean).join(", ")})` : "";
   const tally = startedAt === null ? "no agent has run" : describeTally(agents);
-  return `Workflow ${JSON.stringify(oneLine(workflow))} ${describeStatus(status)}${note}: ${tally}.`;
+  return `Workflow ${JSON.stringify(oneLine(workflow))} ${describeStatus(status)}${asks}${note}: ${tally}.`;
 }
 
 function describeCost({ usage, caps, attempt, possiblyBilled }: RunSummary): string {
