@@ -87,7 +87,8 @@ async function setUp() {
     writeFiles(temp, {
       "event.json": JSON.stringify({ pull_request: { number: 7, base: { ref: "main" } } }),
     });
-    const { GITHUB_TOKEN, ...aboutGitHub } = github.variables;
+    // A step has the token only when action.yml gives it.
+    const aboutGitHub = { ...github.variables, GITHUB_TOKEN: undefined };
     const variables = {
       ...{
         PATH: process.env.PATH,
