@@ -29,7 +29,8 @@ export function comparisonMarkdown(comparison: Comparison): string {
     ...comparisonRows(comparison),
   ];
   const cases = changedCaseRows(comparison.cases).map(
-    ([id = "", from = "", to = "", change = ""]) => `- ${asText(id)} got ${change}: from ${from} to ${to}`,
+    ([id = "", from = "", to = "", change = ""]) =>
+      `- ${markdownText(id)} got ${change}: from ${from} to ${to}`,
   );
   return `${[
     `### ${markdownText(after.workflow)}: ${comparison.verdict}`,

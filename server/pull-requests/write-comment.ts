@@ -15,9 +15,10 @@ import { maskerOfRun } from "@/server/shares/masker-of-run";
 
 /** GitHub takes 65,536 characters. Counting bytes is safe however it counts those. */
 const LIMITS = { bytes: 64_000, textLength: 500 };
-const DIFF_LENGTH = 10_000;
+const DIFF_LENGTH = 6000;
 const LISTED = 15;
 const LINE_LENGTH = 200;
+const CASE_LENGTH = 60;
 
 export interface CommentSubject {
   id: string;
@@ -90,6 +91,7 @@ async function ofMeasurement(ctx: Context, { id, beforeId }: CommentSubject): Pr
       warnings: list(warnings),
       changedFiles: list(changedFiles),
     },
+    cases: comparison.cases.map((each) => ({ ...each, id: mask(each.id, CASE_LENGTH) })),
     diff: diff && mask(diff, DIFF_LENGTH),
   });
   return { workflow, text };
