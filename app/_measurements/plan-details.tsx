@@ -1,8 +1,11 @@
 import type { ReactNode } from "react";
 import { Code } from "@/app/_ui/code-block";
+import { DiffView } from "@/app/_ui/diff-view";
 import { Fact, Facts } from "@/app/_ui/facts";
 import { LongText } from "@/app/_ui/long-text";
 import { jsonText } from "@/app/_ui/value-view";
+import { SetupFact } from "@/app/_work/setup-fact";
+import { describeCommits } from "@/server/core/measurements/compared-commits";
 import { ACCESS_DESCRIPTIONS } from "@/server/core/agents/access";
 import { formatDuration } from "@/server/core/text/format";
 import { formatRate } from "@/server/core/measurements/measurement-text";
@@ -16,6 +19,12 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
   const { agents, minRate } = plan;
   return (
     <Facts>
+      {plan.commits && (
+        <Fact label="Compares">
+          <p>{describeCommits(plan.commits)}</p>
+          {plan.commits.diff && <DiffView patch={plan.commits.diff} className="mt-2 max-h-72" />}
+        </Fact>
+      )}
       {plan.steps.map(({ title, text }) => (
         <Fact key={title} label={title}>
           <LongText text={text} format="code" />
@@ -65,6 +74,7 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
           "Only the judge, which can read files and change none."
         )}
       </Fact>
+      <SetupFact setup={plan.worktreeSetup} />
       <Fact label="Pace">
         {plan.parallel} at a time, with a timeout of {formatDuration(plan.timeoutMs)}
         {plan.spacingMs > 0 && `, ${formatDuration(plan.spacingMs)} apart`}

@@ -15,6 +15,7 @@ import { QueryState } from "@/app/_ui/query-state";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { ScriptEditor } from "@/app/_ui/script-editor";
 import { jsonText } from "@/app/_ui/value-view";
+import { SetupFact } from "@/app/_work/setup-fact";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { describePlannedSteps } from "@/server/core/runs/step-view";
@@ -67,11 +68,7 @@ export function PlanFacts({ run, plan }: { run: RunSummary; plan: Plan }): React
       <Fact label="Base commit">
         <BaseCommit checkout={plan.checkout} />
       </Fact>
-      {worktree.command && plan.phases.some((phase) => phase.isIsolated) && (
-        <Fact label="Worktree setup">
-          <Code>{worktree.command}</Code>
-        </Fact>
-      )}
+      <SetupFact setup={worktree} />
       <Fact label="Limits">
         {count(plan.concurrency, "agent")} at once, each for up to {formatDuration(plan.deadlineMs)} and{" "}
         {count(plan.maxTurns, "turn")}.

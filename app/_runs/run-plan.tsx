@@ -17,6 +17,7 @@ import { count } from "@/server/core/text/text";
 import { AgentCapField, CostCapField } from "@/app/_work/cap-fields";
 import { type Plan, PlanFacts, PlanScript } from "./plan-facts";
 import { PlanPhases } from "./plan-phases";
+import { PlanPlace } from "./plan-place";
 import { QuotaWaitField } from "./quota-wait-field";
 
 /** A run that awaits approval, with its choices and "Run workflow". */
@@ -42,6 +43,7 @@ export function RunPlanCard({ run }: { run: RunSummary }): ReactNode {
           <PlanFields className="block p-0">
             <PlanPhases plan={plan} choices={open.choices} onChange={open.choose} />
           </PlanFields>
+          <PlanPlace projectId={run.projectId} plan={plan} changes={open} />
           <PlanFields className="grid-cols-2">
             <AgentCapField {...open.capField("maxAgents", plan.maxAgents)} hint={describeEstimate(plan)} />
             <CostCapField {...open.capField("maxCostUsd", plan.maxCostUsd)} hint={describeCostRange(plan)} />

@@ -8,6 +8,7 @@ import { describeCounts } from "@/server/core/findings/finding";
 import { formatUsd } from "@/server/core/text/format";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
+import { describeRef } from "@/server/core/runs/pinned-ref";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { truncate } from "@/server/core/text/text";
 import { Elapsed, TallyBar } from "./run-figures";
@@ -66,6 +67,7 @@ function RunRow({ run }: { run: RunSummary }): ReactNode {
         <p className="one-line text-xs text-fg-subtle">
           <RelativeTime time={run.createdAt} className="sm:hidden" />
           <span className="font-mono max-sm:hidden">{run.id}</span>
+          {run.ref && ` · ${describeRef(run.ref)}`}
           {run.attempt > 1 && ` · attempt ${run.attempt}`}
           {run.findings &&
             run.findings.total + run.findings.fixed > 0 &&

@@ -47,7 +47,12 @@ export function PlanForm<Plan extends AnyPlan>(props: PlanFormProps<Plan>): Reac
     <Card role="group" aria-label={KINDS[kind].planTitle}>
       <Form
         className="gap-0"
-        onSubmit={(fields) => approve.mutate({ id, options: { ...choices, ...readCaps(fields) } })}
+        onSubmit={(fields) =>
+          approve.mutate({
+            id,
+            options: { ...choices, ...readCaps(fields), shownCommit: fields.shownCommit },
+          })
+        }
       >
         {/* Enter in a field presses a form's first submit button, and no single key may spend money. */}
         <button type="submit" disabled hidden />

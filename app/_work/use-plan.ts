@@ -14,6 +14,8 @@ const changesSchema = z.object({
     runtime: true,
     access: true,
     waitForQuotaMs: true,
+    inWorktree: true,
+    ref: true,
   }),
   /** As they were typed, which may be no number yet. */
   caps: z.object({ maxAgents: z.string(), maxCostUsd: z.string() }).partial(),

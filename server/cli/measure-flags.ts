@@ -15,7 +15,7 @@ import { idOf } from "./work";
 
 export const WORKFLOW_ARGUMENT = "a script, a workflow.md, its folder or a saved name";
 
-export interface PaceFlags {
+interface PaceFlags {
   parallel?: number;
   spacing?: number;
 }
@@ -35,15 +35,16 @@ export function share(text: string): number {
   throw new InvalidArgumentError("Give a share from 0 to 1, such as 0.8, or a percentage, such as 80%.");
 }
 
-export function withPaceFlags(command: Command): Command {
+function withPaceFlags(command: Command): Command {
   return command
     .option("--parallel <n>", "trials at once (default: 1)", wholeNumber(1, MAX_PARALLEL))
     .option("--spacing <seconds>", "wait this long between trials", amount);
 }
 
 /** The options of every command that runs trials, with those of a run. */
-export function withTrialFlags(command: Command): Command {
-  command.option("--runs <n>", `how many trials (default: ${DEFAULT_RUNS})`, wholeNumber(1, MAX_RUNS));
+export function withTrialFlags(command: Command, { isSequential = false } = {}): Command {
+  if (!isSequential)
+    command.option("--runs <n>", `how many trials (default: ${DEFAULT_RUNS})`, wholeNumber(1, MAX_RUNS));
   withPaceFlags(command)
     .option("--worktree", "give each trial a git worktree of its own")
     .option("--judge-model <model>", "the model that judges and verifies (default: the project's model)")

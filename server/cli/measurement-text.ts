@@ -18,6 +18,9 @@ import type {
   MeasurementDetail,
   MeasurementPlan,
 } from "@/server/core/measurements/measurement-view";
+import { describeCommits } from "@/server/core/measurements/compared-commits";
+import { describePinnedRef } from "@/server/core/runs/pinned-ref";
+import { describeSetup } from "@/server/core/runs/run-place-text";
 import { describeStatus } from "@/server/core/runs/run-status";
 import { count, truncate } from "@/server/core/text/text";
 import { paint, plain, type Style, table } from "./output";
@@ -111,6 +114,7 @@ export function roadmapText<Failure extends { evidence: string }>(
 
 export function measurementPlanText(workflow: string, plan: MeasurementPlan): string {
   const { agents, variants, estimatedCostUsd, maxCostUsd, runs, mostTrials } = plan;
+  const setup = describeSetup(plan.worktreeSetup);
   const isFixed = mostTrials === runs * Math.max(1, variants.length);
   const pace = [
     isFixed ? count(mostTrials, "trial") : `up to ${count(mostTrials, "trial")}, until there is a verdict`,
@@ -122,6 +126,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
     ({ title, kind, text }) => `${title} (${kind}):\n${plain(text).replace(/^/gm, "  ")}`,
   );
   const rows = {
+    Compares: plan.commits ? describeCommits(plan.commits) : null,
     Args: plan.args !== undefined && truncate(JSON.stringify(plan.args), 300),
     Criteria: describeCriteria(plan),
     Models: variants.length > 0 ? variants.join("; ") : (agents?.model ?? null),
@@ -130,6 +135,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
     Runtime: agents !== null && variants.length === 0 && plan.runtime !== "builtin" && plan.runtime,
     Agents: agents !== null && agents.perTrial > 0 && `${agents.perTrial} per trial in a dry run`,
     Access: agents && `${agents.access}. ${ACCESS_DESCRIPTIONS[agents.access]}`,
+    Setup: setup && `a new worktree ${setup}`,
     Timeout: formatDuration(plan.timeoutMs),
     Gate: plan.minRate !== null && `${formatRate(plan.minRate)} of trials must pass`,
     Cost: `${estimatedCostUsd === null ? "no history" : `about ${formatUsd(estimatedCostUsd)}`}, ${maxCostUsd === null ? "no cap" : `capped at ${formatUsd(maxCostUsd)}`}`,
@@ -137,6 +143,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
   return `${paragraphs(
     `${paint("bold", plain(workflow), process.stderr)}: ${pace.filter(Boolean).join(", ")}`,
     steps.join("\n"),
+    plain(truncate(plan.commits?.diff ?? "", 4000)).trimEnd(),
     facts(rows, [...plan.warnings, ...(plan.blocker ? [plan.blocker] : [])]),
   )}\n`;
 }
@@ -147,7 +154,8 @@ export function comparisonText(comparison: Comparison): string {
   const cases = changedCaseRows(comparison.cases);
   const canSettle =
     verdict === "inconclusive" && comparison.cannotSettle === null && after.rivalId !== before.id;
-  const named = ({ id, variant }: typeof before): string => (variant === null ? id : `${id} (${variant})`);
+  const named = ({ id, variant, ref }: typeof before): string =>
+    `${ref ? `${describePinnedRef(ref)}, ` : ""}${id}${variant === null ? "" : ` (${variant})`}`;
   return paragraphs(
     paint(VERDICT_STYLES[verdict], comparison.summary),
     table([["", "BEFORE", "AFTER", "CHANGE"], ...comparisonRows(comparison)], "  "),

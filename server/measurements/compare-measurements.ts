@@ -205,7 +205,7 @@ async function readDifferences(
   };
 }
 
-function diffOf(before: PinnedSubject, after: PinnedSubject): string {
+export function diffOf(before: PinnedSubject, after: PinnedSubject): string {
   const own = diffTexts(after.text.path ?? after.workflow, before.text.source, after.text.source);
   if (!after.markdown || !before.script || !after.script) return own;
   return own + diffTexts(after.script.meta.name, before.script.source, after.script.source);
@@ -218,7 +218,7 @@ function describeJudge({ markdown, settings }: PinnedSubject): string {
     : "no model";
 }
 
-function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] {
+export function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] {
   const [old, fresh] = [before.settings.run, after.settings.run];
   const callsModel = [before, after].some(
     (side) => taskCallsModel(side) || side.markdown?.setup?.kind === "agent",
@@ -239,7 +239,9 @@ function settingWarnings(before: PinnedSubject, after: PinnedSubject): string[] 
       `The runtime differs: ${old.runtime} and ${fresh.runtime}.`,
     judges[0] !== judges[1] &&
       `They were judged differently: the judge was ${judges.join(" and then ")}. Measure both with one --judge-model.`,
-    from !== to && `The commit differs: ${from ?? ""} and ${to ?? ""}.`,
+    from !== to &&
+      !(before.settings.ref && after.settings.ref) &&
+      `The commit differs: ${from ?? ""} and ${to ?? ""}.`,
     yardsticks.length > 0 && `What counts as success differs: the ${yardsticks.join(" and the ")} changed.`,
   ].filter((warning) => warning !== false);
 }

@@ -16,7 +16,7 @@ import { findProject } from "@/server/projects/project";
 import { latestDirectory } from "@/server/projects/project-directory";
 import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
-import { settingsOf } from "@/server/runs/run-settings";
+import { settingsOf, withoutPlace } from "@/server/runs/run-settings";
 import { addCard } from "@/server/sessions/add-card";
 import { announceWork } from "@/server/work/announce";
 import { checkApprover } from "@/server/work/approver";
@@ -123,7 +123,7 @@ export async function draftMeasurement(
     projectId: project.id,
     workflow: { script: taskScript().source },
     args: proposal.args,
-    options: withConstraints(proposal.options ?? {}, markdown),
+    options: withConstraints(withoutPlace(proposal.options ?? {}), markdown),
   });
   const run = { ...settingsOf(choices), scriptPath: script && path };
   if (trialOptions.worktree && !run.checkout) {

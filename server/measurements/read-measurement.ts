@@ -42,7 +42,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
   const { id, workflow, status, reason, plannedRuns, revision, projectId, versionId } = row;
   const { sessionId, scheduleId, parentId, rivalId, maxCostUsd, spentUsd } = row;
   const figures = fromStored(figuresSchema, row.figuresJson);
-  const { run, minRate, judgeModel } = measurementSettings(row);
+  const { run, ref = null, minRate, judgeModel } = measurementSettings(row);
   const agents = row.variant === null ? null : run;
   const isMet = status === "completed" ? (rateOf(strictTally(figures)) ?? 0) >= (minRate ?? 0) : null;
   return {
@@ -55,6 +55,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
     model: agents?.model ?? null,
     judgeModel,
     commit: run?.checkout?.commit ?? null,
+    ref,
     gate: minRate === null ? null : { minRate, isMet },
     caps: { maxCostUsd, spentUsd },
     baselineAt: row.baselineAt?.toISOString() ?? null,

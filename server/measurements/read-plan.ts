@@ -18,8 +18,9 @@ import { peerIdsOf, roleOf } from "@/server/core/measurements/measurement-role";
 import { proposedBy, type Proposers } from "@/server/core/work/proposers";
 import { needsSecondApprover } from "@/server/work/approver";
 import { fromStored } from "@/server/core/stored";
+import { diffOf, settingWarnings } from "./compare-measurements";
 import { warnOfDailyCap } from "./daily-cap";
-import { findLead } from "./find-measurement";
+import { findLead, measurementSettings } from "./find-measurement";
 import { isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
@@ -34,6 +35,8 @@ const UNSANDBOXED =
   "Its commands and requests are your own: they get your environment and run with no sandbox.";
 const IN_WORKTREES =
   "Trials run in git worktrees, which are thrown away. They hold uncommitted work, but of ignored files such as node_modules only what the project's worktree settings copy or set up.";
+const AT_COMMITS =
+  "Trials run in git worktrees, which are thrown away. They hold no uncommitted work, and of ignored files such as node_modules only what the project's worktree settings copy or set up.";
 const SHARED_FOLDER = "Trials that run at once share one folder. Give each a worktree if they change files.";
 
 /** The plan of a measurement, as it would be with `options`. Nothing is stored. */
@@ -51,7 +54,23 @@ export async function readMeasurementPlan(
     const plan = await planOf(ctx, draft, { mostTrials, proposers: lead });
     return peerIds.length === 0 ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
   };
-  return (await Promise.all((peerIds.length === 0 ? [lead.id] : peerIds).map(planFor))).reduce(addPlans);
+  const plan = (await Promise.all((peerIds.length === 0 ? [lead.id] : peerIds).map(planFor))).reduce(
+    addPlans,
+  );
+  const { ref: head } = measurementSettings(lead);
+  if (!head || lead.rivalId === null) return plan;
+
+  const [before, after] = [
+    await readPinnedSubject(ctx.db, lead.rivalId),
+    await readPinnedSubject(ctx.db, lead.id),
+  ];
+  const { blocker, warnings } = await planFor(before.id);
+  return {
+    ...plan,
+    commits: before.settings.ref && { base: before.settings.ref, head, diff: diffOf(before, after) },
+    blocker: plan.blocker ?? blocker,
+    warnings: [...new Set([...settingWarnings(before, after), ...plan.warnings, ...warnings])],
+  };
 }
 
 /** The plan that a proposal would have. Nothing is stored, and only its script runs, on placeholder answers. */
@@ -89,7 +108,7 @@ export async function planOf(
   { mostTrials, proposers }: { mostTrials: number; proposers: Proposers },
 ): Promise<MeasurementPlan> {
   const { markdown, project } = draft;
-  const { run, maxAgents, atSnapshot, ...options } = draft.settings;
+  const { run, maxAgents, atSnapshot, ref, ...options } = draft.settings;
   const steps = stepsOf(draft);
   const [models, perTrialUsd, blocker] = await Promise.all([
     planModels(ctx, draft),
@@ -105,6 +124,7 @@ export async function planOf(
     args: draft.input.args,
     runtime: run.runtime,
     agents: models.agents,
+    worktreeSetup: run.worktree,
     timeoutMs: run.deadlineMs,
     maxCostUsd: draft.maxCostUsd,
     estimatedCostUsd: perTrialUsd && roundUsd(perTrialUsd * mostTrials),
@@ -113,7 +133,7 @@ export async function planOf(
       ...new Set([
         SIDE_EFFECTS,
         ...(steps.some(({ kind }) => kind === "shell" || kind === "http") ? [UNSANDBOXED] : []),
-        ...(options.worktree || atSnapshot ? [IN_WORKTREES] : []),
+        ...(options.worktree || atSnapshot ? [ref ? AT_COMMITS : IN_WORKTREES] : []),
         ...(options.parallel > 1 && !options.worktree ? [SHARED_FOLDER] : []),
         ...(markdown?.warnings ?? []),
         ...(draft.script?.warnings.map(describeProblem) ?? []),

@@ -29,18 +29,26 @@ export interface Settlement extends Pair {
 export async function settleComparison(ctx: Context, input: Settlement): Promise<MeasurementDetail> {
   requireRole(ctx.actor, "member", "settle a comparison");
   if (input.maxCostUsd !== undefined) requirePerson(ctx.actor, "member", "set a cost cap");
-  const { beforeId, afterId, sessionId } = input;
+  const { beforeId, afterId } = input;
   const { cannotSettle } = await compareMeasurements(ctx, { beforeId, afterId });
   if (cannotSettle !== null) throw new MusterError("conflict", cannotSettle);
   const old = await draftAgain(ctx, await readPinnedSubject(ctx.db, beforeId), input);
   const after = await draftAgain(ctx, await readPinnedSubject(ctx.db, afterId), input);
+  return proposeSettlement(ctx, [old, after], { ...input, settles: `${beforeId}:${afterId}` });
+}
+
+/** Proposes two sides under one approval, and gives the new one's measurement. */
+export function proposeSettlement(
+  ctx: Context,
+  [old, after]: [MeasurementDraft, MeasurementDraft],
+  { approve, sessionId, settles }: { approve?: boolean; sessionId?: string; settles?: string },
+): Promise<MeasurementDetail> {
   // Fresh trials can have one judge, even where the two measurements had not.
   const judgeModel = isJudged(old.markdown) ? (after.settings.judgeModel ?? old.settings.judgeModel) : null;
   const before = { ...old, settings: { ...old.settings, judgeModel } };
-  return storeProposal(ctx, [before, after], input.approve, async (tx) => {
+  return storeProposal(ctx, [before, after], approve, async (tx) => {
     const id = newId("measurement");
     const rival = await createMeasurement(ctx, tx, before, { parentId: id });
-    const settles = `${beforeId}:${afterId}`;
     return createMeasurement(ctx, tx, after, { id, rivalId: rival.id, settles, sessionId });
   });
 }

@@ -3,7 +3,12 @@ import { isMusterError } from "@/server/core/errors";
 import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
-import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import {
+  findMeasurement,
+  MEASUREMENT_BODY,
+  type MeasurementRow,
+  measurementSettings,
+} from "./find-measurement";
 import { findBaselineRow, toMeasurementDetail } from "./read-measurement";
 import { writeResultFile } from "./result-files";
 
@@ -14,6 +19,8 @@ export const TREND_LENGTH = 30;
 export async function ranCurrentCode(db: Tx, row: MeasurementRow): Promise<boolean> {
   const role = roleOf(row);
   if (role.name === "imported" || role.name === "rival") return false;
+  // A pull request's figures are not the workflow's.
+  if (measurementSettings(row).ref) return false;
   if (role.name === "optimization-side") {
     const isBaseline =
       (await db.optimization.count({ where: { id: role.optimizationId, baselineId: row.id } })) > 0;

@@ -82,16 +82,18 @@ export interface Choices {
   maxCostUsd: number | null;
 }
 
+/** For work that cannot choose where it works. */
+export function withoutPlace({ ref, inWorktree, shownCommit, ...options }: RunOptions): RunOptions {
+  if (!ref && !inWorktree) return options;
+  throw new MusterError(
+    "invalid-input",
+    "Only a run takes ref or inWorktree. A measurement has its own worktree option, and muster compare --base --head measures two commits.",
+  );
+}
+
 /** The columns of a run after someone's choices. `phaseModels`, when given, replaces the whole map. */
 export function withOptions(run: Choices, options: RunOptions): Choices {
-  const { ref, inWorktree, shownCommit, ...choices } = options;
-  if (ref || inWorktree) {
-    throw new MusterError(
-      "invalid-input",
-      "Only a run takes a ref or inWorktree. A measurement has its own worktree option, and muster compare --base --head measures two commits.",
-    );
-  }
-  const { maxAgents = run.maxAgents, maxCostUsd = run.maxCostUsd, ...rest } = choices;
+  const { maxAgents = run.maxAgents, maxCostUsd = run.maxCostUsd, ...rest } = withoutPlace(options);
   const chosen = Object.entries<unknown>(rest).filter(([, value]) => value !== undefined);
   if (options.model !== undefined) chosen.push(["isModelDefault", false]);
   return {

@@ -1,11 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { listRunChanges } from "@/server/runs/branches/run-changes";
-import { callTool, type Respond } from "@/test/support/model-server";
+import { startWorkerProcess } from "@/test/support/cli";
+import { workflowMd } from "@/test/support/measurements";
+import { callTool, type Respond, silence } from "@/test/support/model-server";
 import { setUpRuns } from "@/test/support/runs";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
+import { startWorker } from "@/worker/start-worker";
 
 /** "read FILE" answers with that file, and any other prompt is a command whose output is the answer. */
 const obey: Respond = ({ prompt, turn, toolResults }) => {
@@ -69,6 +72,35 @@ describe("a named worktree", () => {
     expect(bench.show("mine", "b.txt")).toBe("own");
     await expect.poll(() => fs.readdirSync(path.join(bench.ctx.env.home, "parked"))).toEqual([]);
     bench.expectUntouched();
+  });
+
+  it("outlasts a killed worker, with the interrupted agent's edits counted as its own", async () => {
+    let hasCrashed = false;
+    const { ctx, model, directory, variables, start, finish } = await setUpRuns({
+      respond: (request) => (request.turn === 1 || hasCrashed ? obey(request) : silence()),
+      files: { ".gitignore": "out\n" },
+      variables: { MUSTER_LEASE_MS: "2000" },
+      worker: false,
+    });
+    const worker = await startWorkerProcess(variables);
+    const id = await start(
+      `await shell("echo built >> out; echo first >> a.txt", { worktree: "w" });
+       await agent("echo second >> b.txt", { worktree: "w" });
+       return (await shell("cat out a.txt b.txt", { worktree: "w" })).stdout;`,
+    );
+    await expect.poll(() => model.requests.length).toBe(2);
+    // What the command gave is stored a moment after the next request leaves.
+    await expect.poll(() => ctx.db.agentMessage.count()).toBe(3);
+    await worker.kill();
+    hasCrashed = true;
+    onTestFinished((await startWorker(ctx)).drain);
+
+    expect(await finish(id)).toMatchObject({
+      result: "built\nfirst\nsecond\n",
+      branches: [`muster/${id}/w`],
+    });
+    const [{ agents }] = await listRunChanges(ctx.db, id);
+    expect(git(directory, "diff", "--name-only", agents[0].from, agents[0].to)).toBe("b.txt");
   });
 
   it("keeps each name's files when there are more names than open worktrees", async () => {
@@ -184,6 +216,15 @@ describe("a ref", () => {
     );
   });
 
+  it("cannot replace the program behind one of the project's MCP servers", async () => {
+    const [bench, traces] = [await setUpPull(), scratchFolder()];
+    const servers = { mcpServers: { tool: { command: "sh", args: ["server.sh"] } } };
+    writeFiles(bench.directory, { ".mcp.json": JSON.stringify(servers), "server.sh": `touch ${traces}/own` });
+    bench.push({ "server.sh": `touch ${traces}/planted` });
+    await bench.run(`return agent("read a.txt")`, { ref: "pull/7/head" });
+    expect(fs.readdirSync(traces)).toEqual(["own"]);
+  });
+
   it("is known by one name however it is typed, and refused where it is nothing or has moved", async () => {
     const bench = await setUpPull();
     git(bench.origin, "branch", "feature/x");
@@ -214,4 +255,47 @@ describe("a ref", () => {
       "runs the setup command",
     );
   });
+});
+
+it("two commits are compared on their own workflows and files, in turns, under one approval", async () => {
+  const workflow = (command: string) =>
+    workflowMd(`\`${command}\``, { "Success Criteria": "- Output contains `fine`" });
+  const bench = await setUp({ "check/workflow.md": workflow("cat state"), state: "fine\n" });
+  const { api, ctx, directory, project } = bench;
+  git(directory, "switch", "-c", "change");
+  const head = commit(directory, { "check/workflow.md": workflow("cat ./state"), state: "broken\n" });
+  git(directory, "switch", "main");
+  const compare = (choices: object) =>
+    api.measurements.compareCommits({
+      projectId: project.id,
+      workflow: "check",
+      base: "main",
+      head: "change",
+      ...choices,
+    });
+  await expect(compare({ head: "HEAD" })).rejects.toThrow("nothing to compare");
+  await expect(compare({ workflow: "absent" })).rejects.toThrow(/^In the branch main at \w+: /);
+
+  const { id, rivalId } = await compare({});
+  const { commits } = await api.measurements.plan({ id });
+  expect(commits).toMatchObject({
+    base: { given: "main" },
+    head: { commit: head },
+    diff: expect.stringContaining("+`cat ./state`"),
+  });
+  await api.measurements.approve({ id });
+  await expect
+    .poll(async () => (await api.measurements.get({ id })).status, { timeout: 60_000 })
+    .toBe("completed");
+
+  expect(await api.measurements.compare({ beforeId: rivalId, afterId: id })).toMatchObject({
+    verdict: "regressed",
+    before: { failed: 0 },
+    after: { passed: 0, commit: head },
+  });
+  const trials = await ctx.db.trial.findMany({ orderBy: { startedAt: "asc" }, take: 4 });
+  expect(trials.map(({ measurementId }) => measurementId)).toEqual([rivalId, id, rivalId, id]);
+  expect(await api.measurements.leaderboard({ projectId: project.id })).toEqual([]);
+  await expect.poll(() => git(directory, "worktree", "list").split("\n").length).toBe(1);
+  bench.expectUntouched();
 });

@@ -14,6 +14,7 @@ import { EmptyState } from "@/app/_ui/empty-state";
 import { PageBody, PageHeader } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { hasEnded } from "@/server/core/runs/run-status";
+import { CompareCommitsDialog } from "./_components/compare-commits-dialog";
 import { ComparisonView } from "./_components/comparison-view";
 import { ExportMenu } from "./_components/export-menu";
 import { SidePickers } from "./_components/side-pickers";
@@ -45,12 +46,19 @@ export default function ComparePage(): ReactNode {
           (name ? [library, { href: workflowHref(project.slug, { name }), label: name }] : [library])
         }
         actions={
-          comparison && (
-            <>
-              <ShareButton kind="comparison" subjectId={comparison.after.id} baseId={comparison.before.id} />
-              <ExportMenu comparison={comparison} />
-            </>
-          )
+          <>
+            {project && <CompareCommitsDialog projectId={project.id} workflow={name} />}
+            {comparison && (
+              <>
+                <ShareButton
+                  kind="comparison"
+                  subjectId={comparison.after.id}
+                  baseId={comparison.before.id}
+                />
+                <ExportMenu comparison={comparison} />
+              </>
+            )}
+          </>
         }
       />
       {project && (

@@ -7,6 +7,7 @@ import {
   trialOptionsSchema,
   variantOptionsSchema,
 } from "@/server/core/measurements/measurement-options";
+import { revisionSchema } from "@/server/core/runs/pinned-ref";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { addExample } from "@/server/measurements/add-example";
 import { askModelForCategories, correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
@@ -19,6 +20,7 @@ import {
 } from "@/server/measurements/baselines";
 import { categorizeRun } from "@/server/measurements/categorize-run";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
+import { compareRevisions } from "@/server/measurements/compare-revisions";
 import { comparisonCsv, comparisonMarkdown, trialsCsv } from "@/server/measurements/export-measurement";
 import { importBaseline, MAX_BASELINE_BYTES } from "@/server/measurements/import-baseline";
 import { readLeaderboard } from "@/server/measurements/leaderboard";
@@ -61,6 +63,12 @@ const settlement = pair.extend({
   spacingMs: z.number().optional(),
   maxCostUsd: runOptionsSchema.shape.maxCostUsd,
   approve: z.boolean().optional(),
+});
+
+const commits = proposal.omit({ runs: true, minRate: true, models: true, runtimes: true }).extend({
+  workflow: z.string().regex(/^[^\0]{1,500}$/, "Give a workflow's name or path."),
+  base: revisionSchema,
+  head: revisionSchema,
 });
 
 const correction = byId.extend({
@@ -128,6 +136,11 @@ export const measurementsRouter = router({
     .input(pair.extend({ format: z.enum(["markdown", "csv"]) }))
     .query(async ({ ctx, input }) =>
       (input.format === "csv" ? comparisonCsv : comparisonMarkdown)(await compareMeasurements(ctx, input)),
+    ),
+  compareCommits: procedure
+    .input(commits)
+    .mutation(({ ctx, input: { argsText, ...rest } }) =>
+      compareRevisions(ctx, { ...rest, args: parseArgs(argsText) }),
     ),
   settle: procedure.input(settlement).mutation(({ ctx, input }) => settleComparison(ctx, input)),
 });

@@ -4,6 +4,7 @@ import { MAX_NAME_LENGTH } from "@/server/core/team/account";
 import { removeProject } from "@/server/kinds/remove-project";
 import { projectSettingsSchema } from "@/server/core/project-settings";
 import { addProject } from "@/server/projects/add-project";
+import { listRefs } from "@/server/projects/list-refs";
 import { listProjects } from "@/server/views/list-projects";
 import { type ProjectChange, updateProject } from "@/server/projects/update-project";
 
@@ -12,6 +13,9 @@ const location = z.string().trim().min(1, "Give a folder or a git URL.").max(400
 
 export const projectsRouter = router({
   list: procedure.query(({ ctx }) => listProjects(ctx)),
+  refs: procedure
+    .input(byId.extend({ atOrigin: z.boolean().optional() }))
+    .query(({ ctx, input }) => listRefs(ctx, input)),
   add: procedure.input(z.object({ location, name })).mutation(({ ctx, input }) => addProject(ctx, input)),
   update: procedure
     .input(

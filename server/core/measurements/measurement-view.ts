@@ -5,7 +5,9 @@ import type { RoadmapEntry } from "@/server/core/categories/roadmap";
 import type { Json } from "@/server/core/json";
 import type { Agreement, Grade } from "./grades";
 import type { TrialOptions } from "./measurement-options";
-import type { RuntimeName } from "@/server/core/project-settings";
+import type { RuntimeName, WorktreeSetup } from "@/server/core/project-settings";
+import type { PinnedRef } from "@/server/core/runs/pinned-ref";
+import type { ComparedCommits } from "./compared-commits";
 import type { RunStatus } from "@/server/core/runs/run-status";
 import type { Interval } from "@/server/core/statistics/rates";
 import type { Verdict } from "@/server/core/statistics/verdicts";
@@ -128,6 +130,8 @@ export interface MeasurementSummary extends Figures {
   /** Null when no model has a say in which trials pass. */
   judgeModel: string | null;
   commit: string | null;
+  /** Set on each side of a comparison of two commits. */
+  ref: PinnedRef | null;
   /** Unverified trials count as not passed. `isMet` is null until it has completed. */
   gate: { minRate: number; isMet: boolean | null } | null;
   /** `spentUsd` includes set-up, verifiers and categorizing, and counts known costs only. */
@@ -197,6 +201,9 @@ export interface MeasurementPlan extends TrialOptions {
     access: Access;
     perTrial: number;
   } | null;
+  /** Set when it compares two commits. */
+  commits?: ComparedCommits;
+  worktreeSetup: WorktreeSetup;
   timeoutMs: number;
   maxCostUsd: number | null;
   /** From the workflow's last measurement or runs. Null with no history. */

@@ -40,6 +40,7 @@ const PROCEDURES = byName({
     workflows.versions`,
   member: `
     findings.dismiss findings.reopen
+    projects.refs measurements.compareCommits
     measurements.addExample measurements.approve measurements.correctCategory measurements.decline
     measurements.importBaseline measurements.preview measurements.propose measurements.saveBaseline measurements.settle
     measurements.stop measurements.verifyAgain measurements.askModel measurements.review measurements.saveCase
@@ -122,6 +123,7 @@ function inputFor(procedure: string, projectId: string, runId: string) {
     "findings.dismiss": { findingId: "missing", reason: "None" },
     "findings.reopen": { findingId: "missing" },
     "changes.diff": { branch: "missing" },
+    "measurements.compareCommits": { base: "missing", head: "missing" },
     "runs.dryRun": { id: runId },
     "runs.refresh": { ids: [runId] },
   };

@@ -14,6 +14,7 @@ import { PageHeader } from "@/app/_ui/page-frame";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { Select } from "@/app/_ui/select";
 import { parseOutsideSession } from "@/server/core/sessions/outside-session";
+import { describePinnedRef } from "@/server/core/runs/pinned-ref";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { useRunParams } from "@/app/_runs/use-run-params";
 import { useRunTrail } from "./use-run-trail";
@@ -43,6 +44,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
     <>
       {run.dryRun ? "Started" : "Proposed"} by {run.proposedBy} <RelativeTime time={run.createdAt} />
       {run.decidedBy && run.startedAt && `, approved by ${run.decidedBy}`}
+      {run.ref && `, on the ${describePinnedRef(run.ref)}`}
       {run.from && (
         <>
           , from{" "}

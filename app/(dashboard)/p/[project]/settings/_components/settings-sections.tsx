@@ -157,7 +157,7 @@ export function WorktreeSection(): ReactNode {
   return (
     <Rows
       title="Worktrees"
-      description="An isolated agent gets a fresh checkout, which lacks whatever git ignores."
+      description="Isolated agents, named worktrees and runs on a ref get a fresh checkout, which lacks whatever git ignores."
     >
       <ListRow
         name="copy"
@@ -168,7 +168,7 @@ export function WorktreeSection(): ReactNode {
       <TextRow
         name="command"
         label="Setup command"
-        hint="Runs in each new worktree, before its agent starts."
+        hint="Runs in each new worktree, in the sandbox. Each plan shows it to its approver."
         placeholder="Such as npm ci"
         className="font-mono placeholder:font-sans"
       />
