@@ -28,6 +28,7 @@ const PROCEDURES = byName({
     overview.amongRuns overview.team
     projects.list
     runs.adjacent runs.agent runs.agentDiff runs.agents runs.changes runs.detail runs.diff runs.feed runs.filterChoices runs.get runs.inbox
+    runs.questions runs.step
     runs.list runs.log runs.plan runs.refresh runs.resultExcerpt runs.retryOf runs.script runs.startable runs.watch
     runtimes.confirmReport runtimes.dueReport runtimes.dueReports runtimes.list runtimes.permissionRequests
     schedules.get schedules.list schedules.occurrences
@@ -49,6 +50,7 @@ const PROCEDURES = byName({
     optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.reject
     optimizations.stop
     overview.filesDiff
+    runs.answer
     runs.approve runs.cancelAgent runs.decline runs.delete runs.dryRun runs.propose runs.resume runs.stop
     runs.retryAgent runs.steerAgent
     runtimes.decidePermission
