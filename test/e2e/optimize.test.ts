@@ -22,7 +22,9 @@ describeInBrowser("a workflow's page", () => {
     await press(page, "Optimize");
     await page.getByLabel("Trials per batch").fill("1");
     await page.getByRole("switch", { name: /Quick/ }).click();
+    await page.getByLabel("Files it may edit").fill("task.sh\nprompts/**\n");
     await press(page, "Review plan");
+    await page.getByText("Only task.sh, prompts/**").waitFor();
     await page.getByText("at most 7 times").waitFor();
     await press(page, "Start optimizing");
     await page.getByText("Target observed").waitFor();
