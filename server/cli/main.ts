@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError } from "commander";
 import { describeFullDisk, errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
@@ -113,17 +112,9 @@ function report(error: unknown): number {
   return EXIT.failed;
 }
 
-// Prisma and QuickJS are WebAssembly. By default V8 soon recompiles much of both, which costs a short command more
-// CPU than all its work. With this budget, only what is really hot is recompiled.
-setFlagsFromString("--wasm-tiering-budget=200000000");
-// Each SQLite statement lives until a full collection, and with memory to spare V8 lets the heap grow fourfold first.
-setFlagsFromString("--heap-growing-percent=50");
-
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on("error", () => process.exit());
 
-try {
-  await buildProgram().parseAsync();
-} catch (error) {
-  process.exitCode = report(error);
-}
+buildProgram()
+  .parseAsync()
+  .catch((error: unknown) => (process.exitCode = report(error)));

@@ -10,7 +10,8 @@ export function buildDatabaseClients() {
   fs.mkdirSync(folder);
   for (const provider of PROVIDERS) {
     const schema = path.join(folder, `${provider}.prisma`);
-    fs.writeFileSync(schema, schemaFor(provider, readSchema()));
+    // The client parses the schema at every start, comments too.
+    fs.writeFileSync(schema, schemaFor(provider, readSchema()).replace(/^\s*\/\/.*\n/gm, ""));
     runNode("node_modules/prisma/build/index.js", ["generate", "--no-hints", "--schema", schema], {
       // Generating needs no schema engine, but the CLI downloads one unless this names an executable.
       PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,

@@ -1,40 +1,99 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { removeUnusedChunks } from "./builds-in-use.mjs";
+import writeFileAtomic from "write-file-atomic";
 import { root } from "./prepare.mjs";
 
-/**
- * These load files of their own, or must be the very copy that Next.js loads. Every other library is bundled,
- * which saves a command hundreds of file reads at start.
- */
-const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/*", "@libsql/*", "pg", "quickjs-emscripten"];
+/** These load files of their own, or must be the very copy that Next.js loads. Every other library is bundled. */
+const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/adapter-pg", "libsql", "quickjs-emscripten"];
 
-/** Bundles the CLI and the worker. Dynamic imports become chunks, so a command loads only what it uses. */
+const dist = path.join(root, "dist");
+
+/** @type {import("esbuild").BuildOptions} */
+const SHARED = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  external: UNBUNDLED,
+  mainFields: ["module", "main"],
+  logLevel: "warning",
+};
+
+/**
+ * Prisma ships its query compiler as 4 MB of base64 in a script, which takes longer to parse than to use.
+ * @type {import("esbuild").Plugin}
+ */
+const binaryQueryCompiler = {
+  name: "binary-query-compiler",
+  setup(build) {
+    build.onLoad({ filter: /\.wasm-base64\.mjs$/ }, async ({ path: file }) => {
+      const name = path.basename(file, "-base64.mjs");
+      writeFileAtomic.sync(path.join(dist, name), (await import(pathToFileURL(file).href)).wasm, "base64");
+      return { contents: `export const wasm = require("node:fs").readFileSync(__dirname + "/${name}");` };
+    });
+  },
+};
+
+/**
+ * Prisma's adapter imports the whole client, most of which is for remote databases.
+ * @type {import("esbuild").Plugin}
+ */
+const localLibsql = {
+  name: "local-libsql",
+  setup(build) {
+    build.onResolve({ filter: /^@libsql\/client$/ }, ({ kind, resolveDir }) =>
+      build.resolve("@libsql/client/sqlite3", { kind, resolveDir }),
+    );
+  },
+};
+
 export async function buildProgram() {
-  removeUnusedChunks(path.join(root, "dist"));
-  await build({
-    absWorkingDir: root,
-    entryPoints: [
-      { in: "server/cli/main.ts", out: "cli" },
-      ...threadEntries("server").map((file) => ({ in: file, out: path.basename(file, ".ts") })),
-    ],
-    outdir: "dist",
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    external: UNBUNDLED,
-    mainFields: ["module", "main"],
-    // Bundled CommonJS libraries require Node's own modules.
+  fs.mkdirSync(dist, { recursive: true });
+  for (const name of fs.readdirSync(dist))
+    if (name.includes(".cache")) fs.rmSync(path.join(dist, name), { force: true });
+  await Promise.all([
+    buildCli(),
+    build({
+      ...SHARED,
+      entryPoints: threadEntries("server"),
+      outdir: "dist",
+      entryNames: "[name]",
+      format: "esm",
+    }),
+  ]);
+}
+
+/**
+ * The CLI and the worker are one CommonJS function, for run-program.mjs. V8 can keep the compiled code of that, and a
+ * rebuild takes nothing away from a running command. What a dynamic import names is evaluated only when it is used.
+ */
+async function buildCli() {
+  const { outputFiles } = await build({
+    ...SHARED,
+    entryPoints: ["server/cli/main.ts"],
+    write: false,
+    format: "cjs",
+    minifySyntax: true,
+    minifyWhitespace: true,
+    lineLimit: 200,
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "bundleUrl" },
     banner: {
-      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+      js: '(function (require, __filename, __dirname) { "use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
     },
-    // They also read these two, which an ES module lacks.
-    define: { __filename: "import.meta.filename", __dirname: "import.meta.dirname" },
-    logLevel: "warning",
+    footer: { js: "})" },
+    plugins: [binaryQueryCompiler, localLibsql],
   });
+  // esbuild leaves patterns as they are, and one wide character would double the text's size in memory.
+  const code = (outputFiles[0]?.text ?? "").replace(
+    /[\u0080-\uffff]/g,
+    (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  const hash = createHash("sha1").update(code).digest("hex");
+  writeFileAtomic.sync(path.join(dist, "cli.cjs"), `${code}// ${hash}`);
 }
 
 /**

@@ -17,12 +17,10 @@ if (process.platform === "win32") {
   process.exit(2);
 }
 
-const { markInUse } = await import("./builds-in-use.mjs");
 const { prepare } = await import("./prepare.mjs");
-const { pathToFileURL } = await import("node:url");
+const { runProgram } = await import("./run-program.mjs");
 const words = process.argv.slice(2);
 const servesBuild = words[0] === "serve" && !words.includes("--help") && process.env.MUSTER_DEV !== "1";
 const root = await prepare({ dashboard: servesBuild });
-markInUse(`${root}/dist`);
 Reflect.set(globalThis, Symbol.for("muster.packageRoot"), root);
-await import(pathToFileURL(`${root}/dist/cli.js`).href);
+runProgram(root, words[0] ?? "");

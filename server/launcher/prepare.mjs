@@ -3,7 +3,6 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { withBuildLock } from "./build-lock.mjs";
 
 export const root = path.resolve(import.meta.dirname, "../..");
 
@@ -49,7 +48,15 @@ export async function prepare(wanted) {
 
 /** @param {Step[]} steps */
 async function buildInPlace(steps) {
-  if (isInstalled() && steps.every(isFresh)) return;
+  const lastSeen = path.join(root, `dist/.seen-${steps.length}`);
+  const sources = new Set(steps.flatMap((step) => step.sources));
+  const before = fingerprint(
+    [...sources, ...steps.map((step) => step.stamp), "node_modules/.package-lock.json"],
+    true,
+  );
+  if (fs.existsSync(lastSeen) && fs.readFileSync(lastSeen, "utf8") === before) return;
+  if (isInstalled() && steps.every(isFresh)) return fs.writeFile(lastSeen, before, () => undefined);
+  const { withBuildLock } = await import("./build-lock.mjs");
   await withBuildLock(root, async () => {
     if (!isInstalled()) install();
     for (const step of steps) {
@@ -115,14 +122,16 @@ function isFresh(step) {
 /**
  * Hashes content, not times, so that a copied or freshly checked-out tree keeps its build.
  * @param {string[]} sources
+ * @param {boolean} [byTimes] Much quicker, and enough to tell that nothing has changed.
  */
-function fingerprint(sources) {
+function fingerprint(sources, byTimes = false) {
   const hash = createHash("sha1");
   /** @param {string} name */
   const add = (name) => {
     const location = path.join(root, name);
     const entry = fs.statSync(location, { throwIfNoEntry: false });
-    if (entry?.isFile()) hash.update(name).update(fs.readFileSync(location));
+    if (entry?.isFile())
+      hash.update(name).update(byTimes ? `${entry.size} ${entry.ctimeMs}` : fs.readFileSync(location));
     else if (entry) for (const child of fs.readdirSync(location).sort()) add(`${name}/${child}`);
   };
   sources.forEach(add);

@@ -10,35 +10,27 @@ import { scratchFolder } from "@/test/support/scratch";
 
 const asModule = (code: string) => `data:text/javascript,${encodeURIComponent(code)}`;
 
-/** The packages that a command loads, as files of their own or inside a bundle. */
-async function packagesLoadedBy(words: string[], cwd: string, variables: object) {
+/** Next.js is loaded from its own files. The model SDKs are bundled, and register symbols when they are evaluated. */
+async function heavyLibrariesOf(words: string[], cwd: string, variables: object) {
   const list = path.join(scratchFolder(), "loaded");
-  const hook = `import fs from "node:fs";
-    export const load = (url, context, next) => (fs.appendFileSync(${JSON.stringify(list)}, url + "\\n"), next(url, context));`;
-  const preload = `import { register } from "node:module"; register(${JSON.stringify(asModule(hook))});`;
+  const preload = `import fs from "node:fs"; import Module from "node:module";
+    const [names, register] = [[], Symbol.for];
+    Symbol.for = (name) => (names.push(name), register(name));
+    process.on("exit", () => fs.appendFileSync(${JSON.stringify(list)}, [...names, ...Object.keys(Module._cache)].join()));`;
   const watched = { ...variables, NODE_OPTIONS: `--import=${asModule(preload)}` };
   const { status, stderr } = await commandLine(cwd, watched)(...words);
   expect(status, stderr).toBe(0);
-  const files = fs.readFileSync(list, "utf8").match(/^file:.*/gm);
-  const bundled = files
-    .filter((url) => !url.includes("/node_modules/"))
-    .flatMap((url) => fs.readFileSync(new URL(url), "utf8").match(/^\/\/ node_modules\/.*/gm) ?? []);
-  const names = [...files, ...bundled].flatMap(
-    (file) => /node_modules\/((@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? [],
-  );
-  return [...new Set(names)];
+  const loaded = fs.readFileSync(list, "utf8");
+  return ["vercel.ai.error", "node_modules/next/"].filter((mark) => loaded.includes(mark));
 }
 
 test("commands that only read load neither Next.js nor a model SDK", async () => {
   const model = await startModelServer();
   const variables = scrubbedVariables(model.variables);
   const project = scratchFolder({ "demo.js": script(fanOut(1)) });
-  const heavy = async (...words: string[]) =>
-    (await packagesLoadedBy(words, project, variables)).filter((name) =>
-      /^(next|ai|@ai-sdk\/.*)$/.test(name),
-    );
+  const heavy = (...words: string[]) => heavyLibrariesOf(words, project, variables);
 
-  expect(await heavy("run", "demo.js", "--yes")).toContain("@ai-sdk/openai-compatible");
+  expect(await heavy("run", "demo.js", "--yes")).toEqual(["vercel.ai.error"]);
   const [{ id }] = (await commandLine(project, variables)("runs")).json;
   for (const words of [["show", id], ["leaderboard"], ["check", "demo.js"]]) {
     expect(await heavy(...words), words[0]).toEqual([]);
@@ -58,4 +50,18 @@ test("a busy port, an unwritable data folder and too old a Node each get a plain
   const asNode18 = asModule(`Object.defineProperty(process.versions, "node", { value: "18.20.0" });`);
   const old = spawnSync(process.execPath, ["--import", asNode18, MUSTER], { env: {}, encoding: "utf8" });
   expect(old).toMatchObject({ status: 2, stderr: expect.stringContaining("Muster needs Node 20.20") });
+});
+
+test("a command's compiled code is kept for its next start, and a damaged copy is replaced", async () => {
+  const muster = commandLine(scratchFolder(), scrubbedVariables());
+  const dist = path.join(path.dirname(MUSTER), "../../dist");
+  await muster("types");
+  const cache = path.join(
+    dist,
+    fs.readdirSync(dist).find((name) => /^types-\w+\.cache$/.test(name)),
+  );
+  fs.truncateSync(cache, 1000);
+
+  expect((await muster("types")).status).toBe(0);
+  expect(fs.statSync(cache).size).toBeGreaterThan(1000);
 });

@@ -1,9 +1,7 @@
 import { spawnSync } from "node:child_process";
-import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { markInUse, removeUnusedChunks } from "@/server/launcher/builds-in-use.mjs";
 import { explainRefusal } from "@/server/platform/command-sandbox";
 import { lastingHostName } from "@/server/platform/host-name";
 import { projectForFolder } from "@/server/projects/add-project";
@@ -43,19 +41,6 @@ test("machines and containers that share or copy a data folder stay apart", asyn
   expect(await nameOf("container", null)).toBe("first");
   await projectForFolder({ ...ctx, env: { ...ctx.env, host: "container" } }, scratchFolder(), true);
   expect(await nameOf("container", null)).toBe("container");
-});
-
-test("a rebuild keeps old chunks for as long as a process uses the build", () => {
-  const deadMark = `.used-by-${spawnSync("true").pid}`;
-  const folder = scratchFolder({ "old.js": "", "new.js": "", [deadMark]: "" });
-  for (const name of ["old.js", deadMark]) fs.utimesSync(path.join(folder, name), 0, 0);
-  markInUse(folder);
-  removeUnusedChunks(folder);
-  expect(fs.readdirSync(folder)).toContain("old.js");
-
-  fs.rmSync(path.join(folder, `.used-by-${process.pid}`));
-  removeUnusedChunks(folder);
-  expect(fs.readdirSync(folder)).toEqual(["new.js"]);
 });
 
 test("a sandbox that AppArmor refuses comes with the remedy", async () => {
