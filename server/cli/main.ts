@@ -23,6 +23,7 @@ import * as model from "./commands/model";
 import * as optimize from "./commands/optimize";
 import * as permission from "./commands/permission";
 import * as price from "./commands/price";
+import * as questions from "./commands/questions";
 import * as resume from "./commands/resume";
 import * as run from "./commands/run";
 import * as runs from "./commands/runs";
@@ -51,6 +52,7 @@ const COMMANDS = [
   comment,
   control,
   resume,
+  questions,
   changes,
   merge,
   steer,
