@@ -31,6 +31,7 @@ export interface RevisionComparison extends Omit<
 export async function compareRevisions(ctx: Context, input: RevisionComparison): Promise<MeasurementDetail> {
   requireRole(ctx.actor, "member", "compare two commits");
   const project = await findProject(ctx.db, input.projectId);
+  const repository = await latestDirectory(ctx, project);
   const base = await resolveRef(ctx, project, input.base);
   const head = await resolveRef(ctx, project, input.head);
   if (base.commit === head.commit) {
@@ -39,18 +40,17 @@ export async function compareRevisions(ctx: Context, input: RevisionComparison):
       `${base.given} and ${head.given} are both the commit ${base.commit.slice(0, 10)}, so there is nothing to compare. Commit your change first.`,
     );
   }
-  const before = await draftAt(ctx, project, base, input);
-  const after = await draftAt(ctx, project, head, input);
+  const before = await draftAt(ctx, { project, repository }, base, input);
+  const after = await draftAt(ctx, { project, repository }, head, input);
   return proposeSettlement(ctx, [before, after], input);
 }
 
 async function draftAt(
   ctx: Context,
-  project: Project,
+  { project, repository }: { project: Project; repository: string },
   ref: PinnedRef,
   input: RevisionComparison,
 ): Promise<MeasurementDraft> {
-  const repository = await latestDirectory(ctx, project);
   const proposal = { ...input, workflow: { name: input.workflow }, runs: LOOK_EVERY };
   const draft = await withFilesOf(repository, ref.commit, (directory) =>
     draftMeasurement(ctx, proposal, { directory, commit: ref.commit }).catch((error: unknown) => {

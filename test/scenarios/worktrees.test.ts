@@ -54,14 +54,14 @@ describe("a named worktree", () => {
       `await agent("echo fixed >> a.txt; echo built > out/build", { worktree: "src/a.ts", label: "fix" });
        await agent("git switch -qc mine; echo own > b.txt; git commit -qm Own b.txt", { worktree: "src/a.ts", label: "own" });
        const apart = await shell("cat a.txt", { worktree: "src-a-ts" });
-       const seen = await agent("git diff --name-only; cat out/*; git log -1 --format=%s", { worktree: "src/a.ts", label: "review" });
-       return [apart.stdout, seen.split("\\n").slice(0, 4)];`,
+       const seen = await agent("git diff --name-only; cat out/*; git log -1 --format=%s; git branch --show-current", { worktree: "src/a.ts", label: "review" });
+       return [apart.stdout, seen.split("\\n").slice(0, 5)];`,
       { maxAgents: 2 },
     );
     expect(paused.status).toBe("paused");
     bench.expectUntouched();
     const run = await bench.resume(paused.id, { maxAgents: 3 });
-    expect(run.result).toEqual(["a\n", ["a.txt", "built", "once", "Own"]]);
+    expect(run.result).toEqual(["a\n", ["a.txt", "built", "once", "Own", "mine"]]);
 
     const [change, ...others] = await listRunChanges(bench.ctx.db, run.id);
     expect([run.branches, others]).toEqual([[change.branch], []]);

@@ -5,7 +5,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import type { Environment } from "@/server/platform/environment";
-import { git, splitEntries, withSpareIndex } from "@/server/platform/git";
+import { git, splitEntries, tryGit, withSpareIndex } from "@/server/platform/git";
 import { entryAt, readFolder, removeFolder, unlessMissing } from "@/server/platform/paths";
 import {
   checkoutIn,
@@ -31,12 +31,13 @@ export async function parkFiles(env: Environment, folder: string, record: Worktr
     ...untracked.map((entry) => entry.replace(/\/$/, "")),
     ...prepared.byProducts.map(([file]) => file),
   ];
-  if (entries.length === 0) return;
+  const headBranch = (await tryGit(checkout, ["branch", "--show-current"])) || undefined;
+  if (entries.length === 0 && headBranch === undefined) return;
 
   await fs.mkdir(checkoutIn(draft), { recursive: true });
   const parked: string[] = [];
   for (const entry of entries) if (await move(entry, checkout, checkoutIn(draft))) parked.push(entry);
-  await writeRecord(draft, { ...record, parked });
+  await writeRecord(draft, { ...record, parked, headBranch });
   const place = parkingOf(env, folder);
   await removeFolder(place);
   await fs.mkdir(path.dirname(place), { recursive: true });
@@ -48,14 +49,14 @@ export async function unparkFiles(
   env: Environment,
   folder: string,
   { startCommit }: WorktreeRecord,
-): Promise<Pick<Prepared, "copied" | "byProducts"> | null> {
+): Promise<(Pick<Prepared, "copied" | "byProducts"> & { headBranch?: string }) | null> {
   const claimed = path.join(folder, "unparking");
   await unlessMissing(fs.rename(parkingOf(env, folder), claimed));
-  const { prepared, saved, parked = [] } = (await readRecord(claimed)) ?? {};
+  const { prepared, saved, headBranch, parked = [] } = (await readRecord(claimed)) ?? {};
   // The branch has moved if another host, or a person, went on with it.
   if (!prepared || saved?.commit !== startCommit) return null;
   for (const entry of parked) await move(entry, checkoutIn(claimed), checkoutIn(folder));
-  return { copied: prepared.copied, byProducts: prepared.byProducts };
+  return { copied: prepared.copied, byProducts: prepared.byProducts, headBranch };
 }
 
 export async function jobsWithParkedFiles(env: Environment): Promise<string[]> {

@@ -54,6 +54,8 @@ const worktreeRecordSchema = storedObject({
   saved: savedWorkSchema.optional(),
   /** In a record among parked files, their paths. */
   parked: z.array(z.string()).optional(),
+  /** There too: the branch that an agent had switched to. */
+  headBranch: z.string().optional(),
 });
 export type WorktreeRecord = z.infer<typeof worktreeRecordSchema>;
 

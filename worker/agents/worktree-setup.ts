@@ -39,7 +39,7 @@ export async function prepareCheckout(
   const directory = path.join(checkout, job.subfolder);
   // The project's folder may be younger than the commit.
   await fs.mkdir(directory, { recursive: true });
-  if (earlier) return { ...earlier, gitFolder, submodules };
+  if (earlier) return { copied: earlier.copied, byProducts: earlier.byProducts, gitFolder, submodules };
   const copied: string[] = [];
   for (const entry of await entriesToCopy(job)) copied.push(...(await copyMissing(job, entry)));
   if (!setup.command) return { gitFolder, copied, byProducts: [], submodules };

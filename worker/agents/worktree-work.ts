@@ -105,6 +105,12 @@ export async function restoreHead(checkout: string, base: string, tip: string): 
   await git(checkout, ["reset", "--mixed", "--quiet", own?.split(" ")[0] || base, "--"]);
 }
 
+/** Goes back onto an agent's branch, unless that has moved or someone else has checked it out since. */
+export async function returnToBranch(checkout: string, branch: string): Promise<void> {
+  const isAtHead = (await listBranches(checkout, "--points-at=HEAD")).includes(branch);
+  if (isAtHead) await tryGit(checkout, ["switch", "--quiet", "--no-guess", "--", branch]);
+}
+
 /** Commits the tree `files` without what the set-up put there. `folder` is the repository's place in the worktree. */
 export async function commitWork(
   repository: string,

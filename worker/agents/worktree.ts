@@ -26,7 +26,15 @@ import { prepareCheckout } from "./worktree-setup";
 import { keepAsSpare, writeFiles } from "./worktree-spares";
 import { keepOwnStash, prepareOwnStash } from "./worktree-stash";
 import { saveSubmoduleWork } from "./worktree-submodule-work";
-import { listBranches, publishWork, relink, restoreHead, saveProgress, saveWork } from "./worktree-work";
+import {
+  listBranches,
+  publishWork,
+  relink,
+  restoreHead,
+  returnToBranch,
+  saveProgress,
+  saveWork,
+} from "./worktree-work";
 
 const RECOVERED = "Keep the work of an interrupted agent";
 
@@ -109,12 +117,14 @@ export async function openWorktree(
     const record = await newRecord(repository, options);
     try {
       await addCheckout(env, folder, record, options.signal);
+      const parked = options.isLasting ? await unparkFiles(env, folder, record) : null;
       const prepared = await prepareCheckout(
         { ...options, platform, repository, checkout, subfolder },
         record.startCommit,
-        options.isLasting ? await unparkFiles(env, folder, record) : null,
+        parked,
       );
       if (options.isLasting) await restoreHead(checkout, options.baseCommit, record.startCommit);
+      if (parked?.headBranch) await returnToBranch(checkout, parked.headBranch);
       await prepareOwnStash(record, prepared.gitFolder);
       await writeRecord(folder, { ...record, prepared });
     } catch (error) {

@@ -15,7 +15,7 @@ import type { DriveState } from "./drive-state";
 import type { Call } from "./journal";
 import { keepDiff } from "./keep-diff";
 import { nameOfKey, recordNamedBranch } from "./named-branches";
-import { RUN_CHECKOUT } from "./own-checkout";
+import { keptBranchNotice, RUN_CHECKOUT } from "./own-checkout";
 
 type Drive = Pick<DriveState, "platform" | "run" | "settings">;
 
@@ -92,8 +92,7 @@ function refusal(signal: AbortSignal, message: string): AgentOutcome {
 
 /** Journals an agent's commits, by which a rerun knows its work. */
 function noteWork({ journal, log }: DriveState, call: Call, changes: Partial<LeftChanges>): void {
-  for (const branch of changes.ownBranches ?? [])
-    log.warnOnce(`An agent made the branch ${branch}, which is kept.`);
+  for (const branch of changes.ownBranches ?? []) log.warnOnce(keptBranchNotice(branch));
   journal.updateCall(call, { changesJson: JSON.stringify(changes) });
 }
 

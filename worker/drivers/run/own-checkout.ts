@@ -19,6 +19,10 @@ export interface RunCheckout {
   putAway(): Promise<void>;
 }
 
+export function keptBranchNotice(branch: string): string {
+  return `An agent made the branch ${branch}, which is kept.`;
+}
+
 export function openOwnCheckout(
   platform: Platform,
   run: RunRow,
@@ -42,7 +46,7 @@ export async function closeOwnCheckout(
   worktree: Worktree | undefined,
 ): Promise<string | null> {
   const closed = await worktree?.close(`${run.workflow}: the edits of ${run.id}`);
-  const warnings = closed?.warnings ?? [];
+  const warnings = [...(closed?.warnings ?? []), ...(closed?.ownBranches ?? []).map(keptBranchNotice)];
   const kept = closed
     ? []
     : await sweepWorktrees(platform, run.id, { onWarning: (text) => warnings.push(text) });
