@@ -9,6 +9,7 @@ import { roundUsd } from "@/server/core/agents/usage";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
 import { runModel } from "@/server/runs/call-model";
+import { describeTrialSteps } from "@/server/core/runs/step-view";
 import { previewRun } from "@/server/runs/preview-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
@@ -183,7 +184,7 @@ async function planModels(
   if (!run || isJudgeRun(settingsOf(run.choices))) return { agents: null, warnings: [] };
   const settings = draft.settings.run;
   const models = await loadModelCatalog(ctx);
-  const { phases, warnings } = await previewRun(ctx, { ...run, settings, models });
+  const { phases, steps, warnings } = await previewRun(ctx, { ...run, settings, models });
   const { runtime } = settings;
   const used = [...new Set(phases.flatMap((phase) => phase.models))];
   const unpriced = used.filter((name) => name !== null && !models.isPriced(name));
@@ -203,6 +204,7 @@ async function planModels(
     },
     warnings: [
       ...warnings,
+      ...steps.flatMap(describeTrialSteps),
       ...(runtime === "builtin"
         ? unpriced.map((name) => `${name ?? ""} has no price, so the cap cannot bind it.`)
         : (await checkRuntime(ctx.env, models, { ...settings, runtime, models: used })).warnings),

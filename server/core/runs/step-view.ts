@@ -71,6 +71,12 @@ export function describePlannedSteps({ kind, calls }: PlannedSteps): string {
   }
 }
 
+/** What the plan of a measurement says of them. */
+export function describeTrialSteps(steps: PlannedSteps): string[] {
+  if (steps.kind === "ask") return ["The script has questions, which take their defaults in a trial."];
+  return steps.kind === "shell" ? [describePlannedSteps(steps)] : [];
+}
+
 /** An answer or a choice as a person would type it. */
 export function showAnswer(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);

@@ -12,6 +12,7 @@ export class OpenQuestions {
   private readonly open = new Map<string, Asked>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private isClosed = false;
+  private isReadQueued = false;
   private reading: Promise<void> = Promise.resolve();
 
   constructor(
@@ -37,7 +38,8 @@ export class OpenQuestions {
 
   /** Gives the script the answers that have come, and the defaults of the questions whose time is up. */
   collectAnswers(): Promise<void> {
-    this.reading = this.reading.then(() => this.read()).catch(this.state.fail);
+    if (!this.isReadQueued) this.reading = this.reading.then(() => this.read()).catch(this.state.fail);
+    this.isReadQueued = true;
     return this.reading;
   }
 
@@ -48,6 +50,7 @@ export class OpenQuestions {
   }
 
   private async read(): Promise<void> {
+    this.isReadQueued = false;
     if (this.isClosed || this.open.size === 0) return;
     const { platform, run } = this.state;
     for (const asked of this.open.values()) await this.watchTime(asked);

@@ -29,6 +29,8 @@ export class StepRunner {
   private readonly queuedCommands: AskedStep[] = [];
   private readonly queuedOthers: AskedStep[] = [];
   private readonly working = new Set<Promise<void>>();
+  /** The listings that the script asks for together share one reading of the folder. */
+  private files?: Promise<string[]>;
   private commandsAtWork = 0;
   private isStarting = true;
 
@@ -47,6 +49,7 @@ export class StepRunner {
 
   add(ticket: number, request: StepRequest): void {
     const asked = this.ledger.ask(ticket, request);
+    if (request.kind === "glob") this.files = undefined;
     if (asked) (request.kind === "shell" ? this.queuedCommands : this.queuedOthers).push(asked);
   }
 
@@ -129,7 +132,7 @@ export class StepRunner {
     const { platform, directory, run, settings } = this.state;
     const startedAt = new Date();
     const scope = { platform, workspace: { directory } };
-    const files = await (run.dryRun
+    const files = await (this.files ??= run.dryRun
       ? plannedFiles(scope, settings)
       : listProjectFiles(scope, this.closing.signal));
     const value = matchPaths(files, asked.request.patterns);
