@@ -23,7 +23,7 @@ import { OutageNotice } from "@/app/_work/work-notices";
 import type { OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
 import {
   OUTCOME_CLAIMS,
-  OUTCOME_TITLES,
+  outcomeTitle,
   roundResult,
   type RoundResult,
   UNPROVEN,
@@ -66,10 +66,10 @@ export function OptimizationBadges({ optimization }: { optimization: Optimizatio
       {outcome === null ? (
         <StatusBadge status={status} />
       ) : (
-        <Badge {...OUTCOME_LOOKS[outcome]}>{OUTCOME_TITLES[outcome]}</Badge>
+        <Badge {...OUTCOME_LOOKS[outcome]}>{outcomeTitle(outcome, optimization.options)}</Badge>
       )}
       {unproven && <UnprovenBadge />}
-      {adoptedAt !== null && (
+      {(optimization.phaseModels ? optimization.isDefault : adoptedAt !== null) && (
         <Badge tone="accent" icon={GitMerge}>
           Adopted
         </Badge>

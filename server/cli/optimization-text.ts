@@ -18,7 +18,15 @@ import type {
 } from "@/server/core/optimizations/optimization-view";
 import { truncate } from "@/server/core/text/text";
 import { facts, measurementPlanText, paragraphs } from "./measurement-text";
-import { paint, plain } from "./output";
+import { paint, plain, table } from "./output";
+import { formatUsd } from "@/server/core/text/format";
+import {
+  describeFindings,
+  describePoint,
+  describePricedModel,
+  describeSpace,
+} from "@/server/core/tuning/search-text";
+import { isNotable, type SearchView } from "@/server/core/tuning/search-view";
 
 export function optimizationText(view: OptimizationDetail): string {
   const { id, outcome, reason, baseline, latest, branch, rounds } = view;
@@ -40,12 +48,32 @@ export function optimizationText(view: OptimizationDetail): string {
   const claims = [reason && plain(reason), outcome && OUTCOME_CLAIMS[outcome], view.unproven && UNPROVEN];
   return paragraphs(
     [heading, ...claims, rows].filter(Boolean).join("\n"),
+    describeFindings(view).map(plain).join("\n"),
+    view.search !== null && frontierText(view.search),
+    view.phaseModels !== null &&
+      view.endedAt !== null &&
+      (view.isDefault
+        ? `They are the workflow's default models. To drop them: muster reject ${id}`
+        : `To make them the workflow's default models: muster adopt ${id}`),
     [...view.remedies.map(({ text }) => text), ...rounds.map(roundText)].join("\n"),
     branch !== null &&
       view.endedAt !== null &&
       view.adoptedAt === null &&
       `To apply the kept fixes to your files: muster adopt ${id}\nTo leave one out first: muster reject ${id} <round>`,
   );
+}
+
+/** Its page has every combination. */
+function frontierText({ phases, points }: SearchView): string {
+  const rows = points
+    .filter(isNotable)
+    .map((point) => [
+      ...phases.map((phase) => point.phaseModels?.[phase] ?? "as it is"),
+      formatUsd(point.costUsd),
+      `${point.passed} of ${point.runs}`,
+      describePoint(point),
+    ]);
+  return rows.length === 0 ? "" : table([[...phases, "COST", "PASSED", ""], ...rows]);
 }
 
 export function roundText(round: RoundView): string {
@@ -66,6 +94,8 @@ export function optimizationPlanText(
   const { fixer } = plan;
   const rows = facts({
     Aim: describeAim(options),
+    Models: plan.search && plan.search.models.map(describePricedModel).join("; "),
+    Search: plan.search && describeSpace(plan.search),
     Rounds: fixer && describeRules(options),
     Fixer:
       fixer &&

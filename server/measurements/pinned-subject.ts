@@ -2,11 +2,12 @@ import { MusterError } from "@/server/core/errors";
 import type { Script } from "@/server/core/runs/script-protocol";
 import type { Tx } from "@/server/platform/database";
 import { findProject, type Project } from "@/server/projects/project";
+import { scriptSubject, type TunedSubject } from "@/server/runs/adopted-models";
 import type { RunSettings } from "@/server/runs/run-settings";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
 import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
-import type { WorkflowText } from "@/server/definitions/workflows/pin-version";
+import { workflowName, type WorkflowText } from "@/server/definitions/workflows/pin-version";
 import { fromStored, storedText } from "@/server/core/stored";
 import {
   type MeasurementInput,
@@ -37,6 +38,14 @@ export interface PinnedSubject extends MeasurementDraft {
 }
 
 export const IMPORTED = "An imported measurement has figures only, and nothing that can be run.";
+
+export function tunedSubjectOf({
+  script,
+  input,
+  text,
+}: Pick<MeasurementDraft, "script" | "input" | "text">): TunedSubject {
+  return script ? scriptSubject(script, input.children) : { name: workflowName(text.name), hash: text.hash };
+}
 
 /** A stored measurement as the draft that it was made from, which can also make another. */
 export async function readPinnedSubject(tx: Tx, id: string): Promise<PinnedSubject> {

@@ -14,6 +14,7 @@ import type { Variables } from "@/server/platform/environment";
 import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { latestDirectory } from "@/server/projects/project-directory";
+import { choosesModel, withAdoptedModels } from "@/server/runs/adopted-models";
 import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf, withoutPlace } from "@/server/runs/run-settings";
@@ -31,9 +32,10 @@ import { readProjectRules } from "./custom-rules";
 import { MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
 import { isJudged, pickJudgeModel } from "./judge";
 import { measurementLifeCycle } from "./life-cycle";
-import type { MeasurementDraft } from "./pinned-subject";
+import { type MeasurementDraft, tunedSubjectOf } from "./pinned-subject";
 import { taskScript } from "@/server/runs/pinned-task";
 import { readMeasurement } from "./read-measurement";
+import { taskCallsModel } from "./trial-runs";
 import { draftVariants, variantOf, withRealModel } from "./variants";
 import {
   loadMeasured,
@@ -52,6 +54,8 @@ export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>,
   args?: Json;
   /** For each trial, except `maxCostUsd`, which caps them all together. */
   options?: RunOptions;
+  /** As for a run. */
+  takesDefaultModels?: boolean;
   /** The proposer also approves it. If it cannot start, nothing is stored. */
   approve?: boolean;
   sessionId?: string;
@@ -124,6 +128,7 @@ export async function draftMeasurement(
     workflow: { script: taskScript().source },
     args: proposal.args,
     options: withConstraints(withoutPlace(proposal.options ?? {}), markdown),
+    takesDefaultModels: false,
   });
   const run = { ...settingsOf(choices), scriptPath: script && path };
   if (trialOptions.worktree && !run.checkout) {
@@ -141,7 +146,7 @@ export async function draftMeasurement(
   const judgeModel = isJudged(markdown)
     ? await pickJudgeModel(ctx, project, { chosen: trialOptions.judgeModel, subjects })
     : null;
-  return {
+  const draft: MeasurementDraft = {
     ...{ project, markdown, script, plannedRuns: runs, maxCostUsd: choices.maxCostUsd },
     text: textOf(loaded),
     input: {
@@ -160,6 +165,11 @@ export async function draftMeasurement(
     },
     snapshot: revision?.commit ?? pinned,
   };
+  const hasVariants = Boolean(proposal.models?.length) || Boolean(proposal.runtimes?.length);
+  const { takesDefaultModels = !choosesModel(ctx.actor, proposal.options) } = proposal;
+  if (hasVariants || !taskCallsModel(draft) || !takesDefaultModels) return draft;
+  const tuned = await withAdoptedModels(ctx, project.id, tunedSubjectOf(draft), draft.settings.run);
+  return { ...draft, settings: { ...draft.settings, run: tuned } };
 }
 
 /** Stores a draft as a measurement that awaits approval. */

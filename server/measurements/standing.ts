@@ -22,8 +22,9 @@ export async function ranCurrentCode(db: Tx, row: MeasurementRow): Promise<boole
   // A pull request's figures are not the workflow's.
   if (measurementSettings(row).ref) return false;
   if (role.name === "optimization-side") {
-    const isBaseline =
-      (await db.optimization.count({ where: { id: role.optimizationId, baselineId: row.id } })) > 0;
+    // A search for models writes no file, and gives the present choice too few trials to rank it.
+    const where = { id: role.optimizationId, baselineId: row.id, searchesModels: false };
+    const isBaseline = (await db.optimization.count({ where })) > 0;
     if (!isBaseline) return false;
   }
   const { projectId, workflow, variant } = row;

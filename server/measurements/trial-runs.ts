@@ -1,6 +1,7 @@
 import { CATEGORIES, CATEGORY_GUIDES } from "@/server/core/categories/category";
 import type { JsonSchema } from "@/server/core/json";
 import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
+import { untunedModels } from "@/server/runs/adopted-models";
 import type { RunDraft } from "@/server/runs/propose-run";
 import { type RunSettings, settingsOf } from "@/server/runs/run-settings";
 import { parseArgs } from "@/server/definitions/scripts/args";
@@ -207,7 +208,9 @@ function commandStep({ input }: MeasurementDraft, command: Command, trial: Trial
 
 function stepRun(draft: MeasurementDraft, { label, prompt, task, schema, settings }: Step): RunDraft {
   const options = { label, phase: "Task", ...(schema && { schema }) };
-  const run = baseRun(draft, { ...settings, task, scriptPath: null });
+  // Only the steps around the task have settings of their own.
+  const aide = settings && { phaseModels: untunedModels(draft.settings.run), ...settings };
+  const run = baseRun(draft, { ...aide, task, scriptPath: null });
   return { ...run, script: taskScript(), children: [], args: { prompt, options } };
 }
 

@@ -9,23 +9,29 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { checkHasFolder, mergeIntoFiles } from "@/server/runs/branches/merge-into-files";
 import { workTopic } from "@/server/work/announce";
 import { auditWork } from "@/server/work/audit";
+import { adoptModels } from "./adopt-models";
 import { findOptimization, findRounds } from "./find-optimization";
 import { optimizationLifeCycle } from "./life-cycle";
 import { readOptimization } from "./read-optimization";
 
 /**
  * Merges the kept fixes into the project's files as they are now, and leaves them uncommitted. The index and the
- * branch stay as they are. On a conflict nothing changes. It can be repeated, and then gives no files.
+ * branch stay as they are. On a conflict nothing changes. It can be repeated, and then gives no files. A search's
+ * models become the workflow's default, and change no file.
  */
 export async function adoptOptimization(
   ctx: Context,
   input: { id: string },
 ): Promise<OptimizationDetail & { changedFiles: string[] }> {
   const { db, actor } = ctx;
-  requirePerson(actor, "member", "adopt a fix");
+  requirePerson(actor, "member", "adopt the result of an optimization");
   const row = await findOptimization(db, input.id);
   if (isLive(row.status))
     throw new MusterError("conflict", "This optimization is still going. Wait for it, or stop it first.");
+  if (row.searchesModels) {
+    await adoptModels(ctx, row);
+    return { ...(await readOptimization(ctx, input)), changedFiles: [] };
+  }
   const rounds = await findRounds(db, row.id);
   const kept = rounds.filter((round) => round.isKept);
   const [from, to] = [rounds[0]?.baseCommit, row.fixesCommit ?? kept.at(-1)?.commit];

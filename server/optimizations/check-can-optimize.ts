@@ -1,4 +1,4 @@
-import type { OptimizationOptions } from "@/server/core/optimizations/optimization-options";
+import { type OptimizationOptions, searchesModels } from "@/server/core/optimizations/optimization-options";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import { checkCanMeasure, withChoices } from "@/server/measurements/check-can-measure";
 import {
@@ -27,6 +27,6 @@ export async function checkCanOptimize(
   options: OptimizationOptions,
 ): Promise<void> {
   await checkCanMeasure(ctx, draft);
-  if (options.baselineOnly || !(await hasFixer(ctx, draft))) return;
+  if (options.baselineOnly || searchesModels(options) || !(await hasFixer(ctx, draft))) return;
   await checkCanStart(ctx, fixerRun(draft, options, { round: 1, prompt: "Fix it." }));
 }

@@ -7,6 +7,9 @@ import { PROOF_EDITIONS } from "@/server/core/optimizations/proof-rules";
 import type { Rows, Tx } from "@/server/platform/database";
 import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
 import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
+import { mostTrials } from "@/server/core/optimizations/optimization-rules";
+import { searchSpaceSchema, searchStepSchema } from "@/server/core/tuning/search-history";
+import { DEFAULT_MAX_TRIALS, type SearchOptions } from "@/server/core/tuning/search-rules";
 
 export interface OptimizationRow extends Omit<Rows.Optimization, "status"> {
   status: OptimizationStatus;
@@ -19,6 +22,7 @@ export const storedOptionsSchema = storedObject({
   recoverable: z.array(z.enum(CATEGORIES)),
   heldOut: z.array(z.string()).default([]),
   studyRuns: z.number().default(0),
+  search: searchSpaceSchema.nullable().default(null),
   /** The proof rules that it was proposed under, and finishes under. */
   edition: z.literal(PROOF_EDITIONS).default(1),
 });
@@ -27,6 +31,7 @@ export type StoredOptions = z.infer<typeof storedOptionsSchema>;
 /** All that a driver needs to go on after a crash. */
 export const progressSchema = storedObject({
   steps: z.array(loopStepSchema),
+  searchSteps: z.array(searchStepSchema).default([]),
   /** The measurement that pins the best version so far. */
   currentId: z.string(),
   /** The latest measurement of that version on its own, or the one that won it its place. */
@@ -63,6 +68,21 @@ export async function findRunParents(tx: Tx, id: string): Promise<string[]> {
 
 export function optionsOf({ optionsJson }: { optionsJson: string }): StoredOptions {
   return fromStored(storedOptionsSchema, optionsJson);
+}
+
+/** Null unless it searches for models. */
+export function searchOptionsOf({
+  search,
+  maxTrials,
+  targetRate,
+  runs,
+  parallel,
+}: StoredOptions): SearchOptions | null {
+  return search && { search, maxTrials: maxTrials ?? DEFAULT_MAX_TRIALS, targetRate, runs, parallel };
+}
+
+export function mostTrialsOf(options: StoredOptions): number {
+  return searchOptionsOf(options)?.maxTrials ?? mostTrials(options);
 }
 
 export function progressOf({ progressJson }: { progressJson: string }): Progress {

@@ -4,6 +4,7 @@ import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { commandRun } from "@/server/measurements/trial-runs";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
+import { untunedModels } from "@/server/runs/adopted-models";
 import { runModel } from "@/server/runs/call-model";
 import type { RunDraft } from "@/server/runs/propose-run";
 import { type RunSettings, settingsOf } from "@/server/runs/run-settings";
@@ -37,6 +38,6 @@ export async function hasFixer(platform: Platform, draft: MeasurementDraft): Pro
 
 export async function fixerModel(platform: Platform, { settings }: MeasurementDraft): Promise<string | null> {
   return (
-    settings.run.phaseModels[FIX_PHASE] ?? runModel(await loadModelCatalog(platform), settings.run).model
+    untunedModels(settings.run)[FIX_PHASE] ?? runModel(await loadModelCatalog(platform), settings.run).model
   );
 }

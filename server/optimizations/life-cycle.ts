@@ -1,5 +1,6 @@
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import { measurementLifeCycle } from "@/server/measurements/life-cycle";
+import { provenOf } from "@/server/runs/adopted-models";
 import type { LifeCycle } from "@/server/work/definition";
 import { transitionWork } from "@/server/work/transition";
 import { findOptimization, type OptimizationRow, optionsOf } from "./find-optimization";
@@ -34,7 +35,12 @@ export const optimizationLifeCycle: LifeCycle<OptimizationRow> = {
     const unproven = optionsOf(row).quick;
     return {
       summary: outcome && `Outcome: ${outcome}${unproven ? ", unproven" : ""}.`,
-      data: { outcome, branch, unproven },
+      data: {
+        outcome,
+        branch,
+        unproven,
+        ...(row.searchesModels && { phaseModels: provenOf(row)?.phaseModels ?? null }),
+      },
     };
   },
 

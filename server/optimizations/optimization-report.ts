@@ -10,6 +10,7 @@ import {
 } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail, RoundView } from "@/server/core/optimizations/optimization-view";
 import { count, truncate } from "@/server/core/text/text";
+import { describeFindings } from "@/server/core/tuning/search-text";
 
 const LISTED_ROUNDS = 10;
 
@@ -23,6 +24,7 @@ export function optimizationReport(view: OptimizationDetail): string {
     reason ? `Reason: ${quote(reason, 2000)}` : view.activity,
     outcome && OUTCOME_CLAIMS[outcome],
     view.unproven && UNPROVEN,
+    ...describeFindings(view).map((line) => truncate(line, 1000)),
     baseline.runs > 0 && `Baseline: ${describeRate(baseline)}.`,
     latest && `Latest: ${describeRate(latest)}.`,
     [...view.remedies.map(({ text }) => `- ${text}`), ...rounds.slice(-LISTED_ROUNDS).map(roundLine)].join(
@@ -30,6 +32,10 @@ export function optimizationReport(view: OptimizationDetail): string {
     ),
     branch &&
       `The kept fixes are on the branch ${branch}. ${view.adoptedBy === null ? adopt : "They are adopted."}`,
+    view.phaseModels &&
+      (view.isDefault
+        ? "They are the workflow's default models."
+        : `A person makes them the workflow's default on its page, or with "muster adopt ${id}".`),
     `${id}: ${view.url}`,
   ]
     .filter(Boolean)

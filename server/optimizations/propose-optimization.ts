@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { requireRole } from "@/server/core/team/actor";
 import { CATEGORIES } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
-import { optimizationOptionsSchema } from "@/server/core/optimizations/optimization-options";
+import { optimizationOptionsSchema, searchesModels } from "@/server/core/optimizations/optimization-options";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { LATEST_PROOF_EDITION } from "@/server/core/optimizations/proof-rules";
 import { validate } from "@/server/core/validate";
@@ -30,6 +30,7 @@ import { optimizationLifeCycle } from "./life-cycle";
 import { readMayEdit } from "./may-edit";
 import { asOwnWorkflow } from "./own-workflow";
 import { readOptimization } from "./read-optimization";
+import { checkSearchOptions, draftSearch } from "./search-space";
 
 /** `options.maxCostUsd` caps the trials and the fixers together. */
 export type OptimizationProposal = z.input<typeof optimizationOptionsSchema> &
@@ -43,11 +44,17 @@ export async function proposeOptimization(
   requireRole(actor, "member", "propose an optimization");
   const { approve, sessionId } = proposal;
   const chosen = validate(optimizationOptionsSchema, proposal);
-  const measured = await draftMeasurement(ctx, { ...proposal, ...chosen });
+  checkSearchOptions(chosen);
+  // A search's models are not variants of the baseline.
+  const proposed = await draftMeasurement(ctx, { ...proposal, ...chosen, models: undefined });
+  const { draft: measured, search } = searchesModels(chosen)
+    ? await draftSearch(ctx, proposed, chosen.models)
+    : { draft: proposed, search: null };
+  const fixesNothing = chosen.baselineOnly || search !== null;
   const directory = await projectDirectory(ctx, measured.project);
   const mayEdit = readMayEdit(directory, chosen.mayEdit);
-  const own = chosen.baselineOnly ? measured : await asOwnWorkflow(ctx, directory, measured);
-  const draft = await atSnapshot(directory, own, chosen.baselineOnly);
+  const own = fixesNothing ? measured : await asOwnWorkflow(ctx, directory, measured);
+  const draft = await atSnapshot(directory, own, fixesNothing);
   const heldOut =
     chosen.holdout === null || chosen.baselineOnly ? [] : chooseHeldOut(draft.markdown, chosen.holdout);
   const studyRuns = heldOut.length === 0 ? 0 : studyRunsOf(shownCases(draft.markdown, heldOut), chosen.runs);
@@ -65,6 +72,7 @@ export async function proposeOptimization(
     heldOut,
     studyRuns,
     recoverable,
+    search,
     edition: LATEST_PROOF_EDITION,
   };
   if (approve) {
@@ -77,19 +85,20 @@ export async function proposeOptimization(
     const baseline = await createMeasurement(ctx, tx, { ...draft, maxCostUsd: null }, { parentId: id });
     const progress: Progress = {
       ...{ steps: [], currentId: baseline.id, latestId: baseline.id, counted: {} },
-      ...{ started: {}, spacingMs: null, remedies: [] },
+      ...{ started: {}, spacingMs: null, remedies: [], searchSteps: [] },
     };
-    const proposed = (await tx.optimization.create({
+    const row = (await tx.optimization.create({
       data: {
         ...{ id, sessionId, projectId: baseline.projectId, workflow: baseline.workflow },
         ...{ baselineId: baseline.id, host: draft.settings.run.host, maxCostUsd: draft.maxCostUsd },
         ...{ status: "awaiting-approval", ...proposedBy(actor) },
+        searchesModels: search !== null,
         optionsJson: JSON.stringify(options),
         progressJson: JSON.stringify(progress),
       },
     })) as OptimizationRow;
-    await auditWork(tx, optimizationLifeCycle, proposed, { actor, verb: "propose", didWhat: "proposed" });
-    await submitWork(ctx, tx, optimizationLifeCycle, proposed, { approve });
+    await auditWork(tx, optimizationLifeCycle, row, { actor, verb: "propose", didWhat: "proposed" });
+    await submitWork(ctx, tx, optimizationLifeCycle, row, { approve });
     if (sessionId) await addCard(tx, actor, { sessionId, subjectId: id });
   });
   if (approve) await announceJob(ctx, id);
@@ -98,22 +107,22 @@ export async function proposeOptimization(
 
 /**
  * Pins the project's files as they are now, uncommitted work included. Every trial runs on a copy of them. A
- * baseline alone fixes nothing, so it needs neither criteria nor git.
+ * baseline or a search for models fixes nothing, so it does without git.
  */
 async function atSnapshot(
   directory: string,
   draft: MeasurementDraft,
-  baselineOnly: boolean,
+  fixesNothing: boolean,
 ): Promise<MeasurementDraft> {
   const { settings, text } = draft;
-  if (!draft.markdown && !baselineOnly) {
+  if (!draft.markdown && !fixesNothing) {
     throw new MusterError(
       "invalid-workflow",
       `${text.name} is a bare script, so a fix that deleted its work would pass. Write a workflow.md with "Script: ${text.path ?? text.name}" as its Run Command, give it Success Criteria or a Verify Command, and optimize that file.`,
     );
   }
   const taken = await takeSnapshot(directory, draft.snapshot);
-  if (!taken && baselineOnly) return draft;
+  if (!taken && fixesNothing) return draft;
   if (!taken) {
     throw new MusterError(
       "invalid-input",
@@ -121,7 +130,7 @@ async function atSnapshot(
     );
   }
   const scripts = [draft.input.script, ...draft.input.children].flatMap((script) => script?.path ?? []);
-  if (!baselineOnly) await refuseIgnoredScripts(directory, scripts);
+  if (!fixesNothing) await refuseIgnoredScripts(directory, scripts);
   const run = { ...settings.run, worktree: await withUsualCopies(directory, settings.run.worktree) };
   return { ...draft, snapshot: taken.snapshot, settings: { ...settings, run, atSnapshot: true } };
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Category } from "@/server/core/categories/category";
 import { MusterError } from "@/server/core/errors";
 import type { MeasurementSummary } from "@/server/core/measurements/measurement-view";
-import { mostTrials, type OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
+import type { OptimizationOutcome } from "@/server/core/optimizations/optimization-rules";
 import type {
   CatalogEntry,
   OptimizationDetail,
@@ -25,11 +25,16 @@ import { fromStored } from "@/server/core/stored";
 import {
   findOptimization,
   findRounds,
+  mostTrialsOf,
+  searchOptionsOf,
   type OptimizationRow,
   optionsOf,
   progressOf,
   type RoundRow,
 } from "./find-optimization";
+import { describeSearch } from "@/server/core/tuning/search-view";
+import { provenOf } from "@/server/runs/adopted-models";
+import { readStaleness } from "./read-default-models";
 
 const WATCH_INTERVAL_MS = 1000;
 const CATALOG_LENGTH = 200;
@@ -48,9 +53,9 @@ export async function toOptimizationDetail(
   row: OptimizationRow,
 ): Promise<OptimizationDetail> {
   const view = await describeOptimization(platform.db, row, await publicUrl(platform));
-  return isLive(row.status)
-    ? { ...view, missingWorker: await describeMissingWorker(platform, row.id) }
-    : view;
+  if (isLive(row.status)) return { ...view, missingWorker: await describeMissingWorker(platform, row.id) };
+  const proven = provenOf(row);
+  return { ...view, stale: proven && (await readStaleness(platform, row.projectId, proven)) };
 }
 
 /** It uses only `tx`, so it can run in the transaction that ends the optimization. */
@@ -68,16 +73,19 @@ export async function describeOptimization(
     parts.find((part) => part.id === partId) ?? null;
   const baseline = partOf(baselineId);
   if (!baseline) throw new MusterError("not-found", `The baseline of ${id} no longer exists.`);
-  const { latestId, remedies } = progressOf(row);
+  const { latestId, remedies, searchSteps } = progressOf(row);
+  const options = optionsOf(row);
+  const search = searchOptionsOf(options);
   return {
     ...toSummary(row, baseUrl),
     trials: parts.reduce((sum, part) => sum + part.runs, 0),
-    mostTrials: mostTrials(optionsOf(row)),
+    mostTrials: mostTrialsOf(options),
     rounds: rounds.map((round) => toRoundView(round, partOf(round.beforeId), partOf(round.afterId))),
     caps: { maxCostUsd, spentUsd },
     // Trials of a version with a rejected fix say nothing about what is left.
     latest: latestId === baselineId || row.fixesCommit !== null ? null : partOf(latestId),
-    ...{ remedies, baseline, missingWorker: null },
+    search: search && describeSearch(search, searchSteps, spentUsd),
+    ...{ remedies, baseline, stale: null, missingWorker: null },
   };
 }
 
@@ -102,7 +110,7 @@ export async function* watchOptimization(
 export const optimizationFilterSchema = z.object({
   projectId: z.string().max(200),
   workflow: z.string().max(500).optional(),
-  /** Only those that await approval, are under way, or hold recent fixes that nobody has adopted. */
+  /** Only those that await approval, are under way, or hold recent fixes or models that nobody has adopted. */
   isOpen: z.boolean().optional(),
   limit: z.int().min(1).max(200).default(50),
 });
@@ -114,7 +122,11 @@ export async function listOptimizations(
 ): Promise<OptimizationSummary[]> {
   const open = [
     { status: { in: ["awaiting-approval", "running", "stopping"] } },
-    { branch: { not: null }, adoptedAt: null, endedAt: { gt: new Date(Date.now() - OFFERED_FOR_MS) } },
+    {
+      OR: [{ branch: { not: null } }, { provenJson: { not: null } }],
+      adoptedAt: null,
+      endedAt: { gt: new Date(Date.now() - OFFERED_FOR_MS) },
+    },
   ];
   return findSummaries(platform, { ...filter, ...(isOpen && { OR: open }) }, limit);
 }
@@ -171,11 +183,13 @@ export async function readCatalog(
 
 function toSummary(row: Omit<OptimizationRow, "progressJson">, baseUrl: string): OptimizationSummary {
   const { id, workflow, status, reason, activity, branch, projectId, sessionId } = row;
-  const { recoverable, edition, heldOut, studyRuns, ...options } = optionsOf(row);
+  const { recoverable, edition, heldOut, studyRuns, search, ...options } = optionsOf(row);
   return {
     ...{ id, url: `${baseUrl}/optimizations/${id}`, workflow, status },
     outcome: row.outcome as OptimizationOutcome | null,
     ...{ reason, activity, branch, unproven: options.quick, options, heldOut, projectId, sessionId },
+    phaseModels: provenOf(row)?.phaseModels ?? null,
+    isDefault: row.defaultFor !== null,
     revision: row.revision,
     proposedBy: row.proposerName,
     decidedBy: row.deciderName,

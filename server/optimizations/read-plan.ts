@@ -1,5 +1,4 @@
 import { isMusterError } from "@/server/core/errors";
-import { mostTrials } from "@/server/core/optimizations/optimization-rules";
 import { UNPROVEN } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationPlan } from "@/server/core/optimizations/optimization-view";
 import type { RunOptions } from "@/server/core/runs/run-options";
@@ -11,7 +10,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
 import { draftWith } from "./check-can-optimize";
 import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
-import { findOptimization, optionsOf } from "./find-optimization";
+import { findOptimization, mostTrialsOf, optionsOf } from "./find-optimization";
 import { fixerAccess, fixerModel, hasFixer } from "./fixer-run";
 import { listIgnored } from "./ignored-files";
 import { openTree } from "./loaded-files";
@@ -39,10 +38,11 @@ export async function readOptimizationPlan(
   const options = optionsOf(row);
   const draft = await draftWith(ctx.db, row, input.options ?? {});
   const { markdown, snapshot, settings, project } = draft;
-  const plan = await planOf(ctx, draft, { mostTrials: mostTrials(options), proposers: row });
-  const fixer = options.baselineOnly
-    ? null
-    : { model: await fixerModel(ctx, draft), access: fixerAccess(draft, options) };
+  const plan = await planOf(ctx, draft, { mostTrials: mostTrialsOf(options), proposers: row });
+  const fixer =
+    options.baselineOnly || options.search
+      ? null
+      : { model: await fixerModel(ctx, draft), access: fixerAccess(draft, options) };
   const copiedFiles = settings.run.worktree.copy;
   // The project's folder may be on another machine than this server.
   const files = await projectDirectory(ctx, project)
@@ -68,14 +68,22 @@ export async function readOptimizationPlan(
     options.heldOut.length > 0 && runtime !== "builtin" && OUTSIDE_FIXER,
     options.quick && UNPROVEN,
     ...files.warnings,
+    ...(runtime === "builtin" ? (options.search?.models ?? []) : []).map(({ name }) =>
+      warnOfUnreachable(name, models.problemWith(name)),
+    ),
   ].filter((warning) => typeof warning === "string");
   return {
     ...{ ...plan, runs: options.runs, fixer, copiedFiles, protectedFiles: files.protectedFiles },
+    search: options.search,
     phaseModels: settings.run.phaseModels,
     blocker: plan.blocker ?? program?.blocker ?? null,
     commands: markdown ? commandsOf(markdown) : [],
     warnings: [...new Set(warnings)],
   };
+}
+
+function warnOfUnreachable(model: string, problem: string | null): string | null {
+  return problem && `${model} will be left out unless a worker can reach it. ${problem}`;
 }
 
 async function readFiles(

@@ -14,6 +14,8 @@ import { type AgentProfile, findProfile } from "@/server/definitions/workflows/p
 import { readProjectInstructions } from "@/server/definitions/instructions/project-instructions";
 import { sharingWarnings } from "@/server/projects/mcp-config";
 import { profileWarnings } from "@/server/runtimes/profile-warnings";
+import { describeStale } from "@/server/core/tuning/search-text";
+import { isTuned } from "./adopted-models";
 import { callModel } from "./call-model";
 import { findChild, type PinnedChild, readChild } from "./pinned-script";
 import type { EarlierSteps } from "./reuse/earlier-steps";
@@ -64,6 +66,7 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
   });
 
   const warnings = new Set([argsWarning(args)].filter((warning) => warning !== null));
+  if (settings.tuning?.stale && isTuned(settings)) warnings.add(describeStale(settings.tuning.stale));
   const profiles = new Map<string, AgentProfile | null>();
   for (const name of new Set(preview.groups.flatMap((group) => group.profiles))) {
     const profile = await findProfile(directory, personalDirectory(platform), name);

@@ -23,6 +23,7 @@ import { checkApprover } from "@/server/work/approver";
 import { auditWork } from "@/server/work/audit";
 import { submitWork } from "@/server/work/decide";
 import { transitionWork } from "@/server/work/transition";
+import { choosesModel, scriptSubject, withAdoptedModels } from "./adopted-models";
 import { checkCanStart } from "./check-can-start";
 import { loadWorkflow, type WorkflowSource } from "@/server/definitions/workflows/load-workflow";
 import { pinVersion, workflowName } from "@/server/definitions/workflows/pin-version";
@@ -49,6 +50,8 @@ export interface Proposal {
   dryRun?: boolean;
   /** For a dry run, what its agents, commands and questions give in place of placeholders. */
   answers?: GivenAnswers;
+  /** Whether the workflow's adopted models fill in its phases. They do unless a person chose the run's model. */
+  takesDefaultModels?: boolean;
   /** The proposer also approves it. If it cannot start, nothing is stored. */
   approve?: boolean;
   sessionId?: string;
@@ -139,6 +142,13 @@ export async function draftRun(
   };
   const children = await readChildren(ctx, directory, script);
   const choices = await withPlace(ctx, project, defaults, options, proposal.earlierRef);
+  const { takesDefaultModels = reuse.from === undefined && !choosesModel(ctx.actor, options) } = proposal;
+  if (takesDefaultModels) {
+    const subject = scriptSubject(script, children);
+    choices.settingsJson = JSON.stringify(
+      await withAdoptedModels(ctx, project.id, subject, settingsOf(choices)),
+    );
+  }
   return { project, script, children, args: proposal.args, dryRun, choices, scriptPath: path };
 }
 

@@ -11,6 +11,7 @@ import { mcpServerConfigSchema } from "@/server/projects/mcp-config";
 import { fromStored, storedObject, storedTexts } from "@/server/core/stored";
 import { checkoutSchema } from "@/server/platform/git";
 import { runArtifactsSchema } from "./run-artifacts";
+import { tuningSchema } from "@/server/core/tuning/search-view";
 
 /** All that a run was approved with, besides its text, its args and its caps. Later settings change none of it. */
 export const runSettingsSchema = storedObject({
@@ -18,6 +19,7 @@ export const runSettingsSchema = storedObject({
   /** Nobody chose `model`: it is Muster's default, which an outside runtime may replace with its own. */
   isModelDefault: z.boolean().optional(),
   phaseModels: storedTexts,
+  tuning: tuningSchema.optional(),
   runtime: z.enum(RUNTIME_NAMES),
   access: z.enum(ACCESS_LEVELS),
   concurrency: z.number(),

@@ -28,7 +28,13 @@ export async function startSavedWorkflow(
   const { to, name, argsText } = validate(startSchema, input);
   const { projectId, model, runtime } = "sessionId" in to ? await findSession(ctx.db, to.sessionId) : to;
   const options = { model: model ?? undefined, runtime: runtime as RuntimeName | undefined };
-  const draft = await draftRun(ctx, { projectId, workflow: { name }, args: parseArgs(argsText), options });
+  const draft = await draftRun(ctx, {
+    projectId,
+    workflow: { name },
+    args: parseArgs(argsText),
+    options,
+    takesDefaultModels: true,
+  });
   const startsNow = !draft.project.settings.requireSecondApprover;
   if (startsNow) await checkCanStart(ctx, draft);
 

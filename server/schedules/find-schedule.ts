@@ -10,6 +10,8 @@ export const scheduleSettingsSchema = storedObject({
   ...trialOptionsSchema.shape,
   options: storedObject(runOptionsSchema.shape),
   watchesFile: z.boolean(),
+  /** False when its creator chose the model, which then wins over the workflow's adopted ones. */
+  takesDefaultModels: z.boolean().default(true),
   incremental: z.boolean().default(false),
 });
 export type ScheduleSettings = z.infer<typeof scheduleSettingsSchema>;

@@ -144,6 +144,7 @@ function pinSettings(
     incremental,
     options,
     watchesFile,
+    takesDefaultModels: proposal.options?.model === undefined,
   };
 }
 

@@ -93,7 +93,10 @@ export async function fire(
       work: await startWork(ctx, tx, scheduled.lifeCycle, proposed),
     };
 
-  const cause = approvedHash === null ? "The project needs a second approver." : "The workflow has changed.";
+  const changed = version.settings.tuning
+    ? "The workflow or its default models have changed."
+    : "The workflow has changed.";
+  const cause = approvedHash === null ? "The project needs a second approver." : changed;
   const timing = `${describeCron(schedule.cron)}, ${schedule.timezone}`;
   const reason = `${cause} Approving this also lets its schedule (${timing}) run this version unasked.`;
   await scheduled.setReason(tx, proposed.id, reason);

@@ -74,13 +74,20 @@ async function measuredVersion(ctx: Context, proposal: FiringProposal): Promise<
   return {
     ...{ project, name: text.name, path: text.path, settings: settings.run, maxCostUsd },
     judgeModel: settings.judgeModel ?? undefined,
-    hash: contentHash([text.hash, input.script?.sourceJson, children, servers, ...setupToApprove(project)]),
+    hash: contentHash([
+      text.hash,
+      input.script?.sourceJson,
+      children,
+      servers,
+      ...setupToApprove(project),
+      ...modelsToApprove(settings.run),
+    ]),
     create: (proposer, tx, scheduleId) => createMeasurement(proposer, tx, unattended, { scheduleId }),
   };
 }
 
 async function runVersion(ctx: Context, proposal: FiringProposal): Promise<ReadyVersion> {
-  const { projectId, args, incremental } = proposal;
+  const { projectId, args, incremental, takesDefaultModels } = proposal;
   const options = { inWorktree: proposal.worktree, ...proposal.options };
   const project = await findProject(ctx.db, projectId);
   const directory = await latestDirectory(ctx, project);
@@ -92,7 +99,11 @@ async function runVersion(ctx: Context, proposal: FiringProposal): Promise<Ready
     );
   }
   const workflow = { script: script.source, path: path ?? undefined };
-  const draft = await draftRun(ctx, { projectId, workflow, args, options }, { incremental });
+  const draft = await draftRun(
+    ctx,
+    { projectId, workflow, args, options, takesDefaultModels },
+    { incremental },
+  );
   await checkCanStart(ctx, draft);
   const settings = settingsOf(draft.choices);
   const choices = { ...draft.choices, settingsJson: JSON.stringify({ ...settings, isUnattended: true }) };
@@ -103,6 +114,7 @@ async function runVersion(ctx: Context, proposal: FiringProposal): Promise<Ready
       draft.children.map((child) => child.sourceJson),
       settings.mcpServers,
       ...setupToApprove(project),
+      ...modelsToApprove(settings),
     ]),
     create: (proposer, tx, scheduleId) => createRun(proposer, tx, { ...draft, choices }, { scheduleId }),
   };
@@ -111,6 +123,11 @@ async function runVersion(ctx: Context, proposal: FiringProposal): Promise<Ready
 /** One admin can change the set-up command, which must not then run on an approval that two people gave before. */
 function setupToApprove({ settings }: Project): string[] {
   return settings.requireSecondApprover && settings.worktree.command ? [settings.worktree.command] : [];
+}
+
+/** Adopting other default models changes what a schedule runs, so it asks again. */
+function modelsToApprove({ tuning }: RunSettings): Record<string, string>[] {
+  return tuning ? [tuning.phaseModels] : [];
 }
 
 /** What finds the workflow again. Null when its text came from outside the project and the saved ones. */

@@ -34,7 +34,9 @@ To repeat a workflow after some files have changed, pass incremental to workflow
 
 const MODELS = `## Models
 
-Dozens of agents on a top model cost many times what they cost on a small one. Suggest a cheap model where a phase lists, reads, extracts or checks against fixed rules, and a stronger one where it weighs evidence, decides, or writes what lands in the project. Put the choice in phaseModels, by exact phase title, and keep models out of the script. A phase that you leave out uses the run's model. Name only a model that is listed here or that the user named.`;
+Dozens of agents on a top model cost many times what they cost on a small one. Suggest a cheap model where a phase lists, reads, extracts or checks against fixed rules, and a stronger one where it weighs evidence, decides, or writes what lands in the project. Put the choice in phaseModels, by exact phase title, and keep models out of the script. A phase that you leave out uses the run's model. Name only a model that is listed here or that the user named.
+
+workflow_list also gives the default models that trials have proven for a workflow. Leave phaseModels out for it, and prefer the same models for like phases of a new script. To find them, call workflow_optimize with metric cost and models.`;
 
 const RELIABILITY = `## Reliability
 

@@ -1,3 +1,4 @@
+import { awaitsAdoption } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { isLive } from "@/server/core/runs/run-status";
 import { optimizationReport } from "@/server/optimizations/optimization-report";
@@ -5,6 +6,7 @@ import { readOptimization } from "@/server/optimizations/read-optimization";
 import type { Context } from "@/server/platform/platform";
 import type { ToolAnswer, ToolScope } from "./define-tool";
 import { followingStep } from "./run-answer";
+import { isNotable } from "@/server/core/tuning/search-view";
 
 export async function answerForOptimization(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
   const view = await readOptimization(ctx, { id });
@@ -16,7 +18,7 @@ export async function answerForOptimization(ctx: Context, scope: ToolScope, id: 
 }
 
 /** Each measurement as its counts alone, so that fifty rounds still fit a model's context. */
-export function withoutFigures({ baseline, latest, rounds, ...rest }: OptimizationDetail): object {
+export function withoutFigures({ baseline, latest, rounds, search, ...rest }: OptimizationDetail): object {
   const counts = (part: OptimizationDetail["latest"]): object | null =>
     part && {
       id: part.id,
@@ -27,6 +29,7 @@ export function withoutFigures({ baseline, latest, rounds, ...rest }: Optimizati
     };
   return {
     ...{ ...rest, baseline: counts(baseline), latest: counts(latest) },
+    search: search && { ...search, points: search.points.filter(isNotable) },
     rounds: rounds.map(({ before, after, ...round }) => ({
       ...round,
       before: counts(before),
@@ -40,7 +43,7 @@ export function nextStep(view: OptimizationDetail, scope: ToolScope): string {
   if (view.status === "awaiting-approval" || isLive(view.status)) return followingStep(view, scope);
   if (view.status === "declined") return "It will not run. Do not propose it again unless the user asks.";
   const claim = "Tell the user the outcome, and claim no more than it does.";
-  return view.branch !== null && view.adoptedAt === null
-    ? `${claim} Only a person adopts the kept fixes.`
+  return awaitsAdoption(view)
+    ? `${claim} Only a person adopts the ${view.search ? "models" : "kept fixes"}.`
     : claim;
 }

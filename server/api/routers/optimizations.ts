@@ -18,6 +18,8 @@ import {
 import { readOptimizationPlan } from "@/server/optimizations/read-plan";
 import { parseArgs } from "@/server/definitions/scripts/args";
 import { rejectFix } from "@/server/optimizations/reject-fix";
+import { dropModels } from "@/server/optimizations/adopt-models";
+import { listDefaultModels } from "@/server/optimizations/read-default-models";
 
 const byRound = byId.extend({ round: z.int().min(1).max(MAX_ITERATIONS) });
 
@@ -41,6 +43,9 @@ export const optimizationsRouter = router({
   catalog: procedure
     .input(optimizationFilterSchema.pick({ projectId: true, workflow: true }).required())
     .query(({ ctx, input }) => readCatalog(ctx, input)),
+  defaultModels: procedure
+    .input(optimizationFilterSchema.pick({ projectId: true }))
+    .query(({ ctx, input }) => listDefaultModels(ctx, input)),
 
   propose: procedure
     .input(proposal)
@@ -49,5 +54,6 @@ export const optimizationsRouter = router({
     ),
   ...workProcedures(optimizationWork),
   reject: procedure.input(byRound).mutation(({ ctx, input }) => rejectFix(ctx, input)),
+  dropModels: procedure.input(byId).mutation(({ ctx, input }) => dropModels(ctx, input)),
   adopt: procedure.input(byId).mutation(({ ctx, input }) => adoptOptimization(ctx, input)),
 });

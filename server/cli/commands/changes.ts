@@ -8,6 +8,7 @@ import { MusterError } from "@/server/core/errors";
 import type { ChangeChoice } from "@/server/core/runs/change-view";
 import { count } from "@/server/core/text/text";
 import { kindOf } from "@/server/core/work/work-kind";
+import { describePhaseModels } from "@/server/core/tuning/search-text";
 
 const ID = "its id, or the address of its page";
 
@@ -27,7 +28,9 @@ export function register(program: Command): void {
     );
 
   withChangeChoice(program.command("adopt"))
-    .description("put the changes of a run, a merge or an optimization into your files, uncommitted")
+    .description(
+      "put the changes of a run, a merge or an optimization into your files, uncommitted; or make a search's models the default",
+    )
     .argument("<id>", ID, idOf)
     .action((id: string, choice: ChangeChoice, command: Command) =>
       withSession(command, {}, (session) => adopt(session, id, choice)),
@@ -64,7 +67,12 @@ async function adopt({ api }: Session, id: string, { only, except }: ChangeChoic
     if (only ?? except)
       throw new MusterError("invalid-input", "--only and --except choose among the changes of a run.");
     const adopted = await api[`${kind}s`].adopt({ id });
-    return printAnswer(adopted, () => filesText(adopted));
+    const models = "phaseModels" in adopted && adopted.phaseModels;
+    return printAnswer(adopted, () =>
+      models
+        ? `The workflow's default models are now ${plain(describePhaseModels(models))}.`
+        : filesText(adopted),
+    );
   }
   const adopted = await api.changes.adopt({ id, only, except });
   const leftOut = [

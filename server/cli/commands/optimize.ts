@@ -1,5 +1,5 @@
 import fs from "node:fs/promises";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { confirm, hasTerminal } from "@/server/cli/confirm";
 import {
   share,
@@ -23,6 +23,8 @@ import {
 import { describeStanding } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail, OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import { packagePath } from "@/server/platform/package-root";
+import { MAX_RUNS } from "@/server/core/measurements/measurement-options";
+import { DEFAULT_MAX_TRIALS } from "@/server/core/tuning/search-rules";
 
 const LISTED = 200;
 
@@ -61,6 +63,16 @@ export function register(program: Command): void {
       "let a fix change only the files that match, from the project's root (repeatable)",
       (glob: string, earlier: string[] = []) => [...earlier, glob],
     )
+    .option(
+      "--models <models>",
+      "with --metric cost, find the cheapest of these for each phase (comma-separated, or repeated)",
+      (list: string, earlier: string[] = []) => [...earlier, ...toModelList(list)],
+    )
+    .option(
+      "--max-trials <n>",
+      `the most trials of that search (default: ${DEFAULT_MAX_TRIALS})`,
+      wholeNumber(1, MAX_RUNS),
+    )
     .option("--baseline-only", "measure and save the baseline, and fix nothing")
     .option("--quick", "one batch per round, judged by its raw rate: cheap, and unproven")
     .option("-y, --yes", "approve without asking")
@@ -91,12 +103,16 @@ export function register(program: Command): void {
 
   program
     .command("reject")
-    .description("take a kept fix out of an optimization's branch and the failure catalog")
+    .description(
+      "take a kept fix out of an optimization's branch and the failure catalog, or drop its adopted models",
+    )
     .argument("<optimization>", "its id, or the address of its page", idOf)
-    .argument("<round>", "the number of the round that kept it", wholeNumber(1, MAX_ITERATIONS))
-    .action((id: string, round: number, _flags: object, command: Command) =>
+    .argument("[round]", "the number of the round that kept the fix", wholeNumber(1, MAX_ITERATIONS))
+    .action((id: string, round: number | undefined, _flags: object, command: Command) =>
       withSession(command, {}, async ({ api }) => {
-        const view = await api.optimizations.reject({ id, round });
+        const view = await (round === undefined
+          ? api.optimizations.dropModels({ id })
+          : api.optimizations.reject({ id, round }));
         printAnswer(view, () => optimizationText(view));
       }),
     );
@@ -110,13 +126,19 @@ export function register(program: Command): void {
     });
 }
 
+function toModelList(list: string): string[] {
+  const models = list.split(/[,\s]+/).filter(Boolean);
+  if (models.length > 0) return models;
+  throw new InvalidArgumentError("Name the models to try, such as local/small,local/large.");
+}
+
 async function optimize(session: Session, given: string, flags: Flags): Promise<void> {
   const { targetRate, maxIterations, stagnationLimit, metric, minGain, baselineOnly, quick } = flags;
   const workflow = await toMeasuredSource(given);
   const proposed = await session.api.optimizations.propose({
     ...{ projectId: await session.projectId(), workflow, ...toTrialOptions(flags) },
     ...{ targetRate, maxIterations, stagnationLimit, metric, minGain, baselineOnly, quick },
-    ...{ holdout: flags.holdout, mayEdit: flags.mayEdit },
+    ...{ holdout: flags.holdout, mayEdit: flags.mayEdit, models: flags.models, maxTrials: flags.maxTrials },
     argsText: flags.args,
     options: toRunOptions(flags),
     approve: flags.yes,
@@ -146,7 +168,7 @@ function listText(list: OptimizationSummary[]): string {
     view.id,
     view.workflow,
     `${describeStanding(view)}${view.unproven ? " (unproven)" : ""}`,
-    view.branch === null ? "none" : view.adoptedAt === null ? "to adopt" : "adopted",
+    (view.branch ?? view.phaseModels) === null ? "none" : view.adoptedAt === null ? "to adopt" : "adopted",
     new Date(view.createdAt).toLocaleString(),
   ]);
   return table([["ID", "WORKFLOW", "STATUS", "FIXES", "PROPOSED"], ...rows]);

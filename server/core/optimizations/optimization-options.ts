@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { trialOptionsSchema } from "@/server/core/measurements/measurement-options";
+import { MAX_RUNS, MAX_VARIANTS, trialOptionsSchema } from "@/server/core/measurements/measurement-options";
+import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { DEFAULT_LOOP_OPTIONS as DEFAULTS, LOOP_METRICS } from "./optimization-rules";
 
 export const MAX_BATCH = 1000;
@@ -26,5 +27,13 @@ export const optimizationOptionsSchema = trialOptionsSchema
     holdout: z.number().gt(0, HOLDOUT_RANGE).lt(1, HOLDOUT_RANGE).nullable().default(null),
     /** Globs of the only files that a fix may change. None allows any that is no part of the test. */
     mayEdit: z.array(z.string().max(1000)).max(100).default([]),
+    /** With these it searches for the cheapest model for each phase, and has no fixer. */
+    models: z.array(runOptionsSchema.shape.model.unwrap()).max(MAX_VARIANTS).default([]),
+    /** The most trials of such a search. Null is the default. */
+    maxTrials: z.int().min(1).max(MAX_RUNS).nullable().default(null),
   });
 export type OptimizationOptions = z.infer<typeof optimizationOptionsSchema>;
+
+export function searchesModels({ models }: Pick<OptimizationOptions, "models">): boolean {
+  return models.length > 0;
+}

@@ -1,16 +1,16 @@
 import { formatUsd } from "@/server/core/text/format";
 import { formatRate } from "@/server/core/measurements/measurement-text";
-import type { OptimizationOptions } from "./optimization-options";
+import { type OptimizationOptions, searchesModels } from "./optimization-options";
 import { DEFAULT_MIN_GAIN, type OptimizationOutcome } from "./optimization-rules";
 import type { OptimizationDetail, OptimizationSummary, RoundView } from "./optimization-view";
-import { describeStatus } from "@/server/core/runs/run-status";
+import { describeStatus, hasEnded } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 
 /** Optimizations as people read them, the same in the terminal, the dashboard and reports. */
 
 const LISTED_CASES = 10;
 
-export const OUTCOME_TITLES: Record<OptimizationOutcome, string> = {
+const OUTCOME_TITLES: Record<OptimizationOutcome, string> = {
   "target-confirmed": "Target confirmed",
   "target-observed": "Target observed",
   stagnated: "Stagnated",
@@ -29,15 +29,29 @@ export const OUTCOME_CLAIMS: Partial<Record<OptimizationOutcome, string>> = {
 
 export const UNPROVEN = "Unproven: a quick optimization goes by raw rates, which chance alone can move.";
 
+export function outcomeTitle(outcome: OptimizationOutcome, options: OptimizationOptions): string {
+  const isFruitless = searchesModels(options) && (outcome === "stagnated" || outcome === "max-iterations");
+  return isFruitless ? "Nothing confirmed" : OUTCOME_TITLES[outcome];
+}
+
 export function describeStanding({
   status,
   outcome,
-}: Pick<OptimizationSummary, "status" | "outcome">): string {
-  return outcome === null ? describeStatus(status) : OUTCOME_TITLES[outcome].toLowerCase();
+  options,
+}: Pick<OptimizationSummary, "status" | "outcome" | "options">): string {
+  return outcome === null ? describeStatus(status) : outcomeTitle(outcome, options).toLowerCase();
 }
 
-export function describeAim({ metric, targetRate, minGain, baselineOnly }: OptimizationOptions): string {
+/** Whether it has ended with fixes or models that nobody has adopted. */
+export function awaitsAdoption({ status, branch, phaseModels, adoptedAt }: OptimizationSummary): boolean {
+  return hasEnded(status) && (branch ?? phaseModels) !== null && adoptedAt === null;
+}
+
+export function describeAim(options: OptimizationOptions): string {
+  const { metric, targetRate, minGain, baselineOnly } = options;
   if (baselineOnly) return "Measure and save the baseline";
+  if (searchesModels(options))
+    return `Find the cheapest models that pass over ${formatRate(targetRate)} of trials`;
   if (metric === "success") return `Pass at least ${formatRate(targetRate)} of trials`;
   const gain = formatRate(minGain ?? DEFAULT_MIN_GAIN);
   return `Lower ${metric} by ${gain} or more, and still pass ${formatRate(targetRate)} of trials`;
@@ -58,7 +72,10 @@ export function describeHeldOut({ heldOut }: Pick<OptimizationSummary, "heldOut"
 }
 
 /** What the loop writes into the project, for its plan. */
-export function describeWrites({ baselineOnly }: OptimizationOptions): string {
+export function describeWrites(options: OptimizationOptions): string {
+  if (searchesModels(options))
+    return "No file. Its result becomes the workflow's default only if you adopt it.";
+  const { baselineOnly } = options;
   const files = baselineOnly
     ? "baseline.json and results.json"
     : "baseline.json, results.json, its reports and failure-catalog.md";

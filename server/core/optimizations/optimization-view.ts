@@ -10,6 +10,8 @@ import type { OptimizationOptions } from "./optimization-options";
 import type { OptimizationOutcome } from "./optimization-rules";
 import type { Verdict } from "@/server/core/statistics/verdicts";
 import { storedObject } from "@/server/core/stored";
+import type { SearchSpace } from "@/server/core/tuning/search-history";
+import type { SearchView } from "@/server/core/tuning/search-view";
 
 // What the CLI, the API and the pages are told about optimizations. Times are ISO 8601 text.
 
@@ -59,6 +61,10 @@ export interface OptimizationSummary {
   /** Rises with every change but a trial's. */
   revision: number;
   branch: string | null;
+  /** The cheapest models that a search confirmed. */
+  phaseModels: Record<string, string> | null;
+  /** Those are the workflow's default models now. */
+  isDefault: boolean;
   /** With `quick`, nothing that it kept or observed has been tested for chance. */
   unproven: boolean;
   options: OptimizationOptions;
@@ -86,12 +92,17 @@ export interface OptimizationDetail extends OptimizationSummary {
   baseline: MeasurementSummary;
   /** The best version's latest trials, once a fix or a remedy has changed things since the baseline. Null after a rejection. */
   latest: MeasurementSummary | null;
+  /** Null unless it searches for models. */
+  search: SearchView | null;
+  /** Why the proof of its `phaseModels` may no longer hold. */
+  stale: string | null;
   /** Set while it should be working and no worker has it. */
   missingWorker: string | null;
 }
 
 export interface OptimizationPlan extends MeasurementPlan {
-  /** Null when it only measures the baseline. */
+  search: SearchSpace | null;
+  /** Null when it only measures the baseline, or searches for models. */
   fixer: { model: string | null; access: Access } | null;
   phaseModels: Record<string, string>;
   /** The Rebuild and recovery commands. */

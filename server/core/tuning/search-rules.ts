@@ -28,7 +28,7 @@ export interface SearchOptions {
 }
 
 export type SearchAction =
-  | { type: "trials"; stage: SearchBatch["stage"]; combination: Combination | null; count: number }
+  | { type: "search"; stage: SearchBatch["stage"]; combination: Combination | null; count: number }
   | { type: "finish"; outcome: OptimizationOutcome; reason: string };
 
 /** `screening` may get more trials. `unproven` passed screening, and then failed its proof. */
@@ -54,13 +54,19 @@ const SWAP = { prospect: 0.35, untriedCost: 0.6 };
 /** After this many combinations, a search whose best prospect has fallen to this share of the first gives up. */
 const GIVE_UP = { tried: 30, share: 0.02 };
 
-export function nextSearchAction(options: SearchOptions, steps: readonly SearchStep[]): SearchAction {
+/** `halt` says that the cap was reached or a person stopped the search. */
+export function nextSearchAction(
+  options: SearchOptions,
+  steps: readonly SearchStep[],
+  halt?: "budget" | "stopped",
+): SearchAction {
   const { search, targetRate, maxTrials, runs, parallel } = options;
   const first = Math.min(runs, FIRST_TRIALS);
-  if (steps.length === 0) return trials("baseline", null, Math.min(first, maxTrials));
   const history = readSearchHistory(search, steps);
   const proven = findProven(options, history);
   if (proven) return finish("target-confirmed", describeProof(proven[1]));
+  if (halt) return finish(halt, nothingConfirmed(history, "It ended early."));
+  if (steps.length === 0) return trials("baseline", null, Math.min(first, maxTrials));
   if (search.models.every(({ name }) => history.unreachable.has(name)))
     return finish("needs-human", "None of the models could be reached.");
   if (history.batches.length > 1 && history.batches.every((batch) => batch.unverified === batch.runs))
@@ -188,7 +194,7 @@ function nothingConfirmed({ tried }: SearchHistory, why: string): string {
 }
 
 function trials(stage: SearchBatch["stage"], combination: Combination | null, size: number): SearchAction {
-  return { type: "trials", stage, combination, count: size };
+  return { type: "search", stage, combination, count: size };
 }
 
 function finish(outcome: OptimizationOutcome, reason: string): SearchAction {

@@ -4,7 +4,8 @@ import { formatUsd } from "@/server/core/text/format";
 import { count } from "@/server/core/text/text";
 import type { PricedModel, SearchSpace } from "./search-history";
 import type { CombinationStatus } from "./search-rules";
-import type { Savings, SearchView } from "./search-view";
+import type { Savings, SearchPoint, SearchView } from "./search-view";
+import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 
 export const COMBINATION_TITLES: Record<CombinationStatus, string> = {
   screening: "Undecided",
@@ -14,7 +15,14 @@ export const COMBINATION_TITLES: Record<CombinationStatus, string> = {
   proven: "Proven",
 };
 
-export const SEARCH_WRITES = "Nothing. The result becomes the workflow's default only if you adopt it.";
+export function describePoint({ isPresent, status }: SearchPoint): string {
+  return [
+    isPresent && "Present choice",
+    status && (!isPresent || status === "proven") && COMBINATION_TITLES[status],
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
 
 export function describePhaseModels(phaseModels: Record<string, string>): string {
   return Object.entries(phaseModels)
@@ -43,4 +51,14 @@ export function describeLeftOut({ model, reason }: SearchView["leftOut"][number]
 
 export function describeStale(stale: string): string {
   return `The workflow's default models are stale. ${stale} Search again with "Find cheaper models" or "muster optimize --models".`;
+}
+
+/** What a search found, in sentences. */
+export function describeFindings({ phaseModels, search, stale }: OptimizationDetail): string[] {
+  return [
+    phaseModels && `Proven: ${describePhaseModels(phaseModels)}.`,
+    search?.savings && describeSavings(search.savings),
+    stale && `The proof is stale. ${stale}`,
+    ...(search?.leftOut.map(describeLeftOut) ?? []),
+  ].filter((line) => typeof line === "string");
 }

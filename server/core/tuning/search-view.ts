@@ -108,6 +108,10 @@ export function describeSearch(
   };
 }
 
+export function isNotable({ isFrontier, isPresent, status }: SearchPoint): boolean {
+  return isFrontier || isPresent || status === "proven";
+}
+
 function withFrontier(points: SearchPoint[]): SearchPoint[] {
   const rateOf = ({ passed, runs }: SearchPoint): number => passed / runs;
   const costOf = ({ costUsd }: SearchPoint): number => costUsd ?? Number.MAX_VALUE;

@@ -5,6 +5,8 @@ import { markAsData, oneLine } from "@/server/runs/run-report";
 import { describeModels } from "@/server/workflow-tools/available-models";
 import { defineTool } from "@/server/workflow-tools/define-tool";
 import { type LibraryEntry, listWorkflows } from "@/server/definitions/workflows/library";
+import type { AdoptedModels } from "@/server/core/tuning/search-view";
+import { listDefaultModels } from "@/server/optimizations/read-default-models";
 
 const RECENT_RUNS = 10;
 
@@ -17,10 +19,11 @@ export const listTool = defineTool({
   input: z.object({}),
 
   async run(ctx, { projectId }) {
-    const [saved, page, models] = await Promise.all([
+    const [saved, page, models, defaultModels] = await Promise.all([
       listWorkflows(ctx, { projectId }),
       listRuns(ctx, { projectId, limit: RECENT_RUNS }),
       describeModels(ctx),
+      listDefaultModels(ctx, { projectId }),
     ]);
     const workflows = saved.filter(({ hiddenBy }) => hiddenBy === null).map(toListed);
     const runs = page.runs.map(({ id, url, workflow, status }) => ({ id, url, workflow, status }));
@@ -31,8 +34,11 @@ export const listTool = defineTool({
       markAsData("Saved workflows", workflows.map(describeWorkflow).join("\n")),
       runs.length === 0 ? "The project has no runs yet." : markAsData("Latest runs", runLines.join("\n")),
       models,
+      ...(defaultModels.length > 0
+        ? [markAsData("Proven default models, by workflow", defaultModels.map(describeDefault).join("\n"))]
+        : []),
     ];
-    return { text: sections.join("\n\n"), data: { workflows, runs, models } };
+    return { text: sections.join("\n\n"), data: { workflows, runs, models, defaultModels } };
   },
 });
 
@@ -46,4 +52,8 @@ function toListed({ name, description, whenToUse, origin, path, error }: Library
 function describeWorkflow({ name, description, whenToUse, origin, path, error }: Listed): string {
   const about = error ? `INVALID. ${oneLine(error.message)}` : [description, whenToUse].join(" ").trim();
   return `${JSON.stringify(name)} (${origin}, ${oneLine(path)}): ${about}`;
+}
+
+function describeDefault({ subject, phaseModels, stale }: AdoptedModels): string {
+  return `${JSON.stringify(subject)}: ${JSON.stringify(phaseModels)}${stale === null ? "" : ` STALE. ${oneLine(stale)}`}`;
 }

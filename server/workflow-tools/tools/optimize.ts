@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MAX_BATCH, MAX_ITERATIONS } from "@/server/core/optimizations/optimization-options";
 import { LOOP_METRICS } from "@/server/core/optimizations/optimization-rules";
 import { describeAim } from "@/server/core/optimizations/optimization-text";
-import { MAX_PARALLEL } from "@/server/core/measurements/measurement-options";
+import { MAX_PARALLEL, MAX_RUNS, variantOptionsSchema } from "@/server/core/measurements/measurement-options";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
 import { count } from "@/server/core/text/text";
 import { proposeOptimization } from "@/server/optimizations/propose-optimization";
@@ -12,6 +12,7 @@ import { argsInput, defineTool, readArgs } from "@/server/workflow-tools/define-
 import { listOf } from "@/server/workflow-tools/describe-plan";
 import { judgeModelInput } from "@/server/workflow-tools/measurement-answer";
 import { nextStep, withoutFigures } from "@/server/workflow-tools/optimization-answer";
+import { DEFAULT_MAX_TRIALS } from "@/server/core/tuning/search-rules";
 
 const rounds = z.int().min(1).max(MAX_ITERATIONS).optional();
 
@@ -59,6 +60,15 @@ Nothing runs until a person approves the plan, and you cannot approve it. workfl
       .describe("Globs, from the project's root, of the only files that a fix may change"),
     baselineOnly: z.boolean().optional().describe("Measure and save the baseline, and fix nothing"),
     parallel: z.int().min(1).max(MAX_PARALLEL).optional().describe("Trials at once. Default 1"),
+    models: variantOptionsSchema.shape.models.describe(
+      "With metric cost: find the cheapest of these provider/models for each phase, and prove it. No file is changed",
+    ),
+    maxTrials: z
+      .int()
+      .min(1)
+      .max(MAX_RUNS)
+      .optional()
+      .describe(`The most trials of that search. Default ${DEFAULT_MAX_TRIALS}`),
     judgeModel: judgeModelInput,
     spacing: z.number().min(0).optional().describe("Seconds between trials"),
     model: runOptionsSchema.shape.model.describe(

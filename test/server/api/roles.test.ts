@@ -24,6 +24,7 @@ const PROCEDURES = byName({
     merges.diff merges.get merges.list merges.plan merges.watch
     measurements.output
     models.choices
+    optimizations.defaultModels
     optimizations.catalog optimizations.diff optimizations.get optimizations.list optimizations.plan optimizations.watch
     overview.amongRuns overview.team
     projects.list
@@ -48,7 +49,7 @@ const PROCEDURES = byName({
     changes.adopt changes.clean
     merges.adopt merges.approve merges.decline merges.patch merges.propose merges.push merges.stop
     optimizations.adopt optimizations.approve optimizations.decline optimizations.propose optimizations.reject
-    optimizations.stop
+    optimizations.dropModels optimizations.stop
     overview.filesDiff
     runs.answer
     runs.approve runs.cancelAgent runs.decline runs.delete runs.dryRun runs.propose runs.resume runs.stop

@@ -2,11 +2,12 @@ import { isMusterError } from "@/server/core/errors";
 import { formatUsd } from "@/server/core/text/format";
 import type { StopCause } from "@/server/core/measurements/measurement-view";
 import { nextAction } from "@/server/core/optimizations/optimization-rules";
+import { nextSearchAction } from "@/server/core/tuning/search-rules";
 import type { Lease } from "@/server/jobs/lease";
 import { stopOpenRuns } from "@/server/measurements/end-measurement";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { endOptimization, type OptimizationEnding } from "@/server/optimizations/end-optimization";
-import { findOptimization, findRunParents } from "@/server/optimizations/find-optimization";
+import { findOptimization, findRunParents, searchOptionsOf } from "@/server/optimizations/find-optimization";
 import { branchDiff } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
@@ -17,6 +18,7 @@ import { endOpenRuns } from "@/worker/drivers/measurement/run-trials";
 import { sweepTrialPlaces } from "@/worker/drivers/measurement/trial-places";
 import { carryOut } from "./carry-out";
 import { Loop } from "./loop";
+import { runSearchBatch } from "./search-batch";
 
 export const optimizationDriver: Driver = { drive: driveOptimization, giveUp: failOptimization };
 
@@ -38,15 +40,19 @@ async function driveOptimization(platform: Platform, lease: Lease, slice: Slice)
   return ending === "more" ? "more" : finish(loop, ending);
 }
 
-/** Every decision is `nextAction`'s. This only carries them out, until one of them ends the loop. */
+/** Every decision is `nextAction`'s or `nextSearchAction`'s. This only carries them out, until one of them ends the loop. */
 async function play(loop: Loop): Promise<OptimizationEnding | "more"> {
   const { slice, stop, lease } = loop.drive;
   const sliceEndMs = Date.now() + (slice.durationMs ?? Infinity);
+  const search = searchOptionsOf(loop.options);
   let cause: StopCause | null = null;
   while (true) {
     if (stop.aborted) cause = "person";
     const halt = cause === null ? undefined : cause === "person" ? "stopped" : "budget";
-    const action = nextAction(loop.options, loop.progress.steps, halt);
+    const { steps, searchSteps } = loop.progress;
+    const action = search
+      ? nextSearchAction(search, searchSteps, halt)
+      : nextAction(loop.options, steps, halt);
     if (action.type === "finish") {
       if (cause === null) return { status: "completed", outcome: action.outcome, reason: action.reason };
       return {
@@ -57,9 +63,10 @@ async function play(loop: Loop): Promise<OptimizationEnding | "more"> {
     }
     try {
       // What the last batch has shown still counts, so the cap holds back only what would spend more.
-      if (["trials", "fix", "recover"].includes(action.type) && (await loop.isOverCap()))
+      if (["trials", "search", "fix", "recover"].includes(action.type) && (await loop.isOverCap()))
         throw new Interruption("cost-cap");
-      await carryOut(loop, action);
+      if (action.type !== "search") await carryOut(loop, action);
+      else if (search) await runSearchBatch(loop, search, action);
     } catch (error) {
       lease.lost.throwIfAborted();
       const why = interruptionOf(loop, error);
