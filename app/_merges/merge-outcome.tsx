@@ -3,6 +3,8 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { Badge } from "@/app/_ui/badge";
 import { Callout } from "@/app/_ui/callout";
+import { Disclosure } from "@/app/_ui/disclosure";
+import { LongText } from "@/app/_ui/long-text";
 import type { Tone } from "@/app/_ui/tone";
 import { STATUS_LOOKS } from "@/app/_work/status-badge";
 import { OutageNotice } from "@/app/_work/work-notices";
@@ -32,6 +34,7 @@ export function MergeNotice({ merge, isStale }: { merge: MergeView; isStale: boo
           )}
         </Callout>
       )}
+      {merge.baseOutput && <LongText text={merge.baseOutput} format="code" />}
     </>
   );
 }
@@ -39,7 +42,7 @@ export function MergeNotice({ merge, isStale }: { merge: MergeView; isStale: boo
 export function OutcomeList({ label, changes }: { label: string; changes: MergedChange[] }): ReactNode {
   return (
     <ul aria-label={label} className="divide-y rounded-lg border bg-surface">
-      {changes.map(({ label, branch, outcome, note, runId }) => (
+      {changes.map(({ label, branch, outcome, note, runId, output }) => (
         <li key={branch} className="flex items-start gap-3 px-4 py-2">
           <div className="min-w-0 flex-1 wrap-anywhere">
             <p className="font-medium">{label}</p>
@@ -52,6 +55,11 @@ export function OutcomeList({ label, changes }: { label: string; changes: Merged
                   </Link>
                 )}
               </p>
+            )}
+            {output && (
+              <Disclosure summary="The end of its output">
+                <LongText text={output} format="code" />
+              </Disclosure>
             )}
           </div>
           {outcome && <Badge {...OUTCOME_LOOKS[outcome]}>{OUTCOME_WORDS[outcome]}</Badge>}

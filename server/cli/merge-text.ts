@@ -6,6 +6,8 @@ import { formatUsd } from "@/server/core/text/format";
 import { count, truncate } from "@/server/core/text/text";
 import { paint, plain, table } from "./output";
 
+const QUOTED_CHECKS = 3;
+
 type Row = string[] | false;
 
 const rowsText = (rows: Row[]): string =>
@@ -31,7 +33,12 @@ export function mergeText(view: MergeView): string {
     ["Page", view.url],
   ];
   const heading = `${paint("bold", `Merge of ${plain(view.workflow)}`)} ${describeStatus(view.status)}  ${id}`;
-  return [heading, plain(reason ?? describeMerge(view)), rowsText(rows)].join("\n");
+  const outputs = [{ label: "the base", output: view.baseOutput }, ...view.changes]
+    .flatMap(({ label, output }) =>
+      output ? plain(`\nThe check's output ends, with ${label}:\n${output}`) : [],
+    )
+    .slice(0, QUOTED_CHECKS);
+  return [heading, plain(reason ?? describeMerge(view)), rowsText(rows), ...outputs].join("\n");
 }
 
 export function mergePlanText(view: MergeView, plan: MergePlan): string {

@@ -4,7 +4,7 @@ export type WebhookTopic = (typeof WEBHOOK_TOPICS)[number];
 export const TOPIC_MEANINGS: Record<WebhookTopic, string> = {
   approvals: "Something awaits approval or an answer",
   pauses: "A run has paused",
-  ends: "A run, measurement or optimization has ended",
+  ends: "A run, measurement, optimization or merge has ended",
   alerts: "A schedule has drifted, stopped measuring or recovered",
 };
 

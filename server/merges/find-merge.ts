@@ -16,6 +16,7 @@ const verdictSchema = storedObject({
   outcome: z.enum(CHANGE_OUTCOMES),
   note: z.string().nullable(),
   runId: z.string().optional(),
+  output: z.string().optional(),
 });
 export type Verdict = z.infer<typeof verdictSchema>;
 
@@ -44,6 +45,8 @@ const checkSchema = storedObject({
   runId: z.string().nullable(),
   /** Null when it passed. */
   failure: z.string().nullable(),
+  /** The end of what it printed, if it failed. */
+  output: z.string().optional(),
 });
 export type Check = z.infer<typeof checkSchema>;
 

@@ -20,6 +20,7 @@ export function mergeReport(view: MergeView): string {
     `The merge of ${JSON.stringify(oneLine(workflow))}: ${describeStatus(status)}.\n${describeMerge(view)}`,
     reason && markAsData("Outcome", oneLine(reason, 1000)),
     lines.length > 0 && markAsData("Left out", lines.join("\n")),
+    view.baseOutput && markAsData("What the check printed on the base", view.baseOutput),
     branch &&
       `The result is on the branch ${branch}. No working file has changed. On its page a person can ${next}.`,
     `${id}: ${view.url}`,

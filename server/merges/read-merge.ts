@@ -24,6 +24,7 @@ export async function readMerge(platform: Platform, { id }: { id: string }): Pro
 export async function describeMergeRow(tx: Tx, row: MergeRow, baseUrl: string): Promise<MergeView> {
   const { id, runId, workflow, status, reason, activity, branch, commit, pushedTo, maxCostUsd } = row;
   const { onto, into, check, resolve, isGitUrl } = requestOf(row);
+  const { checks } = progressOf(row);
   return {
     ...{
       id,
@@ -38,7 +39,8 @@ export async function describeMergeRow(tx: Tx, row: MergeRow, baseUrl: string): 
     },
     ...outcomesOf(row),
     ...{ base: onto, into, check, resolve, isGitUrl, pushedTo, missingWorker: null },
-    checks: progressOf(row).checks.map(({ runId, changes, failure }) => ({
+    baseOutput: checks.find(({ changes }) => changes === 0)?.output ?? null,
+    checks: checks.map(({ runId, changes, failure }) => ({
       ...{ runId, changes },
       passed: failure === null,
     })),
@@ -57,8 +59,8 @@ export function outcomesOf(
 ): Pick<MergeView, "merged" | "conflicts" | "rejected" | "unavailable" | "excluded" | "changes"> {
   const { verdicts } = progressOf(row);
   const changes = requestOf(row).changes.map(({ label, branch, leftOut }) => {
-    const { outcome = null, note = null, runId = null } = leftOut ?? verdicts[branch] ?? {};
-    return { label, branch, outcome, note, runId };
+    const { outcome = null, note = null, runId = null, output = null } = leftOut ?? verdicts[branch] ?? {};
+    return { label, branch, outcome, note, runId, output };
   });
   const labelsOf = (wanted: ChangeOutcome): string[] =>
     changes.filter(({ outcome }) => outcome === wanted).map(({ label }) => label);

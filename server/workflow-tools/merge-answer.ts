@@ -6,7 +6,7 @@ import type { Context } from "@/server/platform/platform";
 import type { ToolAnswer, ToolScope } from "./define-tool";
 import { followingStep } from "./run-answer";
 
-const LISTED_CHANGES = 50;
+const LISTED_CHANGES = 20;
 
 export async function answerForMerge(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
   const view = await readMerge(ctx, { id });

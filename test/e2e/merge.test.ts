@@ -39,7 +39,7 @@ describeInBrowser("a run's Changes tab", () => {
     await page.getByRole("tab", { name: /Changes/ }).click();
     await page.getByLabel("Include unwanted").click();
     await press(page, "By file");
-    await page.getByRole("button", { name: /a\.txt.*2 changes/ }).click();
+    await press(page, "Show all diffs");
     await page.getByText("+rival").waitFor();
     await expectAccessible(page);
     await press(page, "Merge");

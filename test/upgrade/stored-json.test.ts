@@ -12,6 +12,7 @@ import { fromStored, opaque, storedText } from "@/server/core/stored";
 import { actorSchema } from "@/server/core/team/actor";
 import { measurementInputSchema, measurementSettingsSchema } from "@/server/measurements/find-measurement";
 import { taskOutputSchema } from "@/server/measurements/task-output";
+import { mergeProgressSchema, mergeRequestSchema } from "@/server/merges/find-merge";
 import { progressSchema, storedOptionsSchema } from "@/server/optimizations/find-optimization";
 import { branchDiffSchema } from "@/server/platform/git";
 import { runSettingsSchema } from "@/server/runs/run-settings";
@@ -26,6 +27,10 @@ const SCHEMAS = {
   "Measurement.figuresJson": figuresSchema,
   "Measurement.inputJson": measurementInputSchema,
   "Measurement.settingsJson": measurementSettingsSchema,
+  "Merge.diffJson": branchDiffSchema,
+  "Merge.progressJson": mergeProgressSchema,
+  "Merge.requestJson": mergeRequestSchema,
+  "Merge.settingsJson": runSettingsSchema,
   "Optimization.optionsJson": storedOptionsSchema,
   "Optimization.progressJson": progressSchema,
   "Project.settingsJson": projectSettingsSchema,

@@ -28,6 +28,8 @@ export interface MergedChange {
   note: string | null;
   /** The check that rejected it, or the resolver that worked on it. */
   runId: string | null;
+  /** The end of what that check printed. */
+  output: string | null;
 }
 
 export interface MergeView {
@@ -55,6 +57,8 @@ export interface MergeView {
   resolve: boolean;
   /** Each time that the check ran, in order. `changes` counts those that it ran on. */
   checks: { runId: string | null; changes: number; passed: boolean }[];
+  /** The end of what the check printed, if it fails without any change. */
+  baseOutput: string | null;
   isGitUrl: boolean;
   pushedTo: string | null;
   caps: { maxCostUsd: number | null; spentUsd: number };

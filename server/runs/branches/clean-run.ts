@@ -6,7 +6,7 @@ import { requirePerson } from "@/server/core/team/actor";
 import { count } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { withLock } from "@/server/platform/file-lock";
-import { git } from "@/server/platform/git";
+import { type BranchDiff, branchDiff, git } from "@/server/platform/git";
 import { inBatches } from "@/server/platform/in-batches";
 import type { Context } from "@/server/platform/platform";
 import { deleteAtOrigin } from "@/server/projects/clone";
@@ -25,7 +25,7 @@ import {
   readBranches,
   tipOf,
 } from "./find-changes";
-import { filesOf, maskedDiff } from "./read-changes";
+import { maskedDiff } from "./read-changes";
 
 const OPEN = RUN_STATUSES.filter((status) => !hasEnded(status));
 
@@ -78,21 +78,28 @@ async function sortBranches(ctx: Context, id: string): Promise<Sorted> {
   const branches = await readBranches(ctx, await findProject(db, run.projectId));
   const inUse = await checkedOutBranches(branches.repository);
   const sorted: Sorted = { run, branches, cleaning: { branches: [], kept: [] }, unkept: [] };
-  const present = await filesOf(branches, await findAllChanges(db, run, branches));
   const sharers = await findSharers(db, run);
-  for (const [{ branch, commit, baseCommit }, files] of present) {
+  for (const { branch, commit, baseCommit } of await findAllChanges(db, run, branches)) {
     if (commit === null) continue;
     const kept = await readKeptDiff(db, { runId: id, branch });
     const sharer = sharers.get(branch);
     const reason =
       (inUse.includes(branch) && "It is checked out.") ||
       (sharer !== undefined && `${sharer} has the same answer. Cleaning that run too deletes it.`) ||
-      (kept && !isDeepStrictEqual(kept.files, files) && "Someone has committed to it since the run.");
+      (kept &&
+        !isSameDiff(kept, await branchDiff(branches.repository, baseCommit, commit)) &&
+        "Someone has committed to it since the run.");
     if (reason) sorted.cleaning.kept.push({ branch, reason });
     else sorted.cleaning.branches.push({ branch, commit });
     if (!reason && !kept) sorted.unkept.push({ branch, base: baseCommit, commit });
   }
   return sorted;
+}
+
+/** By the ids of its files, since a kept patch has its secrets masked and shows no binary file. */
+function isSameDiff(...diffs: [BranchDiff, BranchDiff]): boolean {
+  const [kept, now] = diffs.map(({ files, patch }) => [files, patch.match(/(?<=^index \w+\.\.)\w{7}/gm)]);
+  return isDeepStrictEqual(kept, now);
 }
 
 /** An agent of an earlier attempt may have left a branch that no later one took up. */

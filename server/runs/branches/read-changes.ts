@@ -46,7 +46,7 @@ export async function readChanges(platform: Platform, { id }: { id: string }): P
 }
 
 /** The files of every branch that still exists, from one git process. */
-export async function filesOf(
+async function filesOf(
   { repository }: Branches,
   changes: FoundChange[],
 ): Promise<Map<FoundChange, ChangedFile[]>> {

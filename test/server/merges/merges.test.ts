@@ -5,6 +5,7 @@ import { apiRouter } from "@/server/api/router";
 import { detectSandbox } from "@/server/platform/command-sandbox";
 import { updateProject } from "@/server/projects/update-project";
 import { eraseExpiredRuns } from "@/server/runs/retention";
+import { commandLine } from "@/test/support/cli";
 import { agentsWriting, lines, storeRunWithBranches, writing } from "@/test/support/merges";
 import { callTool, createLatch } from "@/test/support/model-server";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
@@ -37,7 +38,7 @@ async function setUp(options: Parameters<typeof setUpTools>[0] = {}) {
 
 describe("a merge", () => {
   it("needs no approval when it runs nothing, names conflicts, and leaves the checkout alone", async () => {
-    const { api, ctx, directory, store, merge, text, tool } = await setUp();
+    const { api, ctx, directory, store, merge, drive, text, tool } = await setUp();
     const runId = await store({
       ...{ one: titled("one"), two: titled("two"), image: { "logo é.png": BINARY, "b.txt": null } },
       ...{ failed: { "c.txt": "half" }, unwanted: { "d.txt": "d" } },
@@ -84,11 +85,7 @@ describe("a merge", () => {
     const tip = git(directory, "rev-parse", "next");
     git(directory, "worktree", "add", scratchFolder(), "next");
     await api.merges.approve(data);
-    await driveToEnd(ctx, data.id, {
-      durationMs: null,
-      drain: AbortSignal.any([]),
-      halt: AbortSignal.any([]),
-    });
+    await drive(data.id);
     expect((await tool("status", data)).text).toContain("next was moved or checked out meanwhile");
     expect(git(directory, "rev-parse", "next")).toBe(tip);
 
@@ -125,17 +122,16 @@ describe("a merge", () => {
       rejected: ["b"],
       conflicts: [],
     });
-    expect((await api.runs.get({ id: found.changes[1].runId })).failures[0].message).toContain(
-      "b.txt:BROKEN",
-    );
+    expect(found.changes[1].output).toBe("./b.txt:BROKEN");
 
-    const hopeless = await merge(runId, { approve: true, check: "exit 7" });
+    const hopeless = await merge(runId, { approve: true, check: "echo no tests here; exit 7" });
     expect(hopeless).toMatchObject({
       status: "failed",
       branch: null,
       rejected: [],
       checks: [{}, { changes: 0 }],
     });
+    expect(hopeless.baseOutput).toBe("no tests here");
     expect(hopeless.reason).toMatch(/already fails on the base.*code 7/);
     expect(branches()).toEqual([...own, well.branch, found.branch].sort());
     expect(git(directory, "worktree", "list").split("\n")).toHaveLength(1);
@@ -199,6 +195,21 @@ describe("a merge", () => {
   });
 });
 
+it("muster merge needs no --yes and exits with 1 for a conflict, and muster clean does need it", async () => {
+  const { directory, variables, store, branches } = await setUp();
+  const id = await store({ one: titled("one"), two: titled("two") });
+  const muster = commandLine(directory, variables);
+  expect(await muster("merge", id, "--into", "all")).toMatchObject({
+    status: 1,
+    json: { branch: "all", merged: ["one"], conflicts: ["two"], rejected: [] },
+  });
+  expect(await muster("clean", id)).toMatchObject({
+    status: 3,
+    json: { deleted: false, branches: [{}, {}] },
+  });
+  expect(branches()).toHaveLength(4);
+});
+
 describe("a run's changes", () => {
   it("are adopted around uncommitted work, and stay readable once cleaned", async () => {
     const { api, directory, store, text, branches } = await setUp();
@@ -256,7 +267,8 @@ describe("a run's changes", () => {
     expect(git(directory, "diff", "--name-only", "main", merged.branch)).toBe("b.txt\nc.txt");
 
     git(directory, "switch", c);
-    writeFiles(directory, { "mine.txt": "mine" });
+    // As many lines differ as before.
+    writeFiles(directory, { "c.txt": "mine" });
     git(directory, "add", "--all");
     git(directory, "commit", "--message", "Mine");
     git(directory, "switch", "main");

@@ -96,9 +96,9 @@ async function resolveAll(
   return resolved;
 }
 
-function rejection({ failure, runId }: Check, resolution: string | null): Verdict {
+function rejection({ failure, runId, output }: Check, resolution: string | null): Verdict {
   const note = [resolution, "The check fails with it.", failure].filter(Boolean).join(" ");
-  return { outcome: "rejected", note, runId: runId ?? undefined };
+  return { outcome: "rejected", note, runId: runId ?? undefined, output };
 }
 
 async function describeConflict(

@@ -1,11 +1,15 @@
+import { stripVTControlCharacters } from "node:util";
 import { isMusterError, MusterError } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
+import { readTaskOutput } from "@/server/measurements/task-output";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { knownSecrets } from "@/server/models/known-secrets";
 import type { Check } from "@/server/merges/find-merge";
 import { checkRun } from "@/server/merges/merge-runs";
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
 import type { MergeDrive } from "./merge-drive";
+
+const KEPT_OUTPUT_LENGTH = 1000;
 
 /** Runs the command on a tree that holds so many changes, in a fresh worktree. No tree is checked twice. */
 export async function runCheck(
@@ -30,7 +34,7 @@ async function tryTree(
   command: string,
   tree: string,
   label: string,
-): Promise<Pick<Check, "runId" | "failure">> {
+): Promise<Pick<Check, "runId" | "failure" | "output">> {
   const { platform } = merge.drive;
   const name = `check-${tree.slice(0, 12)}`;
   const worktree = await merge.openWorktree(name, tree).catch((error: unknown) => {
@@ -51,5 +55,10 @@ async function tryTree(
   // Only the command's own ending says anything of the changes.
   if (failure && failure.cause !== "command" && failure.cause !== "deadline")
     throw new MusterError("unavailable", `The check could not finish. ${failure.reason}`);
-  return { runId: run.id, failure: failure?.reason ?? null };
+  if (!failure) return { runId: run.id, failure: null };
+  const printed = (await readTaskOutput(platform.db, run.id))?.output ?? "";
+  const output = stripVTControlCharacters(printed.slice(-2 * KEPT_OUTPUT_LENGTH))
+    .trim()
+    .slice(-KEPT_OUTPUT_LENGTH);
+  return { runId: run.id, failure: failure.reason, output: output.toWellFormed() };
 }

@@ -14,7 +14,7 @@ import type { ChangedFile, ChangeView } from "@/server/core/runs/change-view";
 import { count } from "@/server/core/text/text";
 import type { Choice } from "./use-choice";
 
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 100;
 /** A change of up to so many files opens with their diffs. */
 const OPEN_FILES = 5;
 
@@ -22,9 +22,11 @@ interface ListProps {
   runId: string;
   changes: ChangeView[];
   choice: Choice;
+  /** Every row starts with its diff showing. */
+  isOpen: boolean;
 }
 
-export function ChangesByAgent({ runId, changes, choice }: ListProps): ReactNode {
+export function ChangesByAgent({ runId, changes, choice, isOpen }: ListProps): ReactNode {
   const authors = byFile(changes.filter(choice.has));
   return (
     <Rows items={changes} keyOf={({ branch }) => branch}>
@@ -36,6 +38,7 @@ export function ChangesByAgent({ runId, changes, choice }: ListProps): ReactNode
             <Include change={change} choice={choice} className="mt-1.5" />
             <Disclosure
               className="flex-1"
+              defaultOpen={isOpen}
               summary={
                 <Heading title={label} isLeftOut={!change.isGone && !choice.has(change)} files={files}>
                   {isShared && (
@@ -62,14 +65,14 @@ export function ChangesByAgent({ runId, changes, choice }: ListProps): ReactNode
                     prefetch={false}
                     className="link"
                   >
-                    {label}
+                    Agent: {label}
                   </Link>
                 ))}
               </p>
               <Rows items={files} keyOf={({ path }) => path} isNested>
                 {(file) => (
                   <Disclosure
-                    defaultOpen={files.length <= OPEN_FILES}
+                    defaultOpen={isOpen || files.length <= OPEN_FILES}
                     summary={<Heading title={file.path} files={[file]} isPath />}
                   >
                     <FileDiff runId={runId} branch={branch} file={file} />
@@ -91,7 +94,7 @@ export function ChangesByAgent({ runId, changes, choice }: ListProps): ReactNode
   );
 }
 
-export function ChangesByFile({ runId, changes, choice }: ListProps): ReactNode {
+export function ChangesByFile({ runId, changes, choice, isOpen }: ListProps): ReactNode {
   const files = [...byFile(changes)].sort(([a], [b]) => (a < b ? -1 : 1));
   return (
     <Rows items={files} keyOf={([path]) => path}>
@@ -100,6 +103,7 @@ export function ChangesByFile({ runId, changes, choice }: ListProps): ReactNode 
         const isLeftOut = included.length === 0 && edits.some(({ change }) => !change.isGone);
         return (
           <Disclosure
+            defaultOpen={isOpen}
             summary={
               <Heading title={path} files={edits.map(({ file }) => file)} isLeftOut={isLeftOut} isPath>
                 {included.length > 1 && (

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { FolderInput, GitBranch, SearchX } from "lucide-react";
-import { parseAsStringLiteral, useQueryState } from "nuqs";
+import { ChevronsDownUp, ChevronsUpDown, FolderInput, GitBranch, SearchX } from "lucide-react";
+import { parseAsBoolean, parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useEffect } from "react";
 import { useTRPC, useTRPCClient } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
@@ -39,6 +39,7 @@ export function ChangesTab({ run }: { run: RunSummary }): ReactNode {
 function Changes({ run, all }: { run: RunSummary; all: ChangeList }): ReactNode {
   const [{ search }, setParams] = useRunParams();
   const [by, setBy] = useQueryState("by", parseAsStringLiteral(VIEWS).withDefault("agent"));
+  const [isOpen, setIsOpen] = useQueryState("open", parseAsBoolean.withDefault(false));
   const choice = useChoice(all.changes);
   const merges = useQuery(
     useTRPC().merges.list.queryOptions(
@@ -66,6 +67,16 @@ function Changes({ run, all }: { run: RunSummary; all: ChangeList }): ReactNode 
         </Button>
       ))}
       <TabSearch label="Search changes" />
+      <Button
+        size="sm"
+        variant="ghost"
+        className="ml-auto"
+        icon={isOpen ? ChevronsDownUp : ChevronsUpDown}
+        aria-label={isOpen ? "Fold all diffs" : "Show all diffs"}
+        onClick={() => void setIsOpen(!isOpen)}
+      >
+        <span className="max-sm:hidden">{isOpen ? "Fold all" : "Show all"} diffs</span>
+      </Button>
     </>
   );
   return (
@@ -83,7 +94,7 @@ function Changes({ run, all }: { run: RunSummary; all: ChangeList }): ReactNode 
           </div>
         )}
         {shown.length > 0 ? (
-          <List runId={run.id} changes={shown} choice={choice} />
+          <List key={String(isOpen)} runId={run.id} changes={shown} choice={choice} isOpen={isOpen} />
         ) : search ? (
           <EmptyState
             icon={SearchX}
@@ -125,19 +136,21 @@ function Summary({ run, all, choice }: { run: RunSummary; all: ChangeList; choic
           <LineCounts files={files} />
         </span>
       </label>
-      {canAct && hasEnded(run.status) && <CleanDialog runId={run.id} isGitUrl={all.isGitUrl} />}
-      {canTake && !all.isGitUrl && (
-        <AdoptDialog
-          changes={chosen.length}
-          adopt={() => api.changes.adopt.mutate({ id: run.id, ...selection })}
-          trigger={
-            <Button size="sm" icon={FolderInput} disabled={chosen.length === 0}>
-              Adopt
-            </Button>
-          }
-        />
-      )}
-      {canTake && <MergeDialog run={run} choice={choice} isGitUrl={all.isGitUrl} />}
+      <div className="flex gap-2 empty:hidden">
+        {canAct && hasEnded(run.status) && <CleanDialog runId={run.id} isGitUrl={all.isGitUrl} />}
+        {canTake && !all.isGitUrl && (
+          <AdoptDialog
+            changes={chosen.length}
+            adopt={() => api.changes.adopt.mutate({ id: run.id, ...selection })}
+            trigger={
+              <Button size="sm" icon={FolderInput} disabled={chosen.length === 0}>
+                Adopt
+              </Button>
+            }
+          />
+        )}
+        {canTake && <MergeDialog run={run} choice={choice} isGitUrl={all.isGitUrl} />}
+      </div>
     </div>
   );
 }
