@@ -1,6 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { SearchFindings } from "@/app/_tuning/search-findings";
 import { WorkCard, WorkHeading } from "@/app/_work/work-card";
 import { describeAim, roundTitle } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
@@ -51,6 +52,7 @@ function Progress({
         ]}
         options={options}
       />
+      <SearchFindings optimization={optimization} />
       {rounds.length > 0 && (
         <ol className="divide-y rounded-md border">
           {rounds.map((round) => (

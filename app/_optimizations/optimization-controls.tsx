@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
+import { AdoptModelsButton } from "@/app/_tuning/search-controls";
 import { Button, type ButtonProps } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { ConfirmDialog } from "@/app/_ui/confirm-dialog";
@@ -21,11 +22,12 @@ interface ControlProps {
   size?: ButtonProps["size"];
 }
 
-/** Stop while it runs, and Adopt once it has ended with a kept fix. */
+/** Stop while it runs, and Adopt once it has ended with a kept fix or proven models. */
 export function OptimizationControls(props: ControlProps): ReactNode {
   const { id, status, branch } = props.optimization;
   if (!useHasRole("member")) return null;
   if (status === "running") return <StopButton kind="optimization" id={id} size={props.size} />;
+  if (props.optimization.search) return hasEnded(status) && <AdoptModelsButton {...props} />;
   return hasEnded(status) && branch !== null && <AdoptButton {...props} />;
 }
 

@@ -5,9 +5,8 @@ import type { ReactNode } from "react";
 import { Card } from "@/app/_ui/card";
 import { RelativeTime } from "@/app/_ui/relative-time";
 import { RowLink } from "@/app/_ui/table";
-import { describeAim } from "@/server/core/optimizations/optimization-text";
+import { awaitsAdoption, describeAim } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationSummary } from "@/server/core/optimizations/optimization-view";
-import { hasEnded } from "@/server/core/runs/run-status";
 import { OptimizationBadges } from "./optimization-status";
 
 export function OptimizationList({ optimizations }: { optimizations: OptimizationSummary[] }): ReactNode {
@@ -40,7 +39,8 @@ export function OptimizationList({ optimizations }: { optimizations: Optimizatio
   );
 }
 
-function actionOf({ status, branch, adoptedAt }: OptimizationSummary): string {
-  if (status === "awaiting-approval") return "Review plan";
-  return hasEnded(status) && branch !== null && adoptedAt === null ? "Review fixes" : "Open";
+function actionOf(view: OptimizationSummary): string {
+  if (view.status === "awaiting-approval") return "Review plan";
+  if (!awaitsAdoption(view)) return "Open";
+  return view.phaseModels ? "Review models" : "Review fixes";
 }

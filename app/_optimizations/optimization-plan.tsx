@@ -1,6 +1,6 @@
 "use client";
 
-import { Wrench } from "lucide-react";
+import { PiggyBank, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { TrialFacts } from "@/app/_measurements/plan-details";
 import { CostCapField } from "@/app/_work/cap-fields";
@@ -13,7 +13,7 @@ import { LongText } from "@/app/_ui/long-text";
 import { ModelPicker } from "@/app/_ui/model-picker";
 import { usePlan } from "@/app/_work/use-plan";
 import { formatUsd } from "@/server/core/text/format";
-import { FIX_PHASE } from "@/server/core/optimizations/optimization-options";
+import { FIX_PHASE, searchesModels } from "@/server/core/optimizations/optimization-options";
 import {
   describeAim,
   describeHeldOut,
@@ -22,15 +22,17 @@ import {
 } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationPlan, OptimizationSummary } from "@/server/core/optimizations/optimization-view";
 import { count } from "@/server/core/text/text";
+import { describePricedModel, describeSpace } from "@/server/core/tuning/search-text";
 
 /** An optimization that awaits approval, with the most that it may spend and the button that starts it. */
 export function OptimizationPlanCard({ optimization }: { optimization: OptimizationSummary }): ReactNode {
   const open = usePlan("optimization", optimization.id);
   const { choices, choose } = open;
+  const isSearch = searchesModels(optimization.options);
   return (
     <PlanForm
       open={open}
-      title={`Optimize ${optimization.workflow}`}
+      title={`${isSearch ? "Find cheaper models for" : "Optimize"} ${optimization.workflow}`}
       proposal={optimization}
       summary={({ mostTrials }) => (
         <>
@@ -39,11 +41,24 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
           it can.
         </>
       )}
-      approveLabel={() => "Start optimizing"}
-      approveIcon={Wrench}
+      approveLabel={() => (isSearch ? "Start searching" : "Start optimizing")}
+      approveIcon={isSearch ? PiggyBank : Wrench}
     >
       {(plan) => (
         <>
+          {plan.search && (
+            <PlanSection>
+              <Facts>
+                <Fact label="Models">
+                  {plan.search.models.map((model) => (
+                    <p key={model.name}>{describePricedModel(model)}</p>
+                  ))}
+                </Fact>
+                <Fact label="Search">{describeSpace(plan.search)}</Fact>
+                <Fact label="Writes">{describeWrites(optimization.options)}</Fact>
+              </Facts>
+            </PlanSection>
+          )}
           {plan.fixer && (
             <PlanSection>
               <LoopFacts optimization={optimization} plan={plan} />
@@ -65,7 +80,7 @@ export function OptimizationPlanCard({ optimization }: { optimization: Optimizat
               </Field>
             )}
             {plan.agents && (
-              <Field label="The trials' model">
+              <Field label={isSearch ? "The present model" : "The trials' model"}>
                 <ModelPicker
                   value={plan.agents.model}
                   onValueChange={(model) => choose({ model: model ?? undefined })}
@@ -118,7 +133,8 @@ function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
   );
 }
 
-function describeCap({ estimatedCostUsd }: OptimizationPlan): string {
+function describeCap({ estimatedCostUsd, search }: OptimizationPlan): string {
+  if (search) return "For all of its trials together.";
   const estimate =
     estimatedCostUsd === null ? "" : ` All of its trials would cost about ${formatUsd(estimatedCostUsd)}.`;
   return `For trials and fixers together.${estimate}`;

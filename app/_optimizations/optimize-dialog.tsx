@@ -1,6 +1,7 @@
 "use client";
 
 import { useMutation } from "@tanstack/react-query";
+import type { inferRouterInputs } from "@trpc/server";
 import { Wrench } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useState } from "react";
@@ -15,6 +16,7 @@ import { Input, Textarea } from "@/app/_ui/input";
 import { Select } from "@/app/_ui/select";
 import { Switch } from "@/app/_ui/switch";
 import { ArgsField } from "@/app/_work/args-field";
+import type { ApiRouter } from "@/server/api/router";
 import { MAX_PARALLEL } from "@/server/core/measurements/measurement-options";
 import {
   MAX_BATCH,
@@ -26,6 +28,7 @@ import {
   DEFAULT_MIN_GAIN,
 } from "@/server/core/optimizations/optimization-rules";
 
+type Proposal = inferRouterInputs<ApiRouter>["optimizations"]["propose"];
 type Metric = OptimizationOptions["metric"];
 
 const METRICS: { value: Metric; label: string }[] = [
@@ -35,7 +38,7 @@ const METRICS: { value: Metric; label: string }[] = [
   { value: "duration", label: "Take less time" },
 ];
 
-interface OptimizeProps {
+export interface OptimizeProps {
   projectId: string;
   name: string;
   /** Its workflow.md, which picks among files that share the name. */
@@ -57,18 +60,28 @@ export function OptimizeButton(props: OptimizeProps): ReactNode {
   );
 }
 
-function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
+/** It stays pending while the plan's page opens. */
+export function useProposeOptimization(): {
+  mutate: (proposal: Proposal) => void;
+  error: unknown;
+  isPending: boolean;
+} {
   const router = useRouter();
-  const [metric, setMetric] = useState(DEFAULTS.metric);
-  const propose = useMutation(
+  const { mutate, error, isPending, isSuccess } = useMutation(
     useTRPC().optimizations.propose.mutationOptions({
       meta: { showsOwnError: true, changesNothing: true },
       onSuccess: ({ id }) => router.push(`/optimizations/${id}`),
     }),
   );
+  return { mutate, error, isPending: isPending || isSuccess };
+}
+
+function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
+  const [metric, setMetric] = useState(DEFAULTS.metric);
+  const propose = useProposeOptimization();
   return (
     <DialogForm
-      mutation={{ error: propose.error, isPending: propose.isPending || propose.isSuccess }}
+      mutation={propose}
       submitLabel="Review plan"
       onSubmit={(fields) =>
         propose.mutate({ projectId, workflow: { name: path ?? name }, metric, ...readFields(fields) })
@@ -126,7 +139,7 @@ function OptimizeForm({ projectId, name, path }: OptimizeProps): ReactNode {
   );
 }
 
-function Whole(props: { name: string; label: string; max: number; initial: number }): ReactNode {
+export function Whole(props: { name: string; label: string; max: number; initial: number }): ReactNode {
   return (
     <Field label={props.label}>
       <Input name={props.name} type="number" required min={1} max={props.max} defaultValue={props.initial} />

@@ -28,7 +28,8 @@ export function WorkflowOptimizations(key: WorkflowKey): ReactNode {
           <Card>
             <EmptyState icon={Wrench} title="Not optimized yet">
               Optimize measures this workflow, has an agent repair its most frequent failure, and keeps the
-              fix if fresh trials prove it.
+              fix if fresh trials prove it. Find cheaper models searches for the cheapest model that each
+              phase can do with.
             </EmptyState>
           </Card>
         ) : (

@@ -1,6 +1,6 @@
 "use client";
 
-import { GitBranch, History } from "lucide-react";
+import { GitBranch, History, PiggyBank } from "lucide-react";
 import type { ReactNode } from "react";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
 import { Badge } from "@/app/_ui/badge";
@@ -49,6 +49,11 @@ export function PhaseModels({ plan, choices, onChange }: PlanPhasesProps): React
                 {taken.has(title) && (
                   <Badge tone="success" icon={History}>
                     {count(taken.get(title) ?? 0, "answer")} taken
+                  </Badge>
+                )}
+                {chosen.has(title) && plan.tuning?.phaseModels[title] === chosen.get(title) && (
+                  <Badge tone={plan.tuning?.stale ? "warning" : "success"} icon={PiggyBank}>
+                    {plan.tuning?.stale ? "Adopted model, stale" : "Adopted model"}
                   </Badge>
                 )}
                 {isIsolated && <Badge icon={GitBranch}>Isolated</Badge>}

@@ -26,7 +26,8 @@ export const KINDS = {
     title: "Optimization",
     planTitle: "Optimization plan",
     router: "optimizations",
-    stopWarning: "Fixes that were kept stay, and the round under way is reverted. It cannot be resumed.",
+    stopWarning:
+      "Its trials and any kept fixes stay, and what is not yet proven is given up. It cannot be resumed.",
   },
   merge: {
     title: "Merge",

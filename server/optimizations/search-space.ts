@@ -8,9 +8,7 @@ import { loadModelCatalog, type ModelCatalog } from "@/server/models/catalog";
 import { pricedModel } from "@/server/models/priced-model";
 import type { Context } from "@/server/platform/platform";
 import { previewRun } from "@/server/runs/preview-run";
-
-/** A higher one would take more trials than a proof may use. */
-const HIGHEST_TARGET = 0.98;
+import { HIGHEST_TARGET } from "@/server/core/tuning/search-rules";
 
 /** Refuses options that contradict a model search, or that need one. */
 export function checkSearchOptions(options: OptimizationOptions): void {

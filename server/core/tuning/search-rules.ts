@@ -35,6 +35,8 @@ export type SearchAction =
 export type CombinationStatus = "screening" | "ruled-out" | "proving" | "unproven" | "proven";
 
 export const DEFAULT_MAX_TRIALS = 3000;
+/** A higher one would take more trials than a proof may use. */
+export const HIGHEST_TARGET = 0.98;
 /** Enough to show each phase's token use, or that a combination does not work at all. */
 const FIRST_TRIALS = 3;
 const MOST_SCREENING_TRIALS = 120;

@@ -22,6 +22,7 @@ import { describeAim, describeHeldOut } from "@/server/core/optimizations/optimi
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 import { OptimizationStats } from "./_components/optimization-stats";
 import { RoundRow } from "./_components/round-row";
+import { SearchResults } from "./_components/search-results";
 
 interface Props {
   optimization: OptimizationDetail;
@@ -58,7 +59,7 @@ function Header({ optimization }: Props): ReactNode {
     return <PageHeader title="Optimization plan" trail={trail} />;
   return (
     <PageHeader
-      title={`Optimization of ${workflow}`}
+      title={`${optimization.search ? "Model search for" : "Optimization of"} ${workflow}`}
       trail={trail}
       status={<OptimizationBadges optimization={optimization} />}
       description={
@@ -79,7 +80,8 @@ function Header({ optimization }: Props): ReactNode {
 }
 
 function Results({ optimization }: Props): ReactNode {
-  const { baseline, latest, options, remedies, rounds, branch } = optimization;
+  const { baseline, latest, options, remedies, rounds, branch, search } = optimization;
+  if (search) return <SearchResults optimization={optimization} search={search} />;
   const heldOut = describeHeldOut(optimization);
   return (
     <>

@@ -8,7 +8,7 @@ import type { OptimizationDetail } from "@/server/core/optimizations/optimizatio
 
 /** The target, and how much of each budget is used. */
 export function OptimizationStats({ optimization }: { optimization: OptimizationDetail }): ReactNode {
-  const { options, rounds, trials, mostTrials, caps, outcome } = optimization;
+  const { options, rounds, trials, mostTrials, caps, outcome, search } = optimization;
   const reached =
     outcome === "target-confirmed" ? "Confirmed" : outcome === "target-observed" ? "Observed only" : null;
   return (
@@ -16,13 +16,23 @@ export function OptimizationStats({ optimization }: { optimization: Optimization
       <Stat label="Target" value={formatRate(options.targetRate)} unit="pass">
         {reached ?? (outcome === null ? "Not confirmed yet" : "Not confirmed")}
       </Stat>
-      <Stat
-        label="Rounds"
-        value={rounds.length}
-        unit={`of ${options.baselineOnly ? 0 : options.maxIterations}`}
-      >
-        {rounds.filter(({ kept }) => kept).length} kept
-      </Stat>
+      {search ? (
+        <Stat
+          label="Combinations"
+          value={search.points.filter(({ phaseModels }) => phaseModels).length}
+          unit={`of ${search.combinations}`}
+        >
+          tried
+        </Stat>
+      ) : (
+        <Stat
+          label="Rounds"
+          value={rounds.length}
+          unit={`of ${options.baselineOnly ? 0 : options.maxIterations}`}
+        >
+          {rounds.filter(({ kept }) => kept).length} kept
+        </Stat>
+      )}
       <Stat label="Trials" value={trials} unit={`of ${mostTrials}`}>
         <Used label="Trials used" amount={trials} total={mostTrials} />
       </Stat>

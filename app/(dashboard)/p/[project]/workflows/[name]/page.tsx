@@ -19,6 +19,8 @@ import { OptimizeButton } from "@/app/_optimizations/optimize-dialog";
 import { WorkflowOptimizations } from "@/app/_optimizations/workflow-optimizations";
 import { StartRunDialog } from "@/app/_runs/start-run-dialog";
 import { WorkflowSchedules } from "@/app/_schedules/workflow-schedules";
+import { DefaultModels } from "@/app/_tuning/default-models";
+import { SearchButton } from "@/app/_tuning/search-dialog";
 import { Button } from "@/app/_ui/button";
 import { Callout } from "@/app/_ui/callout";
 import { NotFoundState } from "@/app/_ui/not-found-state";
@@ -124,6 +126,7 @@ function WorkflowView({ workflow, entries }: { workflow: Workflow; entries: Lead
           {workflow.error.message}
         </Callout>
       )}
+      <DefaultModels projectId={project.id} workflow={workflow.runName} />
       <Tabs
         label="Workflow"
         tabs={tabs}
@@ -168,6 +171,7 @@ function WorkflowActions({ workflow, hasRun }: { workflow: Workflow; hasRun: boo
           trigger={<Button icon={Play}>Run</Button>}
         />
       )}
+      {format !== "script" && <SearchButton projectId={projectId} name={name} path={path} />}
       {format !== "script" && <OptimizeButton projectId={projectId} name={name} path={path} />}
       <MeasureDialog
         projectId={projectId}
