@@ -75,7 +75,8 @@ function findingSections(
 ): string[] {
   const rowOf = (finding: Finding): string[] => {
     const { file, line, state, title, description, fix, dismissal } = finding;
-    const place = text(placeOf(finding));
+    // Masked as a whole, the line in "token.ts:12" would pass for the value of a secret.
+    const place = text(file) + placeOf({ ...finding, file: "" });
     const isLinked = filesUrl && state !== "fixed" && mask(file) === file && !/^\/|(^|\/)\.\.\//.test(file);
     const notes = isOpen(finding)
       ? [description && text(description), fix && `Fix: ${text(fix)}`]

@@ -16,7 +16,7 @@ import { maskerOfRun } from "@/server/shares/masker-of-run";
 /** GitHub takes 65,536 characters. Counting bytes is safe however it counts those. */
 const LIMITS = { bytes: 64_000, textLength: 500 };
 const DIFF_LENGTH = 6000;
-const LISTED = 15;
+const LISTED = 10;
 const LINE_LENGTH = 200;
 const CASE_LENGTH = 60;
 

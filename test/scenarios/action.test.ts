@@ -172,6 +172,14 @@ describe("the Action", () => {
     expect([measured.summary, github.comments]).toEqual([expect.stringContaining("1 of 1 passed"), []]);
   });
 
+  it("comments on a change that made a workflow less reliable, and fails", async () => {
+    const { github, push, job } = await setUp();
+    push({ "workflow.md": workflowMd("`false`") });
+    const compared = await job({ command: "compare", workflow: "workflow.md" });
+    expect([compared.status, compared.output("verdict")], compared.log).toEqual([1, "regressed"]);
+    expect(github.comments).toMatchObject([{ body: expect.stringMatching(/: regressed[^]*```diff/) }]);
+  });
+
   it("has every input that the example workflows use", () => {
     const examples = fs.readdirSync("examples/github").filter((name) => name.endsWith(".yml"));
     const used = examples

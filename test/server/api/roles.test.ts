@@ -123,6 +123,7 @@ function inputFor(procedure: string, projectId: string, runId: string) {
   const special: Record<string, object> = {
     "projects.add": { location: path.join(scratchFolder(), "missing") },
     "findings.code": { findingId: "missing" },
+    "findings.comment": { beforeId: undefined },
     "findings.dismiss": { findingId: "missing", reason: "None" },
     "findings.reopen": { findingId: "missing" },
     "changes.diff": { branch: "missing" },

@@ -82,7 +82,7 @@ describe("findings", () => {
     fs.symlinkSync(outside, path.join(directory, "link.txt"));
     const key = `ghp_${"a1B2".repeat(9)}`;
     const title = `=SUM(1) @team | </table> ${key}`;
-    const files = [outside, "link.txt", "my [x] (é).js"];
+    const files = [outside, "link.txt", "my [x] (é).js", "token.ts"];
     const { id } = await returning(files.map((file) => ({ file, line: 1, title, votes: 3 })));
     for (const finding of await list({ id }))
       expect(await findings.code({ id, findingId: finding.id })).toBeNull();
@@ -102,6 +102,7 @@ describe("findings", () => {
       expect(text + JSON.stringify(await shared(true))).not.toContain(secret);
     expect(JSON.stringify(await shared(true))).toContain('"state":"new"');
     expect(JSON.stringify(await shared(false))).not.toContain("link.txt");
+    expect(text).toContain("| token.ts:1 |");
     expect(text).not.toMatch(/@team|<\/table>|127\.0\.0\.1/);
 
     const many = await run(
@@ -110,7 +111,7 @@ describe("findings", () => {
     const long = (await findings.comment({ id: many.id })).text;
     expect(Buffer.byteLength(long)).toBeLessThan(65_000);
     expect(long).toMatch(
-      /2,000 open findings[^]*\| high \| f1999 [^]*more findings did not fit[^]*Fixed \(3\)/,
+      /2,000 open findings[^]*\| high \| f1999 [^]*more findings did not fit[^]*Fixed \(4\)/,
     );
   });
 
