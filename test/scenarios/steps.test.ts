@@ -11,6 +11,7 @@ import { readSharedRun } from "@/server/shares/shared-run";
 import { readInbox } from "@/server/views/read-inbox";
 import { stopWork } from "@/server/work/stop";
 import { updateProject } from "@/server/projects/update-project";
+import { setUpMeasuring } from "@/test/support/measurements";
 import { badRequest, callTool, silence, submitAnswer } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { script, setUpRuns } from "@/test/support/runs";
@@ -309,4 +310,14 @@ test("migrate-files tests each file in its own worktree, mends what fails, and n
   });
   const changed = run.branches.map((branch) => git(directory, "diff", "--name-only", "HEAD", branch).trim());
   expect([changed.sort(), text("src/a.js")]).toEqual([["src/a.js", "src/b c.js", "src/d.js"], "old"]);
+});
+
+test("a trial takes a question's default, and passes on a command alone but not on a listing", async () => {
+  const { measure } = await setUpMeasuring();
+  const outcomeOf = async (body: string) =>
+    (await measure({ script: script(body) }, { runs: 1 })).trials[0].outcome;
+  expect(await outcomeOf(`if (await ask("Fail?", { default: false })) throw 1; await shell("true");`)).toBe(
+    "passed",
+  );
+  expect(await outcomeOf(`return glob("*");`)).toBe("failed");
 });
