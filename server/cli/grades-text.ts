@@ -27,9 +27,12 @@ export function gradesText({ index, fixture, outcome, score, grades, reason }: T
   const lines = grades.flatMap((grade, at) => {
     const holds = standingOf(grade);
     const title = grade.statement === undefined ? grade.criterion : `Judge: ${grade.statement}`;
-    const remarks = [grade.reason, describeReview(grade)].flatMap((text) =>
-      text ? text.replace(/^/gm, "     ") : [],
-    );
+    const remarks = [
+      grade.review && grade.holds !== null
+        ? `The judge said that it ${grade.holds ? "holds" : "fails"}: ${grade.reason}`
+        : grade.reason,
+      describeReview(grade),
+    ].flatMap((text) => (text ? text.replace(/^/gm, "     ") : []));
     return [
       `${String(at + 1).padStart(3)}. ${holds === null ? "undecided" : holds ? "holds" : "fails"}: ${title}`,
       ...remarks,

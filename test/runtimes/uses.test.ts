@@ -3,9 +3,9 @@ import { OUTSIDE_RUNTIMES, PROGRAMS } from "@/server/core/agents/runtimes";
 import { runWork } from "@/server/runs/run-work";
 import { changeSession } from "@/server/sessions/manage-session";
 import { approveWork } from "@/server/work/decide";
-import { workflowMd } from "@/test/support/measurements";
+import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { isFixer, setUpOptimizing } from "@/test/support/optimizations";
-import { startModelServer } from "@/test/support/model-server";
+import { callTool, startModelServer, submitAnswer } from "@/test/support/model-server";
 import { script, setUpRuns } from "@/test/support/runs";
 import { git } from "@/test/support/scratch";
 import { isChat, isReport, setUpSessions } from "@/test/support/sessions";
@@ -114,4 +114,31 @@ describe.each(OUTSIDE_RUNTIMES)("%s", (runtime) => {
     expect(tools.length).toBeGreaterThan(2);
     expect(JSON.stringify(body)).not.toContain("workflow_propose");
   });
+});
+
+// Codex reads files through its shell, from which nothing is hidden.
+test.each([
+  ["claude", [callTool("Grep", { pattern: "S.CRET|open", output_mode: "content" })]],
+  ["opencode", []],
+])("%s cannot read the files that grade it, and the built-in agent judges it", async (runtime, searches) => {
+  const files = {
+    "post/workflow.md": workflowMd("Agent prompt template:\n> Look", {
+      "Success Criteria": "- Judge: SECRET",
+    }),
+    "skill/evals/evals.json": '"SECRET"',
+    ".workflow-optimizer/workflows/post/baseline.txt": "SECRET",
+    "notes.md": "An open file",
+  };
+  const looks = [...Object.keys(files).map((file) => DIALECTS[runtime].read(file)), ...searches];
+  const respond = ({ model, turn }) =>
+    model === "fair" ? submitAnswer({ holds: true, reason: "" }) : (looks[turn - 1] ?? "Done.");
+  const bench = await setUpRuntime(runtime, respond, { setUp: setUpMeasuring, files });
+  const proposal = { runs: 1, judgeModel: "local/fair", options: { runtime, access: "edit" } };
+  expect(await bench.measure({ name: "post" }, proposal)).toMatchObject({ passed: 1 });
+
+  const { toolResults } = bench.model.requests.at(-2);
+  expect(toolResults.map(({ output }) => output.includes("An open file"))).toEqual(
+    looks.map((_, at) => at >= 3),
+  );
+  expect(JSON.stringify(toolResults)).not.toContain("SECRET");
 });

@@ -21,7 +21,7 @@ const gradeSchema = storedObject({
 });
 export type Grade = z.infer<typeof gradeSchema>;
 
-export const gradesSchema = z.array(gradeSchema);
+const gradesSchema = z.array(gradeSchema);
 
 export interface Verdict {
   verification: "confirmed" | "refuted" | "error";

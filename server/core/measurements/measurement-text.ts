@@ -1,4 +1,5 @@
 import { formatDuration, formatUsd } from "@/server/core/text/format";
+import { count } from "@/server/core/text/text";
 import { changeOf, verifiedTally } from "./measurement-figures";
 import type { Grade } from "./grades";
 import type {
@@ -57,7 +58,7 @@ export function describeAgreement(agreement: MeasurementDetail["agreement"]): st
     own.reviewed === overall.reviewed
       ? ""
       : `, and with ${own.agreed} of ${own.reviewed} in this measurement`;
-  return `People agreed with this judge on ${overall.agreed} of the ${overall.reviewed} verdicts that they reviewed (${share})${here}.`;
+  return `People agreed with this judge on ${overall.agreed} of the ${count(overall.reviewed, "verdict")} that they reviewed (${share})${here}.`;
 }
 
 export function describeReview({ holds, review }: Grade): string | null {

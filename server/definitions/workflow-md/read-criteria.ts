@@ -65,7 +65,7 @@ function hasBullet({ text }: Line): boolean {
   return withoutBullet(text) !== text.trim();
 }
 
-/** A schema, or a bullet's statement for the judge, may run on over the lines below. */
+/** A schema, or a bullet's statement for the judge, may run on below. A statement does so in indented lines. */
 function joinLines(lines: Line[]): Line[] {
   const items: Line[] = [];
   for (const line of lines) {
@@ -74,7 +74,7 @@ function joinLines(lines: Line[]): Line[] {
       last &&
       (statementIn(last.text) === null
         ? /^[^"“`]*schema/i.test(last.text) && /^\s*[{}[\]"“]/.test(line.text)
-        : hasBullet(last) && !hasBullet(line) && statementIn(line.text) === null);
+        : hasBullet(last) && /^\s/.test(line.text) && !hasBullet(line) && statementIn(line.text) === null);
     if (continues) last.text += ` ${line.text.trim()}`;
     else items.push({ ...line });
   }

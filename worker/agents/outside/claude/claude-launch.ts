@@ -1,6 +1,7 @@
 import type { Variables } from "@/server/platform/environment";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
+import { hiddenGlobs } from "@/worker/agents/outside/hidden-globs";
 import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { ToolBridge } from "@/worker/agents/outside/tool-bridge";
 
@@ -51,12 +52,18 @@ export function claudeArguments(
     headers: { authorization: `\${${BRIDGE_TOKEN}}` },
     alwaysLoad: true,
   };
+  // A rule for Read also covers Grep and Glob.
+  const deny = hiddenGlobs(workspace).flatMap((glob) => [`Read(./${glob})`, `Edit(./${glob})`]);
+  const settings = {
+    ...(workspace.access !== "shell" && { disableSkillShellExecution: true }),
+    ...(deny.length > 0 && { permissions: { deny } }),
+  };
   return [
     ...PROTOCOL,
     "--permission-mode=acceptEdits",
     `--tools=${tools.flatMap(({ names }) => names).join(",")}`,
     `--allowedTools=${[...granted, `mcp__${SERVER_NAME}`].join(",")}`,
-    `--settings=${JSON.stringify(workspace.access === "shell" ? {} : { disableSkillShellExecution: true })}`,
+    `--settings=${JSON.stringify(settings)}`,
     ...(workspace.artifacts ? [`--add-dir=${workspace.artifacts}`] : []),
     "--strict-mcp-config",
     ...(agent.host.job.distrustsFolder ? ["--setting-sources=user"] : []),

@@ -1,5 +1,6 @@
 import type { Variables } from "@/server/platform/environment";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
+import { hiddenGlobs } from "@/worker/agents/outside/hidden-globs";
 import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { readFileTool } from "@/worker/agents/tools/read-files";
@@ -24,11 +25,16 @@ export function permissionRules(agent: ProgramAgent, toolPrefix: string): object
   for (const action of agent.host.job.withheldProgramTools ?? []) allowed.delete(action);
   if (agent.host.job.distrustsFolder) allowed.delete("read");
   const { artifacts } = agent.host.job.workspace;
+  // Its star also crosses folders, but needs the slash that follows it.
+  const hidden = hiddenGlobs(agent.host.job.workspace).flatMap((glob) => [
+    ...new Set([glob, glob.replace(/^\*\*\//, "")].map((pattern) => pattern.replaceAll("**", "*"))),
+  ]);
   return [
     { action: "*", resource: "*", effect: "deny" },
     { action: "external_directory", resource: "*", effect: "ask" },
     ...(artifacts ? [{ action: "external_directory", resource: `${artifacts}/*`, effect: "allow" }] : []),
     ...[...allowed].map((action) => ({ action, resource: "*", effect: "allow" })),
+    ...hidden.flatMap((resource) => ["read", "edit"].map((action) => ({ action, resource, effect: "deny" }))),
   ];
 }
 

@@ -138,7 +138,7 @@ function TrialRow({
           {trial.grades.length > 0 && (
             <button
               type="button"
-              aria-label={`Verdicts of trial ${index}`}
+              title={`The verdicts of trial ${index}`}
               className="link relative min-h-6 text-xs whitespace-nowrap tabular-nums"
               onClick={() => void openTrial(index)}
             >

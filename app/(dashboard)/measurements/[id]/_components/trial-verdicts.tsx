@@ -97,7 +97,7 @@ function Review({ grade, target }: VerdictProps): ReactNode {
         {!grade.review && (
           <Input
             aria-label="Your reason"
-            placeholder="Your reason (optional)"
+            placeholder="Your reason"
             maxLength={1000}
             value={note}
             className="min-w-40 flex-1"
