@@ -13,6 +13,9 @@ export interface Applied {
   conflict: { files: string[]; isBinary: boolean } | null;
 }
 
+/** Where a file and a folder have one name, git sets the file aside with a commit's id after its name. */
+export const SET_ASIDE = /~[0-9a-f]{40,}$/;
+
 export function treeOf(repository: string, commit: string): Promise<string> {
   return git(repository, ["rev-parse", `${commit}^{tree}`]);
 }
@@ -31,7 +34,10 @@ export async function applyChange(repository: string, tree: string, change: Pinn
     throw new MusterError("not-found", `The commit ${change.commit} is no longer in ${repository}.`);
   const isClean = files.length === 0 && messages.length === 0;
   const isBinary = messages.some((text) => text.includes("Cannot merge binary files"));
-  return { tree: merged, conflict: isClean ? null : { files, isBinary } };
+  return {
+    tree: merged,
+    conflict: isClean ? null : { files: files.map((file) => file.replace(SET_ASIDE, "")), isBinary },
+  };
 }
 
 function explainOldGit(error: unknown): never {

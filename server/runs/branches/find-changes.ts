@@ -122,7 +122,10 @@ export async function chooseChanges(
   });
   if (chosen.some((change) => change.leftOut === null)) return chosen;
   const reasons = chosen.map(({ label, leftOut }) => `${label}: ${leftOut?.note ?? "It is excluded."}`);
-  throw new MusterError("conflict", `None of this run's changes is left to take. ${nameSome(reasons, 3)}`);
+  throw new MusterError(
+    "conflict",
+    `None of this run's changes is left to take. ${reasons.slice(0, 3).join(" ")}`,
+  );
 }
 
 function named(changes: FoundChange[], names: string[]): Set<FoundChange> {

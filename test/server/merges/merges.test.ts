@@ -93,6 +93,24 @@ describe("a merge", () => {
     expect([text("a.txt"), text("c.txt")]).toEqual([titled("one")["a.txt"], "my own work"]);
   });
 
+  it("follows a rename, and names a file that is deleted or is a folder on the other side", async () => {
+    const { directory, store, merge } = await setUp();
+    const merged = await merge(
+      await store({
+        ...{
+          rename: { "a.txt": null, "z.txt": FILES["a.txt"], "b.txt": null, d: "file" },
+          edit: titled("edit"),
+        },
+        ...{ late: { "b.txt": "late" }, folder: { "d/x": "x" } },
+      }),
+    );
+    expect(git(directory, "show", `${merged.branch}:z.txt`)).toMatch(/edit$/);
+    expect(merged.changes.slice(2).map(({ note }) => note)).toEqual([
+      "It conflicts with rename in b.txt.",
+      "It conflicts with rename in d.",
+    ]);
+  });
+
   it("checks once when all is well, in the sandbox, and otherwise finds the change or the base at fault", async () => {
     const { ctx, api, project, directory, store, merge, branches } = await setUp({
       variables: { MY_SECRET: "kept back" },
