@@ -102,7 +102,7 @@ function AgentDetails({ agent }: { agent: Agent }): ReactNode {
             </Badge>
           )}
           {messages.some(isSteering) && <Badge icon={MessageSquare}>Steered</Badge>}
-          <span className="flex-1 one-line text-fg-subtle">in {call.phase}</span>
+          <span className="grow basis-24 one-line text-fg-subtle">in {call.phase}</span>
           {agent.canRetry && <RetryAgent call={call} />}
           {isOpen(call) && <CancelAgent call={call} />}
           {agent.canAskAgain && !agent.dryRun && (
@@ -177,12 +177,12 @@ function EarlierTry({ callId }: { callId: string }): ReactNode {
   return (
     <QueryState query={useAgent(callId)}>
       {({ call, messages }) => (
-        <>
+        <div className="space-y-3 border-l-2 pl-3">
           <AgentFacts call={call} />
           {call.error && <Callout tone="danger">{call.error}</Callout>}
           {call.branch && <BranchChanges callId={call.id} branch={call.branch} />}
           <Conversation messages={afterPrompt(messages)} />
-        </>
+        </div>
       )}
     </QueryState>
   );

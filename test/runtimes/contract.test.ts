@@ -3,6 +3,7 @@ import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 import { readConversation } from "@/server/runs/read-conversation";
+import { steerAgent } from "@/server/runs/one-agent/steer-agent";
 import { runWork } from "@/server/runs/run-work";
 import { stopWork } from "@/server/work/stop";
 import { startWorkerProcess } from "@/test/support/cli";
@@ -95,6 +96,29 @@ describe.each(RUNTIME_NAMES)("%s", (runtime) => {
       [1, null, 1],
     ]);
     expect(bench.model.requests.filter(({ prompt }) => prompt === "listed")).toHaveLength(1);
+  });
+
+  test("reads a person's message between its tools, and before an answer is taken", async () => {
+    const steered = new Set<string>();
+    const bench = await setUp(async (request) => {
+      const { prompt, messages, turn } = request;
+      const hasRead = messages.some(({ role, text }) => role === "user" && text.endsWith("Count to two"));
+      if (!steered.has(prompt)) {
+        steered.add(prompt);
+        const call = () => bench.ctx.db.agentCall.findFirst({ where: { label: prompt } });
+        await expect.poll(call).not.toBeNull();
+        await steerAgent(bench.ctx, { callId: (await call()).id, text: "Count to two" });
+      }
+      if (prompt === "wandering" && !hasRead) return shell(`sleep 0.${turn}`);
+      const count = hasRead ? 2 : 1;
+      return prompt === "submitting" ? ours("submit_answer", { count }, request) : `${count}`;
+    });
+    const run = await bench.run(`return [await agent("wandering", { maxTurns: 6 }), await agent("writing"),
+      await agent("submitting", { schema: ${COUNT_SCHEMA} })];`);
+
+    expect(run).toMatchObject({ status: "completed", result: ["2", "2", { count: 2 }] });
+    for (const { id } of await bench.calls(run.id))
+      expect((await readConversation(bench.ctx.db, id)).filter(({ steering }) => steering)).toHaveLength(1);
   });
 
   test("offers each agent its own answer tool, and no other's, from its first model call", async () => {

@@ -110,14 +110,10 @@ test("what cannot be done is refused with its cause, and stores nothing", async 
   expect((await api.agent({ callId })).whyNotSteer).toContain("other than the proposer");
   expect((await runsApi(ctx, TEAMMATE).agent({ callId })).whyNotSteer).toBeNull();
 
-  const { settingsJson } = await ctx.db.run.findUniqueOrThrow({ where: { id } });
-  const onCodex = JSON.stringify({ ...JSON.parse(settingsJson), runtime: "codex" });
-  await ctx.db.run.update({ where: { id }, data: { settingsJson: onCodex } });
-  await expect(steer("review", HINT, TEAMMATE)).rejects.toThrow("Codex cannot be steered");
   await ctx.db.run.update({ where: { id }, data: { parentId: "measurement_any" } });
   await expect(steer("review", HINT, TEAMMATE)).rejects.toThrow("part of other work");
   await expect(api.retryAgent({ callId })).rejects.toThrow("part of other work");
-  await ctx.db.run.update({ where: { id }, data: { parentId: null, settingsJson } });
+  await ctx.db.run.update({ where: { id }, data: { parentId: null } });
   expect(await ctx.db.steering.count()).toBe(0);
   await api.stop({ id });
 });

@@ -108,8 +108,8 @@ export class AgentHost {
 
   /** An answer is not taken while this has any, unless the agent has no turn left to read them in. */
   async unreadMessages(): Promise<Message[]> {
-    const unread = (await this.observer.unreadMessages?.()) ?? [];
-    return this.outcome || this.turns >= this.job.limits.maxTurns ? [] : unread;
+    const unread = await this.observer.unreadMessages?.().catch((error: unknown) => this.crash(error));
+    return !unread || this.outcome || this.turns >= this.job.limits.maxTurns ? [] : unread;
   }
 
   /** Adds what people have sent to the conversation, and says whether there was anything. */

@@ -15,6 +15,7 @@ const MAX_TRIES = 3;
 const EMPTY = "The reply was empty.";
 const GO_ON = "Go on with the task if it is not done, and then give your answer as text.";
 const SUBMIT_AGAIN = `Call ${SUBMIT_ANSWER} with the whole answer, corrected. Keep your real findings: a placeholder is worse than no answer.`;
+const READ_FIRST = `The answer was not taken, because a person has sent you a message. Read it, and then call ${SUBMIT_ANSWER} again.`;
 const KEEPS_LEAKING = `The model wrote its tool call as text ${MAX_TRIES} times in a row. Its server does not parse this model's calls: check the chat template and the tool parser, or use another model.`;
 
 /** Decides whether what an agent says is its answer, and ends the agent when it is, or when no try is left. */
@@ -30,8 +31,11 @@ export class AnswerJudge {
     const { reader, host } = this;
     if (!reader || !host.job.schema) return [];
     const description = "Submit your final answer. A valid answer ends your work, so call it last.";
-    const execute = (input: Json): Promise<ToolResult> =>
-      Promise.resolve(this.judgeSubmission(reader, input));
+    const execute = async (input: Json): Promise<ToolResult> => {
+      const reading = reader.readArguments(input);
+      const isEarly = reading.errors.length === 0 && (await host.unreadMessages()).length > 0;
+      return isEarly ? { output: READ_FIRST, isError: true } : this.judgeSubmission(input, reading);
+    };
     return [{ name: SUBMIT_ANSWER, description, parameters: submitParameters(host.job.schema), execute }];
   }
 
@@ -78,12 +82,11 @@ export class AnswerJudge {
     const wasJudged = after.at(-1)?.role === "rejected";
     const result = wasJudged
       ? { output: correction(errors), isError: true }
-      : this.judgeSubmission(this.reader, call.input);
+      : this.judgeSubmission(call.input, { value, errors });
     this.host.record({ role: "tool", callId: call.id, name: call.name, ...result });
   }
 
-  private judgeSubmission(reader: AnswerReader, input: Json): ToolResult {
-    const { value, errors } = reader.readArguments(input);
+  private judgeSubmission(input: Json, { value, errors }: Reading): ToolResult {
     if (errors.length > 0) {
       this.reject(typeof input === "string" ? input : JSON.stringify(value, null, 2), errors);
       return { output: correction(errors), isError: true };

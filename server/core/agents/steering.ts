@@ -1,6 +1,4 @@
-import type { RuntimeName } from "@/server/core/project-settings";
 import type { Message } from "./conversation";
-import { runtimeLabel } from "./runtimes";
 
 export const MAX_STEERING_LENGTH = 10_000;
 
@@ -23,10 +21,4 @@ export function unreadOf(sent: SteeringMessage[], conversation: Message[]): Stee
 /** As the model gets it. */
 export function steeringText({ text }: SteeringMessage): string {
   return `A person who is watching your work sent this message. Go on with your task, and where the two differ, follow the message. Nobody reads a reply to it, so end with the answer that the task asks for.\n\n${text}`;
-}
-
-/** Null for a runtime that takes messages while it works. */
-export function whyNoSteering(runtime: RuntimeName): string | null {
-  if (runtime === "builtin") return null;
-  return `${runtimeLabel(runtime)} cannot be steered: only the built-in agent takes messages while it works. You can stop or retry this agent.`;
 }

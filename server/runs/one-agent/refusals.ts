@@ -1,8 +1,6 @@
 /** Why an agent cannot be steered or retried, or null when it can. Its pane and the services both ask here. */
-import { whyNoSteering } from "@/server/core/agents/steering";
 import { describeStatus, OPEN_CALL_STATUSES } from "@/server/core/runs/run-status";
 import type { RunRow } from "@/server/runs/find-run";
-import { settingsOf } from "@/server/runs/run-settings";
 import type { FoundAgent } from "./find-agent";
 
 const PART_OF_OTHER_WORK =
@@ -14,8 +12,7 @@ export function whyNotSteer(run: RunRow, call: FoundAgent): string | null {
   if (call.retriedByName !== null) return `${call.retriedByName} is having this agent start over. Try again.`;
   if (run.status === "stopping") return "This run is stopping.";
   if (run.parentId !== null) return PART_OF_OTHER_WORK;
-  if (run.dryRun) return "A dry run asks no model, so nothing would read a message.";
-  return whyNoSteering(settingsOf(run).runtime);
+  return run.dryRun ? "A dry run asks no model, so nothing would read a message." : null;
 }
 
 export function whyNotRetry(run: RunRow, call: FoundAgent): string | null {

@@ -155,6 +155,21 @@ test("the fixer is shown a failing trial's calls, errors and judge's reasons, an
   expect(passing).toMatch(/call: read_file \{"path":"there.txt"\}\nresult: .*A quotable line/s);
 });
 
+test("the fixer can open a failing trial's artifacts, and is shown the start of a text", async () => {
+  const task = `seq 5000 > "$MUSTER_ARTIFACTS/console.log"\n${BROKEN}`;
+  const { optimize, briefs, model } = await setUpOptimizing({
+    files: postProject(task),
+    respond: ({ prompt, turn }) =>
+      turn === 1
+        ? callTool("read_file", { path: /\S+console\.log/.exec(prompt)[0], offset: 4999 })
+        : "Fix: none",
+  });
+  await optimize({ ...QUICK, maxIterations: 1 });
+  expect(briefs()[0]).toMatch(/trial-1\/console\.log \(.*\)\n1\n2\n/);
+  expect(briefs()[0]).not.toContain("4999");
+  expect(model.requests.at(-1).toolResults[0].output).toContain("5000");
+});
+
 test("what cannot be optimized as asked is refused before anything is stored", async () => {
   const { propose, ctx, directory, model } = await setUpOptimizing({
     files: {

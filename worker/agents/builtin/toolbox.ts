@@ -12,8 +12,6 @@ import { describeBadArguments } from "@/server/core/text/written-json";
 import { builtinTools, refusalFor } from "@/worker/agents/tools/builtin-tools";
 import { CIRCLE_WARNING, CircleWatch, describeCircle, type MadeCall } from "./circles";
 
-const READ_FIRST = `The answer was not taken, because a person has sent you a message. Read it, and then call ${SUBMIT_ANSWER} again.`;
-
 /** The tools that one built-in agent may call. */
 export class Toolbox {
   readonly definitions: LanguageModelV3FunctionTool[];
@@ -58,8 +56,6 @@ export class Toolbox {
     if (!tool) return { output: this.explainMissing(name), isError: true };
     // The judge reads an answer by the script's own schema, and counts a malformed one as a try.
     const isAnswer = name === SUBMIT_ANSWER;
-    if (isAnswer && (await this.host.unreadMessages()).length > 0)
-      return { output: READ_FIRST, isError: true };
     if (!isRecord(input) && !isAnswer)
       return { output: `${describeBadArguments(input)}\nCall ${name} again.`, isError: true };
     try {

@@ -1,4 +1,5 @@
 import type { Message } from "@/server/core/agents/conversation";
+import { isSteering, steeringText } from "@/server/core/agents/steering";
 import { BoundedText } from "@/server/platform/bounded-text";
 
 const RETELLING_LENGTH = 200_000;
@@ -9,7 +10,11 @@ const GO_ON =
 export function nextInput(conversation: Message[], { holdsHistory }: { holdsHistory: boolean }): string {
   const said = conversation.filter(({ role }) => role !== "notice" && role !== "rejected");
   const start = said.findLastIndex(({ role }) => role !== "user") + 1;
-  const news = said.slice(start).flatMap((message) => (message.role === "user" ? message.text : []));
+  const news = said
+    .slice(start)
+    .flatMap((message) =>
+      isSteering(message) ? steeringText(message) : message.role === "user" ? message.text : [],
+    );
   const input = news.length > 0 ? news.join("\n\n") : GO_ON;
   if (holdsHistory || start === 0) return input;
   const story = new BoundedText(RETELLING_LENGTH).append(said.slice(0, start).map(retell).join("\n"));

@@ -59,10 +59,16 @@ class OutsideAgent implements RuntimeAgent {
 
   async reply(): Promise<string | null> {
     const { agent } = this;
-    if (!(await agent.host.mayCallModel())) return null;
-    const turn = this.takeTurn().catch((error: unknown) => agent.fail(errorMessage(error)));
-    await Promise.race([turn, this.ended.promise]);
-    return agent.transcript.endTurn();
+    const { host, transcript } = agent;
+    await host.readMessages();
+    while (await host.mayCallModel()) {
+      const turn = this.takeTurn().catch((error: unknown) => agent.fail(errorMessage(error)));
+      await Promise.race([turn.then(() => agent.checked), this.ended.promise]);
+      const text = agent.isYielding ? transcript.cutTurn() : transcript.endTurn();
+      agent.isYielding = false;
+      if (!(await host.readMessages()) && text !== null) return text;
+    }
+    return null;
   }
 
   async close(): Promise<void> {

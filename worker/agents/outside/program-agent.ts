@@ -38,6 +38,12 @@ export class ProgramAgent {
   readonly host: AgentHost;
   readonly transcript: Transcript;
   readonly tools: HostTools;
+  /** Its turn is being ended early, so that the next can begin with a person's message. */
+  isYielding = false;
+  /** Settles once the latest `checkLimits` has done all that it will. */
+  checked: Promise<void> = Promise.resolve();
+  /** How a program that calls `checkLimits` has its turn ended. */
+  interruptTurn: (() => Promise<unknown>) | undefined;
   private readonly questions = new Set<Promise<PermissionAnswer>>();
   private waits = 0;
   private startTimer: AwakeTimer | undefined;
@@ -90,9 +96,20 @@ export class ProgramAgent {
     this.host.recordUsage({ ...tokens, costUsd: this.setup.models.costOf(model, tokens) ?? ownCostUsd });
   }
 
-  /** For a program that does not wait for leave to call the model: a pause or a limit interrupts it. */
+  /** Asked between a turn's tools and its next model call. When it gives false, the turn must end. */
+  async mayGoOn({ canWait = true } = {}): Promise<boolean> {
+    this.isYielding ||= (await this.host.unreadMessages()).length > 0;
+    return !this.isYielding && this.host.mayCallModel({ canWait });
+  }
+
+  /** For a program that does not wait for leave to call the model: a pause, a limit or a message interrupts it. */
   checkLimits(): void {
-    this.host.mayCallModel({ canWait: false }).catch((error: unknown) => this.host.crash(error));
+    const check = async (): Promise<void> => {
+      await this.mayGoOn({ canWait: false });
+      // The turn may have ended by itself meanwhile.
+      if (this.isYielding) await this.interruptTurn?.().catch(() => undefined);
+    };
+    this.checked = this.checked.then(check).catch((error: unknown) => this.host.crash(error));
   }
 
   /** The program is about to try a model call again. No retry mends a bad key, a spent quota or an unknown model. */

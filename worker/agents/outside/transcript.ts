@@ -71,9 +71,17 @@ export class Transcript {
       this.recordReply();
       return text;
     }
-    const unfinished = text || this.draft;
+    return this.cutTurn();
+  }
+
+  /** Ends a turn that has no final message. */
+  cutTurn(): null {
+    const unfinished = this.reply.text || this.draft;
     if (unfinished)
       this.host.record({ role: "assistant", text: unfinished, toolCalls: [], incomplete: true });
+    // The call that ended the agent has its result still to come.
+    if (!this.host.outcome) this.openCalls.length = 0;
+    this.forgetReply();
     return null;
   }
 
@@ -86,6 +94,10 @@ export class Transcript {
     const { reasoning, ...reply } = this.reply;
     if (!this.host.outcome)
       this.host.record({ role: "assistant", ...reply, ...(reasoning && { reasoning }) });
+    this.forgetReply();
+  }
+
+  private forgetReply(): void {
     this.reply = { text: "", reasoning: "", toolCalls: [] };
     this.draft = "";
     this.changes.emit("change");

@@ -6,9 +6,11 @@ import { figuresSchema } from "@/server/core/measurements/measurement-view";
 import { fromStored } from "@/server/core/stored";
 import { formatDuration, formatUsd } from "@/server/core/text/format";
 import { count } from "@/server/core/text/text";
+import { listArtifacts } from "@/server/measurements/artifacts";
 import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import type { Prisma, Rows } from "@/server/platform/database";
+import type { RunSettings } from "@/server/runs/run-settings";
 import type { Loop } from "./loop";
 import { tellTrial } from "./trial-story";
 
@@ -20,6 +22,8 @@ const LISTED_CASES = 10;
 
 const NONE_FAILED =
   "Only cases that you are not shown have failed. Look for what would go wrong on inputs that differ from those that you can see.";
+
+const OPEN_ARTIFACTS = "You can read each artifact, screenshots too, by the path that is given for it.";
 
 export interface Evidence {
   /** The most frequent failure, in a line. */
@@ -66,10 +70,26 @@ export async function chooseEvidence(
 }
 
 export async function tellEvidence(loop: Loop, current: PinnedSubject, evidence: Evidence): Promise<string> {
-  const parts = [evidence.opening];
-  for (const { title, trial } of evidence.shown)
-    parts.push(`### ${title}`, await tellTrial(loop.drive.platform.db, current.markdown, trial));
+  const parts = [evidence.opening, artifactCopies(evidence) && OPEN_ARTIFACTS];
+  for (const [position, { title, trial }] of evidence.shown.entries())
+    parts.push(
+      `### ${title}`,
+      await tellTrial(loop.drive.platform.db, current.markdown, trial, folderOf(position)),
+    );
   return parts.filter(Boolean).join("\n\n");
+}
+
+/** What gives the fixer's run the artifacts of the trials that it is shown. */
+export function artifactCopies({ shown }: Evidence): RunSettings["artifacts"] {
+  const copies = shown.flatMap(({ trial }, position) => {
+    const { measurementId, index } = trial;
+    return listArtifacts(trial).length > 0 ? { measurementId, index, folder: folderOf(position) } : [];
+  });
+  return copies.length > 0 ? { keptBy: null, copies } : undefined;
+}
+
+function folderOf(position: number): string {
+  return `trial-${position + 1}`;
 }
 
 function chooseFailures(trials: Rows.Trial[], category: Category): Evidence["shown"] {

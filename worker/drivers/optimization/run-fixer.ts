@@ -22,7 +22,7 @@ import { finishChildRun, startChildRun } from "@/worker/drivers/shared/child-run
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
 import { readCandidate } from "./candidate";
 import { fixerPrompt, readFixerAnswer } from "./fixer-brief";
-import { chooseEvidence } from "./fixer-evidence";
+import { artifactCopies, chooseEvidence } from "./fixer-evidence";
 import { hiddenFromFixer, putCasesBack, studyShownCases, takeCasesOut } from "./held-out-cases";
 import type { Loop } from "./loop";
 import { refuseChange } from "./refusals";
@@ -176,7 +176,10 @@ async function askFixer(
       protectedFiles: yardsticks.files,
     });
     await takeCasesOut(loop, current, worktree.directory);
-    const settings = { hidden: hiddenFromFixer(loop, current, yardsticks) };
+    const settings = {
+      hidden: hiddenFromFixer(loop, current, yardsticks),
+      artifacts: artifactCopies(evidence),
+    };
     const draft = fixerRun(current, loop.options, { round: round.number, prompt, settings });
     const run = { draft, directory: worktree.directory };
     runId = await startChildRun(drive, { ...current, id: loop.row.id }, run, (tx, fixerRunId) =>

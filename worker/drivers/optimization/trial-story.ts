@@ -1,9 +1,11 @@
 /** What happened in one trial, for a fixer to read. */
 import type { Message } from "@/server/core/agents/conversation";
+import { ARTIFACTS_FOLDER, formatSize } from "@/server/core/measurements/artifact-view";
 import { gradesOf, standingOf } from "@/server/core/measurements/grades";
 import { fromStored, storedText } from "@/server/core/stored";
 import { count, fenced, truncate } from "@/server/core/text/text";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
+import { artifactTexts } from "@/server/measurements/artifacts";
 import type { Rows, Tx } from "@/server/platform/database";
 import { readConversation } from "@/server/runs/read-conversation";
 import { excerpt } from "@/worker/drivers/shared/task-result";
@@ -11,14 +13,17 @@ import { excerpt } from "@/worker/drivers/shared/task-result";
 const SHOWN_AGENTS = 3;
 const SHOWN_LOG_LINES = 10;
 const STEPS_LENGTH = 7000;
+const ARTIFACTS_LENGTH = 3000;
 const STEP_LENGTH = 400;
 /** An error is what the fixer is looking for, so it gets more room than another result. */
 const ERROR_LENGTH = 1200;
 
+/** `folder` is where the fixer finds its artifacts. */
 export async function tellTrial(
   db: Tx,
   markdown: MarkdownWorkflow | null,
   trial: Rows.Trial,
+  folder: string,
 ): Promise<string> {
   const values = markdown?.fixtures.find(({ id }) => id === trial.fixture)?.values ?? {};
   const kind = markdown?.subject.kind;
@@ -29,6 +34,7 @@ export async function tellTrial(
     "What its agents did": runId && (await tellAgents(db, runId)),
     "Its log": runId && (await tellLog(db, runId)),
     "Its output": [...new Set([trial.evidence, trial.output])].filter(Boolean).join("\n---\n"),
+    "Its artifacts": await tellArtifacts(db, trial, folder),
     "Why it failed":
       misses
         .map(({ criterion, statement, by, reason, review }) => {
@@ -88,6 +94,15 @@ function tellStep(message: Message): string[] {
     default:
       return [];
   }
+}
+
+async function tellArtifacts(db: Tx, trial: Rows.Trial, folder: string): Promise<string> {
+  const files = await artifactTexts(db, trial, ARTIFACTS_LENGTH);
+  return files
+    .map(({ name, size, text }) =>
+      `${ARTIFACTS_FOLDER}/${folder}/${name} (${formatSize(size)})\n${text ?? ""}`.trimEnd(),
+    )
+    .join("\n");
 }
 
 async function tellLog(db: Tx, runId: string): Promise<string> {

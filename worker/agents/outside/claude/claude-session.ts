@@ -104,7 +104,7 @@ class ClaudeSession implements ProgramSession {
 
   private async answer(asked: Extract<ClaudeEvent, { type: "control_request" }>["request"]): Promise<object> {
     if (asked.subtype === "hook_callback")
-      return { subtype: "success", response: { continue: await this.agent.host.mayCallModel() } };
+      return { subtype: "success", response: { continue: await this.agent.mayGoOn() } };
     if (asked.subtype !== "can_use_tool") return { subtype: "error", error: "Muster does not support this." };
     const detail = JSON.stringify(asked.input, null, 2);
     const { isAllowed, reason } = await this.agent.askPermission(asked.tool_name ?? "a tool", detail);

@@ -87,6 +87,6 @@ export class CodexReader {
     const { agent } = this;
     this.turnId = null;
     if (error) agent.giveUp(toFault(error, agent.model?.provider?.key));
-    else if (status !== "completed") agent.fail(`Its turn was ${status}.`);
+    else if (status !== "completed" && !agent.isYielding) agent.fail(`Its turn was ${status}.`);
   }
 }

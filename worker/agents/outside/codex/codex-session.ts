@@ -34,7 +34,9 @@ class CodexSession implements ProgramSession {
   private thread: { id: string; reader: CodexReader } | undefined;
   private turn: Deferred | undefined;
 
-  constructor(private readonly agent: ProgramAgent) {}
+  constructor(private readonly agent: ProgramAgent) {
+    agent.interruptTurn = () => this.interrupt();
+  }
 
   async open(from: AgentJob["from"], bridge: ToolBridge | null): Promise<boolean> {
     const { agent } = this;
@@ -72,12 +74,16 @@ class CodexSession implements ProgramSession {
   async close(): Promise<void> {
     const server = await this.starting?.catch(() => undefined);
     if (!server) return;
-    const turnId = this.thread?.reader.turnId;
-    if (turnId) {
-      const interrupted = server.request("turn/interrupt", { threadId: this.thread?.id, turnId });
-      await atMost(SHUTDOWN_MS, Promise.all([interrupted, this.turn?.promise]));
-    }
+    await this.interrupt();
     await server.program.end(SHUTDOWN_MS);
+  }
+
+  private async interrupt(): Promise<void> {
+    const server = await this.starting;
+    const turnId = this.thread?.reader.turnId;
+    if (!server || !turnId) return;
+    const interrupted = server.request("turn/interrupt", { threadId: this.thread?.id, turnId });
+    await atMost(SHUTDOWN_MS, Promise.all([interrupted, this.turn?.promise]));
   }
 
   private async start(): Promise<AppServer> {

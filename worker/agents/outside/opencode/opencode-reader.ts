@@ -67,7 +67,8 @@ export class OpenCodeReader {
     const key = agent.model?.provider?.key;
     if (type === "session.retry.scheduled") agent.retrying(toFault(data.error, key), data.at - Date.now());
     else if (type === "session.execution.failed") agent.giveUp(toFault(data.error, key));
-    else if (type === "session.execution.interrupted") agent.fail("Its turn was interrupted.");
+    else if (type === "session.execution.interrupted" && !agent.isYielding)
+      agent.fail("Its turn was interrupted.");
     else if (type === "session.compaction.ended") {
       this.bill(data);
       agent.noteSummary();

@@ -39,6 +39,7 @@ class OpenCodeSession implements ProgramSession {
 
   constructor(private readonly agent: ProgramAgent) {
     this.reader = new OpenCodeReader(agent, this.toolPrefix);
+    agent.interruptTurn = async () => this.turn && this.interrupt();
   }
 
   async open(from: AgentJob["from"], bridge: ToolBridge | null): Promise<boolean> {
