@@ -70,7 +70,7 @@ interface MeasureFormProps extends Required<Pick<MeasureProps, "projectId" | "li
 function MeasureForm({ projectId, workflow, like, plan }: MeasureFormProps): ReactNode {
   const router = useRouter();
   const hasAgents = workflow.kind !== "shell" && workflow.kind !== "http";
-  const [variants, setVariants] = useState<Required<VariantOptions>>({
+  const [variants, setVariants] = useState<Required<Omit<VariantOptions, "skill">>>({
     models: [...new Set(like.flatMap(({ model }) => model ?? []))],
     runtimes: [...new Set(like.flatMap(({ runtime }) => runtime ?? []))],
   });

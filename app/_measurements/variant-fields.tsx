@@ -8,7 +8,7 @@ import { ModelPicker } from "@/app/_ui/model-picker";
 import type { VariantOptions } from "@/server/core/measurements/measurement-options";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 
-type Variants = Required<VariantOptions>;
+type Variants = Required<Omit<VariantOptions, "skill">>;
 
 /** The models and runtimes to measure. With several, each pairing gets its own trials. */
 export function VariantFields({

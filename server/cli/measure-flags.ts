@@ -13,7 +13,7 @@ import { amount, type RunFlags, toWorkflowSource, wholeNumber, withRunFlags } fr
 import type { Session } from "./session";
 import { idOf } from "./work";
 
-export const WORKFLOW_ARGUMENT = "a script, a workflow.md, its folder or a saved name";
+export const WORKFLOW_ARGUMENT = "a script, a workflow.md, a SKILL.md, the folder of either or a saved name";
 
 interface PaceFlags {
   parallel?: number;

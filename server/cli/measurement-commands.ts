@@ -73,7 +73,9 @@ async function decide({ api }: Session, proposed: MeasurementDetail): Promise<Me
 
 /** Measurements that were proposed together pass the gate only if each of them does. */
 function exitStatusOf({ status, gate, peers }: MeasurementDetail): number {
-  if (status !== "completed") return status === "failed" ? EXIT.failed : EXIT.notFinished;
+  const statuses = [status, ...peers.map((peer) => peer.status)];
+  if (statuses.some((each) => each !== "completed" && each !== "failed")) return EXIT.notFinished;
+  if (statuses.includes("failed")) return EXIT.failed;
   const gates = [gate, ...peers.map((peer) => peer.gate)];
   return gates.some((each) => each?.isMet === false) ? EXIT.failed : EXIT.success;
 }

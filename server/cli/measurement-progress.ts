@@ -12,6 +12,7 @@ const MARKS = { passed: ["green", "✓"], failed: ["red", "✗"], unverified: ["
 /** Prints a line for each trial that ends. In a terminal, a status line stays below them. */
 export class MeasurementProgress {
   private readonly told = new Set<string>();
+  private readonly read = new Map<string, MeasurementDetail>();
 
   /** `ids` are measurements whose trials take turns. */
   constructor(
@@ -21,7 +22,7 @@ export class MeasurementProgress {
 
   /** Resolves to whether they are still live. */
   async look(): Promise<boolean> {
-    const sides = await Promise.all(this.ids.map((id) => this.api.measurements.get({ id })));
+    const sides = await this.readSides();
     const ended = sides.flatMap((side) => side.trials.map((trial) => ({ side, trial })));
     const lines = [
       ...ended
@@ -32,6 +33,20 @@ export class MeasurementProgress {
     const isStillLive = sides.some(({ status }) => isLive(status));
     await printLiveProgress(lines, isStillLive ? statusLine(sides) : null);
     return isStillLive;
+  }
+
+  /** Of a library's many measurements, only those that have changed are read again. */
+  private async readSides(): Promise<MeasurementDetail[]> {
+    const [leadId = "", ...others] = this.ids;
+    const lead = await this.api.measurements.get({ id: leadId });
+    const sides = others.map(async (id) => {
+      const known = this.read.get(id);
+      const revision = lead.peers.find((peer) => peer.id === id)?.revision;
+      const side = known && known.revision === revision ? known : await this.api.measurements.get({ id });
+      this.read.set(id, side);
+      return side;
+    });
+    return [lead, ...(await Promise.all(sides))];
   }
 
   private once(subject: string, line: string | null): string[] {
@@ -54,6 +69,8 @@ function trialLine(side: MeasurementDetail, trial: TrialView): string | null {
 function sideName(measurement: MeasurementDetail): string | null {
   const { name } = roleOf(measurement);
   if (name === "settlement" || name === "rival") return name === "rival" ? "before" : "after";
+  if (measurement.isInLibrary)
+    return measurement.workflow + (measurement.withoutSkill ? " without the skill" : "");
   return measurement.peerIds.length > 0 ? measurement.variant : null;
 }
 

@@ -17,6 +17,7 @@ import type {
   Comparison,
   MeasurementDetail,
   MeasurementPlan,
+  MeasurementSummary,
 } from "@/server/core/measurements/measurement-view";
 import { describeCommits } from "@/server/core/measurements/compared-commits";
 import { describePinnedRef } from "@/server/core/runs/pinned-ref";
@@ -61,12 +62,38 @@ export function measurementText(measurement: MeasurementDetail): string {
     Page: measurement.url,
   });
   const [broken] = measurement.trials.filter(({ outcome }) => outcome === "unverified");
+  const unclean = measurement.trials.filter(({ cleanupProblem }) => cleanupProblem !== null);
   return paragraphs(
     [heading, reason && plain(reason), rows].filter(Boolean).join("\n"),
     failuresText(measurement),
     broken !== undefined &&
       `${count(unverified, "trial")} could not be verified. ${plain(truncate(broken.reason ?? "", 500)).trim()}\nTo check again without rerunning: muster verify ${id}`,
-    peers.at(-1)?.id === id && runs > 0 && table(sideBySideRows(peers)),
+    unclean[0] !== undefined &&
+      `The Cleanup Command failed after ${count(unclean.length, "trial")}. ${plain(truncate(unclean[0].cleanupProblem ?? "", 500)).trim()}`,
+    measurement.trials.some(({ artifacts }) => artifacts.length > 0) &&
+      `To see what its trials left: muster artifacts ${id}`,
+    measurement.isInLibrary
+      ? peers[0]?.id === id && libraryText(peers)
+      : peers.at(-1)?.id === id && runs > 0 && table(sideBySideRows(peers)),
+  );
+}
+
+export function libraryText(members: MeasurementSummary[]): string {
+  const rows = members.map((member) => [
+    [member.workflow, member.variant && `(${member.variant})`].filter(Boolean).join(" "),
+    describeStatus(member.status),
+    member.runs === 0 ? "" : describeRate(member),
+    member.runs === 0 ? "" : formatRate(member.avgScore),
+    member.id,
+  ]);
+  const reasons = members
+    .filter(({ status }) => status === "failed")
+    .map(({ workflow, reason }) => plain(`${workflow}: ${reason ?? ""}`).trim());
+  const stop = members.find(({ status }) => status === "stopped")?.reason;
+  return paragraphs(
+    table([["WORKFLOW", "STATUS", "SUCCESS", "SCORE", "ID"], ...rows]),
+    reasons.join("\n"),
+    stop ? plain(stop) : null,
   );
 }
 
@@ -113,17 +140,22 @@ export function roadmapText<Failure extends { evidence: string }>(
 }
 
 export function measurementPlanText(workflow: string, plan: MeasurementPlan): string {
-  const { agents, variants, estimatedCostUsd, maxCostUsd, runs, mostTrials } = plan;
+  const { agents, variants, estimatedCostUsd, maxCostUsd, runs, mostTrials, library } = plan;
   const setup = describeSetup(plan.worktreeSetup);
-  const isFixed = mostTrials === runs * Math.max(1, variants.length);
+  const isFixed = mostTrials === runs * Math.max(1, variants.length, library.length);
   const pace = [
     isFixed ? count(mostTrials, "trial") : `up to ${count(mostTrials, "trial")}, until there is a verdict`,
     plan.parallel === 1 ? "one at a time" : `${plan.parallel} at once`,
     plan.spacingMs > 0 && `${formatDuration(plan.spacingMs)} apart`,
     plan.fixtures > 0 && `over ${count(plan.fixtures, "fixture")}`,
   ];
-  const steps = plan.steps.map(
-    ({ title, kind, text }) => `${title} (${kind}):\n${plain(text).replace(/^/gm, "  ")}`,
+  const ofLibrary = library.flatMap((member) =>
+    member.steps.map((step) => ({ ...step, title: `${member.workflow}: ${step.title}` })),
+  );
+  const steps = new Set(
+    [...plan.steps, ...ofLibrary].map(
+      ({ title, kind, text }) => `${plain(title)} (${kind}):\n${plain(text).replace(/^/gm, "  ")}`,
+    ),
   );
   const rows = {
     Compares: plan.commits ? describeCommits(plan.commits) : null,
@@ -141,8 +173,8 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
     Cost: `${estimatedCostUsd === null ? "no history" : `about ${formatUsd(estimatedCostUsd)}`}, ${maxCostUsd === null ? "no cap" : `capped at ${formatUsd(maxCostUsd)}`}`,
   };
   return `${paragraphs(
-    `${paint("bold", plain(workflow), process.stderr)}: ${pace.filter(Boolean).join(", ")}`,
-    steps.join("\n"),
+    `${paint("bold", library.length > 0 ? count(library.length, "measurement") : plain(workflow), process.stderr)}: ${pace.filter(Boolean).join(", ")}`,
+    [...steps].join("\n"),
     plain(truncate(plan.commits?.diff ?? "", 4000)).trimEnd(),
     facts(rows, [...plan.warnings, ...(plan.blocker ? [plan.blocker] : [])]),
   )}\n`;

@@ -9,7 +9,12 @@ import { workTopic } from "@/server/work/announce";
 import { auditWork } from "@/server/work/audit";
 import { restartDrift } from "@/server/measurements/drift/judge-drift";
 import { workflowName } from "@/server/definitions/workflows/pin-version";
-import { findMeasurement, MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
+import {
+  findMeasurement,
+  MEASUREMENT_BODY,
+  type MeasurementRow,
+  measurementSettings,
+} from "./find-measurement";
 import { importBaselineFiles } from "./import-baseline";
 import { measurementLifeCycle } from "./life-cycle";
 import {
@@ -48,14 +53,19 @@ export async function nameOfWorkflow(
 
 /** Of several that were measured together, it gives the one with the baseline's variant, or else the first. */
 export async function findLatestCompleted({ db }: Context, key: WorkflowKey): Promise<MeasurementRow> {
-  const latest = await db.measurement.findFirst({
+  const standing = await db.measurement.findMany({
     where: { projectId: key.projectId, workflow: key.workflow, recency: 0 },
     orderBy: { endedAt: "desc" },
     omit: MEASUREMENT_BODY,
   });
+  // Trials without a skill are there to compare it with, and do not stand for it.
+  const latest = standing.find((row) => !measurementSettings(row).withoutSkill) ?? standing[0];
   if (latest?.peerIds) {
     const baseline = await findBaselineRow(db, key);
-    const peers = await Promise.all(peerIdsOf(latest).map((id) => findMeasurement(db, id)));
+    const together = await Promise.all(peerIdsOf(latest).map((id) => findMeasurement(db, id)));
+    const peers = together.filter(
+      ({ workflow, status }) => workflow === latest.workflow && status !== "failed",
+    );
     const chosen = peers.find(({ variant }) => variant === baseline?.variant) ?? peers[0];
     if (chosen) return chosen;
   }

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { MEASUREMENT_STATUSES, STOP_CAUSES } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
@@ -10,18 +9,17 @@ import { stopWork } from "@/server/work/stop";
 import { transitionWork } from "@/server/work/transition";
 import { recountTrials } from "./count-trials";
 import { judgeSchedule } from "@/server/measurements/drift/judge-drift";
-import { sidesOf } from "@/server/core/measurements/measurement-role";
-import { fromStored, storedObject } from "@/server/core/stored";
-import { findMeasurement, type MeasurementRow } from "./find-measurement";
+import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
+import { fromStored } from "@/server/core/stored";
+import {
+  findMeasurement,
+  type MeasurementEnding,
+  measurementEndingSchema,
+  type MeasurementRow,
+} from "./find-measurement";
 import { measurementLifeCycle } from "./life-cycle";
 import { enterLeaderboard, ranCurrentCode, writeResultFiles } from "./standing";
-
-const measurementEndingSchema = storedObject({
-  status: z.enum(MEASUREMENT_STATUSES),
-  reason: z.string().nullish(),
-  stoppedFor: z.enum(STOP_CAUSES).nullish(),
-});
-export type MeasurementEnding = z.infer<typeof measurementEndingSchema>;
+import { readLibraryEndings, storeLibraryEndings } from "./library-endings";
 
 /** What a reopened measurement returns to. With `asksModel`, it only asks a model about its unsure categories. */
 export const reopenedSchema = measurementEndingSchema.extend({ asksModel: z.boolean().default(false) });
@@ -54,19 +52,26 @@ export async function endMeasurement(
   const counted = await findMeasurement(platform.db, id);
   const ended = { ...counted, status, reason, stoppedFor, endedAt, revision: counted.revision + 1 };
   // The files come first, so that whoever sees the status also finds the results.
-  const fileProblem = await writeResultFiles(platform, ended);
+  const members = await readLibraryEndings(platform.db, ended);
   const isFirstEnd = before.endedAt === null;
-  const isRanked = isFirstEnd && status === "completed" && (await ranCurrentCode(platform.db, ended));
+  const ranked: string[] = [];
+  let fileProblem: string | null = null;
+  for (const row of members ?? [ended]) {
+    fileProblem = (await writeResultFiles(platform, row)) ?? fileProblem;
+    if (!isFirstEnd || row.status !== "completed" || !(await ranCurrentCode(platform.db, row))) continue;
+    ranked.push(...(members === null && roleOf(row).name === "standing" ? sidesOf(row) : [row.id]));
+  }
 
   const hasEnded = await write(async (tx) => {
     const now = await findMeasurement(tx, id);
     if (now.status !== before.status) return false;
-    if (isRanked) await enterLeaderboard(tx, now);
+    await enterLeaderboard(tx, ranked);
     await transitionWork(tx, measurementLifeCycle, now, {
       status,
       reason: [reason, fileProblem].filter(Boolean).join(" "),
       columns: { stoppedFor, endedAt, returnsToJson: null },
     });
+    await storeLibraryEndings(tx, members ?? []);
     if (now.scheduleId !== null) await judgeSchedule(tx, now.scheduleId, id);
     return true;
   });

@@ -1,13 +1,15 @@
 import path from "node:path";
 import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import type { MeasurementDraft } from "./pinned-subject";
+import { hiddenSkillFiles } from "./skill-task";
 
 /** Result files quote criteria and the judge's reasons. */
 const ALWAYS = ["**/.workflow-optimizer", "**/evals/evals.json"];
 const ANY_WORKFLOW = ["**/workflow.md", "**/*.workflow.md"];
 
 /** The files that would tell a subject how it is graded, added to what its settings already hide. */
-export function gradingFiles({ markdown, text, settings }: MeasurementDraft): HiddenFiles | undefined {
+export function gradingFiles(draft: MeasurementDraft): HiddenFiles | undefined {
+  const { markdown, text, settings } = draft;
   const { hidden } = settings.run;
   if (!markdown) return hidden;
   // Text from an editor or from another machine may still be a file of the project.
@@ -15,7 +17,7 @@ export function gradingFiles({ markdown, text, settings }: MeasurementDraft): Hi
     text.path === null || path.isAbsolute(text.path) || text.path.startsWith("..") ? null : text.path;
   const paths = own === null ? [] : [/(^|\/)evals\/evals\.json$/.test(own) ? path.dirname(own) : own];
   return {
-    paths: [...(hidden?.paths ?? []), ...paths],
+    paths: [...(hidden?.paths ?? []), ...paths, ...hiddenSkillFiles(draft)],
     globs: [...(hidden?.globs ?? []), ...ALWAYS, ...(own === null ? ANY_WORKFLOW : [])],
   };
 }

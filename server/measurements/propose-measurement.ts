@@ -15,7 +15,6 @@ import type { Context } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { latestDirectory } from "@/server/projects/project-directory";
 import { choosesModel, withAdoptedModels } from "@/server/runs/adopted-models";
-import { readChildren } from "@/server/runs/pinned-script";
 import { draftRun } from "@/server/runs/propose-run";
 import { settingsOf, withoutPlace } from "@/server/runs/run-settings";
 import { addCard } from "@/server/sessions/add-card";
@@ -31,6 +30,7 @@ import { pinVersion, workflowName, type WorkflowText } from "@/server/definition
 import { readProjectRules } from "./custom-rules";
 import { MEASUREMENT_BODY, type MeasurementRow } from "./find-measurement";
 import { isJudged, pickJudgeModel } from "./judge";
+import { hasStepsAround } from "./trial-runs";
 import { measurementLifeCycle } from "./life-cycle";
 import { type MeasurementDraft, tunedSubjectOf } from "./pinned-subject";
 import { taskScript } from "@/server/runs/pinned-task";
@@ -39,12 +39,14 @@ import { taskCallsModel } from "./trial-runs";
 import { draftVariants, variantOf, withRealModel } from "./variants";
 import {
   loadMeasured,
-  loadScript,
   type MeasuredSource,
   type MeasuredWorkflow,
 } from "@/server/definitions/workflows/workflow-files";
 import { isPart } from "@/server/core/measurements/measurement-role";
 import { proposedBy } from "@/server/core/work/proposers";
+import { draftLibrary } from "./library";
+import { pinPrerequisites, pinSubject } from "./prerequisites";
+import { readStoredScript } from "@/server/definitions/workflows/load-workflow";
 
 export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>, VariantOptions {
   /** For a caller that must know the id beforehand. */
@@ -61,6 +63,11 @@ export interface MeasurementProposal extends z.input<typeof trialOptionsSchema>,
   sessionId?: string;
 }
 
+/** In place of a workflow, `all` takes every workflow and skill of the project. */
+export type LibraryProposal = Omit<MeasurementProposal, "workflow"> & {
+  workflow: MeasuredSource | { all: true };
+};
+
 /** Another state of the project than its folder as it is now. */
 export interface Revision {
   /** Where the workflow is read from. Without `commit`, trials run there too. */
@@ -73,22 +80,39 @@ export type MeasurementLinks = Partial<
   Pick<MeasurementRow, "id" | "sessionId" | "scheduleId" | "parentId" | "rivalId" | "settles" | "peerIds">
 >;
 
-/** With several models or runtimes it proposes one measurement for each, and gives the first. */
+/** With several workflows, models or runtimes it proposes one measurement for each, and gives the first. */
 export async function proposeMeasurement(
   ctx: Context,
-  proposal: MeasurementProposal,
+  proposal: LibraryProposal,
 ): Promise<MeasurementDetail> {
   requireRole(ctx.actor, "member", "propose a measurement");
-  const [lead, ...rest] = draftVariants(await draftMeasurement(ctx, proposal), proposal);
-  const first = await withRealModel(ctx, lead);
-  const others = await Promise.all(rest.map((draft) => withRealModel(ctx, draft)));
+  const [first, ...others] = await draftTogether(ctx, proposal);
   const { id = newId("measurement") } = proposal;
   const peers = others.map((draft) => ({ draft, id: newId("measurement") }));
-  const peerIds = peers.length === 0 ? null : [id, ...peers.map((peer) => peer.id)].join(" ");
+  const peerIds =
+    peers.length === 0 && !first.settings.library ? null : [id, ...peers.map((peer) => peer.id)].join(" ");
   return storeProposal(ctx, [first, ...others], proposal.approve, async (tx) => {
     for (const peer of peers) await createMeasurement(ctx, tx, peer.draft, { id: peer.id, peerIds });
     return createMeasurement(ctx, tx, first, { id, peerIds, sessionId: proposal.sessionId });
   });
+}
+
+/** The measurements that a proposal stands for. */
+export async function draftTogether(
+  ctx: Context,
+  { workflow, ...proposal }: LibraryProposal,
+): Promise<[MeasurementDraft, ...MeasurementDraft[]]> {
+  const { projectId, models, runtimes, skill } = proposal;
+  const [lead, ...rest] =
+    "all" in workflow
+      ? await draftLibrary(ctx, { projectId, models, runtimes, skill }, (name) =>
+          draftMeasurement(ctx, { ...proposal, workflow: { name } }),
+        )
+      : draftVariants(await draftMeasurement(ctx, { ...proposal, workflow }), proposal);
+  return [
+    await withRealModel(ctx, lead),
+    ...(await Promise.all(rest.map((draft) => withRealModel(ctx, draft)))),
+  ];
 }
 
 /** Stores what `create` makes of the drafts, and starts it if its proposer approves it. */
@@ -120,8 +144,9 @@ export async function draftMeasurement(
   const loaded = await loadMeasured(ctx, { project, directory }, proposal.workflow);
   const { markdown = null } = loaded;
   if (markdown) checkFixtures(markdown, workflowVariables(ctx.env, project.settings.grants));
-  const named = markdown?.subject.kind === "script" ? markdown.subject.script : null;
-  const { script = null, path } = named === null ? loaded : await loadScript(ctx, directory, named);
+  const subject = await pinSubject(ctx, directory, loaded);
+  const script = subject.script && readStoredScript(subject.script);
+  const prerequisites = markdown ? await pinPrerequisites(ctx, { project, directory }, markdown) : [];
 
   const { choices } = await draftRun(ctx, {
     projectId: project.id,
@@ -130,7 +155,7 @@ export async function draftMeasurement(
     options: withConstraints(withoutPlace(proposal.options ?? {}), markdown),
     takesDefaultModels: false,
   });
-  const run = { ...settingsOf(choices), scriptPath: script && path };
+  const run = { ...settingsOf(choices), scriptPath: subject.script?.path ?? null };
   if (trialOptions.worktree && !run.checkout) {
     throw new MusterError(
       "invalid-input",
@@ -139,7 +164,7 @@ export async function draftMeasurement(
   }
   // Workers have only what the origin has. Each trial gets a checkout of its own, unless its steps share files.
   const pinned = project.gitUrl === null || revision ? null : (run.checkout?.commit ?? null);
-  const sharesFiles = Boolean(markdown?.setup ?? markdown?.verify) || isJudged(markdown);
+  const sharesFiles = hasStepsAround(markdown);
   const atSnapshot = revision?.commit !== undefined || (pinned !== null && sharesFiles);
   const [runtime = run.runtime] = proposal.runtimes ?? [];
   const subjects = runtime === "builtin" ? (proposal.models?.[0] ?? run.model) : null;
@@ -150,8 +175,8 @@ export async function draftMeasurement(
     ...{ project, markdown, script, plannedRuns: runs, maxCostUsd: choices.maxCostUsd },
     text: textOf(loaded),
     input: {
-      script: script && { sourceJson: JSON.stringify(script.source), path },
-      children: script ? await readChildren(ctx, directory, script) : [],
+      ...subject,
+      ...(prerequisites.length > 0 && { prerequisites }),
       args: proposal.args,
       rules: await readProjectRules(directory),
       commits: await resolveCaseCommits(ctx, project, markdown),
@@ -220,11 +245,14 @@ function withConstraints(options: RunOptions, markdown: MarkdownWorkflow | null)
 }
 
 /** A fixture that cannot be filled in is refused now, and not counted as a failed trial later. */
-function checkFixtures({ subject, fixtures, setup, verify }: MarkdownWorkflow, variables: Variables): void {
+function checkFixtures(
+  { subject, fixtures, setup, verify, cleanup }: MarkdownWorkflow,
+  variables: Variables,
+): void {
   const marker = "marker";
   if (setup) fillCommand(setup, { fixture: null, marker });
   for (const fixture of fixtures.length > 0 ? fixtures : [null]) {
     fillSubject(subject, { fixture, marker }, variables);
-    if (verify) fillCommand(verify, { fixture, marker });
+    for (const command of [verify, cleanup]) if (command) fillCommand(command, { fixture, marker });
   }
 }

@@ -26,6 +26,7 @@ import {
   MEASUREMENT_BODY,
   type MeasurementRow,
   measurementSettings,
+  ownEndingOf,
 } from "./find-measurement";
 import { artifactsOf } from "./artifacts";
 
@@ -42,7 +43,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
   const { id, workflow, status, reason, plannedRuns, revision, projectId, versionId } = row;
   const { sessionId, scheduleId, parentId, rivalId, maxCostUsd, spentUsd } = row;
   const figures = fromStored(figuresSchema, row.figuresJson);
-  const { run, ref = null, minRate, judgeModel } = measurementSettings(row);
+  const { run, ref = null, minRate, judgeModel, library, withoutSkill = false } = measurementSettings(row);
   const agents = row.variant === null ? null : run;
   const isMet = status === "completed" ? (rateOf(strictTally(figures)) ?? 0) >= (minRate ?? 0) : null;
   return {
@@ -50,6 +51,7 @@ export function toMeasurementSummary(row: MeasurementRow, baseUrl: string): Meas
     ...{ plannedRuns, revision, projectId, versionId, sessionId, scheduleId, parentId, rivalId },
     stoppedFor: row.stoppedFor as StopCause | null,
     peerIds: peerIdsOf(row),
+    ...{ isInLibrary: library !== undefined, withoutSkill },
     variant: row.variant,
     runtime: agents?.runtime ?? null,
     model: agents?.model ?? null,
@@ -118,7 +120,7 @@ export async function toMeasurementDetail(
     readTrials(db, row.id),
     findBaselineRow(db, row),
     isLive(row.status) ? describeMissingWorker(platform, jobIdOf(row)) : null,
-    Promise.all(peerIdsOf(row).map((id) => findMeasurement(db, id))),
+    readPeers(db, row),
     readJointSpend(db, row),
   ]);
   return {
@@ -127,8 +129,7 @@ export async function toMeasurementDetail(
     fixtures: fixtureTallies(trials),
     agreement: await readAgreement(db, row, trials),
     roadmap: roadmapOf(trials),
-    // They share one status, and the caller's row may be ahead of the database.
-    peers: peers.map((peer) => toMeasurementSummary({ ...peer, ...sharedState(row) }, baseUrl)),
+    peers: peers.map((peer) => toMeasurementSummary(peer, baseUrl)),
     baselineId: baseline?.id ?? null,
     jointSpentUsd,
     setupRunId: row.setupRunId,
@@ -162,8 +163,17 @@ async function readJointSpend(tx: Tx, row: MeasurementRow): Promise<number | nul
   return roundUsd(_sum.spentUsd ?? 0);
 }
 
-function sharedState({ status, reason, stoppedFor, endedAt }: MeasurementRow): Partial<MeasurementRow> {
-  return { status, reason, stoppedFor, endedAt };
+/** They share one status, in which the caller's row may be ahead of the database. A library's end apart. */
+export async function readPeers(tx: Tx, row: MeasurementRow): Promise<MeasurementRow[]> {
+  const ids = peerIdsOf(row);
+  if (ids.length === 0) return [];
+  const peers = await tx.measurement.findMany({ where: { id: { in: ids } }, omit: MEASUREMENT_BODY });
+  return peers
+    .sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id))
+    .map((peer) => {
+      const { status, reason = null, stoppedFor = null } = ownEndingOf(peer) ?? row;
+      return { ...peer, status, reason, stoppedFor, endedAt: row.endedAt };
+    });
 }
 
 /** The measurement now, and again whenever it changes. */

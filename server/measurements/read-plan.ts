@@ -24,9 +24,12 @@ import { warnOfDailyCap } from "./daily-cap";
 import { findLead, measurementSettings } from "./find-measurement";
 import { isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
-import { draftMeasurement, type MeasurementProposal } from "./propose-measurement";
+import { draftTogether, type LibraryProposal } from "./propose-measurement";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
-import { draftVariants, variantOf, withRealModel } from "./variants";
+import { variantOf, withRealModel } from "./variants";
+import { requiredDraft, warnOfPrerequisites } from "./prerequisites";
+import { count } from "@/server/core/text/text";
+import { hasStatements } from "@/server/definitions/workflow-md/statements";
 
 const COST_HISTORY_RUNS = 20;
 
@@ -53,7 +56,7 @@ export async function readMeasurementPlan(
     const pinned = await readPinnedSubject(ctx.db, id);
     const draft = await withRealModel(ctx, withChoices(pinned, input.options ?? {}));
     const plan = await planOf(ctx, draft, { mostTrials, proposers: lead });
-    return peerIds.length === 0 ? plan : { ...plan, variants: [variantOf(draft) ?? ""] };
+    return peerIds.length === 0 ? plan : asPart(plan, draft);
   };
   const plan = (await Promise.all((peerIds.length === 0 ? [lead.id] : peerIds).map(planFor))).reduce(
     addPlans,
@@ -77,18 +80,41 @@ export async function readMeasurementPlan(
 /** The plan that a proposal would have. Nothing is stored, and only its script runs, on placeholder answers. */
 export async function previewMeasurement(
   ctx: Context,
-  proposal: MeasurementProposal,
+  proposal: LibraryProposal,
 ): Promise<MeasurementPlan & { workflow: string }> {
   requireRole(ctx.actor, "member", "dry-run a measurement");
-  const proposed = await draftMeasurement(ctx, proposal);
-  const drafts = await Promise.all(
-    draftVariants(proposed, proposal).map((draft) => withRealModel(ctx, draft)),
-  );
-  const plans = drafts.map(async (draft) => ({
-    ...(await planOf(ctx, draft, { mostTrials: draft.plannedRuns, proposers: proposedBy(ctx.actor) })),
-    variants: drafts.length > 1 ? [variantOf(draft) ?? ""] : [],
-  }));
-  return { workflow: proposed.text.name, ...(await Promise.all(plans)).reduce(addPlans) };
+  const drafts = await draftTogether(ctx, proposal);
+  const plans = drafts.map(async (draft) => {
+    const plan = await planOf(ctx, draft, {
+      mostTrials: draft.plannedRuns,
+      proposers: proposedBy(ctx.actor),
+    });
+    return drafts.length > 1 || draft.settings.library ? asPart(plan, draft) : plan;
+  });
+  return { workflow: drafts[0].text.name, ...(await Promise.all(plans)).reduce(addPlans) };
+}
+
+/** The plan of one of several measurements, ready to be added to the others'. */
+function asPart(plan: MeasurementPlan, draft: MeasurementDraft): MeasurementPlan {
+  const { library } = draft.settings;
+  const variant = variantOf(draft);
+  if (!library) return { ...plan, variants: [variant ?? ""] };
+  const { name } = draft.text;
+  return {
+    ...{
+      ...plan,
+      steps: [],
+      criteria: ["Each workflow's own criteria"],
+      criteriaNeeded: "all",
+      fixtures: 0,
+      path: null,
+    },
+    library: [{ workflow: name, variant, steps: plan.steps }],
+    warnings: [
+      ...library.leftOut,
+      ...plan.warnings.map((text) => (text.startsWith("Line ") ? `${name}: ${text}` : text)),
+    ],
+  };
 }
 
 function addPlans(sum: MeasurementPlan, plan: MeasurementPlan): MeasurementPlan {
@@ -96,6 +122,9 @@ function addPlans(sum: MeasurementPlan, plan: MeasurementPlan): MeasurementPlan 
   return {
     ...sum,
     variants: [...sum.variants, ...plan.variants],
+    library: [...sum.library, ...plan.library],
+    agents: sum.agents ?? plan.agents,
+    judgeModel: sum.judgeModel ?? plan.judgeModel,
     mostTrials: sum.mostTrials + plan.mostTrials,
     estimatedCostUsd: a === null || b === null ? null : roundUsd(a + b),
     blocker: sum.blocker ?? plan.blocker,
@@ -109,7 +138,7 @@ export async function planOf(
   { mostTrials, proposers }: { mostTrials: number; proposers: Proposers },
 ): Promise<MeasurementPlan> {
   const { markdown, project } = draft;
-  const { run, maxAgents, atSnapshot, ref, ...options } = draft.settings;
+  const { run, maxAgents, atSnapshot, ref, library, withoutSkill, ...options } = draft.settings;
   const steps = stepsOf(draft);
   const [models, perTrialUsd, blocker] = await Promise.all([
     planModels(ctx, draft),
@@ -117,8 +146,8 @@ export async function planOf(
     checkCanMeasure(ctx, draft).then(() => null, refusalOf),
   ]);
   return {
-    ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker, variants: [] },
-    criteria: markdown?.criteria.map(({ text }) => text) ?? ["The run completes, with at least one agent"],
+    ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker, variants: [], library: [] },
+    criteria: criteriaOf(draft),
     criteriaNeeded: markdown?.criteriaNeeded ?? "all",
     path: draft.text.path,
     fixtures: markdown?.fixtures.length ?? 0,
@@ -138,6 +167,8 @@ export async function planOf(
         ...(options.parallel > 1 && !options.worktree ? [SHARED_FOLDER] : []),
         ...(markdown?.warnings ?? []),
         ...(draft.script?.warnings.map(describeProblem) ?? []),
+        ...warnOfPrerequisites(draft),
+        ...warnOfUntriedCases(draft),
         ...models.warnings,
         ...(await warnOfJudging(ctx, draft)),
         ...(await warnOfDailyCap(ctx.db, draft)),
@@ -151,12 +182,44 @@ function refusalOf(error: unknown): string {
   throw error;
 }
 
-function stepsOf({ markdown, text }: MeasurementDraft): MeasurementPlan["steps"] {
+function criteriaOf({ markdown }: MeasurementDraft): string[] {
+  if (!markdown) return ["The run completes, with at least one agent"];
+  const hasOwn = hasStatements({ ...markdown, criteria: [] });
+  return [
+    ...markdown.criteria.map(({ text }) => text),
+    ...(hasOwn ? ["A judge finds each assertion of the case true"] : []),
+  ];
+}
+
+function warnOfUntriedCases({ markdown, input, text, plannedRuns }: MeasurementDraft): string[] {
+  const cases = markdown?.fixtures.length ?? 0;
+  if (!input.skill || plannedRuns === 0 || plannedRuns >= cases) return [];
+  return [
+    `${text.name} has ${count(cases, "case")}, and ${count(plannedRuns, "trial")} cannot try them all. Give it ${cases} runs or more.`,
+  ];
+}
+
+function stepsOf(draft: MeasurementDraft): MeasurementPlan["steps"] {
+  const { markdown, text, input, settings } = draft;
   if (!markdown) return [{ title: "Run", kind: "script", text: text.path ?? text.name }];
-  const parts = { Run: markdown.subject, Setup: markdown.setup, Verify: markdown.verify };
-  return Object.entries(parts).flatMap(([title, step]) =>
-    step ? [{ title, kind: step.kind, text: describeStep(step) }] : [],
-  );
+  const { subject, setup, verify, cleanup, fixtures } = markdown;
+  const stepOf = (title: string, step: Subject | null): MeasurementPlan["steps"] =>
+    step ? [{ title, kind: step.kind, text: describeStep(step) }] : [];
+  const prompts = fixtures.map(({ id, values }) => `${id}: ${values.prompt ?? ""}`).join("\n");
+  const isOfEvals = subject.kind === "agent" && subject.prompt === "${prompt}" && prompts !== "";
+  const required = (input.prerequisites ?? []).flatMap((step) => {
+    if (step.kind !== "workflow") return step.kind === "note" ? [] : stepOf("Requires", step);
+    const own = stepsOf(requiredDraft(draft, step)).filter(({ title }) => title !== "Cleanup");
+    return own.map((it) => ({ ...it, title: `Requires ${step.name}: ${it.title}` }));
+  });
+  const skill =
+    input.skill && `${input.skill.path}${settings.withoutSkill ? ", which these trials do without" : ""}`;
+  return [
+    ...(skill ? [{ title: "Skill", kind: "agent" as const, text: skill }] : []),
+    ...stepOf("Run", isOfEvals ? { ...subject, prompt: prompts } : subject),
+    ...required,
+    ...[...stepOf("Setup", setup), ...stepOf("Verify", verify), ...stepOf("Cleanup", cleanup)],
+  ];
 }
 
 function describeStep(step: Subject): string {

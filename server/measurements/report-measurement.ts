@@ -9,13 +9,12 @@ import {
   hasOwnScore,
 } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail, MeasurementSummary } from "@/server/core/measurements/measurement-view";
-import { describeStatus } from "@/server/core/runs/run-status";
+import { describeStatus, hasEnded } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
 import type { Tx } from "@/server/platform/database";
 import { markAsData, oneLine } from "@/server/runs/run-report";
-import { peerIdsOf } from "@/server/core/measurements/measurement-role";
-import { findMeasurement, type MeasurementRow } from "./find-measurement";
-import { readTrials, roadmapOf, toMeasurementSummary } from "./read-measurement";
+import type { MeasurementRow } from "./find-measurement";
+import { readPeers, readTrials, roadmapOf, toMeasurementSummary } from "./read-measurement";
 
 const GROUPS_PER_CATEGORY = 3;
 
@@ -23,8 +22,7 @@ type Reported = MeasurementSummary & Pick<MeasurementDetail, "roadmap" | "peers"
 
 /** It uses only `tx`, so it can run in the transaction that ends the measurement. Its link has no host. */
 export async function writeMeasurementReport(tx: Tx, row: MeasurementRow): Promise<string> {
-  const peerIds = row.startedAt === null ? [] : peerIdsOf(row);
-  const peers = await Promise.all(peerIds.map((id) => findMeasurement(tx, id)));
+  const peers = row.startedAt === null ? [] : await readPeers(tx, row);
   return measurementReport({
     ...toMeasurementSummary(row, ""),
     roadmap: roadmapOf(await readTrials(tx, row.id)),
@@ -35,6 +33,7 @@ export async function writeMeasurementReport(tx: Tx, row: MeasurementRow): Promi
 /** Markdown for a chat or a tool's answer. Its size is bounded, whatever the number of trials. */
 export function measurementReport(measurement: Reported): string {
   const { workflow, variant, status, reason, runs, plannedRuns, peers } = measurement;
+  if (measurement.isInLibrary) return libraryReport(measurement);
   const subject = JSON.stringify(oneLine(workflow)) + (variant === null ? "" : ` with ${oneLine(variant)}`);
   const tally =
     runs === 0 ? "" : `, with ${runs} of ${count(plannedRuns, "trial")}: ${describeRate(measurement)}`;
@@ -49,6 +48,23 @@ export function measurementReport(measurement: Reported): string {
     peers.length > 0 &&
       ["Measured together:", ...peers.map((peer) => `- ${describeStanding(peer)}`)].join("\n"),
     `Measurement ${measurement.id}: ${measurement.url}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function libraryReport({ id, url, status, peers }: Reported): string {
+  const lines = peers.map((peer) => {
+    const ending =
+      peer.status === "completed" ? "" : `, ${describeStatus(peer.status)}. ${oneLine(peer.reason ?? "")}`;
+    return `${JSON.stringify(oneLine(peer.workflow))}, ${describeStanding(peer)}${ending}`;
+  });
+  return [
+    hasEnded(status) && peers.length > 0
+      ? "The measurement of all workflows has ended."
+      : `The measurement of all workflows is ${describeStatus(status)}.`,
+    lines.length > 0 && markAsData("Workflows", lines.join("\n")),
+    `Measurement ${id}: ${url}`,
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -46,9 +46,9 @@ export async function ranCurrentCode(db: Tx, row: MeasurementRow): Promise<boole
   return !hasNewerText && !hasNewerFiles;
 }
 
-/** Call it in the transaction that completes a measurement of the current code. Its peers enter with it. */
-export async function enterLeaderboard(tx: Tx, lead: MeasurementRow): Promise<void> {
-  for (const id of roleOf(lead).name === "standing" ? sidesOf(lead) : [lead.id]) {
+/** Call it in the transaction that completes these measurements of the current code. */
+export async function enterLeaderboard(tx: Tx, ids: string[]): Promise<void> {
+  for (const id of ids) {
     const { projectId, workflow, variant } = await findMeasurement(tx, id);
     const where = { projectId, workflow, variant, recency: { lt: TREND_LENGTH } };
     await tx.measurement.updateMany({ where, data: { recency: { increment: 1 } } });
@@ -82,7 +82,7 @@ export async function writeResultFiles(platform: Platform, lead: MeasurementRow)
 
 async function isLatestResult(db: Tx, row: MeasurementRow): Promise<boolean> {
   const { projectId, workflow, status, endedAt } = row;
-  if (status === "failed" || endedAt === null) return false;
+  if (status === "failed" || endedAt === null || measurementSettings(row).withoutSkill) return false;
   const later = { projectId, workflow, recency: { not: null }, endedAt: { gt: endedAt } };
   return (await db.measurement.count({ where: later })) === 0 && ranCurrentCode(db, row);
 }

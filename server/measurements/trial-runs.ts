@@ -17,9 +17,11 @@ import { DEFAULT_POLL_INTERVAL_MS } from "@/server/definitions/workflow-md/polli
 import { hasStatements } from "@/server/definitions/workflow-md/statements";
 import { commitOfTrial } from "./case-commits";
 import { gradingFiles } from "./grading-files";
-import { judgeRun, onJudgeModel, presentNotes } from "./judge";
+import { isJudged, judgeRun, onJudgeModel, presentNotes } from "./judge";
 import type { MeasurementDraft } from "./pinned-subject";
 import { type PinnedTask, taskScript } from "@/server/runs/pinned-task";
+import { requiredDraft } from "./prerequisites";
+import { skillTaskSettings } from "./skill-task";
 
 // The runs that a measurement is made of.
 
@@ -33,6 +35,8 @@ interface Step {
   task: PinnedTask;
   schema?: JsonSchema;
   settings?: Partial<RunSettings>;
+  /** In place of `settings`, for the task that is measured. They may replace `task`. */
+  subjectSettings?: Partial<RunSettings>;
 }
 
 const VERDICT_SCHEMA = {
@@ -90,6 +94,26 @@ export function commandRun(
   });
 }
 
+export function cleanupRun(
+  draft: MeasurementDraft,
+  command: Command,
+  trial: TrialInput,
+  runId: string,
+): RunDraft {
+  const { task, prompt } = commandStep(draft, command, trial);
+  return stepRun(draft, {
+    ...{ label: `Cleanup after trial ${trial.index}`, prompt, settings: AIDE_LIMITS },
+    task: task.kind === "shell" ? { ...task, inputRunId: runId } : task,
+  });
+}
+
+/** Whether other steps look at, or prepare, what a trial's task has on the disk. */
+export function hasStepsAround(markdown: MarkdownWorkflow | null): boolean {
+  if (!markdown) return false;
+  const { setup, verify, cleanup, requires } = markdown;
+  return Boolean(setup ?? verify ?? cleanup ?? requires[0]) || isJudged(markdown);
+}
+
 export function verifyRun(
   draft: MeasurementDraft,
   command: Command,
@@ -132,11 +156,15 @@ export function categoryRun(draft: MeasurementDraft, index: number, failure: str
 export function modelRunsOf(draft: MeasurementDraft): RunDraft[] {
   const { markdown, settings } = draft;
   const trial = trialInput(draft, { index: 1, marker: "marker" });
-  const { setup, verify } = markdown ?? {};
+  const { setup, verify, cleanup } = markdown ?? {};
+  const { prerequisites = [] } = draft.input;
   const nothing = { runId: null, output: "", changes: null, artifacts: null };
   return [
     ...(taskCallsModel(draft) ? [taskRun(draft, trial)] : []),
-    ...(setup?.kind === "agent" ? [commandRun(draft, "", setup, trial.marker)] : []),
+    ...[setup, cleanup, ...prerequisites].flatMap((step) => {
+      if (step?.kind === "workflow") return modelRunsOf(requiredDraft(draft, step));
+      return step?.kind === "agent" ? commandRun(draft, "", step, trial.marker) : [];
+    }),
     ...(verify?.kind === "agent" ? [verifyRun(draft, verify, trial, nothing)] : []),
     ...(markdown && hasStatements(markdown) ? [judgeRun(draft, trial, ["Judge"], nothing)] : []),
     ...(settings.categorizeWithModel ? [categoryRun(draft, 1, "")] : []),
@@ -177,6 +205,7 @@ function subjectRun(draft: MeasurementDraft, trial: TrialInput): RunDraft {
     label,
     prompt,
     task: task.kind === "shell" ? { ...task, acceptedStatuses, isTrial: true } : task,
+    subjectSettings: task.kind === "agent" ? skillTaskSettings(draft, trial, { ...task, prompt }) : {},
   });
 }
 
@@ -206,11 +235,14 @@ function commandStep({ input }: MeasurementDraft, command: Command, trial: Trial
   return { prompt, task: { ...filled, env, acceptedStatuses: [], inputRunId: null } };
 }
 
-function stepRun(draft: MeasurementDraft, { label, prompt, task, schema, settings }: Step): RunDraft {
+function stepRun(
+  draft: MeasurementDraft,
+  { label, prompt, task, schema, settings, subjectSettings }: Step,
+): RunDraft {
   const options = { label, phase: "Task", ...(schema && { schema }) };
   // Only the steps around the task have settings of their own.
   const aide = settings && { phaseModels: untunedModels(draft.settings.run), ...settings };
-  const run = baseRun(draft, { ...aide, task, scriptPath: null });
+  const run = baseRun(draft, { ...aide, task, ...subjectSettings, scriptPath: null });
   return { ...run, script: taskScript(), children: [], args: { prompt, options } };
 }
 

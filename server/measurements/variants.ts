@@ -18,7 +18,8 @@ export function variantOf(draft: MeasurementDraft): string | null {
   const { runtime, model, phaseModels } = draft.settings.run;
   const phases = Object.entries(phaseModels).map((entry) => entry.join("="));
   const models = [model ?? "default model", ...phases.sort()].join(", ");
-  return storableText(runtime === "builtin" ? models : `${models} on ${runtime}`);
+  const agents = runtime === "builtin" ? models : `${models} on ${runtime}`;
+  return storableText(draft.settings.withoutSkill ? `${agents}, without the skill` : agents);
 }
 
 /** An outside program may not get Muster's default model, and its results must not go by that model's name. */
@@ -32,21 +33,32 @@ export async function withRealModel<Draft extends MeasurementDraft>(
   return { ...draft, settings: { ...draft.settings, run: { ...run, model: runModel(models, run).model } } };
 }
 
-/** A draft for each model on each runtime. */
+/** A draft for each model on each runtime, with the skill or without it. */
 export function draftVariants(
   draft: MeasurementDraft,
   options: VariantOptions,
 ): [MeasurementDraft, ...MeasurementDraft[]] {
-  const { models = [], runtimes = [] } = validate(variantOptionsSchema, options);
+  const { models = [], runtimes = [], skill = "with" } = validate(variantOptionsSchema, options);
   const { settings } = draft;
+  if (skill !== "with" && !draft.input.skill) {
+    throw new MusterError(
+      "invalid-input",
+      `${draft.text.name} uses no skill, so there is none to leave out. Give a skill's folder, or a workflow.md with "Skill: <name>" as its Run Command.`,
+    );
+  }
+  const skillChoices = { with: [{}], without: [{ withoutSkill: true }], both: [{}, { withoutSkill: true }] }[
+    skill
+  ];
   const isModelDefault = models.length === 0 && settings.run.isModelDefault;
   const orElse = <Value>(given: Value[], own: Value): Value[] =>
     given.length > 0 ? [...new Set(given)] : [own];
   const [first = draft, ...others] = orElse(runtimes, settings.run.runtime).flatMap((runtime) =>
-    orElse(models, settings.run.model).map((model) => ({
-      ...draft,
-      settings: { ...settings, run: { ...settings.run, runtime, model, isModelDefault } },
-    })),
+    orElse(models, settings.run.model).flatMap((model) =>
+      skillChoices.map((choice) => ({
+        ...draft,
+        settings: { ...settings, ...choice, run: { ...settings.run, runtime, model, isModelDefault } },
+      })),
+    ),
   );
   if (others.length > 0 && !taskCallsModel(draft)) {
     throw new MusterError(
@@ -64,7 +76,8 @@ export function draftVariants(
 }
 
 export function checkDistinct(peers: MeasurementDraft[]): void {
-  if (new Set(peers.map(variantOf)).size === peers.length) return;
+  if (new Set(peers.map((peer) => JSON.stringify([peer.text.name, variantOf(peer)]))).size === peers.length)
+    return;
   throw new MusterError(
     "invalid-input",
     "This plan compares several models or runtimes, and that choice would make them the same. Approve it without, or propose another.",

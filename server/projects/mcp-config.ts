@@ -9,6 +9,7 @@ import { describeIssues } from "@/server/core/validate";
 import { decodeText } from "@/server/platform/decode-text.mjs";
 import { unlessMissing } from "@/server/platform/paths";
 import { storedObject, storedTexts } from "@/server/core/stored";
+import { keepsProfile, startsBrowser } from "./browser-servers";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_SERVERS = 100;
@@ -96,12 +97,16 @@ export function sharingWarnings(
   servers: McpServerConfig[],
   agents: { areSeveral: boolean; areIsolated: boolean },
 ): string[] {
-  const shared = servers.filter((server) => server.perAgent === undefined);
+  const shared = servers.filter((server) => server.perAgent === undefined && !startsBrowser(server));
+  const withProfile = servers.filter((server) => server.perAgent !== false && keepsProfile(server));
   const local = servers.filter((server) => !server.perAgent && "command" in server);
   const namesOf = (some: McpServerConfig[]): string => some.map(({ name }) => `"${name}"`).join(", ");
   return [
     agents.areSeveral && shared.length > 0
       ? `Agents share one session of the MCP server ${namesOf(shared)}, so they see each other's state, such as an open page. In its entry in .mcp.json, set "perAgent" to true for a session each, or to false if sharing is fine.`
+      : "",
+    agents.areSeveral && withProfile.length > 0
+      ? `Agents that work at once each get a browser from the MCP server ${namesOf(withProfile)}, but only the first has its saved profile and sign-ins. To make them alike, add --isolated to its args, and sign in through a saved storage state.`
       : "",
     agents.areIsolated && local.length > 0
       ? `The MCP server ${namesOf(local)} works in the project's folder, also for isolated agents. With "perAgent": true it starts in each agent's worktree.`

@@ -51,7 +51,13 @@ async function eraseTrialRuns(tx: Tx, expired: Expired): Promise<number> {
     select: { id: true },
   });
   if (!measurement) return 0;
-  const noRuns = { runId: null, verifyRunId: null, judgeRunId: null, categoryRunId: null };
+  const noRuns = {
+    runId: null,
+    verifyRunId: null,
+    judgeRunId: null,
+    categoryRunId: null,
+    cleanupRunId: null,
+  };
   await tx.trial.updateMany({ where: { measurementId: measurement.id }, data: noRuns });
   const passed = { measurementId: measurement.id, outcome: "passed" };
   await tx.trial.updateMany({ where: passed, data: { output: null } });

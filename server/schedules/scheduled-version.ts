@@ -81,6 +81,7 @@ async function measuredVersion(ctx: Context, proposal: FiringProposal): Promise<
       servers,
       ...setupToApprove(project),
       ...modelsToApprove(settings.run),
+      ...(input.prerequisites ?? []),
     ]),
     create: (proposer, tx, scheduleId) => createMeasurement(proposer, tx, unattended, { scheduleId }),
   };

@@ -20,7 +20,9 @@ export const workflowInput = z
   .string()
   .trim()
   .max(500)
-  .describe("A saved workflow's name, a workflow.md's title, or the path of either in the project");
+  .describe(
+    "A saved workflow's name, a workflow.md's title, a skill's name, or the path of any of them in the project",
+  );
 
 export async function answerForMeasurement(ctx: Context, scope: ToolScope, id: string): Promise<ToolAnswer> {
   const measurement = await readMeasurement(ctx, { id });

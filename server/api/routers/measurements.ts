@@ -49,7 +49,8 @@ const source = inProject.extend({ workflow: measuredSourceSchema });
 const pair = z.object({ beforeId: idSchema, afterId: idSchema });
 const compared = z.union([pair, workflowKey]);
 
-const proposal = source.extend({
+const proposal = inProject.extend({
+  workflow: z.union([z.object({ all: z.literal(true) }), measuredSourceSchema]),
   ...trialOptionsSchema.shape,
   ...variantOptionsSchema.shape,
   /** As a person typed it: a JSON object or array, or plain text. */

@@ -7,8 +7,8 @@ import { describeCriteria } from "@/server/core/measurements/measurement-text";
 export function register(program: Command): void {
   program
     .command("check")
-    .description("check a script or a workflow.md without running it")
-    .argument("<file>", "the script, or a workflow.md or its folder")
+    .description("check a script, a workflow.md or a skill's cases without running it")
+    .argument("<file>", "the script, or a workflow.md or SKILL.md or its folder")
     .action(async (file: string) => {
       const { markdownFileAt } = await import("@/server/definitions/workflows/workflow-files");
       const markdown = await markdownFileAt(path.resolve(file));
@@ -33,7 +33,7 @@ async function checkMarkdown(file: string): Promise<void> {
   const { criteriaNeeded } = read;
   const fixtures = read.fixtures.map(({ id }) => id);
   const lines = [
-    `${name} is a valid workflow.md (${subject.kind}).`,
+    file.endsWith(".json") ? `${name} has valid evals.` : `${name} is a valid workflow.md (${subject.kind}).`,
     ...(criteria.length > 0 ? [`Criteria: ${describeCriteria({ criteria, criteriaNeeded })}`] : []),
     ...(fixtures.length > 0 ? [`Fixtures: ${fixtures.join(", ")}`] : []),
     ...warnings.map((warning) => `Warning: ${warning}`),

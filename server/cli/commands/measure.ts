@@ -9,7 +9,7 @@ import {
   withTrialFlags,
   WORKFLOW_ARGUMENT,
 } from "@/server/cli/measure-flags";
-import { measurementPlanText, measurementText } from "@/server/cli/measurement-text";
+import { libraryText, measurementPlanText, measurementText } from "@/server/cli/measurement-text";
 import { carryOut, measurementCommands } from "@/server/cli/measurement-commands";
 import { plain, printAnswer, table } from "@/server/cli/output";
 import { toRunOptions, wholeNumber } from "@/server/cli/run-flags";
@@ -19,6 +19,8 @@ import { describeRate, formatRate, formatTurns } from "@/server/core/measurement
 import type { MeasurementSummary, TrialView } from "@/server/core/measurements/measurement-view";
 import type { RuntimeName } from "@/server/core/project-settings";
 import { describeStatus } from "@/server/core/runs/run-status";
+import { MusterError } from "@/server/core/errors";
+import type { VariantOptions } from "@/server/core/measurements/measurement-options";
 
 const GIVEN_MEASUREMENT = "its id or the address of its page, or a workflow for its latest";
 
@@ -26,6 +28,9 @@ interface Flags extends Omit<TrialFlags, "model" | "runtime"> {
   model?: string[];
   runtime?: RuntimeName[];
   minRate?: number;
+  all?: boolean;
+  withoutSkill?: boolean;
+  withAndWithout?: boolean;
   dryRun?: boolean;
   yes?: boolean;
   detach?: boolean;
@@ -34,12 +39,19 @@ interface Flags extends Omit<TrialFlags, "model" | "runtime"> {
 export function register(program: Command): void {
   const measureCommand = withTrialFlags(program.command("measure"))
     .description("run a workflow several times, and say how often it works and why it fails")
-    .argument("<workflow>", WORKFLOW_ARGUMENT)
+    .argument("[workflow]", WORKFLOW_ARGUMENT)
+    .option("--all", "measure every workflow and skill of the project, under one approval and one cap")
+    .option("--without-skill", "run a skill's cases without the skill")
+    .addOption(
+      new Option("--with-and-without", "do both in turns, to see what a skill adds").conflicts(
+        "withoutSkill",
+      ),
+    )
     .option("--min-rate <rate>", "exit with 1 unless this share of trials passes, such as 0.8", share)
     .option("--dry-run", "show the plan, and start nothing")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")
-    .action((workflow: string, flags: Flags, command: Command) =>
+    .action((workflow: string | undefined, flags: Flags, command: Command) =>
       withSession(command, { drivesOwnWork: !flags.detach }, (session) => measure(session, workflow, flags)),
     );
   measureCommand.options
@@ -112,11 +124,18 @@ function takeSeveral(option: Option): void {
 
 async function measure(
   session: Session,
-  workflow: string,
+  workflow: string | undefined,
   { model, runtime, ...flags }: Flags,
 ): Promise<void> {
   const { measurements } = session.api;
-  const source = await toMeasuredSource(workflow);
+  if ((workflow === undefined) !== Boolean(flags.all))
+    throw new MusterError("invalid-input", "Give either a workflow or a skill to measure, or --all.");
+  const source = workflow === undefined ? ({ all: true } as const) : await toMeasuredSource(workflow);
+  const skill: VariantOptions["skill"] = flags.withAndWithout
+    ? "both"
+    : flags.withoutSkill
+      ? "without"
+      : undefined;
   const proposal = {
     projectId: await session.projectId(),
     workflow: source,
@@ -124,6 +143,7 @@ async function measure(
     minRate: flags.minRate,
     models: model,
     runtimes: runtime,
+    skill,
     argsText: flags.args,
     options: toRunOptions(flags),
     approve: flags.yes,
@@ -135,7 +155,13 @@ async function measure(
   const measurement = await carryOut(session, await measurements.propose(proposal), flags);
   if (measurement.peerIds.length === 0) return printAnswer(measurement, () => measurementText(measurement));
   const peers = await Promise.all(measurement.peerIds.map((id) => measurements.get({ id })));
-  printAnswer(peers, () => peers.map(measurementText).join("\n\n"));
+  printAnswer(peers, () => {
+    if (measurement.isInLibrary) return libraryText(measurement.peers);
+    const [one, other, more] = peers;
+    const isPair = one && other?.withoutSkill && !more && other.runs > 0;
+    const hint = isPair ? [`To see which cases the skill helps: muster compare ${other.id} ${one.id}`] : [];
+    return [...peers.map(measurementText), ...hint].join("\n\n");
+  });
 }
 
 function measurementsTable(measurements: MeasurementSummary[]): string {

@@ -23,10 +23,13 @@ export const trialOptionsSchema = z.object({
 export type TrialOptions = z.infer<typeof trialOptionsSchema>;
 
 export const MAX_VARIANTS = 12;
+export const SKILL_CHOICES = ["with", "without", "both"] as const;
 
 /** Each model on each runtime gets a measurement of its own. */
 export const variantOptionsSchema = z.object({
   models: z.array(runOptionsSchema.shape.model.unwrap()).max(MAX_VARIANTS).optional(),
   runtimes: z.array(runOptionsSchema.shape.runtime.unwrap()).max(MAX_VARIANTS).optional(),
+  /** For a skill: whether its trials have it. The default is "with". */
+  skill: z.enum(SKILL_CHOICES).optional(),
 });
 export type VariantOptions = z.infer<typeof variantOptionsSchema>;

@@ -123,6 +123,10 @@ export interface MeasurementSummary extends Figures {
   rivalId: string | null;
   /** The measurements that were proposed with it, itself included. They start, stop and spend together. */
   peerIds: string[];
+  /** Its peers are all of the project's workflows and skills. Each ends with a status of its own. */
+  isInLibrary: boolean;
+  /** It is of a skill's cases, but its trials do without the skill. */
+  withoutSkill: boolean;
   /** Its runtime and models in a few words. This, `runtime` and `model` are null when its task runs no agent. */
   variant: string | null;
   runtime: RuntimeName | null;
@@ -180,7 +184,7 @@ export interface MeasurementDetail extends MeasurementSummary {
 }
 
 export interface MeasurementPlan extends TrialOptions {
-  /** What one trial runs, then the Setup and Verify Commands. */
+  /** What one trial runs, then the prerequisites and the other commands. */
   steps: { title: string; kind: "shell" | "http" | "agent" | "script"; text: string }[];
   criteria: string[];
   criteriaNeeded: "all" | "any";
@@ -191,6 +195,8 @@ export interface MeasurementPlan extends TrialOptions {
   mostTrials: number;
   /** When there are several, each gets `runs` trials, in turns. Otherwise it is empty. */
   variants: string[];
+  /** When all of a project is measured, each gets `runs` trials, one after another, and `steps` is empty. */
+  library: { workflow: string; variant: string | null; steps: MeasurementPlan["steps"] }[];
   args?: Json;
   runtime: RuntimeName;
   /** Null when nothing in it calls a model. */
@@ -318,6 +324,6 @@ export interface WorkflowFile {
   name: string;
   /** From the project's root. */
   path: string;
-  kind: "shell" | "http" | "agent" | "script" | null;
+  kind: "shell" | "http" | "agent" | "script" | "skill" | null;
   error: { message: string; line: number | null } | null;
 }

@@ -12,6 +12,8 @@ import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import { hiddenMatcher } from "@/server/projects/files/match-hidden.mjs";
 import { withRealPaths } from "@/server/projects/files/workspace-paths";
 import { readInstructionSyntax } from "./instruction-syntax";
+import { listProjectSkills, offerSkills } from "@/server/definitions/skills/project-skills";
+import { findEntry } from "@/server/definitions/skills/read-skill";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_LENGTH = 64_000;
@@ -24,6 +26,8 @@ export interface ProjectInstructions {
   text: string;
   /** What agents do not get, for the plan. */
   warnings: string[];
+  /** The folders of the skills, when they are not in the one that the agent works in. */
+  skillFolders: string[];
 }
 
 interface InstructionFile {
@@ -36,19 +40,19 @@ interface InstructionFile {
   imported: string[];
 }
 
-/** AGENTS.md or CLAUDE.md, what Claude Code loads beside that, and the files that they import. */
+/** AGENTS.md or CLAUDE.md, what Claude Code loads beside that, the files that they import, and the list of skills. */
 export async function readProjectInstructions(
   env: Environment,
   directory: string,
-  hidden?: HiddenFiles,
+  { hidden, isElsewhere = false }: { hidden?: HiddenFiles; isElsewhere?: boolean } = {},
 ): Promise<ProjectInstructions> {
   const root = await fs.realpath(directory).catch(() => null);
-  if (root === null) return { text: "", warnings: [] };
+  if (root === null) return { text: "", warnings: [], skillFolders: [] };
   const isHidden = hiddenMatcher(root, hidden && (await withRealPaths(root, hidden)));
   const reader = new InstructionReader(root, await fs.realpath(env.home).catch(() => env.home), isHidden);
   await reader.addRootFile();
-  await reader.add(await findNamed(path.join(root, ".claude"), "claude.md"));
-  await reader.add(await findNamed(root, "claude.local.md"));
+  await reader.add(await findEntry(path.join(root, ".claude"), "claude.md"));
+  await reader.add(await findEntry(root, "claude.local.md"));
   for (const rule of await listDefinitionFiles(path.join(root, ".claude", "rules"), "**/*.md"))
     await reader.add(rule);
 
@@ -65,7 +69,12 @@ export async function readProjectInstructions(
   const nested = await nestedInstructionFiles(root);
   if (nested.length > 0)
     sections.push(`Before you work in the folder of one of these files, read it: ${listed(nested)}`);
-  return { text: sections.join("\n\n"), warnings };
+  const skills = offerSkills(root, await listProjectSkills(root), { isHidden, isElsewhere });
+  return {
+    text: [...sections, skills.text].filter(Boolean).join("\n\n"),
+    warnings: [...warnings, ...skills.warnings],
+    skillFolders: skills.folders,
+  };
 }
 
 class InstructionReader {
@@ -81,8 +90,8 @@ class InstructionReader {
 
   /** Projects that have both keep the same rules in each, unless CLAUDE.md builds on AGENTS.md. */
   async addRootFile(): Promise<void> {
-    const agents = await this.add(await findNamed(this.root, "agents.md"));
-    const claudePath = await findNamed(this.root, "claude.md");
+    const agents = await this.add(await findEntry(this.root, "agents.md"));
+    const claudePath = await findEntry(this.root, "claude.md");
     const claude = agents?.text
       ? await new InstructionReader(this.root, this.dataFolder, this.isHidden).add(claudePath)
       : null;
@@ -184,12 +193,6 @@ function fitSections(files: InstructionFile[]): { sections: string[]; unfinished
 async function nestedInstructionFiles(root: string): Promise<string[]> {
   const patterns = [":(icase)*/AGENTS.md", ":(icase)*/CLAUDE.md", ":(exclude).claude"];
   return splitEntries((await tryGit(root, ["ls-files", "-z", "--", ...patterns])) ?? "");
-}
-
-async function findNamed(folder: string, lowerCaseName: string): Promise<string | null> {
-  const entries = await fs.readdir(folder).catch(() => []);
-  const name = entries.find((entry) => entry.toLowerCase() === lowerCaseName);
-  return name === undefined ? null : path.join(folder, name);
 }
 
 function listed(names: string[]): string {

@@ -13,6 +13,8 @@ export interface AgentPrompt {
   kind: "agent";
   prompt: string;
   systemPrompt: string | null;
+  /** In a Run Command, the name or path of the skill that the agent uses. */
+  skill?: string;
 }
 
 export const httpRequestSchema = storedObject({
@@ -36,6 +38,8 @@ export interface SavedScript {
 }
 
 export type Command = ShellCommand | AgentPrompt;
+/** `either` is a workflow if the project has one of that name, and otherwise a command. */
+export type Requirement = Command | { kind: "workflow"; name: string } | { kind: "either"; text: string };
 export type Subject = Command | HttpRequest | SavedScript;
 
 const textPatternSchema = storedObject({
@@ -80,6 +84,8 @@ export const fixtureSchema = storedObject({
   judgeNotes: z.string().optional(),
   /** The git revision whose files this case runs on. */
   atCommit: z.string().optional(),
+  /** The input files of a skill's eval. */
+  files: z.array(z.string()).optional(),
 });
 export type Fixture = z.infer<typeof fixtureSchema>;
 
@@ -105,6 +111,9 @@ export interface MarkdownWorkflow {
   setup: Command | null;
   rebuild: Command | null;
   verify: Command | null;
+  /** Runs after each trial, whatever its outcome. */
+  cleanup: Command | null;
+  requires: Requirement[];
   recovery: Partial<Record<Category, Command>>;
   rules: CustomRule[];
   /** What was read but has no effect, for the plan. */

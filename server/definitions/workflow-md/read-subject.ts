@@ -11,7 +11,7 @@ const REQUEST = /^(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\s+(\S.*?)(?: HTTP\/[\
 
 export function readSubject(section: Section, fixture: Fixture | null): Subject {
   const lines = trimLines(section.lines).filter((line) => line.role !== "fence");
-  const command = readCommand(section);
+  const command = readSkillPrompt(trimLines(section.lines)) ?? readCommand(section);
   if (!command)
     throw invalid(
       section.heading,
@@ -32,6 +32,31 @@ export function readCommand(section: Pick<Section, "lines"> | undefined): Comman
   const text = lines.some((line) => line.role === "fence") ? joinLines(code) : bareCommand(lines);
   const command = straightenQuotes(text.trim().replace(/^\$ (?=.*$)/, ""));
   return command === "" || /^\(?(none|n\/a)\)?\.?$/i.test(command) ? null : { kind: "shell", command };
+}
+
+/** `Skill: <name>`, above a prompt that may do without its label, or below one. */
+function readSkillPrompt(all: Line[]): AgentPrompt | null {
+  const content = all.filter((line) => line.role !== "fence" && hasText(line));
+  const isSkill = (line: Line | undefined): boolean =>
+    line !== undefined && splitLabel(line.text)?.label === "skill";
+  const [first, last] = [content[0], content.at(-1)];
+  const isBelowQuote = content.slice(0, -1).some(({ text }) => /^\s*>/.test(text)) && last?.role === "text";
+  const named = isSkill(first) ? first : isBelowQuote && isSkill(last) ? last : undefined;
+  if (!named) return null;
+  const skill = unquote(splitLabel(named.text)?.value ?? "");
+  if (!skill) throw invalid(named, 'name the skill, as in "Skill: post-update".');
+  const lines = trimLines(all.filter((line) => line !== named));
+  const prompt = readPrompt(lines) ?? {
+    kind: "agent",
+    prompt: promptText(lines, named.role),
+    systemPrompt: null,
+  };
+  if (!prompt.prompt)
+    throw invalid(
+      named,
+      "the skill has no prompt. Write what a user would ask below it, each line starting with >.",
+    );
+  return { ...prompt, skill };
 }
 
 function bareCommand(lines: Line[]): string {

@@ -10,12 +10,16 @@ import { readFixtures } from "./read-fixtures";
 import { readCommand, readSubject } from "./read-subject";
 import { readSections } from "./sections";
 import { unquote } from "./typed-text";
+import { looksLikeEvals, readEvals } from "@/server/definitions/skills/read-evals";
+import { readRequires } from "./read-requires";
 
 const MAX_NAME_LENGTH = 100;
+const BARE_CLEANUP = '"Cleanup" is read as a note. To run it after each trial, name it "Cleanup Command".';
 const TOP = { number: 1 };
 
-/** Throws a MusterError that names the line. `fallbackName` serves a file without a title: its folder, say. */
+/** Reads a skill's evals.json too. Throws a MusterError that names the line. `fallbackName` serves a file without a title: its folder, say. */
 export function readWorkflowMd(text: string, fallbackName = ""): MarkdownWorkflow {
+  if (looksLikeEvals(text)) return readEvals(normalizeFileText(text), fallbackName);
   const { lines, frontMatter } = readLines(text);
   const { title, sections } = readSections(lines);
   if (!sections.run)
@@ -34,10 +38,16 @@ export function readWorkflowMd(text: string, fallbackName = ""): MarkdownWorkflo
     ...readCriteria(sections.criteria?.lines ?? []),
     fixtures,
     constraints,
-    warnings: [...lostCharacterWarnings(source), ...warnings],
+    warnings: [
+      ...lostCharacterWarnings(source),
+      ...warnings,
+      ...(/^#+ *clean-? ?up *$/im.test(source) ? [BARE_CLEANUP] : []),
+    ],
     setup: readCommand(sections.setup),
     rebuild: readCommand(sections.rebuild),
     verify: readCommand(sections.verify),
+    cleanup: readCommand(sections.cleanup),
+    requires: readRequires(sections.requires?.lines ?? []),
     recovery: readRecovery(sections.recovery?.lines ?? []),
     rules: readRuleTable(sections.rules?.lines ?? []),
   };

@@ -11,12 +11,22 @@ const SECTION_NAMES = {
   setup: ["Setup Command", "Setup"],
   rebuild: ["Rebuild Command", "Rebuild"],
   verify: ["Verify Command", "Verification Command", "Verify", "Verification", "Verifier"],
+  cleanup: ["Cleanup Command"],
+  requires: ["Requires"],
   recovery: ["Recovery Commands", "Recovery"],
   rules: ["Category Rules", "Custom Rules", "Custom Category Rules"],
 } as const;
 type SectionKey = keyof typeof SECTION_NAMES;
 const SECTION_KEYS = Object.keys(SECTION_NAMES) as SectionKey[];
-const COMMAND_SECTIONS: SectionKey[] = ["run", "setup", "rebuild", "verify", "recovery"];
+const COMMAND_SECTIONS: SectionKey[] = [
+  "run",
+  "setup",
+  "rebuild",
+  "verify",
+  "cleanup",
+  "requires",
+  "recovery",
+];
 
 export interface Section {
   heading: Line;
@@ -117,9 +127,12 @@ function lettersOf(title: string): string {
 /** A misspelled Verify Command would otherwise pass for a note, and its check would never run. */
 function refuseMisspelling(line: Line, title: string): void {
   const typed = lettersOf(title);
-  const meant = SECTION_KEYS.map((key) => SECTION_NAMES[key][0]).find(
-    (name) => typed.startsWith(lettersOf(name)) || diffChars(lettersOf(name), typed, { maxEditLength: 2 }),
-  );
+  // "Requirements" is a common heading for notes.
+  const meant = SECTION_KEYS.filter((key) => key !== "requires")
+    .map((key) => SECTION_NAMES[key][0])
+    .find(
+      (name) => typed.startsWith(lettersOf(name)) || diffChars(lettersOf(name), typed, { maxEditLength: 2 }),
+    );
   if (meant)
     throw invalid(
       line,

@@ -8,6 +8,15 @@ import { decodeText } from "@/server/platform/decode-text.mjs";
 /** Room for a script of the greatest size, saved as UTF-16 or with CRLF. */
 const MAX_FILE_BYTES = 4 * MAX_SCRIPT_BYTES;
 
+/** How to search a whole project for definitions. */
+export const PROJECT_WALK = {
+  dot: true,
+  caseSensitiveMatch: false,
+  followSymbolicLinks: false,
+  deep: 8,
+  ignore: ["**/{node_modules,.git,.next,.venv,venv,target,worktrees}"],
+};
+
 /** The scripts or profiles in a folder, in a stable order. A missing folder has none. */
 export async function listDefinitionFiles(folder: string, pattern: string): Promise<string[]> {
   const options = {

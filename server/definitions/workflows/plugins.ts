@@ -20,13 +20,17 @@ export interface Plugin {
 export async function listPlugins(projectDirectory: string, homeDirectory: string): Promise<Plugin[]> {
   const pluginsHome = path.join(homeDirectory, ".claude", "plugins");
   const found = await Promise.all([
-    pluginsAt(projectDirectory, ["", "plugins/*/", ".claude/plugins/*/"]),
+    projectPlugins(projectDirectory),
     installedPlugins(pluginsHome, projectDirectory),
     pluginsAt(pluginsHome, ["*/"]),
   ]);
   return found
     .flat()
     .filter((plugin, index, all) => all.findIndex(({ name }) => name === plugin.name) === index);
+}
+
+export function projectPlugins(projectDirectory: string): Promise<Plugin[]> {
+  return pluginsAt(projectDirectory, ["", "plugins/*/", ".claude/plugins/*/"]);
 }
 
 async function pluginsAt(root: string, folders: string[]): Promise<Plugin[]> {

@@ -5,19 +5,26 @@ import { z } from "zod";
 import { isMusterError, MusterError } from "@/server/core/errors";
 import type { WorkflowFile } from "@/server/core/measurements/measurement-view";
 import type { Script } from "@/server/core/runs/script-protocol";
-import { isInside, readFolder } from "@/server/platform/paths";
+import { isInside } from "@/server/platform/paths";
 import type { Context, Platform } from "@/server/platform/platform";
 import { findProject, type Project } from "@/server/projects/project";
 import { personalDirectory, projectDirectory } from "@/server/projects/project-directory";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
 import { fromStored, storedText } from "@/server/core/stored";
-import { readDefinitionFile } from "./definition-files";
+import { PROJECT_WALK, readDefinitionFile } from "./definition-files";
 import { loadWorkflow, workflowSourceSchema } from "./load-workflow";
 import { findWorkflow } from "./saved-workflows";
+import {
+  casesFileIn,
+  folderOfCases,
+  isEvalsFile,
+  withoutCases,
+} from "@/server/definitions/skills/measured-skill";
+import { listProjectSkills } from "@/server/definitions/skills/project-skills";
+import { findEntry } from "@/server/definitions/skills/read-skill";
 
 const MAX_LISTED_FILES = 500;
-const MAX_FOLDER_DEPTH = 8;
 
 /** A workflow.md's own text, or what names a script. `name` also takes a workflow.md's title, path or folder. */
 export const measuredSourceSchema = z.union([
@@ -33,16 +40,25 @@ export type MeasuredWorkflow = { path: string | null } & (
 /** A file without a title is named by its folder. */
 export function readMarkdownAt(text: string, file: string | undefined): MarkdownWorkflow {
   if (file === undefined) return readWorkflowMd(text);
+  if (isEvalsFile(file)) return readWorkflowMd(text, path.basename(folderOfCases(file)).replace(/^\.$/, ""));
   const { name, dir } = path.parse(file);
   return readWorkflowMd(text, name.toLowerCase() === "workflow" ? path.basename(dir) : name);
 }
 
-/** The workflow.md that a path means: itself, or the one in that folder. */
+/** The workflow.md or evals.json that a path means: itself, or that of the folder or the SKILL.md that it names. */
 export async function markdownFileAt(target: string): Promise<string | null> {
   const stats = await fs.stat(target).catch(() => null);
-  if (!stats?.isDirectory()) return stats && /\.(md|markdown)$/i.test(target) ? target : null;
-  const name = (await readFolder(target)).find((entry) => entry.toLowerCase() === "workflow.md");
-  return name === undefined ? null : path.join(target, name);
+  if (!stats) return null;
+  const isSkillFile = path.basename(target).toLowerCase() === "skill.md";
+  if (!stats.isDirectory() && !isSkillFile)
+    return /\.(md|markdown)$/i.test(target) || isEvalsFile(target) ? target : null;
+  const folder = isSkillFile ? path.dirname(target) : target;
+  const file = await casesFileIn(folder);
+  const isSkill = (await findEntry(folder, "skill.md")) !== null;
+  if (file === null && isSkill) throw withoutCases(folder);
+  // Skills are often installed as links, and git knows their files by the real path.
+  const isLinked = isSkill && (await fs.lstat(folder)).isSymbolicLink();
+  return file !== null && isLinked ? fs.realpath(file) : file;
 }
 
 /** `directory` holds the project's files: its own folder, or a worktree. */
@@ -113,29 +129,46 @@ async function findByTitle(directory: string, name: string, noScript: string): P
     const paths = [match, ...others].map((file) => file.path).join(", ");
     throw new MusterError("invalid-input", `Several workflows are named "${name}". Give one of: ${paths}.`);
   }
-  const titles = files.length === 0 ? "" : ` As workflow.md: ${files.map((file) => file.name).join(", ")}.`;
+  const { skills } = await listProjectSkills(await fs.realpath(directory));
+  const skill = skills.find((it) => it.name.toLowerCase() === name.trim().toLowerCase());
+  const ofSkill = skill && (await markdownFileAt(path.join(directory, skill.path)));
+  if (ofSkill) return ofSkill;
+  const titles =
+    files.length === 0 ? "" : ` As workflow.md or skill: ${files.map((file) => file.name).join(", ")}.`;
   throw new MusterError("not-found", noScript + titles);
 }
 
-async function filesIn(directory: string): Promise<WorkflowFile[]> {
-  const found = await glob(["**/workflow.md", "**/*.workflow.md"], {
+/** Every workflow.md, and the evals of each skill that has none. */
+export async function filesIn(directory: string): Promise<WorkflowFile[]> {
+  const found = await glob(["**/workflow.md", "**/*.workflow.md", "**/evals/evals.json", "**/skill.md"], {
     cwd: directory,
-    dot: true,
-    caseSensitiveMatch: false,
-    followSymbolicLinks: false,
-    deep: MAX_FOLDER_DEPTH,
-    ignore: ["**/{node_modules,.git,.next,.venv,venv,target,worktrees}"],
+    ...PROJECT_WALK,
   });
+  const foldersWith = (name: string): Set<string> =>
+    new Set(found.filter((file) => path.basename(file).toLowerCase() === name).map(folderOfCases));
+  const [skills, described] = [foldersWith("skill.md"), foldersWith("workflow.md")];
+  const isListed = (file: string): boolean =>
+    isEvalsFile(file)
+      ? skills.has(folderOfCases(file)) && !described.has(folderOfCases(file))
+      : /workflow\.md$/i.test(file);
   const files: WorkflowFile[] = [];
-  for (const file of found.sort().slice(0, MAX_LISTED_FILES)) files.push(await describeFile(directory, file));
+  for (const file of found.filter(isListed).sort().slice(0, MAX_LISTED_FILES))
+    files.push(await describeFile(directory, file, { isBesideSkill: skills.has(folderOfCases(file)) }));
   return files;
 }
 
-async function describeFile(directory: string, file: string): Promise<WorkflowFile> {
+async function describeFile(
+  directory: string,
+  file: string,
+  { isBesideSkill }: { isBesideSkill: boolean },
+): Promise<WorkflowFile> {
   const whole = path.join(directory, file);
   try {
     const { name, subject } = readMarkdownAt(await readDefinitionFile(whole), whole);
-    return { name, path: file, kind: subject.kind, error: null };
+    const isSkill =
+      subject.kind === "agent" &&
+      (subject.skill !== undefined || (isBesideSkill && !/\.workflow\.md$/i.test(file)));
+    return { name, path: file, kind: isSkill ? "skill" : subject.kind, error: null };
   } catch (error) {
     if (!isMusterError(error)) throw error;
     const problem = { message: error.message, line: error.line ?? null };
@@ -144,5 +177,5 @@ async function describeFile(directory: string, file: string): Promise<WorkflowFi
 }
 
 function folderName(file: string): string {
-  return path.basename(path.dirname(file));
+  return path.basename(folderOfCases(file));
 }

@@ -5,6 +5,7 @@ import type { Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { RunRow } from "@/server/runs/find-run";
 import type { RunSettings } from "@/server/runs/run-settings";
+import type { ProjectInstructions } from "@/server/definitions/instructions/project-instructions";
 
 /** The run that looks for earlier answers, whether it is at work or only planned. */
 export interface ReuseScope {
@@ -24,7 +25,7 @@ export interface ReuseScope {
 export interface WorkerKnowledge {
   /** Aborts when the drive ends. */
   signal: AbortSignal;
-  projectInstructions(directory: string): Promise<string>;
+  projectInstructions(directory: string): Promise<ProjectInstructions>;
   /** A hash of the profile's MCP tools and of Muster's own words to every agent. */
   offer(profile: AgentProfile | null): Promise<string>;
   /** The project's folder in a worktree as an isolated agent gets it. */

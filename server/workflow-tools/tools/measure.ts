@@ -28,6 +28,10 @@ import {
 const input = z.object({
   name: workflowInput.optional(),
   script: z.string().optional().describe("A script's whole text, in place of name"),
+  all: z
+    .boolean()
+    .optional()
+    .describe("In place of name: every workflow.md, skill with cases and saved script of the project"),
   settle: z
     .object({ beforeId: idInput.describe("A measurement"), afterId: idInput.describe("A later one") })
     .optional()
@@ -46,6 +50,9 @@ const input = z.object({
     .describe("Give each trial a git worktree, for a workflow that changes files"),
   args: argsInput,
   models: variantOptionsSchema.shape.models.describe("Each provider/model gets a measurement of its own"),
+  skill: variantOptionsSchema.shape.skill.describe(
+    "For a skill: run its cases with it (the default), without it, or both ways",
+  ),
   judgeModel: judgeModelInput,
   runtimes: variantOptionsSchema.shape.runtimes.describe("Likewise for the programs that run agents"),
 });
@@ -54,7 +61,7 @@ export const measureTool = defineTool({
   name: "workflow_measure",
   title: "Propose measuring a workflow",
   effect: "adds",
-  description: `Proposes running a workflow several times, to learn how often it works, what it costs and why it fails. It takes a script or a workflow.md. Look at workflow_leaderboard first: a recent measurement may already answer the question.
+  description: `Proposes running a workflow several times, to learn how often it works, what it costs and why it fails. It takes a script, a workflow.md, or a skill that has evals/evals.json. Look at workflow_leaderboard first: a recent measurement may already answer the question.
 
 Every trial is a real run, so side effects repeat. Nothing runs until a person approves the plan, and you cannot approve it. workflow_status, workflow_wait and workflow_stop take the id that this returns.`,
   input,
@@ -67,7 +74,7 @@ Every trial is a real run, so side effects repeat. Nothing runs until a person a
     const warnings = [...(plan.blocker ? [plan.blocker] : []), ...plan.warnings];
     const next = nextStep(measurement, scope);
     const trials = `${rivalId === null ? "" : "up to "}${count(mostTrials, "trial")}`;
-    const heading = `Proposed ${trials} of ${JSON.stringify(oneLine(workflow))} as ${id}, awaiting approval: ${url}`;
+    const heading = `Proposed ${trials} of ${measurement.isInLibrary ? "all workflows" : JSON.stringify(oneLine(workflow))} as ${id}, awaiting approval: ${url}`;
     const cost = `Estimated cost: ${formatUsd(estimatedCostUsd)}.`;
     return {
       text: [heading, cost, ...listOf("Warnings", warnings), next].join("\n\n"),
@@ -79,10 +86,10 @@ Every trial is a real run, so side effects repeat. Nothing runs until a person a
 async function propose(
   ctx: Context,
   scope: ToolScope,
-  { name, script, settle, args, spacingSeconds, ...options }: z.infer<typeof input>,
+  { name, script, settle, all, args, spacingSeconds, ...options }: z.infer<typeof input>,
 ): Promise<MeasurementDetail> {
-  if ([name, script, settle].filter((subject) => subject !== undefined).length !== 1)
-    throw new MusterError("invalid-input", "Give exactly one of name, script and settle.");
+  if ([name, script, settle, all || undefined].filter((subject) => subject !== undefined).length !== 1)
+    throw new MusterError("invalid-input", "Give exactly one of name, script and settle, or all.");
   const { projectId, sessionId, model, runtime } = scope;
   const spacingMs = spacingSeconds && spacingSeconds * 1000;
   if (settle) {
@@ -91,7 +98,7 @@ async function propose(
   }
   return proposeMeasurement(ctx, {
     ...{ ...options, projectId, sessionId, spacingMs },
-    workflow: script === undefined ? { name: name ?? "" } : { script },
+    workflow: all ? { all } : script === undefined ? { name: name ?? "" } : { script },
     args: readArgs(args),
     options: { model, runtime },
   });

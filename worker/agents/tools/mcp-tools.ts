@@ -2,6 +2,7 @@ import { errorMessage } from "@/server/core/errors";
 import type { Platform } from "@/server/platform/platform";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
+import { keepsProfile, withoutProfile } from "@/server/projects/browser-servers";
 
 export interface McpTool extends AgentTool {
   /** The names as the project and the server give them, which a profile's rules refer to. */
@@ -16,6 +17,9 @@ export interface McpTools {
   close(): Promise<void>;
 }
 
+/** The browser profiles that a server of this process has, by folder and server. */
+const takenProfiles = new Set<string>();
+
 /** Starts or connects to the servers of an approved plan. `signal` cuts the wait for slow ones short. */
 export async function connectMcpServers(
   { env }: Pick<Platform, "env">,
@@ -23,8 +27,17 @@ export async function connectMcpServers(
   workspace: Workspace,
   signal?: AbortSignal,
 ): Promise<McpTools> {
+  const taken: string[] = [];
+  const withFreeProfile = (config: McpServerConfig): McpServerConfig => {
+    if (!keepsProfile(config)) return config;
+    const profile = JSON.stringify([workspace.directory, config.name]);
+    if (takenProfiles.has(profile)) return withoutProfile(config);
+    takenProfiles.add(profile);
+    taken.push(profile);
+    return config;
+  };
   const outcomes = await Promise.all(
-    configs.map(async (config) => {
+    configs.map(withFreeProfile).map(async (config) => {
       const { connectServer } = await import("./mcp-connection");
       return connectServer(env, config, workspace, signal).catch(
         (error: unknown) => `Agents do without the MCP server "${config.name}": ${errorMessage(error)}`,
@@ -39,6 +52,7 @@ export async function connectMcpServers(
     warnings: outcomes.filter((outcome) => typeof outcome === "string"),
     close: async () => {
       await Promise.all(connections.map((connection) => connection.close()));
+      for (const profile of taken.splice(0)) takenProfiles.delete(profile);
     },
   };
 }

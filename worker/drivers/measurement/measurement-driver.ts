@@ -4,7 +4,7 @@ import type { Lease } from "@/server/jobs/lease";
 import { compareFigures } from "@/server/measurements/compare-measurements";
 import { planMoreTrials } from "@/server/measurements/count-trials";
 import { endMeasurement, reopenedSchema, stopOpenRuns } from "@/server/measurements/end-measurement";
-import { findMeasurement } from "@/server/measurements/find-measurement";
+import { findMeasurement, measurementSettings } from "@/server/measurements/find-measurement";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { Driver, Slice } from "@/worker/drivers/driver";
@@ -13,6 +13,7 @@ import { roleOf, sidesOf } from "@/server/core/measurements/measurement-role";
 import { fromStored } from "@/server/core/stored";
 import { askAboutUnsure } from "./category-opinion";
 import { finishMeasurement, runTrials } from "./run-trials";
+import { driveLibrary } from "./drive-library";
 
 export const measurementDriver: Driver = { drive: driveMeasurement, giveUp: failMeasurement };
 
@@ -32,7 +33,9 @@ async function driveMeasurement(platform: Platform, lease: Lease, slice: Slice):
       : finishMeasurement(drive, id, { status: "completed" });
 
   while (true) {
-    const ending = await runTrials(drive);
+    const ending = await (measurementSettings(measurement).library
+      ? driveLibrary(drive, { isReopened: returnsToJson !== null })
+      : runTrials(drive));
     if (ending === "more") return "more";
     if (ending.status !== "completed" || roleOf(measurement).name !== "settlement" || returnsToJson !== null)
       return finishMeasurement(drive, id, ending);

@@ -7,6 +7,7 @@ import { directoryWith } from "@/server/projects/project-directory";
 import type { TrialDrive } from "@/worker/drivers/shared/child-runs";
 import { runSetup } from "./setup-command";
 import { TrialPlaces } from "./trial-places";
+import { runPrerequisites } from "./run-prerequisites";
 
 /** One measurement of a drive, ready for trials. */
 export interface Side {
@@ -17,16 +18,18 @@ export interface Side {
   unstarted: number[];
 }
 
-/** Records the project's files and runs the Setup Command, each only once. */
+/** Records the project's files and runs the prerequisites and the Setup Command, each only once. */
 export async function prepareSide(drive: TrialDrive, id: string): Promise<Side> {
   const { platform, lease, slice, stop } = drive;
   const { db } = platform;
   const row = await findMeasurement(db, id);
   const pinned = await readPinnedSubject(db, id);
   const trials = await db.trial.findMany({ where: { measurementId: id }, select: { index: true } });
-  const isFresh = trials.length === 0 && row.setupRunId === null && row.filesHash === null;
+  const isFresh =
+    trials.length === 0 && row.setupRunId === null && row.requiredJson === null && row.filesHash === null;
   const subject = isFresh ? await withSnapshot(drive, pinned) : pinned;
   const places = new TrialPlaces(platform, subject, AbortSignal.any([stop, slice.halt, lease.lost]));
+  if (trials.length === 0 && row.setupRunId === null) await runPrerequisites(drive, subject, places);
   if (trials.length === 0) await runSetup(drive, { subject, places }, row.setupRunId);
   const where = { id: { in: drive.ids }, returnsToJson: { not: null } };
   const isVerifyingAgain = (await db.measurement.count({ where })) > 0;

@@ -2,13 +2,8 @@ import { setMaxListeners } from "node:events";
 import { isMusterError } from "@/server/core/errors";
 import { formatUsd } from "@/server/core/text/format";
 import type { StopCause } from "@/server/core/measurements/measurement-view";
-import {
-  closeOpenTrials,
-  endMeasurement,
-  type MeasurementEnding,
-  stopOpenRuns,
-} from "@/server/measurements/end-measurement";
-import { findMeasurement } from "@/server/measurements/find-measurement";
+import { closeOpenTrials, endMeasurement, stopOpenRuns } from "@/server/measurements/end-measurement";
+import { findMeasurement, type MeasurementEnding } from "@/server/measurements/find-measurement";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { trialInput } from "@/server/measurements/trial-runs";
 import type { Rows } from "@/server/platform/database";
@@ -30,15 +25,15 @@ export type TrialsEnding = "more" | MeasurementEnding;
 /**
  * Runs the planned trials that the measurements lack, in alternation, under the caller's lease. The last
  * measurement's settings give the pace. Their statuses stay as they are: raise `plannedRuns` and call again for
- * another batch, and call `finishMeasurement` when no more are needed.
+ * another batch, and call `finishMeasurement` when no more are needed. `ids` picks some of those that share the cap.
  */
-export async function runTrials(drive: TrialDrive): Promise<TrialsEnding> {
+export async function runTrials(drive: TrialDrive, ids = drive.ids): Promise<TrialsEnding> {
   setMaxListeners(0, drive.stop);
-  const ending = await new TrialLoop(drive).run();
+  const ending = await new TrialLoop(drive, ids).run();
   if (ending === "more" || ending.status === "completed") return ending;
-  if (!(await endOpenRuns(drive, drive.ids))) return "more";
+  if (!(await endOpenRuns(drive, ids))) return "more";
   await drive.lease.write(async (tx) => {
-    for (const id of drive.ids) await closeOpenTrials(tx, id);
+    for (const id of ids) await closeOpenTrials(tx, id);
   });
   return ending;
 }
@@ -80,13 +75,16 @@ class TrialLoop {
   /** Once there is one, nothing new starts. */
   private readonly obstacles: unknown[] = [];
 
-  constructor(private readonly drive: TrialDrive) {}
+  constructor(
+    private readonly drive: TrialDrive,
+    private readonly ids: string[],
+  ) {}
 
   async run(): Promise<TrialsEnding> {
     try {
       await endSetupsOfDeadHolder(this.drive);
       const sides: Side[] = [];
-      for (const id of this.drive.ids) sides.push(await prepareSide(this.drive, id));
+      for (const id of this.ids) sides.push(await prepareSide(this.drive, id));
       await this.startAll(sides);
     } catch (error) {
       this.obstacles.push(error);
@@ -126,7 +124,7 @@ class TrialLoop {
 
   /** The trials that an earlier drive left, or that are to be verified again. */
   private async takeUpOpenTrials(sides: Side[]): Promise<[Side, Rows.Trial][]> {
-    const where = { measurementId: { in: this.drive.ids }, outcome: null };
+    const where = { measurementId: { in: this.ids }, outcome: null };
     const trials = await this.drive.lease.write(async (tx) => {
       await tx.trial.updateMany({
         where: { ...where, task: null, runId: { not: null } },

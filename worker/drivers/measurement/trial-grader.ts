@@ -35,7 +35,7 @@ export interface Grading {
 export interface GradedTrial {
   drive: TrialDrive;
   subject: PinnedSubject;
-  trial: Rows.Trial;
+  trial: Pick<Rows.Trial, "measurementId" | "index" | "runId" | "gradesJson" | "changesJson">;
   input: TrialInput;
   /** The run that a column names, which is started if there is none yet. */
   runOf: (column: "judgeRunId" | "verifyRunId", draft: () => RunDraft) => Promise<string>;

@@ -1,6 +1,9 @@
 import os from "node:os";
 import { contentHash } from "@/server/core/runs/replay-key";
-import { readProjectInstructions } from "@/server/definitions/instructions/project-instructions";
+import {
+  type ProjectInstructions,
+  readProjectInstructions,
+} from "@/server/definitions/instructions/project-instructions";
 import type { AgentProfile } from "@/server/definitions/workflows/profiles";
 import type { WorkerKnowledge } from "@/server/runs/reuse/answer-finder";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
@@ -22,7 +25,7 @@ export function offerOf(mcpTools: AgentTool[]): string {
 /** What an agent of this drive is given if it starts now. Agents and the checks of earlier answers share it. */
 export class AgentSetting implements WorkerKnowledge {
   private readonly closing = new AbortController();
-  private readonly readings = new Map<string, Promise<string>>();
+  private readonly readings = new Map<string, Promise<ProjectInstructions>>();
   private readonly offers = new Map<AgentProfile | null, Promise<string>>();
   private spare?: Promise<Worktree>;
 
@@ -34,13 +37,15 @@ export class AgentSetting implements WorkerKnowledge {
     private readonly workspace: Workspace,
   ) {}
 
-  projectInstructions(workplace: string): Promise<string> {
-    const directory = this.state.settings.ref ? this.state.definitions : workplace;
+  projectInstructions(workplace: string): Promise<ProjectInstructions> {
+    const { platform, settings, definitions } = this.state;
+    const directory = settings.ref ? definitions : workplace;
     const recent = this.readings.get(directory);
     if (recent) return recent;
-    const reading = readProjectInstructions(this.state.platform.env, directory, this.workspace.hidden).then(
-      ({ text }) => text,
-    );
+    const reading = readProjectInstructions(platform.env, directory, {
+      hidden: this.workspace.hidden,
+      isElsewhere: settings.ref !== undefined,
+    });
     this.readings.set(directory, reading);
     setTimeout(() => this.readings.delete(directory), FRESH_FOR_MS).unref();
     return reading;

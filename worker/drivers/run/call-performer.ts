@@ -24,6 +24,7 @@ import { RunMcpServers } from "./run-mcp-servers";
 import { SeenRecorder } from "./seen-recorder";
 import { SteeringInbox } from "./steering-inbox";
 import { artifactsFolderOf } from "./open-artifacts";
+import { briefTask } from "./task-skill";
 
 /** Turns one `agent()` into an agent at work: its profile, model, folder, tools and history. */
 export class CallPerformer {
@@ -82,6 +83,7 @@ export class CallPerformer {
     journal.updateCall(call, { model });
 
     const task = settings.task?.kind === "agent" ? settings.task : null;
+    const { instructions = profile?.instructions, skillFolders } = await briefTask(this.state);
     const ref = call.runtimeRef ?? source?.call.runtimeRef;
     const job: Omit<AgentJob, "extraTools"> = {
       runtime: settings.runtime,
@@ -89,7 +91,7 @@ export class CallPerformer {
       model,
       effort: request.effort ?? profile?.effort,
       audience: "program",
-      instructions: task?.systemPrompt || profile?.instructions,
+      instructions,
       workspace: { ...this.workspace, access: accessOf(settings, profile) },
       toolNames: task?.toolNames ?? profile?.toolNames,
       withheldProgramTools: profile?.withheldProgramTools,
@@ -97,7 +99,8 @@ export class CallPerformer {
       history: [...(await this.inheritedHistory(source)), ...own],
       from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
       prompt: own.some((message) => message.role === "user") ? null : request.prompt,
-      distrustsFolder: settings.ref !== undefined,
+      // A program that found skills itself would find the one that a trial must do without.
+      distrustsFolder: settings.ref !== undefined || task?.skill !== undefined,
       siblings: this.prompts.siblingsOf(request),
       schema: request.schema,
       limits: {
@@ -115,8 +118,11 @@ export class CallPerformer {
       return this.mcp.withTools({ workspace, limits: profile ?? {}, signal }, async (extraTools) => {
         // An outside program reads instruction files itself, so they matter only to its declared files.
         const isBriefed = settings.runtime === "builtin" || Boolean(request.cache) || job.distrustsFolder;
-        const projectInstructions = isBriefed ? await this.setting.projectInstructions(directory) : undefined;
-        const whole = { ...job, workspace, isIsolated, extraTools, projectInstructions };
+        const briefing = isBriefed ? await this.setting.projectInstructions(directory) : undefined;
+        const whole = {
+          ...{ ...job, isIsolated, extraTools, projectInstructions: briefing?.text },
+          workspace: { ...workspace, skillFolders: [...skillFolders, ...(briefing?.skillFolders ?? [])] },
+        };
         const converse = (): Promise<AgentOutcome> => runAgent(platform, models, whole, recorder);
         // No run takes a trial's answers.
         const seen = run.parentId === null ? new SeenRecorder(this.state, call, wanted, whole) : null;

@@ -37,7 +37,7 @@ export async function keepArtifacts(platform: Platform, lease: Lease, run: RunRo
   const { keptBy } = artifacts;
   const folder = artifactFolder(platform.env, keptBy ?? run.id);
   if (!(await entryAt(folder))?.isDirectory()) return;
-  if (keptBy) await store(platform, lease, keptBy, await fs.realpath(folder));
+  if (keptBy) await store(platform, lease, keptBy, folder);
   // On its own host a trial's later steps find the folder as it is, with the files that are over the limits.
   if (keptBy === null || host === null) await removeArtifactFolder(folder);
 }
@@ -75,6 +75,8 @@ async function store(platform: Platform, lease: Lease, trial: Trial, folder: str
   const listing: TrialArtifacts = { files, note: describeLeftOut(found, files) };
   const same = files.map(({ name }) => name).filter((name) => !changed.some((file) => file.name === name));
 
+  // The end of its measurement may have removed the folder meanwhile, which must not erase what is stored.
+  if (!(await entryAt(folder))) return;
   await lease.write(async (tx) => {
     const artifactsJson = JSON.stringify(listing);
     // A trial that was cut short has been deleted.
@@ -108,7 +110,7 @@ async function readOwnFile(file: string, size: number): Promise<Buffer | null> {
   const handle = await fs.open(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK).catch(() => null);
   if (!handle) return null;
   try {
-    if (!(await handle.stat()).isFile() || (await fs.realpath(file)) !== file) return null;
+    if (!(await handle.stat()).isFile() || (await fs.realpath(file).catch(() => null)) !== file) return null;
     const { buffer, bytesRead } = await handle.read(Buffer.alloc(size), 0, size, 0);
     return buffer.subarray(0, bytesRead);
   } finally {

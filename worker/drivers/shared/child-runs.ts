@@ -3,7 +3,7 @@ import type { StopCause } from "@/server/core/measurements/measurement-view";
 import { isLive } from "@/server/core/runs/run-status";
 import type { Lease } from "@/server/jobs/lease";
 import { announceJob } from "@/server/jobs/wake-job";
-import { isJudged } from "@/server/measurements/judge";
+import { hasStepsAround } from "@/server/measurements/trial-runs";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import type { Tx } from "@/server/platform/database";
 import { asSystem, type Platform } from "@/server/platform/platform";
@@ -46,12 +46,11 @@ export async function startChildRun(
   if (stop.aborted) throw new Interruption("person");
   if (slice.drain.aborted) throw new Interruption("leaving");
   const own = settingsOf(draft.choices);
-  const { setup, verify } = subject.markdown ?? {};
   const settings = {
     ...own,
     directory: directory ?? own.directory,
     // These steps look at what another left on the disk.
-    host: directory !== null || setup || verify || isJudged(subject.markdown) ? platform.env.host : own.host,
+    host: directory !== null || hasStepsAround(subject.markdown) ? platform.env.host : own.host,
     sharedCap: maxCostUsd === null ? undefined : { parentIds: ids, maxCostUsd },
   };
   if (settings.host !== null) lease.stayOnHost();

@@ -50,7 +50,8 @@ export function briefingChange(before: Briefing, now: Briefing): string | null {
   if (before.sourceId !== now.sourceId) return "The agent that it forks has another answer now.";
   if (before.profile !== now.profile) return "Its profile changed.";
   if (before.tools !== now.tools) return "Its access or its tools changed.";
-  if (before.instructionFiles !== now.instructionFiles) return "The project's instruction files changed.";
+  if (before.instructionFiles !== now.instructionFiles)
+    return "The project's instruction files or skills changed.";
   return before.offer === now.offer ? null : "Its MCP tools or Muster's own instructions changed.";
 }
 

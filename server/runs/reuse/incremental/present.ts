@@ -1,5 +1,8 @@
 import fs from "node:fs/promises";
-import { readProjectInstructions } from "@/server/definitions/instructions/project-instructions";
+import {
+  type ProjectInstructions,
+  readProjectInstructions,
+} from "@/server/definitions/instructions/project-instructions";
 import { knownSecrets } from "@/server/models/known-secrets";
 import type { FileScope } from "@/server/projects/files/workspace-paths";
 import { readConversation } from "@/server/runs/read-conversation";
@@ -40,7 +43,7 @@ export class Present {
       worker && needsWorktree(settings, wanted) ? await worker.worktree() : this.scope.directory;
     if (seen.folder !== null && !(await this.foldersOf(directory)).includes(seen.folder))
       return "Its earlier answer names the folder that it worked in, which is another now.";
-    const [projectInstructions, offer] = await Promise.all([
+    const [{ text: projectInstructions }, offer] = await Promise.all([
       this.projectInstructions(directory),
       worker?.offer(wanted.profile) ?? seen.briefing.offer,
     ]);
@@ -71,18 +74,18 @@ export class Present {
   private resultOf(read: Read, directory: string) {
     return this.once([directory, read.tool, read.input], async () => {
       const secrets = await knownSecrets(this.scope.platform, this.scope.models);
-      const { output, isError } = await readAgain(this.files(directory), read, this.signal);
+      const { skillFolders } = await this.projectInstructions(directory);
+      const { output, isError } = await readAgain(this.files(directory, skillFolders), read, this.signal);
       const result = { output: secrets.text(output), isError };
       return { ...result, hash: resultHash(result, await this.foldersOf(directory)) };
     });
   }
 
-  private projectInstructions(workplace: string): Promise<string> {
-    const { worker, platform, definitions: directory = workplace } = this.scope;
+  private projectInstructions(workplace: string): Promise<ProjectInstructions> {
+    const { worker, platform, settings, definitions: directory = workplace } = this.scope;
     if (worker) return worker.projectInstructions(workplace);
-    return this.once(
-      [directory, "instructions"],
-      async () => (await readProjectInstructions(platform.env, directory)).text,
+    return this.once([directory, "instructions"], () =>
+      readProjectInstructions(platform.env, directory, { isElsewhere: settings.ref !== undefined }),
     );
   }
 
@@ -90,8 +93,8 @@ export class Present {
     return this.once([directory, "names"], async () => [await fs.realpath(directory), directory]);
   }
 
-  private files(directory: string): FileScope {
-    return { platform: this.scope.platform, workspace: { directory } };
+  private files(directory: string, skillFolders?: string[]): FileScope {
+    return { platform: this.scope.platform, workspace: { directory, skillFolders } };
   }
 
   private once<Result>(question: unknown[], ask: () => Promise<Result>): Promise<Result> {

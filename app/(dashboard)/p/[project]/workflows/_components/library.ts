@@ -12,6 +12,7 @@ const KINDS: Record<NonNullable<WorkflowFile["kind"]>, string> = {
   shell: "A shell command",
   http: "An HTTP request",
   agent: "An agent prompt",
+  skill: "A skill with its cases",
   script: "A saved script with fixtures",
 };
 
