@@ -17,7 +17,7 @@ import { count } from "@/server/core/text/text";
 import { AgentCapField, CostCapField } from "@/app/_work/cap-fields";
 import { type Plan, PlanFacts, PlanScript } from "./plan-facts";
 import { PlanPhases } from "./plan-phases";
-import { PlanPlace } from "./plan-place";
+import { PlanPlace } from "./place-fields";
 import { QuotaWaitField } from "./quota-wait-field";
 
 /** A run that awaits approval, with its choices and "Run workflow". */

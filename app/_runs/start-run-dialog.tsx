@@ -10,6 +10,7 @@ import { useKept } from "@/app/_client/use-kept";
 import { Badge } from "@/app/_ui/badge";
 import { Button } from "@/app/_ui/button";
 import { Dialog, DialogActions } from "@/app/_ui/dialog";
+import { Disclosure } from "@/app/_ui/disclosure";
 import { Field } from "@/app/_ui/field";
 import { Form, FormError } from "@/app/_ui/form";
 import { Input } from "@/app/_ui/input";
@@ -18,6 +19,7 @@ import { ScriptEditor } from "@/app/_ui/script-editor";
 import { TabPanel, Tabs } from "@/app/_ui/tabs";
 import { ArgsField } from "@/app/_work/args-field";
 import { IncrementalSwitch } from "./incremental-switch";
+import { PlaceFields } from "./place-fields";
 
 type Source = ApiInputs["runs"]["propose"]["workflow"];
 type Startable = ApiOutputs["runs"]["startable"][number];
@@ -42,6 +44,8 @@ const entriesSchema = z.object({
   script: z.string(),
   argsText: z.string(),
   incremental: z.boolean().optional(),
+  ref: z.string().nullish(),
+  inWorktree: z.boolean().optional(),
 });
 type Entries = z.infer<typeof entriesSchema>;
 
@@ -66,11 +70,8 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
   const router = useRouter();
   const startable = useQuery(trpc.runs.startable.queryOptions({ projectId }));
   const key = `new-run:${projectId}:${fixed ? JSON.stringify(fixed) : ""}`;
-  const [{ kind, picked, scriptPath, script, argsText, incremental = false }, update] = useKept(
-    key,
-    entriesSchema,
-    BLANK,
-  );
+  const [{ kind, picked, scriptPath, script, argsText, incremental = false, ref, inWorktree }, update] =
+    useKept(key, entriesSchema, BLANK);
   const enter = (change: Partial<Entries>): void => update((before) => ({ ...before, ...change }));
   const propose = useMutation(
     trpc.runs.propose.mutationOptions({
@@ -96,7 +97,8 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
     pending: isBusy && propose.variables.dryRun === dryRun,
   });
   function start(dryRun: boolean): void {
-    if (workflow) propose.mutate({ projectId, workflow, argsText, incremental, dryRun });
+    if (workflow)
+      propose.mutate({ projectId, workflow, argsText, incremental, dryRun, options: { ref, inWorktree } });
   }
 
   return (
@@ -145,6 +147,11 @@ function StartRunForm({ projectId, workflow: fixed }: StartRunProps): ReactNode 
       )}
       <ArgsField hint={saved?.argsHint} value={argsText} onChange={(text) => enter({ argsText: text })} />
       <IncrementalSwitch checked={incremental} onChange={(checked) => enter({ incremental: checked })} />
+      <Disclosure summary="Commit and worktree" defaultOpen={Boolean(ref) || inWorktree}>
+        <div className="grid items-start gap-3 sm:grid-cols-2">
+          <PlaceFields projectId={projectId} value={{ ref, inWorktree }} onChange={enter} />
+        </div>
+      </Disclosure>
       <FormError error={propose.error} />
       <DialogActions>
         <Button icon={FlaskConical} {...buttonState(true)} onClick={() => start(true)}>

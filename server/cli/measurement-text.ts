@@ -167,7 +167,7 @@ export function measurementPlanText(workflow: string, plan: MeasurementPlan): st
     Runtime: agents !== null && variants.length === 0 && plan.runtime !== "builtin" && plan.runtime,
     Agents: agents !== null && agents.perTrial > 0 && `${agents.perTrial} per trial in a dry run`,
     Access: agents && `${agents.access}. ${ACCESS_DESCRIPTIONS[agents.access]}`,
-    Setup: setup && `a new worktree ${setup}`,
+    Worktrees: setup && `each new one ${setup}`,
     Timeout: formatDuration(plan.timeoutMs),
     Gate: plan.minRate !== null && `${formatRate(plan.minRate)} of trials must pass`,
     Cost: `${estimatedCostUsd === null ? "no history" : `about ${formatUsd(estimatedCostUsd)}`}, ${maxCostUsd === null ? "no cap" : `capped at ${formatUsd(maxCostUsd)}`}`,

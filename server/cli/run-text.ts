@@ -135,7 +135,7 @@ function planRows(plan: Plan): string[][] {
       ? describePinnedRef(plan.ref)
       : checkout && `${checkout.commit.slice(0, 10)} ${checkout.branch ?? ""}`,
     Files: plan.ref ? FROM_OWN_CHECKOUT : plan.inWorktree && IN_WORKTREE,
-    Setup: setup && `a new worktree ${setup}`,
+    Worktrees: setup && `each new one ${setup}`,
   };
   return [
     ...Object.entries(rows).flatMap(([name, value]) => (value ? [[name, value]] : [])),

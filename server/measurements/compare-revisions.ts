@@ -56,7 +56,7 @@ async function draftAt(
     draftMeasurement(ctx, proposal, { directory, commit: ref.commit }).catch((error: unknown) => {
       if (!isMusterError(error)) throw error;
       const message = error.message.replaceAll(`${directory}/`, "").replaceAll(directory, project.name);
-      throw new MusterError(error.code, `In the ${describePinnedRef(ref)}: ${message}`, error.line);
+      throw new MusterError(error.code, `In ${describePinnedRef(ref)}: ${message}`, error.line);
     }),
   );
   const run = { ...draft.settings.run, checkout: checkoutAt(ref) };

@@ -74,7 +74,7 @@ export function checkShownCommit({ ref }: RunSettings, shown: string | undefined
   if (!ref || shown === undefined || ref.commit === shown) return;
   throw new MusterError(
     "conflict",
-    `The ${describeRef(ref)} has moved to ${ref.commit.slice(0, 10)} since the plan was shown. Read the plan again.`,
+    `Since the plan was shown, ${describeRef(ref)} has moved to ${ref.commit.slice(0, 10)}. Read the plan again.`,
   );
 }
 

@@ -38,7 +38,7 @@ describeInBrowser("a pull request", () => {
     };
     await visit(page, `/runs/${proposed.json.id}`);
     await pick("Commit", /pull request 7/);
-    await page.getByText("Pinned to the pull request 7").waitFor();
+    await page.getByText("Pinned to pull request 7").waitFor();
     await expectAccessible(page);
     await button(page, "Run workflow").click();
     await expectStatus(page, "Completed");

@@ -87,6 +87,30 @@ describeOnPostgres("a project that is a git URL", (databaseVariables) => {
     expect(fs.readdirSync(path.join(settings.MUSTER_HOME, "worktrees"))).toEqual([]);
   });
 
+  it("works on a pull request on another host, whose named worktree the next host takes up", async () => {
+    const { api, directory, origin, projectId, hostVariables, addWorker, finish } = await setUp();
+    writeFiles(directory, { "a.txt": "proposed" });
+    git(directory, "commit", "--all", "--message", "Propose");
+    git(directory, "push", origin, "HEAD:refs/pull/7/head");
+    const first = await addWorker(hostVariables("one"));
+    const body = `await agent("write", { worktree: "w" }); await agent("read a.txt");
+      return (await shell("cat a.txt new.txt", { worktree: "w" })).stdout;`;
+    const options = { ref: "pull/7/head", maxAgents: 1 };
+    const { id } = await api.runs.propose({
+      projectId,
+      workflow: { script: script(body) },
+      options,
+      approve: true,
+    });
+    expect((await finish(id)).status).toBe("paused");
+    await first.drain();
+    await addWorker(hostVariables("two"));
+
+    await api.runs.resume({ id, options: { maxAgents: 2 } });
+    expect(await finish(id)).toMatchObject({ result: "proposedan edit", branches: [`muster/${id}/w`] });
+    expect(git(origin, "show", `muster/${id}/w:new.txt`)).toBe("an edit");
+  });
+
   it("reruns on another host with the origin's branches, and makes the edits of its own checkout again", async () => {
     const { api, projectId, hostVariables, addWorker, start, finish, calls } = await setUp();
     const first = await addWorker(hostVariables("one"));

@@ -274,7 +274,7 @@ it("two commits are compared on their own workflows and files, in turns, under o
       ...choices,
     });
   await expect(compare({ head: "HEAD" })).rejects.toThrow("nothing to compare");
-  await expect(compare({ workflow: "absent" })).rejects.toThrow(/^In the branch main at \w+: /);
+  await expect(compare({ workflow: "absent" })).rejects.toThrow(/^In branch main at \w+: /);
 
   const { id, rivalId } = await compare({});
   const { commits } = await api.measurements.plan({ id });

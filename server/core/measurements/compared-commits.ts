@@ -13,5 +13,5 @@ export function describeCommits({ base, head, diff }: ComparedCommits): string {
     diff === ""
       ? "The workflow's text is the same in both."
       : "The workflow differs, and the rest of this plan shows the head's.";
-  return `The ${describePinnedRef(base)} (base) with the ${describePinnedRef(head)} (head). Each side runs its own commit's workflow files, commands and instructions, so approve only commits that you trust. ${texts}`;
+  return `The base, ${describePinnedRef(base)}, with the head, ${describePinnedRef(head)}. Each side runs its own commit's workflow files, commands and instructions, so approve only commits that you trust. ${texts}`;
 }

@@ -68,7 +68,7 @@ Nothing runs until a person approves the plan, and you cannot approve it. This r
     return {
       text: [
         heading,
-        ...(plan.ref ? [`It works on the ${oneLine(describePinnedRef(plan.ref))}.`] : []),
+        ...(plan.ref ? [`It works on ${oneLine(describePinnedRef(plan.ref))}.`] : []),
         ...describePhases(plan.phases),
         ...plan.steps.map(describePlannedSteps),
         ...(plan.reuse ? [describeExpectedReuse(plan.reuse)] : []),

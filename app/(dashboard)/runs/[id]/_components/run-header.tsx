@@ -44,7 +44,7 @@ export function RunHeader({ run, attempt, script }: RunHeaderProps): ReactNode {
     <>
       {run.dryRun ? "Started" : "Proposed"} by {run.proposedBy} <RelativeTime time={run.createdAt} />
       {run.decidedBy && run.startedAt && `, approved by ${run.decidedBy}`}
-      {run.ref && `, on the ${describePinnedRef(run.ref)}`}
+      {run.ref && `, on ${describePinnedRef(run.ref)}`}
       {run.from && (
         <>
           , from{" "}

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { Workflow } from "@/app/(dashboard)/p/[project]/workflows/_components/workflow-badges";
 import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
+import { CompareCommitsDialog } from "@/app/_measurements/compare-commits-dialog";
 import { compareHref } from "@/app/_measurements/links";
 import { MeasurementTable } from "@/app/_measurements/measurement-table";
 import { Button, ButtonLink } from "@/app/_ui/button";
@@ -57,7 +58,7 @@ export function ReliabilityPanel({
   return (
     <div className="flex flex-col gap-6">
       <Standing entries={entries} measurements={measurements} baselineId={baselineId} />
-      <Section title="Measurements">
+      <Section title="Measurements" actions={<CompareCommitsDialog {...key} />}>
         <Card>
           <QueryState query={list}>
             {() =>

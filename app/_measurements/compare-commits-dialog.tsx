@@ -1,11 +1,11 @@
+"use client";
+
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { GitCompareArrows } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useId, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
-import { measurementHref } from "@/app/_measurements/links";
-import { ModelFields, readMeasureFields } from "@/app/_measurements/measure-fields";
 import { Button } from "@/app/_ui/button";
 import { Dialog } from "@/app/_ui/dialog";
 import { DialogForm } from "@/app/_ui/dialog-form";
@@ -14,6 +14,8 @@ import { Input } from "@/app/_ui/input";
 import { Switch } from "@/app/_ui/switch";
 import { ArgsField } from "@/app/_work/args-field";
 import { RefPicker } from "@/app/_work/ref-picker";
+import { measurementHref } from "./links";
+import { ModelFields, readMeasureFields } from "./measure-fields";
 
 interface CompareCommitsProps {
   projectId: string;
