@@ -115,10 +115,9 @@ const SCRIPT = script("return 1;");
 /** One input that most procedures accept. Its ids name nothing, so a call that is let in changes next to nothing. */
 function inputFor(procedure: string, projectId: string, runId: string) {
   const missing = "run_missing";
-  const ids = ["id", "runId", "callId", "entryId", "subjectId", "beforeId", "afterId"].map((key) => [
-    key,
-    missing,
-  ]);
+  const ids = ["id", "runId", "callId", "stepId", "entryId", "subjectId", "beforeId", "afterId"].map(
+    (key) => [key, missing],
+  );
   const takesSource = /\.(propose|preview|nameOf)$|^schedules\.add$/.test(procedure);
   const special: Record<string, object> = {
     "projects.add": { location: path.join(scratchFolder(), "missing") },

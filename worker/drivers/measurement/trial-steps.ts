@@ -157,7 +157,9 @@ export class TrialSteps {
         where: { id: runId },
         select: { agentsTotal: true },
       });
-      if (agentsTotal > 0) return { verification: "confirmed", score: 1, output };
+      // A listing alone is what a script does that then finds nothing to work on.
+      const steps = await db.stepCall.count({ where: { runId, status: "done", kind: { not: "glob" } } });
+      if (agentsTotal + steps > 0) return { verification: "confirmed", score: 1, output };
       const reason = "The script started no agents.";
       const described = await this.describe(runId, reason, { message: reason, cause: "script" });
       return { verification: "refuted", score: 0, ...described };
