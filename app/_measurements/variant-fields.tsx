@@ -1,10 +1,7 @@
 "use client";
 
-import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import { Button } from "@/app/_ui/button";
-import { Field } from "@/app/_ui/field";
-import { ModelPicker } from "@/app/_ui/model-picker";
+import { ModelListField } from "@/app/_ui/model-list-field";
 import type { VariantOptions } from "@/server/core/measurements/measurement-options";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
 
@@ -21,27 +18,12 @@ export function VariantFields({
   const { models, runtimes } = value;
   return (
     <>
-      <Field label="Models" hint="Add several to see them side by side. Each gets all the trials.">
-        <ModelPicker
-          value={null}
-          placeholder={models.length === 0 ? "The project's model" : "Add another model"}
-          onValueChange={(model) => model && onChange({ runtimes, models: [...new Set([...models, model])] })}
-        />
-        <div className="flex flex-wrap gap-1.5 empty:hidden">
-          {models.map((model) => (
-            <Button
-              key={model}
-              size="sm"
-              icon={X}
-              aria-label={`Remove ${model}`}
-              className="max-w-full"
-              onClick={() => onChange({ runtimes, models: models.filter((other) => other !== model) })}
-            >
-              <span className="one-line">{model}</span>
-            </Button>
-          ))}
-        </div>
-      </Field>
+      <ModelListField
+        hint="Add several to see them side by side. Each gets all the trials."
+        placeholder="The project's model"
+        value={models}
+        onChange={(chosen) => onChange({ runtimes, models: chosen })}
+      />
       <fieldset className="space-y-1.5">
         <legend className="font-medium">Runtimes</legend>
         <div className="flex flex-wrap gap-x-5 gap-y-1.5">

@@ -23,10 +23,10 @@ const tokens = (inputTokens: number) => ({
 });
 
 /** Drives one search to its end through the product's rules. */
-export function search(world: World, overrides: object, random: () => number) {
+export function search(world: World, { fixtures = 0, ...overrides }, random: () => number) {
   const phases = Array.from({ length: world.phases }, (_, phase) => `phase ${phase}`);
   const models = world.prices.map((price, model) => ({ name: `model ${model}`, price: tokens(price) }));
-  const space = { phases, models, fixtures: 0 };
+  const space = { phases, models, fixtures };
   const options = {
     search: space,
     targetRate: 0.8,
@@ -46,6 +46,7 @@ export function search(world: World, overrides: object, random: () => number) {
       ];
       return {
         ...action,
+        options,
         steps,
         trials,
         spentUsd,
@@ -78,10 +79,10 @@ export function search(world: World, overrides: object, random: () => number) {
 }
 
 /** Shares and means over many searches. `cheaper` holds the present choice's cost against the mean cost of what was found. */
-export function simulateSearches(searches: number, world: World, targetRate: number) {
+export function simulateSearches(searches: number, world: World, targetRate: number, method = search) {
   const random = seededRandom(11);
   const results = Array.from({ length: searches }, () => {
-    const { found, trials, spentUsd, steps } = search(world, { targetRate }, random);
+    const { found, trials, spentUsd, steps } = method(world, { targetRate }, random);
     return { found, trials, spentUsd, tried: new Set(steps.map(({ combination }) => combination)).size };
   });
   const mean = (figure: (result) => number, of = results) => sum(of.map(figure)) / of.length;

@@ -48,7 +48,8 @@ const BETS = [
   { way: 0.95, share: 0.15 },
 ];
 const PROMISING_STAKE = 3;
-const RULING_OUT_EVIDENCE = 1 / 100;
+/** The evidence that rules a combination out. Less is needed when no trial passed, on every fixture. */
+const RULING_OUT = { evidence: 1 / 100, withoutPass: 1 / 20 };
 /** When the best prospect is this dim, or this share of the trials is used, finding any that works comes first. */
 const PRESSED = { prospect: 0.2, usedShare: 0.6, weight: 3 };
 /** What earns a swap more trials: its prospect once it has failed, or a cost that could be lower than its estimate. */
@@ -102,7 +103,9 @@ export function statusOf(
     digitsOf(history, combination).some((digit) => isLeftOut(history, digit))
   )
     return "ruled-out";
-  const isRuledOut = evidenceOf(tried.proof ?? tried, targetRate) <= RULING_OUT_EVIDENCE;
+  const neverPassed = tried.passes === 0 && tried.runs >= options.search.fixtures;
+  const isRuledOut =
+    evidenceOf(tried.proof ?? tried, targetRate) <= RULING_OUT[neverPassed ? "withoutPass" : "evidence"];
   if (tried.proof) return isRuledOut || tried.proof.runs >= MOST_PROOF_TRIALS ? "unproven" : "proving";
   if (isPromising(tried, targetRate)) return "screening";
   return isRuledOut || tried.runs >= MOST_SCREENING_TRIALS ? "ruled-out" : "screening";

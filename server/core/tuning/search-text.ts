@@ -7,8 +7,8 @@ import type { CombinationStatus } from "./search-rules";
 import type { Savings, SearchPoint, SearchView } from "./search-view";
 import type { OptimizationDetail } from "@/server/core/optimizations/optimization-view";
 
-export const COMBINATION_TITLES: Record<CombinationStatus, string> = {
-  screening: "Undecided",
+const COMBINATION_TITLES: Record<CombinationStatus, string> = {
+  screening: "Screened",
   "ruled-out": "Ruled out",
   proving: "Proof unfinished",
   unproven: "Failed its proof",
@@ -32,7 +32,7 @@ export function describePhaseModels(phaseModels: Record<string, string>): string
 
 export function describeSpace({ phases, models }: SearchSpace): string {
   const combinations = count(models.length ** phases.length, "combination");
-  return `${combinations} for ${phases.join(", ")}, from the cheapest up. What is learned of a model in a phase spares most of them their trials.`;
+  return `${combinations} for ${phases.join(", ")}, from the cheapest up. Those whose models fail in a phase are passed over.`;
 }
 
 export function describePricedModel({ name, price }: PricedModel): string {

@@ -20,40 +20,29 @@ import type { SearchPoint } from "@/server/core/tuning/search-view";
 
 const TITLE = "Cost and success";
 
-/** Later ones are drawn over earlier ones. Each has a shape of its own, so that color is not its only sign. */
+const isProven = ({ status }: SearchPoint): boolean => status === "proven";
+const isOrdinary = (point: SearchPoint): boolean => !point.isPresent && !isProven(point);
+
+/** Each has a shape of its own, so that color is not its only sign. The frontier is a line through rings. */
 const SERIES = [
   {
-    name: "Tried",
-    sign: "●",
-    shape: "circle",
-    size: 30,
-    color: "var(--color-fg-subtle)",
-    has: (point: SearchPoint) => !point.isFrontier,
-  },
-  {
     name: "Frontier",
-    sign: "━",
+    sign: "○",
     shape: "circle",
-    size: 45,
+    size: 380,
     color: ACCENT,
     has: (point: SearchPoint) => point.isFrontier,
   },
+  { name: "Tried", sign: "●", shape: "circle", size: 35, color: AXIS.tick.fill, has: isOrdinary },
   {
     name: "Present choice",
     sign: "■",
     shape: "square",
-    size: 130,
+    size: 90,
     color: "var(--color-warning)",
     has: (point: SearchPoint) => point.isPresent,
   },
-  {
-    name: "Proven",
-    sign: "★",
-    shape: "star",
-    size: 170,
-    color: "var(--color-success)",
-    has: (point: SearchPoint) => point.status === "proven",
-  },
+  { name: "Proven", sign: "★", shape: "star", size: 100, color: "var(--color-success)", has: isProven },
 ] as const;
 
 /** Each combination's success rate, with its interval, against the cost of a run. */
@@ -82,7 +71,7 @@ export function SearchPlot({ points, targetRate }: { points: SearchPoint[]; targ
       }
     >
       <ChartFrame label={TITLE} className="h-72">
-        <ScatterChart responsive className="size-full" title={TITLE} margin={{ top: 12, right: 24 }}>
+        <ScatterChart responsive className="size-full" title={TITLE} margin={{ top: 14, right: 24 }}>
           <CartesianGrid {...GRID} />
           <XAxis
             {...AXIS}
@@ -103,7 +92,7 @@ export function SearchPlot({ points, targetRate }: { points: SearchPoint[]; targ
             tickFormatter={formatRate}
           />
           {series.map(({ name, size }) => (
-            <ZAxis key={name} zAxisId={name} range={[size, size]} />
+            <ZAxis key={name} zAxisId={name} dataKey="runs" range={[size, size]} />
           ))}
           <Tooltip content={<ChartNote />} cursor={false} isAnimationActive={false} />
           <ReferenceLine y={targetRate} stroke={AXIS.tick.fill} strokeDasharray="4 4" />
@@ -111,19 +100,22 @@ export function SearchPlot({ points, targetRate }: { points: SearchPoint[]; targ
             <Scatter
               key={name}
               {...{ name, data, shape }}
+              {...(name === "Frontier"
+                ? { fill: "none", stroke: color, line: { stroke: color, strokeWidth: 1.5 } }
+                : { fill: color })}
               zAxisId={name}
-              fill={color}
-              line={name === "Frontier" && { strokeWidth: 2 }}
               isAnimationActive={false}
             >
-              <ErrorBar
-                dataKey="whiskers"
-                direction="y"
-                width={3}
-                stroke={color}
-                strokeOpacity={name === "Tried" ? 0.35 : 0.8}
-                isAnimationActive={false}
-              />
+              {name !== "Frontier" && (
+                <ErrorBar
+                  dataKey="whiskers"
+                  direction="y"
+                  width={3}
+                  stroke={color}
+                  strokeOpacity={name === "Tried" ? 0.35 : 0.8}
+                  isAnimationActive={false}
+                />
+              )}
             </Scatter>
           ))}
         </ScatterChart>
@@ -146,7 +138,7 @@ function toDatum(point: SearchPoint): object[] {
   );
   return costUsd === null
     ? []
-    : [{ cost: costUsd, rate, whiskers: [rate - interval[0], interval[1] - rate], note }];
+    : [{ cost: costUsd, rate, runs, whiskers: [rate - interval[0], interval[1] - rate], note }];
 }
 
 /** Prices lie orders of magnitude apart, so the axis is logarithmic unless something is free. */
