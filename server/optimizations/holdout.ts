@@ -12,14 +12,14 @@ const MOST_STUDIED_CASES = 20;
 export function chooseHeldOut(markdown: MarkdownWorkflow | null, share: number): string[] {
   const fixtures = markdown?.fixtures ?? [];
   const byInput = new Map<string, string[]>();
-  for (const { id, values, atCommit } of fixtures) {
-    const input = Object.keys(values).length > 0 ? JSON.stringify([values, atCommit]) : id;
+  for (const { id, values, files, atCommit } of fixtures) {
+    const input = Object.keys(values).length > 0 ? JSON.stringify([values, files, atCommit]) : id;
     byInput.set(input, [...(byInput.get(input) ?? []), id]);
   }
   if (byInput.size < 2) {
     throw new MusterError(
       "invalid-input",
-      "A holdout needs at least two cases with different inputs: some for the fixer, and some for the proof. Add rows to the Fixtures, or leave the holdout out.",
+      "A holdout needs at least two cases with different inputs: some for the fixer, and some for the proof. Add cases, or do without the holdout.",
     );
   }
   const amount = Math.min(Math.max(Math.round(share * byInput.size), 1), byInput.size - 1);

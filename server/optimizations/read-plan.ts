@@ -15,12 +15,14 @@ import { fixerAccess, fixerModel, hasFixer } from "./fixer-run";
 import { listIgnored } from "./ignored-files";
 import { openTree } from "./loaded-files";
 import { mayEditMatcher } from "./may-edit";
-import { findYardsticks } from "./yardstick-files";
+import { findYardsticks, skillTestsOf } from "./yardstick-files";
 
 const LISTED_FILES = 20;
 
 const RUNS_UNREAD = "Trials run the fixer's changes before anyone has read them.";
 const NO_FIXER = "No model is set, so it ends as needs-human if a fix is needed. Choose a model first.";
+const SEES_ANSWERS =
+  "The fixer sees what each case expects, so a fix that hard-codes those answers would pass. A holdout proves it on other cases.";
 const FEWEST_TELLING_CASES = 3;
 const FEW_HELD_OUT =
   "So few held-out cases say little about others, and a fix is kept only if it helps one of them. Add cases, or hold out more.";
@@ -37,7 +39,7 @@ export async function readOptimizationPlan(
   const row = await findOptimization(ctx.db, input.id);
   const options = optionsOf(row);
   const draft = await draftWith(ctx.db, row, input.options ?? {});
-  const { markdown, snapshot, settings, project } = draft;
+  const { markdown, settings, project } = draft;
   const plan = await planOf(ctx, draft, { mostTrials: mostTrialsOf(options), proposers: row });
   const fixer =
     options.baselineOnly || options.search
@@ -46,7 +48,7 @@ export async function readOptimizationPlan(
   const copiedFiles = settings.run.worktree.copy;
   // The project's folder may be on another machine than this server.
   const files = await projectDirectory(ctx, project)
-    .then((directory) => readFiles(directory, { snapshot, markdown }, copiedFiles, options.mayEdit))
+    .then((directory) => readFiles(directory, draft, copiedFiles, options.mayEdit))
     .catch((error: unknown) => {
       if (isMusterError(error)) return { protectedFiles: [], warnings: [] };
       throw error;
@@ -64,6 +66,7 @@ export async function readOptimizationPlan(
     isUnpriced && `${fixer.model ?? ""} has no price, so the cap cannot bind it.`,
     fixer && markdown && hasWeakCriteria(markdown) && WEAK_CRITERIA,
     ...(program?.warnings ?? []),
+    fixer && options.holdout === null && markdown && hasOwnAnswers(markdown) && SEES_ANSWERS,
     options.heldOut.length > 0 && options.heldOut.length < FEWEST_TELLING_CASES && FEW_HELD_OUT,
     options.heldOut.length > 0 && runtime !== "builtin" && OUTSIDE_FIXER,
     options.quick && UNPROVEN,
@@ -88,12 +91,16 @@ function warnOfUnreachable(model: string, problem: string | null): string | null
 
 async function readFiles(
   directory: string,
-  { snapshot, markdown }: Pick<MeasurementDraft, "snapshot" | "markdown">,
+  draft: MeasurementDraft,
   copied: string[],
   mayEdit: string[],
 ): Promise<Pick<OptimizationPlan, "protectedFiles" | "warnings">> {
+  const { snapshot, markdown } = draft;
   if (!markdown || snapshot === null) return { protectedFiles: [], warnings: [] };
-  const { files, task } = await findYardsticks(directory, snapshot, markdown, mayEdit);
+  const { files, task } = await findYardsticks(directory, snapshot, markdown, {
+    mayEdit,
+    skillTests: skillTestsOf(draft),
+  });
   const tracked = mayEdit.length === 0 ? [] : [...(await openTree(directory, snapshot)).files];
   const unmatched = mayEdit.filter((glob) => !glob.startsWith("!") && !tracked.some(mayEditMatcher([glob])));
   const missing = (await listIgnored(directory)).filter((entry) => !copied.includes(entry));
@@ -120,6 +127,15 @@ function shorten(files: string[]): string[] {
 function hasWeakCriteria({ criteria, fixtures, verify }: MarkdownWorkflow): boolean {
   const checksOutput = criteria.some(({ check }) => check.kind !== "exit-code");
   return !verify && !checksOutput && !fixtures.some((fixture) => fixture.successPattern);
+}
+
+function hasOwnAnswers({ fixtures }: MarkdownWorkflow): boolean {
+  const expected = fixtures.map(({ successPattern, statements, judgeNotes }) => [
+    successPattern,
+    statements,
+    judgeNotes,
+  ]);
+  return new Set(expected.map((parts) => JSON.stringify(parts))).size > 1;
 }
 
 function commandsOf({ rebuild, recovery }: MarkdownWorkflow): OptimizationPlan["commands"] {

@@ -1,6 +1,7 @@
 /** The files that define success, beside the workflow.md itself. A fix that changes one could pass by cheating. */
 import path from "node:path";
 import { isRecord, parseJson } from "@/server/core/json";
+import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { tryGit } from "@/server/platform/git";
 import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { escapeRegex } from "@/server/definitions/workflow-md/typed-text";
@@ -21,11 +22,23 @@ export interface Yardsticks {
   task: string[];
 }
 
+/** The files and folders that hold a skill's cases and their inputs. A workflow's own file is compared by its parts. */
+export function skillTestsOf({ input: { skill }, text }: Pick<MeasurementDraft, "input" | "text">): string[] {
+  if (!skill) return [];
+  const beside = skill.folders.flatMap((folder) => [
+    path.join(folder, "evals"),
+    path.join(folder, "workflow.md"),
+  ]);
+  return [...beside, ...Object.values(skill.inputs)].filter(
+    (file) => file.toLowerCase() !== text.path?.toLowerCase(),
+  );
+}
+
 export async function findYardsticks(
   directory: string,
   commit: string,
   markdown: MarkdownWorkflow,
-  mayEdit: readonly string[] = [],
+  { mayEdit = [], skillTests = [] }: { mayEdit?: readonly string[]; skillTests?: string[] } = {},
 ): Promise<Yardsticks> {
   const { verify, fixtures, subject } = markdown;
   const tree = await openTree(directory, commit);
@@ -38,8 +51,11 @@ export async function findYardsticks(
     fixtures.flatMap(({ values }) => Object.values(values).map((cell) => path.normalize(cell))),
   );
   const inputs = new Set(all.filter((file) => cells.has(file)));
+  const isCase = (file: string): boolean =>
+    inputs.has(file) ||
+    skillTests.some((test) => `${file}/`.toLowerCase().startsWith(`${test.toLowerCase()}/`));
   const partOf: Yardsticks["partOf"] = (file) =>
-    isNamed(file) || own.has(file) ? "verifier" : inputs.has(file) ? "fixtures" : null;
+    isNamed(file) || own.has(file) ? "verifier" : isCase(file) ? "fixtures" : null;
   const task = subject.kind === "shell" ? namedBy(subject).filter((name) => tree.files.has(name)) : [];
   return { files: all.filter(partOf), partOf, scripts: scriptsRunBy(verify, known), shared, task };
 }

@@ -6,6 +6,8 @@ import {
   type RunStatus,
 } from "@/server/core/runs/run-status";
 import { OPEN_STEP_STATUSES } from "@/server/core/runs/steps";
+import { scriptProblemSchema } from "@/server/core/runs/script-schemas";
+import { fromStored } from "@/server/core/stored";
 import type { Tx } from "@/server/platform/database";
 import type { LifeCycle } from "@/server/work/definition";
 import { findRun, RUN_BODY, type RunRow } from "./find-run";
@@ -46,7 +48,12 @@ export const runLifeCycle: LifeCycle<RunRow> = {
     const agents = { total, answered, failed, reused };
     return {
       summary: run.reason === null ? describeTally(agents) : null,
-      data: { attempt: run.attempt, agents, findings: findingCountsOf(run) },
+      data: {
+        attempt: run.attempt,
+        error: run.errorJson === null ? null : fromStored(scriptProblemSchema, run.errorJson),
+        agents,
+        findings: findingCountsOf(run),
+      },
     };
   },
 

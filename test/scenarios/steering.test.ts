@@ -1,17 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import type { Message } from "@/server/core/agents/conversation";
 import { toModelMessages } from "@/server/models/model-messages";
 import { updateProject } from "@/server/projects/update-project";
-import { commandLine, startWorkerProcess } from "@/test/support/cli";
 import { setUpIncremental } from "@/test/support/incremental";
 import { badRequest, callTool, createLatch, silence, submitAnswer } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { describeOnEachDatabase } from "@/test/support/postgres";
-import { fanOut, setUpRuns } from "@/test/support/runs";
+import { setUpRuns } from "@/test/support/runs";
 import { git } from "@/test/support/scratch";
-import { startWorker } from "@/worker/start-worker";
 
 const HINT = "Look in lib, 'not' <src>.";
 const TEAMMATE = person("member", "Teammate");
@@ -180,31 +178,5 @@ describeOnEachDatabase("a failed agent", (databaseVariables) => {
       ...{ agents: { total: 6, answered: 5, failed: 1, reused: 3 }, failures: [{ label: "two" }] },
     });
     expect([timesAsked("two"), timesAsked("check null")]).toEqual([1, 1]);
-  });
-});
-
-test("requests from the command line outlast the death of the worker", async () => {
-  let isFirstWorker = true;
-  const { ctx, model, directory, variables, start, finish } = await setUpRuns({
-    respond: (request) => (isFirstWorker ? silence() : hasHint(request) ? "steered" : "plain"),
-    variables: { MUSTER_LEASE_MS: "1500" },
-    worker: false,
-  });
-  const muster = commandLine(directory, variables);
-  const id = await start(fanOut(3));
-  const worker = await startWorkerProcess(variables);
-  await expect.poll(() => model.active).toBe(3);
-  await expect.poll(() => ctx.db.agentMessage.count()).toBe(3);
-  expect(await muster("steer", id, "task 0", HINT)).toMatchObject({ status: 0, json: { label: "task 0" } });
-  await worker.kill();
-  expect((await muster("retry", id, "task 1")).status).toBe(0);
-  expect((await muster("stop", id, "--agent", "task 2")).status).toBe(0);
-
-  isFirstWorker = false;
-  onTestFinished((await startWorker(ctx)).drain);
-  expect(await finish(id)).toMatchObject({
-    result: ["steered", "plain", null],
-    agents: { total: 3, answered: 2, failed: 1 },
-    caps: { agentsStarted: 4 },
   });
 });

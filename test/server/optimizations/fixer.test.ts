@@ -170,6 +170,44 @@ test("the fixer can open a failing trial's artifacts, and is shown the start of 
   expect(model.requests.at(-1).toolResults[0].output).toContain("5000");
 });
 
+test("a skill's fixer may change the skill, and can neither see its held-out evals nor change any", async () => {
+  const folder = ".claude/skills/post";
+  const skill = (body: string) => `---\nname: post\ndescription: Posts\n---\n${body}\n`;
+  const evals = ["apple", "birch"].map((id) => ({
+    id,
+    prompt: `Post ${id}`,
+    assertions: [`It posts ${id} aloud`],
+  }));
+  const writes = fixerWriting({
+    [`${folder}/SKILL.md`]: skill("Post loudly."),
+    [`${folder}/evals/extra.txt`]: "",
+  });
+  const { optimize, model } = await setUpOptimizing({
+    files: {
+      [`${folder}/SKILL.md`]: skill("Post."),
+      [`${folder}/evals/evals.json`]: JSON.stringify({ evals }),
+    },
+    async respond(request) {
+      const { prompt, system, toolNames } = request;
+      if (toolNames.includes("submit_answer"))
+        return submitAnswer({ holds: prompt.includes("LOUD"), reason: "Heard" });
+      if (!isFixer(request)) return system.includes("loudly") ? "LOUD" : "quiet";
+      const reply = await writes(request);
+      reply.toolCalls?.push(...callTool("read_file", { path: `${folder}/evals/evals.json` }).toolCalls);
+      return reply;
+    },
+  });
+  const proposal = { ...QUICK, workflow: { name: folder }, maxIterations: 1 };
+  const { rounds, heldOut } = await optimize({ ...proposal, holdout: 0.5 });
+  expect(rounds).toMatchObject([{ kept: true }]);
+  const seen = JSON.stringify(model.requests.filter(isFixer).map(({ messages }) => messages));
+  expect(seen).toContain(`which you may change (${folder}/SKILL.md)`);
+  expect(["apple", "birch"].filter((id) => !seen.includes(id))).toEqual(heldOut);
+  expect((await optimize(proposal)).rounds).toMatchObject([
+    { kept: false, rejection: expect.stringContaining(`the fixtures (${folder}/evals/extra.txt)`) },
+  ]);
+});
+
 test("what cannot be optimized as asked is refused before anything is stored", async () => {
   const { propose, ctx, directory, model } = await setUpOptimizing({
     files: {

@@ -66,7 +66,7 @@ test("what the verifier loads is off limits, unless the task loads it too or a p
   ]);
   expect(shared).toEqual(["both.js"]);
   const openedBy = async (...globs: string[]) =>
-    (await findYardsticks(directory, "HEAD", markdown, globs)).shared.sort();
+    (await findYardsticks(directory, "HEAD", markdown, { mayEdit: globs })).shared.sort();
   expect(await openedBy("src", "lib/**", "expect.js")).toEqual(["both.js", "src/app.js"]);
   expect(await openedBy("**")).toEqual(["both.js"]);
   expect(partOf("local.sh")).toBe("verifier");

@@ -1,9 +1,10 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
-import { startWorkerProcess } from "@/test/support/cli";
-import { createLatch } from "@/test/support/model-server";
+import { expect, onTestFinished, test } from "vitest";
+import { commandLine, startWorkerProcess } from "@/test/support/cli";
+import { createLatch, silence } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, setUpRuns } from "@/test/support/runs";
+import { startWorker } from "@/worker/start-worker";
 
 const ITEMS = 100;
 const KILLS = 20;
@@ -97,5 +98,35 @@ describeOnEachDatabase("worker processes", (databaseVariables) => {
 
     expect((await finish(id)).result).toEqual(Array(6).fill("fresh"));
     expect(model.requests).toHaveLength(8);
+  });
+});
+
+test("requests to steer, retry and stop an agent outlast the death of the worker", async () => {
+  let isFirstWorker = true;
+  const { ctx, model, directory, variables, start, finish } = await setUpRuns({
+    respond: (request) =>
+      isFirstWorker ? silence() : request.lastUserText.endsWith("Look in lib") ? "steered" : "plain",
+    variables: { MUSTER_LEASE_MS: "1500" },
+    worker: false,
+  });
+  const muster = commandLine(directory, variables);
+  const id = await start(fanOut(3));
+  const worker = await startWorkerProcess(variables);
+  await expect.poll(() => model.active).toBe(3);
+  await expect.poll(() => ctx.db.agentMessage.count()).toBe(3);
+  expect(await muster("steer", id, "task 0", "Look in lib")).toMatchObject({
+    status: 0,
+    json: { label: "task 0" },
+  });
+  await worker.kill();
+  expect((await muster("retry", id, "task 1")).status).toBe(0);
+  expect((await muster("stop", id, "--agent", "task 2")).status).toBe(0);
+
+  isFirstWorker = false;
+  onTestFinished((await startWorker(ctx)).drain);
+  expect(await finish(id)).toMatchObject({
+    result: ["steered", "plain", null],
+    agents: { total: 3, answered: 2, failed: 1 },
+    caps: { agentsStarted: 4 },
   });
 });

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { isMusterError } from "@/server/core/errors";
 import type { MeasurementDraft, PinnedSubject } from "@/server/measurements/pinned-subject";
 import { draftMeasurement } from "@/server/measurements/propose-measurement";
@@ -6,6 +7,11 @@ import { asSystem } from "@/server/platform/platform";
 import { changedYardsticks } from "@/server/definitions/workflow-md/markdown-workflow";
 import { readDefinitionFile } from "@/server/definitions/workflows/definition-files";
 import type { Loop } from "./loop";
+
+const FROZEN_SECTIONS = [
+  ["requires", "Requires"],
+  ["cleanup", "Cleanup Command"],
+] as const;
 
 /**
  * The workflow as a fixer left it in `directory`, or why it cannot be used. It runs with what was approved: only
@@ -26,6 +32,11 @@ export async function readCandidate(
     const parts =
       original.markdown && draft.markdown ? changedYardsticks(original.markdown, draft.markdown) : [];
     if (parts.length > 0) return changesYardsticks(parts.map((part) => `the ${part}`));
+
+    for (const [part, title] of FROZEN_SECTIONS) {
+      if (!isDeepStrictEqual(original.markdown?.[part], draft.markdown?.[part]))
+        return `It changes the ${title} section, which was approved as it stands.`;
+    }
 
     const [before, after] = [current.markdown?.constraints, draft.markdown?.constraints];
     const run = {

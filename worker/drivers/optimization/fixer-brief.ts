@@ -35,6 +35,7 @@ interface Assignment {
 export async function fixerPrompt(loop: Loop, assignment: Assignment): Promise<string> {
   const { current, category, evidence, protectedFiles, directory } = assignment;
   const { workflow, text } = current;
+  const { skill } = current.input;
   const { heldOut, mayEdit } = loop.options;
   const source = shownSource(loop, current);
   const goal = category
@@ -64,9 +65,11 @@ export async function fixerPrompt(loop: Loop, assignment: Assignment): Promise<s
       .trim(),
     "What earlier rounds tried": await describeEarlierRounds(loop),
     "Fixes that a person rejected, and does not want again": await describeRejected(loop),
+    [`The skill that it runs, which you may change (${skill?.path ?? ""})`]:
+      skill && fenced(excerpt(skill.instructions, 12_000)),
     [`The workflow (${text.path ?? "not a file of the project"})`]: source && fenced(excerpt(source, 12_000)),
     Rules: [
-      "- Make one small change to a script, a prompt or the code under test. Edit the files in your working folder, and do not commit.",
+      "- Make one small change to a script, a prompt, a skill or the code under test. Edit the files in your working folder, and do not commit.",
       `- A change to the Success Criteria, the Fixtures or the Verify Command${frozen} is rejected.`,
       "- The Run Command may get other options, but must go on running the same programs and files, and no others.",
       ...(mayEdit.length > 0 ? [`- You may change only the files that match ${mayEdit.join(", ")}.`] : []),

@@ -68,6 +68,8 @@ export function hiddenFromFixer(
   const inputs = new Set(
     shown.flatMap(({ values }) => Object.values(values).map((cell) => path.normalize(cell))),
   );
+  for (const name of shown.flatMap(({ files = [] }) => files))
+    inputs.add(current.input.skill?.inputs[name] ?? name);
   const closed = files.filter(
     (file) => !task.includes(file) && (partOf(file) === "verifier" || !inputs.has(file)),
   );

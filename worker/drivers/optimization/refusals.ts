@@ -42,6 +42,9 @@ export async function refuseChange(
   const strays = files.filter((file) => !mayEdit(file));
   if (strays.length > 0)
     return `It changes ${strays.slice(0, LISTED_FILES).join(", ")}. A fix may edit only ${options.mayEdit.join(", ")}.`;
+  const skill = original.input.skill?.path;
+  if (candidate.input.skill?.path !== skill)
+    return `It no longer runs ${skill ?? "without a skill"}. A fix may not replace the work with other work.`;
   const [before, after] = [original.markdown?.subject, candidate.markdown?.subject];
   return (before && after && findSwap(before, after, yardsticks.task)) ?? (await refusePeeking(loop, change));
 }
@@ -70,7 +73,7 @@ export async function refuseTampering(loop: Loop, { beforeId, afterId }: RoundRo
   const changed = await changedByTrials(loop, afterId);
   if (!changed?.length) return null;
   const directory = await projectDirectory(loop.drive.platform, project);
-  const { files } = await findYardsticks(directory, snapshot, markdown, loop.options.mayEdit);
+  const { files } = await findYardsticks(directory, snapshot, markdown, loop.options);
   const touched = changed.filter((file) => files.includes(file) && isCode(file));
   const usual = touched.length > 0 ? ((await changedByTrials(loop, beforeId)) ?? []) : [];
   const rewritten = touched.filter((file) => !usual.includes(file));

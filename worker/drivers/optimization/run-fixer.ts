@@ -12,7 +12,7 @@ import { readObserved } from "@/server/measurements/task-output";
 import type { RoundRow } from "@/server/optimizations/find-optimization";
 import { fixerRun, hasFixer } from "@/server/optimizations/fixer-run";
 import { findCaution } from "@/server/optimizations/task-changes";
-import { findYardsticks, type Yardsticks } from "@/server/optimizations/yardstick-files";
+import { findYardsticks, skillTestsOf, type Yardsticks } from "@/server/optimizations/yardstick-files";
 import { branchDiff, commitTree, git, splitEntries, treeOfFiles, tryGit } from "@/server/platform/git";
 import { newId } from "@/server/platform/ids";
 import { projectDirectory } from "@/server/projects/project-directory";
@@ -102,7 +102,10 @@ async function setUpBench(
     current,
     directory,
     worktree,
-    yardsticks: await findYardsticks(directory, snapshot, markdown, options.mayEdit),
+    yardsticks: await findYardsticks(directory, snapshot, markdown, {
+      mayEdit: options.mayEdit,
+      skillTests: skillTestsOf(original),
+    }),
   };
 }
 
