@@ -13,7 +13,7 @@ export interface Yardsticks {
   /** Those of the commit, from the project's folder. */
   files: string[];
   /** What a file is part of. It also knows files that a fix adds to a named folder, or under a named path. */
-  partOf(file: string): "verifier" | "fixtures" | null;
+  partOf: (file: string) => "verifier" | "fixtures" | null;
   /** The scripts of package.json that the verifier runs. One that does not exist is null. */
   scripts: Record<string, string | null>;
   /** What the verifier loads and is also the code under test. A fix may change these, and is then flagged. */

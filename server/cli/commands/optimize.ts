@@ -61,12 +61,12 @@ export function register(program: Command): void {
     .option(
       "--may-edit <glob>",
       "let a fix change only the files that match, from the project's root (repeatable)",
-      (glob: string, earlier: string[] = []) => [...earlier, glob],
+      (glob: string, earlier: string[] | undefined) => [...(earlier ?? []), glob],
     )
     .option(
       "--models <models>",
       "with --metric cost, find the cheapest of these for each phase (comma-separated, or repeated)",
-      (list: string, earlier: string[] = []) => [...earlier, ...toModelList(list)],
+      (list: string, earlier: string[] | undefined) => [...(earlier ?? []), ...toModelList(list)],
     )
     .option(
       "--max-trials <n>",
