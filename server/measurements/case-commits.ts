@@ -1,6 +1,10 @@
-/** The commits that cases are pinned to by their At Commit column. */
+/** The case that a trial takes, and the commit that its At Commit column pins it to. */
 import { isMusterError, MusterError } from "@/server/core/errors";
-import { fixtureForTrial, type MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
+import {
+  type Fixture,
+  fixtureForTrial,
+  type MarkdownWorkflow,
+} from "@/server/definitions/workflow-md/markdown-workflow";
 import type { Platform } from "@/server/platform/platform";
 import type { Project } from "@/server/projects/project";
 import { resolveRef } from "@/server/projects/refs";
@@ -27,10 +31,17 @@ export async function resolveCaseCommits(
   return Object.fromEntries(commits);
 }
 
+/** Trials take the cases in turn, or those of them that the measurement is limited to. */
+export function caseOfTrial({ markdown, settings }: MeasurementDraft, index: number): Fixture | null {
+  if (!markdown) return null;
+  const fixtures = markdown.fixtures.filter(({ id }) => settings.cases?.includes(id) ?? true);
+  return fixtureForTrial({ ...markdown, fixtures }, index);
+}
+
 /** Null for a trial that runs on the measurement's own files. */
-export function commitOfTrial({ markdown, input }: MeasurementDraft, index: number): string | null {
-  const fixture = markdown && fixtureForTrial(markdown, index);
-  return fixture?.atCommit === undefined ? null : (input.commits?.[fixture.id] ?? null);
+export function commitOfTrial(draft: MeasurementDraft, index: number): string | null {
+  const fixture = caseOfTrial(draft, index);
+  return fixture?.atCommit === undefined ? null : (draft.input.commits?.[fixture.id] ?? null);
 }
 
 export function hasPinnedCases({ input }: MeasurementDraft): boolean {

@@ -7,15 +7,11 @@ import { type RunSettings, settingsOf } from "@/server/runs/run-settings";
 import { parseArgs } from "@/server/definitions/scripts/args";
 import { expectsStatus } from "@/server/definitions/workflow-md/check-criteria";
 import { fillCommand, fillSubject } from "@/server/definitions/workflow-md/fill-subject";
-import {
-  type Command,
-  fixtureForTrial,
-  type MarkdownWorkflow,
-} from "@/server/definitions/workflow-md/markdown-workflow";
+import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import type { TrialValues } from "@/server/definitions/workflow-md/placeholders";
 import { DEFAULT_POLL_INTERVAL_MS } from "@/server/definitions/workflow-md/polling";
 import { hasStatements } from "@/server/definitions/workflow-md/statements";
-import { commitOfTrial } from "./case-commits";
+import { caseOfTrial, commitOfTrial } from "./case-commits";
 import { gradingFiles } from "./grading-files";
 import { isJudged, judgeRun, onJudgeModel, presentNotes } from "./judge";
 import type { MeasurementDraft } from "./pinned-subject";
@@ -55,15 +51,10 @@ const CATEGORY_SCHEMA = {
 const AIDE_LIMITS = { maxTurns: RUN_DEFAULTS.maxTurns };
 
 export function trialInput(
-  { markdown, settings }: MeasurementDraft,
-  trial: { index: number; marker: string },
+  draft: MeasurementDraft,
+  { index, marker }: { index: number; marker: string },
 ): TrialInput {
-  const fixtures = markdown?.fixtures.filter(({ id }) => settings.cases?.includes(id) ?? true) ?? [];
-  return {
-    index: trial.index,
-    marker: trial.marker,
-    fixture: markdown && fixtureForTrial({ ...markdown, fixtures }, trial.index),
-  };
+  return { index, marker, fixture: caseOfTrial(draft, index) };
 }
 
 /** The run of one trial's task. */

@@ -2,6 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
+import { commitOfTrial } from "@/server/measurements/case-commits";
+import { readPinnedSubject } from "@/server/measurements/pinned-subject";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { callTool, type ModelRequest, submitAnswer } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
@@ -237,6 +239,15 @@ test("a run becomes a case, which runs on that run's commit", async () => {
     "Two lines | here A good result, from an earlier run: then",
   );
   expect(git(directory, "branch", "--list", "muster/*")).toBe("");
+
+  // A holdout leaves a measurement only some of the cases.
+  const subject = await readPinnedSubject(ctx.db, measured.id);
+  const commitsOf = (cases: string[]) =>
+    [1, 2].map((index) => commitOfTrial({ ...subject, settings: { ...subject.settings, cases } }, index));
+  expect([commitsOf(["new"]), commitsOf(["old"])]).toEqual([
+    [null, null],
+    [commit, commit],
+  ]);
 
   const lost = workflowMd("true", { Fixtures: "| ID | At Commit |\n|---|---|\n| f1 | nowhere |" });
   await expect(measure(lost)).rejects.toThrow(/At Commit of the fixture f1.*no "nowhere"/);
