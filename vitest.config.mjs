@@ -22,7 +22,7 @@ const SLOW_FILES = [
 const SUITES = {
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/runtimes/**", "test/model-servers/**", ...SLOW_FILES],
+    exclude: ["test/runtimes/**", "test/model-servers/**", "test/browser-agents/**", ...SLOW_FILES],
   },
   slow: { include: SLOW_FILES },
   // It installs three large programs and keeps a core busy, so `npm test` leaves it out.
@@ -35,6 +35,11 @@ const SUITES = {
   servers: {
     include: ["test/model-servers/*.test.ts"],
     globalSetup: "test/model-servers/install-servers.ts",
+  },
+  // It installs the Playwright MCP server, and starts Chromium for every trial.
+  "browser-agents": {
+    include: ["test/browser-agents/*.test.ts"],
+    globalSetup: "test/browser-agents/install-server.ts",
   },
   record: { include: ["test/upgrade/record.ts"] },
   bench: { include: ["test/bench/*.bench.ts"], maxWorkers: 1, testTimeout: 900_000 },

@@ -14,6 +14,7 @@ import type { MeasurementPlan, MeasurementSummary } from "@/server/core/measurem
 import { measurementHref } from "./links";
 import { MeasureFields, readMeasureFields } from "./measure-fields";
 import { VariantFields } from "./variant-fields";
+import { skillChoiceOf, SkillField } from "./skill-field";
 
 type Workflow = ApiOutputs["workflows"]["get"];
 
@@ -48,6 +49,26 @@ export function MeasureDialog({ trigger, ...props }: MeasureProps & { trigger: R
   );
 }
 
+/** Proposes a measurement of every workflow and skill of the project. */
+export function MeasureAllDialog({
+  projectId,
+  trigger,
+}: {
+  projectId: string;
+  trigger: ReactElement;
+}): ReactNode {
+  return (
+    <Dialog
+      title="Measure all workflows"
+      description="Measures each workflow.md, skill and saved script of the project in turn, under one approval and one cap."
+      trigger={trigger}
+      className="top-[6dvh] max-h-[88dvh] max-w-lg"
+    >
+      <MeasureForm projectId={projectId} workflow={null} like={[]} plan={undefined} />
+    </Dialog>
+  );
+}
+
 function LoadedForm({ projectId, name, path, like = [] }: MeasureProps): ReactNode {
   const trpc = useTRPC();
   const earlier = useQuery(trpc.measurements.plan.queryOptions(like[0] ? { id: like[0].id } : skipToken));
@@ -63,13 +84,16 @@ function LoadedForm({ projectId, name, path, like = [] }: MeasureProps): ReactNo
 }
 
 interface MeasureFormProps extends Required<Pick<MeasureProps, "projectId" | "like">> {
-  workflow: Workflow;
+  /** Null for all of them. */
+  workflow: Workflow | null;
   plan: MeasurementPlan | undefined;
 }
 
 function MeasureForm({ projectId, workflow, like, plan }: MeasureFormProps): ReactNode {
   const router = useRouter();
-  const hasAgents = workflow.kind !== "shell" && workflow.kind !== "http";
+  const hasAgents = workflow?.kind !== "shell" && workflow?.kind !== "http";
+  const isSkill = workflow?.kind === "skill";
+  const [skill, setSkill] = useState(skillChoiceOf(like));
   const [variants, setVariants] = useState<Required<Omit<VariantOptions, "skill">>>({
     models: [...new Set(like.flatMap(({ model }) => model ?? []))],
     runtimes: [...new Set(like.flatMap(({ runtime }) => runtime ?? []))],
@@ -86,12 +110,18 @@ function MeasureForm({ projectId, workflow, like, plan }: MeasureFormProps): Rea
       submitLabel="Review plan"
       onSubmit={(fields) =>
         propose.mutate({
-          ...{ projectId, workflow: measuredSource(workflow), minRate: plan?.minRate },
+          ...{
+            projectId,
+            workflow: workflow ? measuredSource(workflow) : ({ all: true } as const),
+            minRate: plan?.minRate,
+          },
           ...readMeasureFields(fields),
           ...(hasAgents && variants),
+          ...(isSkill && { skill }),
         })
       }
     >
+      {isSkill && <SkillField value={skill} onChange={setSkill} />}
       <MeasureFields
         defaultRuns={plan?.runs}
         defaults={plan && { ...plan, argsText: plan.args === undefined ? "" : jsonText(plan.args) }}

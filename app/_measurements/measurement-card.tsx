@@ -13,6 +13,7 @@ import { MeasurementTrials } from "./measurement-trials";
 import { IntervalBar, Rate } from "./rate";
 import { useLiveMeasurement } from "./use-live-measurement";
 import { rankVariants, VariantTable } from "./variant-table";
+import { LibraryTable } from "./library-table";
 
 export function MeasurementCard({ id }: { id: string }): ReactNode {
   const query = useLiveMeasurement(id);
@@ -33,14 +34,20 @@ function Progress({ measurement, isStale }: { measurement: MeasurementDetail; is
   const { id, status } = measurement;
   return (
     <>
-      <WorkHeading title={`Measurement of ${measurement.workflow}`}>
+      <WorkHeading
+        title={`Measurement of ${measurement.isInLibrary ? "all workflows" : measurement.workflow}`}
+      >
         {measurement.baselineId === id && <BaselineBadge />}
         <StatusBadge status={status} />
       </WorkHeading>
       {measurement.startedAt !== null && <MeasurementTrials measurement={measurement} />}
       {measurement.peers.length > 0 && measurement.startedAt !== null && (
         <div className="rounded-md border">
-          <VariantTable ranked={rankVariants(measurement.peers)} currentId={id} />
+          {measurement.isInLibrary ? (
+            <LibraryTable members={measurement.peers} currentId={id} />
+          ) : (
+            <VariantTable ranked={rankVariants(measurement.peers)} currentId={id} />
+          )}
         </div>
       )}
       {measurement.runs > 0 && measurement.peers.length === 0 && (

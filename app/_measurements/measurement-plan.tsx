@@ -21,7 +21,7 @@ export function MeasurementPlanCard({ measurement }: { measurement: MeasurementS
   return (
     <PlanForm
       open={open}
-      title={`Measure ${measurement.workflow}`}
+      title={`Measure ${measurement.isInLibrary ? "all workflows" : measurement.workflow}`}
       proposal={measurement}
       summary={({ mostTrials }) =>
         isSettlement

@@ -25,9 +25,15 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
           {plan.commits.diff && <DiffView patch={plan.commits.diff} className="mt-2 max-h-72" />}
         </Fact>
       )}
-      {plan.steps.map(({ title, text }) => (
-        <Fact key={title} label={title}>
+      {plan.steps.map(({ title, text }, position) => (
+        <Fact key={position} label={title}>
           <LongText text={text} format="code" />
+        </Fact>
+      ))}
+      {plan.library.map(({ workflow, variant, steps }) => (
+        <Fact key={`${workflow} ${variant ?? ""}`} label={workflow}>
+          {variant && <p className="text-fg-muted">{variant}</p>}
+          <LongText text={steps.map(({ title, text }) => `${title}: ${text}`).join("\n")} format="code" />
         </Fact>
       ))}
       {plan.args !== undefined && (

@@ -127,6 +127,7 @@ export function ToolUse({ call, result }: { call: ToolCall; result?: ToolResult 
     <>
       <span className="shrink-0 font-mono text-xs font-medium text-fg">{call.name}</span>
       <span className="min-w-0 flex-1 truncate font-mono text-xs">{truncate(subject ?? "", 200)}</span>
+      {result?.images && <Badge>Image</Badge>}
       {result?.isError && <Badge tone="danger">Error</Badge>}
     </>
   );
@@ -134,6 +135,14 @@ export function ToolUse({ call, result }: { call: ToolCall; result?: ToolResult 
     <Disclosure summary={summary} className="rounded-md border bg-surface px-2">
       <LongText text={jsonText(call.input)} format="code" />
       {result && <LongText text={result.output || "(no output)"} format="code" />}
+      {result?.images?.map(({ mediaType, data }, index) => (
+        <img
+          key={index}
+          src={`data:${mediaType};base64,${data}`}
+          alt={`What ${call.name} showed`}
+          className="max-h-96 max-w-full rounded-md border"
+        />
+      ))}
     </Disclosure>
   );
 }

@@ -24,6 +24,7 @@ import {
 } from "@/server/core/share-view";
 import { ShareTable } from "./share-table";
 import { SharedContentView } from "./shared-content";
+import { artifactHref } from "@/server/core/measurements/artifact-view";
 
 const LIFETIMES = [
   { value: "1h", label: "In an hour" },
@@ -35,7 +36,7 @@ const LIFETIMES = [
 
 const DETAILS: Record<ShareKind, string> = {
   run: "Include prompts, answers and the result",
-  measurement: "Include each trial's output",
+  measurement: "Include each trial's output, images and text files",
   comparison: "Include the workflow's diff",
 };
 
@@ -134,7 +135,13 @@ function ShareForm({ kind, subjectId, baseId }: ShareProps): ReactNode {
         <div className="p-4">
           <QueryState query={preview}>
             {(content) => (
-              <SharedContentView content={content} clockMs={clockMs} item={item} onSelect={setItem} />
+              <SharedContentView
+                content={content}
+                clockMs={clockMs}
+                item={item}
+                onSelect={setItem}
+                artifactHrefOf={(trial, name) => artifactHref(subjectId, trial, name)}
+              />
             )}
           </QueryState>
         </div>

@@ -5,11 +5,13 @@ import { Button } from "@/app/_ui/button";
 import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
 import { DETAILS_PER_PAGE, type SharedDetail } from "@/server/core/share-view";
+import { ArtifactList } from "@/app/_measurements/artifact-list";
 
 export interface Selection {
   /** The agent or trial that is open, which also decides the page of details. */
   item: number | null;
   onSelect: (item: number) => void;
+  artifactHrefOf?: (trial: number, name: string) => string;
 }
 
 interface SharedDetailsProps extends Selection {
@@ -22,7 +24,15 @@ interface SharedDetailsProps extends Selection {
 /** Up to this many start open. The rest are folded, but still in the page, where the browser's search finds them. */
 const OPEN_DETAILS = 3;
 
-export function SharedDetails({ title, page, total, headOf, item, onSelect }: SharedDetailsProps): ReactNode {
+export function SharedDetails({
+  title,
+  page,
+  total,
+  headOf,
+  item,
+  onSelect,
+  artifactHrefOf,
+}: SharedDetailsProps): ReactNode {
   const first = page[0]?.number ?? 1;
   const last = page.at(-1)?.number ?? 0;
   const turnTo = (number: number, label: string, icon: typeof ChevronLeft): ReactNode => (
@@ -53,6 +63,7 @@ export function SharedDetails({ title, page, total, headOf, item, onSelect }: Sh
             detail={detail}
             head={headOf(detail.number)}
             isSelected={detail.number === item}
+            hrefOf={artifactHrefOf && ((name) => artifactHrefOf(detail.number, name))}
             startsOpen={total <= OPEN_DETAILS}
           />
         ))}
@@ -66,9 +77,10 @@ interface DetailProps {
   head: ReactNode;
   isSelected: boolean;
   startsOpen: boolean;
+  hrefOf?: (name: string) => string;
 }
 
-function Detail({ detail, head, isSelected, startsOpen }: DetailProps): ReactNode {
+function Detail({ detail, head, isSelected, startsOpen, hrefOf }: DetailProps): ReactNode {
   const element = useRef<HTMLDetailsElement>(null);
   useEffect(() => {
     if (isSelected) element.current?.scrollIntoView({ block: "nearest" });
@@ -86,7 +98,10 @@ function Detail({ detail, head, isSelected, startsOpen }: DetailProps): ReactNod
             <ExcerptView excerpt={text} isRaw={title !== "Answer"} />
           </div>
         ))}
-        {detail.texts.length === 0 && <p className="text-fg-subtle">It has nothing to show.</p>}
+        {hrefOf && <ArtifactList files={detail.artifacts ?? []} hrefOf={hrefOf} />}
+        {detail.texts.length === 0 && !detail.artifacts?.length && (
+          <p className="text-fg-subtle">It has nothing to show.</p>
+        )}
       </div>
     </details>
   );

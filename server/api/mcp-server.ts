@@ -36,12 +36,18 @@ export async function createMcpServer(platform: Platform, host: McpHost): Promis
     tools: WORKFLOW_TOOLS.map((tool) => describeTool(tool, host)),
   }));
   mcp.server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
-    const { text, data, isError } = await host
+    const {
+      text,
+      data,
+      images = [],
+      isError,
+    } = await host
       .call(params.name, params.arguments ?? {}, signal, params._meta)
       .catch((error: unknown) => toRefusal(platform, error));
     // Given structured content, Claude Code shows its model nothing else. A refusal's is whole without the text.
     const structuredContent = data && { ...(!isError && { text }), ...data };
-    return { content: [{ type: "text", text }], structuredContent, isError };
+    const shown = images.map(({ mediaType, data }) => ({ type: "image", mimeType: mediaType, data }));
+    return { content: [{ type: "text", text }, ...shown], structuredContent, isError };
   });
   return mcp;
 }

@@ -15,6 +15,10 @@ const TASKS = {
     command: ["node_modules/vitest/vitest.mjs", "run", "--mode=runtimes"],
   },
   "test:servers": { dashboard: false, command: ["node_modules/vitest/vitest.mjs", "run", "--mode=servers"] },
+  "test:browser-agents": {
+    dashboard: false,
+    command: ["node_modules/vitest/vitest.mjs", "run", "--mode=browser-agents"],
+  },
   bench: { dashboard: true, command: ["node_modules/vitest/vitest.mjs", "run", "--mode=bench"] },
 };
 

@@ -35,6 +35,8 @@ export interface Evidence {
   output: string;
   changes: string | null;
   artifacts: string | null;
+  /** The tools that its agents called, since a statement may be about how the work was done. */
+  actions?: string | null;
 }
 
 /** Whether a model has a say in which trials pass. */
@@ -130,6 +132,7 @@ function presentEvidence(draft: MeasurementDraft, trial: TrialValues, evidence: 
   return [
     block("The task", truncate(describeTask(draft, trial), TASK_LENGTH)),
     block("Its output", evidence.output),
+    evidence.actions && block("The tool calls that it made", evidence.actions),
     block("The files that it changed", evidence.changes),
     block("Its artifacts", evidence.artifacts),
     presentNotes(trial),

@@ -6,6 +6,7 @@ import type { RuntimeName } from "@/server/core/project-settings";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { parseArgs } from "@/server/definitions/scripts/args";
+import type { ToolImage } from "@/server/core/agents/images";
 
 export interface ToolScope {
   projectId: string;
@@ -23,6 +24,7 @@ export interface ToolScope {
 export interface ToolAnswer {
   text: string;
   data?: object;
+  images?: ToolImage[];
 }
 
 export interface WorkflowTool<Input = unknown> {

@@ -30,7 +30,10 @@ export async function answerForMeasurement(ctx: Context, scope: ToolScope, id: s
 }
 
 /** Of bounded size: the first trials only, and no roadmap, which workflow_failures gives. */
-export function describeMeasurement(measurement: MeasurementDetail, next: string): Required<ToolAnswer> {
+export function describeMeasurement(
+  measurement: MeasurementDetail,
+  next: string,
+): ToolAnswer & { data: object } {
   const { trials, roadmap, ...rest } = measurement;
   const listed = trials
     .slice(0, LISTED_TRIALS)

@@ -10,7 +10,7 @@ const WAIT_MS = 60_000;
 
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 
-const executablePath =
+export const chromiumPath =
   process.env.MUSTER_TEST_CHROMIUM ||
   (process.env.PATH ?? "")
     .split(path.delimiter)
@@ -22,7 +22,7 @@ let launched: ReturnType<typeof chromium.launch> | undefined;
 
 /** `describe` for tests that call `openPage`. Without Chromium they are skipped, and say how to get it. */
 export function describeInBrowser(title: string, tests: () => void) {
-  if (!executablePath) {
+  if (!chromiumPath) {
     describe.skip(`${title} (needs Chromium: apt-get install chromium, or set MUSTER_TEST_CHROMIUM)`, tests);
     return;
   }
@@ -46,7 +46,11 @@ interface PageOptions extends BrowserContextOptions {
  */
 export async function openPage(server: { url: string; cookie?: string }, options: PageOptions = {}) {
   const { expectedErrors, ...contextOptions } = options;
-  launched ??= chromium.launch({ executablePath, args: ["--disable-gpu"], env: { PATH: process.env.PATH } });
+  launched ??= chromium.launch({
+    executablePath: chromiumPath,
+    args: ["--disable-gpu"],
+    env: { PATH: process.env.PATH },
+  });
   const context = await (
     await launched
   ).newContext({

@@ -9,7 +9,7 @@ import {
 } from "@/server/core/measurements/measurement-options";
 import { revisionSchema } from "@/server/core/runs/pinned-ref";
 import { runOptionsSchema } from "@/server/core/runs/run-options";
-import { addExample } from "@/server/measurements/add-example";
+import { addExample, EXAMPLE_NAMES } from "@/server/measurements/add-example";
 import { askModelForCategories, correctCategory, verifyAgain } from "@/server/measurements/amend-trials";
 import {
   findLatestCompleted,
@@ -121,7 +121,9 @@ export const measurementsRouter = router({
   saveCase: procedure
     .input(byId.extend(caseOptionsSchema.shape))
     .mutation(({ ctx, input }) => saveCase(ctx, input)),
-  addExample: procedure.input(inProject).mutation(({ ctx, input }) => addExample(ctx, input)),
+  addExample: procedure
+    .input(inProject.extend({ name: z.enum(EXAMPLE_NAMES).optional() }))
+    .mutation(({ ctx, input }) => addExample(ctx, input)),
 
   baseline: procedure.input(workflowKey).query(({ ctx, input }) => loadBaseline(ctx, input)),
   baselines: procedure.input(workflowKey).query(({ ctx, input }) => listBaselines(ctx, input)),

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import {
   findGiven,
   share,
@@ -102,12 +102,24 @@ export function register(program: Command): void {
 
   program
     .command("example")
-    .description("copy a flaky workflow that needs no key into the project, to try measuring")
-    .action((_flags: object, command: Command) =>
+    .description("copy a flaky workflow into the project, to try measuring")
+    .addArgument(
+      new Argument("[name]", "flaky-post needs no key, and browser-post is a skill that drives a browser")
+        .choices(["flaky-post", "browser-post"])
+        .default("flaky-post"),
+    )
+    .action((name: "flaky-post" | "browser-post", _flags: object, command: Command) =>
       withSession(command, {}, async (session) => {
-        const example = await session.api.measurements.addExample({ projectId: await session.projectId() });
+        const example = await session.api.measurements.addExample({
+          projectId: await session.projectId(),
+          name,
+        });
         const done = example.isNew ? `Added ${example.path}` : `${example.path} is already there`;
-        printAnswer(example, () => `${done}. Measure it with: muster measure ${example.name} --runs 20`);
+        printAnswer(example, () =>
+          name === "flaky-post"
+            ? `${done}. Measure it with: muster measure ${name} --runs 20`
+            : `${done}. Add the server in examples/${name}/mcp.json to the project's .mcp.json, then measure it with: muster measure ${name} --runs 8`,
+        );
       }),
     );
 }

@@ -96,6 +96,8 @@ const OTHER_ROUTES: Record<string, number[]> = {
   "/join/[secret]": [200, 200],
   "/s/[token]": [404, 404],
   "/s/[token]/data": [404, 404],
+  "/s/[token]/artifact": [404, 404],
+  "/api/artifacts/[id]": [401, 404],
   "/api/auth/[...action]": [405, 405],
   "/api/health": [200, 200],
   "/api/mcp": [401, 405],

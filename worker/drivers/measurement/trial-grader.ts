@@ -20,8 +20,12 @@ import { excerpt } from "@/worker/drivers/shared/task-result";
 import { readReported, readRunFailure } from "./task-ending";
 import { ARTIFACTS_FOLDER, formatSize } from "@/server/core/measurements/artifact-view";
 import { artifactTexts } from "@/server/measurements/artifacts";
+import { truncate } from "@/server/core/text/text";
+import { readConversation } from "@/server/runs/read-conversation";
 
 const SHOWN_OUTPUT_LENGTH = 30_000;
+const SHOWN_ACTIONS_LENGTH = 10_000;
+const ACTION_LENGTH = 400;
 const REASON_LENGTH = 1000;
 
 type Decision = Pick<Grade, "holds" | "reason">;
@@ -79,8 +83,9 @@ async function askJudge(graded: GradedTrial, grades: Grade[], output: string): P
   const changes = trial.changesJson === null ? null : fromStored(storedText, trial.changesJson);
   const statements = open.map(({ statement = "" }) => statement);
   const artifacts = await describeArtifacts(graded);
+  const actions = await describeActions(graded);
   const runId = await graded.runOf("judgeRunId", () =>
-    judgeRun(subject, input, statements, { output, changes, artifacts }),
+    judgeRun(subject, input, statements, { output, changes, artifacts, actions }),
   );
   const run = await finishChildRun(drive, runId);
   const decisions = await readDecisions(drive, run, open.length);
@@ -101,6 +106,19 @@ async function describeArtifacts({
       `=== ${ARTIFACTS_FOLDER}/${name} (${formatSize(size)})\n${text ?? (kind === "image" ? "An image. read_file shows it." : "Not text.")}`,
   );
   return files.join("\n") || null;
+}
+
+/** Only for a prompt, whose one agent is the subject. */
+async function describeActions({ drive, subject, trial }: GradedTrial): Promise<string | null> {
+  const { db } = drive.platform;
+  if (subject.markdown?.subject.kind !== "agent") return null;
+  const call = await db.agentCall.findFirst({ where: { runId: trial.runId ?? "" }, select: { id: true } });
+  const lines = (call ? await readConversation(db, call.id) : []).flatMap((message) => {
+    if (message.role === "tool") return message.isError ? `(${message.name} failed)` : [];
+    const calls = message.role === "assistant" ? message.toolCalls : [];
+    return calls.map(({ name, input }) => truncate(`${name} ${JSON.stringify(input)}`, ACTION_LENGTH));
+  });
+  return excerpt(lines.join("\n"), SHOWN_ACTIONS_LENGTH) || null;
 }
 
 async function readDecisions({ platform }: TrialDrive, run: RunRow, asked: number): Promise<Decision[]> {

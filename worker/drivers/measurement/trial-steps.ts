@@ -8,7 +8,7 @@ import type { PinnedSubject } from "@/server/measurements/pinned-subject";
 import { commitOfTrial } from "@/server/measurements/case-commits";
 import { readToolReports } from "@/server/measurements/read-tool-reports";
 import { readObserved } from "@/server/measurements/task-output";
-import { taskRun, type TrialInput, trialInput } from "@/server/measurements/trial-runs";
+import { cleanupRun, taskRun, type TrialInput, trialInput } from "@/server/measurements/trial-runs";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { knownSecrets } from "@/server/models/known-secrets";
 import type { Rows, Tx } from "@/server/platform/database";
@@ -47,6 +47,7 @@ import { artifactFolder, removeArtifactFolder } from "@/worker/drivers/shared/ar
 import { withArtifacts } from "@/server/measurements/artifacts";
 
 const KEPT_OUTPUT_LENGTH = 3900;
+const CLEANUP_PROBLEM_LENGTH = 1000;
 const CATEGORIZED_LENGTH = 100_000;
 
 type Change = Partial<Rows.Trial>;
@@ -71,12 +72,17 @@ export class TrialSteps {
     if (trial.task === null) await this.recordTask(await this.finishTask(runId));
     if (trial.verification === null) await this.save(await this.verify(runId));
     if (trial.isUnsure && this.subject.settings.categorizeWithModel) await this.askModel();
+    await this.cleanUp(runId);
     const outcome = OUTCOMES[trial.verification as Verification];
     await this.places.release(trial.index, { keepsWork: outcome === "unverified" });
     await removeArtifactFolder(artifactFolder(this.drive.platform.env, trial));
     const changesJson = outcome === "unverified" ? trial.changesJson : null;
     await this.save({ outcome, changesJson, endedAt: new Date() }, async (tx) => {
-      const spent = [trial.verifyRunId ?? "", outcome === "unverified" ? "" : runId];
+      const spent = [
+        trial.verifyRunId ?? "",
+        trial.cleanupRunId ?? "",
+        outcome === "unverified" ? "" : runId,
+      ];
       await tx.taskOutput.deleteMany({ where: { runId: { in: spent } } });
     });
   }
@@ -193,6 +199,21 @@ export class TrialSteps {
     };
   }
 
+  /** Its failure is noted on the trial, and changes no outcome. */
+  private async cleanUp(runId: string): Promise<void> {
+    const { drive, subject, input } = this;
+    const command = subject.markdown?.cleanup;
+    if (!command) return;
+    const run = await finishChildRun(
+      drive,
+      await this.runOf("cleanupRunId", () => cleanupRun(subject, command, input, runId)),
+    );
+    const failure = await readRunFailure(drive.platform.db, run);
+    if (failure)
+      await this.save({ cleanupProblem: storableText(excerpt(failure.message, CLEANUP_PROBLEM_LENGTH)) });
+    await closeIfPaused(drive, run);
+  }
+
   private async askModel(): Promise<void> {
     const draft = await opinionRun(this.drive.platform.db, this.subject, this.trial);
     await this.save(await awaitOpinion(this.drive, await this.runOf("categoryRunId", () => draft)));
@@ -200,7 +221,7 @@ export class TrialSteps {
 
   /** The run that a column names, which is started if there is none yet. */
   private async runOf(
-    column: "runId" | "judgeRunId" | "verifyRunId" | "categoryRunId",
+    column: "runId" | "judgeRunId" | "verifyRunId" | "categoryRunId" | "cleanupRunId",
     draft: () => RunDraft,
   ): Promise<string> {
     const { trial, drive, subject } = this;

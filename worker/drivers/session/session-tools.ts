@@ -32,8 +32,8 @@ export async function sessionTools(
       parameters: parameters as JsonSchema,
       async execute(given, { signal }) {
         await beforeCall();
-        const { text, isError } = await callWorkflowTool(ctx, { ...scope, signal }, name, given);
-        return { output: text, isError };
+        const { text, images, isError } = await callWorkflowTool(ctx, { ...scope, signal }, name, given);
+        return { output: text, isError, ...(images && { images }) };
       },
     };
   });

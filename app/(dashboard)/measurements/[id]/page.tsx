@@ -11,7 +11,7 @@ import { SideBySide } from "@/app/_measurements/side-by-side";
 import { useLiveMeasurement } from "@/app/_measurements/use-live-measurement";
 import { Card } from "@/app/_ui/card";
 import { NotFoundState } from "@/app/_ui/not-found-state";
-import { PageBody } from "@/app/_ui/page-frame";
+import { PageBody, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import { useHotkeys } from "@/app/_ui/use-hotkeys";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
@@ -20,6 +20,7 @@ import { MeasurementHeader } from "./_components/measurement-header";
 import { RepairRoadmap } from "./_components/repair-roadmap";
 import { TrialTable } from "./_components/trial-table";
 import { TrialVerdicts } from "./_components/trial-verdicts";
+import { LibraryTable } from "@/app/_measurements/library-table";
 
 export default function MeasurementPage(): ReactNode {
   const query = useLiveMeasurement(useParams<{ id: string }>().id);
@@ -45,12 +46,22 @@ export default function MeasurementPage(): ReactNode {
 function Results({ measurement }: { measurement: MeasurementDetail }): ReactNode {
   return (
     <>
+      {measurement.isInLibrary && (
+        <Section
+          title="All workflows"
+          description={`They run one after another, under one cap. Below is ${measurement.workflow}.`}
+        >
+          <Card className="max-h-96 overflow-y-auto">
+            <LibraryTable members={measurement.peers} currentId={measurement.id} />
+          </Card>
+        </Section>
+      )}
       <Card className="space-y-3 p-4">
         <MeasurementTrials measurement={measurement} />
         <Streaks passK={measurement.passK} />
       </Card>
       <MeasurementStats figures={measurement} />
-      <SideBySide measurements={measurement.peers} currentId={measurement.id} />
+      {!measurement.isInLibrary && <SideBySide measurements={measurement.peers} currentId={measurement.id} />}
       <CaseGrid measurement={measurement} />
       <TrialVerdicts measurement={measurement} />
       <RepairRoadmap measurement={measurement} />

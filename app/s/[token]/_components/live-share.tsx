@@ -15,6 +15,7 @@ import type { SharedPage } from "@/server/core/share-view";
 import { DAY_MS } from "@/server/core/time";
 import { DeadLink } from "./dead-link";
 import { isUnderWay, useSharedPage } from "./use-shared-page";
+import { sharedArtifactHref } from "@/server/core/measurements/artifact-view";
 
 interface LiveShareProps {
   token: string;
@@ -56,6 +57,7 @@ export function LiveShare({ token, firstPage, firstItem }: LiveShareProps): Reac
             </Callout>
           )}
           <SharedContentView
+            artifactHrefOf={(trial, name) => sharedArtifactHref(token, trial, name)}
             content={content}
             // The first render must match the server's, to the second.
             clockMs={Math.max(Date.parse(page.readAt), isHydrated ? nowMs : 0)}

@@ -9,7 +9,7 @@ import { type GridCell, gridOf } from "@/server/core/measurements/cases";
 import { standingOf } from "@/server/core/measurements/grades";
 import { describeAgreement, formatRate } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail } from "@/server/core/measurements/measurement-view";
-import { useOpenTrial } from "./trial-verdicts";
+import { useOpenTrial } from "./open-trial";
 
 /** How often each criterion held in each case. A cell opens a trial that missed it, or else the first. */
 export function CaseGrid({ measurement }: { measurement: MeasurementDetail }): ReactNode {

@@ -46,7 +46,7 @@ export function MeasurementHeader({ measurement }: { measurement: MeasurementDet
             <MeasureDialog
               projectId={projectId}
               name={workflow}
-              like={peers.length > 0 ? peers : [measurement]}
+              like={peers.length > 0 ? peers.filter((peer) => peer.workflow === workflow) : [measurement]}
               trigger={<Button icon={Gauge}>Measure again</Button>}
             />
           )}
@@ -63,7 +63,7 @@ function describeSpend({ caps, jointSpentUsd, peerIds }: MeasurementDetail): str
   const own = ` · spent ${formatUsd(caps.spentUsd)}`;
   const cap = caps.maxCostUsd === null ? "" : ` of ${formatUsd(caps.maxCostUsd)}`;
   if (jointSpentUsd === null) return own + cap;
-  const sharers = peerIds.length > 0 ? `the ${peerIds.length} models` : "both versions";
+  const sharers = peerIds.length > 0 ? `the ${peerIds.length} measurements` : "both versions";
   return `${own}, and ${sharers} together ${formatUsd(jointSpentUsd)}${cap}`;
 }
 

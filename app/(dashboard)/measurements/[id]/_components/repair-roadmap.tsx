@@ -21,6 +21,7 @@ import type {
 import { roleOf } from "@/server/core/measurements/measurement-role";
 import { hasEnded } from "@/server/core/runs/run-status";
 import { count } from "@/server/core/text/text";
+import { LastArtifacts } from "./trial-artifacts";
 
 const GROUPS_AT_FIRST = 3;
 const LINKED_TRIALS = 12;
@@ -117,6 +118,7 @@ function SimilarFailures(props: { failures: FailureExample[]; measurement: Measu
   return (
     <div className="space-y-1">
       <LongText text={evidence || reason || "It left no message."} format="code" foldAt={400} />
+      <LastArtifacts id={measurement.id} trial={first} />
       <div className="flex items-center gap-2 text-xs text-fg-subtle">
         <p className="min-w-0 flex-1 wrap-anywhere">
           {failures.length === 1 ? "Trial" : "Trials"}{" "}

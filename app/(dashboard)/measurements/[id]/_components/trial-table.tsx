@@ -18,7 +18,8 @@ import { formatDuration, formatTokens, formatUsd } from "@/server/core/text/form
 import { formatRate, formatTurns } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail, TrialView } from "@/server/core/measurements/measurement-view";
 import { Correction } from "./repair-roadmap";
-import { useOpenTrial } from "./trial-verdicts";
+import { useOpenTrial } from "./open-trial";
+import { count } from "@/server/core/text/text";
 
 const ROWS_AT_ONCE = 100;
 
@@ -148,7 +149,7 @@ function TrialRow({
         </div>
       </Td>
       <Td>
-        <div className="flex items-center gap-2">
+        <div className="flex items-center gap-x-2 max-sm:flex-wrap">
           {category && <CategoryBadge category={category} />}
           {trial.decidedBy === "model" && <Badge>A model&apos;s opinion</Badge>}
           {outcome === "failed" && (
@@ -160,6 +161,15 @@ function TrialRow({
             {trial.verification === "refuted" && "The task completed, but its check failed: "}
             {trial.reason}
           </span>
+          {(trial.artifacts.length > 0 || trial.artifactsNote !== null || trial.cleanupProblem !== null) && (
+            <button
+              type="button"
+              className="link relative min-h-6 text-xs whitespace-nowrap"
+              onClick={() => void openTrial(index)}
+            >
+              {trial.cleanupProblem === null ? count(trial.artifacts.length, "artifact") : "Cleanup failed"}
+            </button>
+          )}
           {verifyRunId && (
             <Link href={`/runs/${verifyRunId}`} prefetch={false} className="link relative text-xs">
               Verifier

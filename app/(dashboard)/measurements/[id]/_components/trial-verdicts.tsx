@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import Link from "next/link";
-import { parseAsInteger, useQueryState, type UseQueryStateReturn } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { useTRPC } from "@/app/_client/trpc";
 import { useHasRole } from "@/app/_client/workspace";
@@ -15,11 +14,9 @@ import { QueryState } from "@/app/_ui/query-state";
 import { type Grade, standingOf } from "@/server/core/measurements/grades";
 import { describeReview, formatRate } from "@/server/core/measurements/measurement-text";
 import type { MeasurementDetail, TrialView } from "@/server/core/measurements/measurement-view";
-
-/** The trial whose verdicts are shown. */
-export function useOpenTrial(): UseQueryStateReturn<number, undefined> {
-  return useQueryState("verdicts", parseAsInteger);
-}
+import { useOpenTrial } from "./open-trial";
+import { TrialArtifacts } from "./trial-artifacts";
+import { Callout } from "@/app/_ui/callout";
 
 export function TrialVerdicts({ measurement }: { measurement: MeasurementDetail }): ReactNode {
   const [index, openTrial] = useOpenTrial();
@@ -35,7 +32,7 @@ export function TrialVerdicts({ measurement }: { measurement: MeasurementDetail 
       className="top-[6dvh] max-h-[88dvh] max-w-2xl"
     >
       <div className="space-y-4">
-        <ol aria-label="Verdicts" className="divide-y rounded-lg border">
+        <ol aria-label="Verdicts" className="divide-y rounded-lg border empty:hidden">
           {trial.grades.map((grade, at) => (
             <Verdict
               key={at}
@@ -44,6 +41,12 @@ export function TrialVerdicts({ measurement }: { measurement: MeasurementDetail 
             />
           ))}
         </ol>
+        {trial.cleanupProblem && (
+          <Callout tone="warning" title="Its Cleanup Command failed">
+            <LongText text={trial.cleanupProblem} format="code" />
+          </Callout>
+        )}
+        <TrialArtifacts id={measurement.id} trial={trial} />
         <Output id={measurement.id} trial={trial} />
       </div>
     </Dialog>

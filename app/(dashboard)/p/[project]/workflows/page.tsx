@@ -1,7 +1,7 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import { SearchX } from "lucide-react";
+import { Gauge, SearchX } from "lucide-react";
 import { parseAsString, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useTRPC } from "@/app/_client/trpc";
@@ -19,6 +19,7 @@ import { Leaderboard } from "./_components/leaderboard";
 import { joinLibrary, type Listed } from "./_components/library";
 import { NewWorkflowDialog } from "./_components/new-workflow-dialog";
 import { WorkflowTable } from "./_components/workflow-table";
+import { MeasureAllDialog } from "@/app/_measurements/measure-dialog";
 
 const POLLED = { refetchInterval: 10_000 };
 
@@ -48,6 +49,9 @@ export default function WorkflowsPage(): ReactNode {
         value={search}
         onChange={({ target }) => void setSearch(target.value)}
       />
+      {canSave && all.data?.library.some(({ origin }) => origin === "project") && (
+        <MeasureAllDialog projectId={input.projectId} trigger={<Button icon={Gauge}>Measure all</Button>} />
+      )}
       {canSave && <NewWorkflowDialog />}
     </>
   );
@@ -121,7 +125,8 @@ function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode
       )}
       <p className="text-fg-subtle">
         Scripts in <Code>.openchamber/workflows</Code> and <Code>.claude/workflows</Code> appear here, and so
-        does every <Code>workflow.md</Code> in the project.
+        does every <Code>workflow.md</Code> in the project, and every skill with <Code>evals/evals.json</Code>
+        .
       </p>
     </>
   );
