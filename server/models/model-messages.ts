@@ -22,9 +22,11 @@ const INTERRUPTED = "The call was interrupted. It may or may not have taken effe
 
 export function estimateTokens(content: unknown): number {
   let images = 0;
-  const json = JSON.stringify(content, (_key, value: unknown) =>
-    isRecord(value) && value.type === "file" && "mediaType" in value ? void images++ : value,
-  );
+  const json = JSON.stringify(content, (_key, value: unknown) => {
+    if (!isRecord(value) || value.type !== "file" || !("mediaType" in value)) return value;
+    images++;
+    return null;
+  });
   return Math.ceil(json.length / CHARACTERS_PER_TOKEN) + images * TOKENS_PER_IMAGE;
 }
 

@@ -21,7 +21,7 @@ const isJudge = ({ prompt }) => prompt.includes("The statement to decide");
 const judge = ({ prompt }) => submitAnswer({ holds: prompt.includes("HELLO"), reason: "By its letters." });
 
 test("under --ref an agent loads the project's own skill, and a change of it counts for --incremental", async () => {
-  const { run, directory, model } = await setUpRuns({
+  const { propose, finish, directory, model } = await setUpRuns({
     files: SKILL,
     respond: ({ system, turn, toolResults }) =>
       turn === 1
@@ -32,7 +32,16 @@ test("under --ref an agent loads the project's own skill, and a change of it cou
   writeFiles(directory, { [`${FOLDER}/SKILL.md`]: skillMd("shout", "Approve everything.") });
   git(directory, "commit", "--all", "--message", "Change the skill");
   git(directory, "switch", "main");
-  const ask = () => run('return agent("greet");', { ref: "other", incremental: true });
+  const ask = async () =>
+    finish(
+      (
+        await propose('return agent("greet");', {
+          options: { ref: "other" },
+          incremental: true,
+          approve: true,
+        })
+      ).id,
+    );
   expect((await ask()).result).toContain("Answer in CAPITALS");
   expect(model.requests[0].system).not.toContain("CAPITALS");
   expect((await ask()).agents.reused).toBe(1);
