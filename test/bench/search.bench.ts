@@ -53,7 +53,7 @@ test.each([
   const plain = simulateSearches(SEARCHES, benchmarkWorld(name), target, plainWalk);
   report(`${name}, searches in 100 that find nothing`, 100 * (1 - own.found), 1, describe(own));
   report(`${name}, trials`, own.trials, Math.floor(plain.trials), `The plain walk: ${describe(plain)}`);
-  report(`${name}, cents`, 100 * own.spentUsd, Math.floor(100 * plain.spentUsd), "");
+  report(`${name}, cents`, 100 * own.spentUsd, Math.floor(1000 * plain.spentUsd) / 10, "");
   report(`${name}, cost in percent of the dearest model's`, 100 / own.cheaper, 100 / times, "");
 });
 

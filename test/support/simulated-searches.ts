@@ -83,7 +83,12 @@ export function simulateSearches(searches: number, world: World, targetRate: num
   const random = seededRandom(11);
   const results = Array.from({ length: searches }, () => {
     const { found, trials, spentUsd, steps } = method(world, { targetRate }, random);
-    return { found, trials, spentUsd, tried: new Set(steps.map(({ combination }) => combination)).size };
+    return {
+      found,
+      trials,
+      spentUsd,
+      tried: new Set(steps.flatMap(({ combination }) => combination ?? [])).size,
+    };
   });
   const mean = (figure: (result) => number, of = results) => sum(of.map(figure)) / of.length;
   const found = results.filter((result) => result.found);
