@@ -6,8 +6,9 @@ import { listRunChanges } from "@/server/runs/branches/run-changes";
 import { startWorkerProcess } from "@/test/support/cli";
 import { workflowMd } from "@/test/support/measurements";
 import { callTool, type Respond, silence } from "@/test/support/model-server";
-import { setUpRuns } from "@/test/support/runs";
+import { script, setUpRuns } from "@/test/support/runs";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
+import { setUpTools } from "@/test/support/workflow-tools";
 import { startWorker } from "@/worker/start-worker";
 
 /** "read FILE" answers with that file, and any other prompt is a command whose output is the answer. */
@@ -20,7 +21,7 @@ const obey: Respond = ({ prompt, turn, toolResults }) => {
 async function setUp(
   files: Record<string, string> = { "a.txt": "a\n", "b.txt": "b\n", ".gitignore": "out\n" },
 ) {
-  const bench = await setUpRuns({ respond: obey, files });
+  const bench = await setUpTools({ respond: obey, files });
   const { ctx, directory, project } = bench;
   const api = apiRouter.createCaller(ctx);
   return {
@@ -240,6 +241,9 @@ describe("a ref", () => {
     await expect(pin("pull/8/head")).rejects.toThrow('There is no "pull/8/head"');
     await expect(pin("main:refs/heads/x")).rejects.toThrow("There is no");
     await expect(pin("--all")).rejects.toThrow("does not begin with a dash");
+
+    const overMcp = await bench.tool("propose", { script: script("return 1"), ref: "v1", worktree: true });
+    expect(await bench.api.runs.plan(overMcp.data)).toMatchObject({ inWorktree: true, ref: { kind: "tag" } });
 
     const { id } = await bench.propose("return 1");
     bench.push({ "a.txt": "moved\n" });

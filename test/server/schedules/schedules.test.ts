@@ -178,6 +178,21 @@ test("a schedule is no way round a second approver, a role or the rule that only
   await expect(as(person("viewer")).schedules.pause(input)).rejects.toThrow(/as a viewer/);
 });
 
+test("a new setup command needs the second approver before a schedule runs it", async () => {
+  const { ctx, add, api, fire, projectId } = await setUpSchedules({ worker: false });
+  await updateProject(ctx, { id: projectId, settings: { requireSecondApprover: true } });
+  const { id, awaitingApproval } = await add();
+  await apiRouter
+    .createCaller({ ...ctx, actor: person("member") })
+    .measurements.approve({ id: awaitingApproval });
+  await api.stop({ id: awaitingApproval });
+  await updateProject(ctx, { id: projectId, settings: { worktree: { command: "make", copy: [] } } });
+  await fire(id);
+  const latest = await ctx.db.measurement.findFirst({ orderBy: { createdAt: "desc" } });
+  expect(latest.status).toBe("awaiting-approval");
+  expect((await api.plan(latest)).worktreeSetup.command).toBe("make");
+});
+
 test("a pause is not caught up, and only the host with the project's folder fires", async () => {
   const { ctx, add, makeDue, schedules } = await setUpSchedules({ worker: false });
   const { id } = await add();
