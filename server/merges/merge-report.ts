@@ -1,4 +1,4 @@
-import { describeMerge, leftOut, OUTCOME_WORDS } from "@/server/core/merges/merge-text";
+import { describeMerge, describeOutcomes, leftOut, OUTCOME_WORDS } from "@/server/core/merges/merge-text";
 import type { MergeView } from "@/server/core/merges/merge-view";
 import { describeStatus } from "@/server/core/runs/run-status";
 import { markAsData, oneLine } from "@/server/runs/run-report";
@@ -15,10 +15,12 @@ export function mergeReport(view: MergeView): string {
       oneLine(`${outcome ? OUTCOME_WORDS[outcome] : ""}: ${label}. ${note ?? ""}`),
     );
   if (missing.length > lines.length) lines.push(`… and ${missing.length - lines.length} more, on its page`);
+  const outcomes = view.changes.flatMap(({ outcome }) => outcome ?? []);
+  const tally = outcomes.length === view.changes.length ? describeOutcomes(outcomes) : describeMerge(view);
   const next = isGitUrl ? "push it or download its patch" : `adopt it, also with "muster adopt ${id}"`;
   return [
-    `The merge of ${JSON.stringify(oneLine(workflow))}: ${describeStatus(status)}.\n${describeMerge(view)}`,
-    reason && markAsData("Outcome", oneLine(reason, 1000)),
+    `The merge of ${JSON.stringify(oneLine(workflow))}: ${describeStatus(status)}.\n${tally}`,
+    reason && reason !== tally && markAsData("Reason", oneLine(reason, 1000)),
     lines.length > 0 && markAsData("Left out", lines.join("\n")),
     view.baseOutput && markAsData("What the check printed on the base", view.baseOutput),
     branch &&
