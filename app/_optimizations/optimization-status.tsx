@@ -60,7 +60,7 @@ const ROUND_LOOKS: Record<RoundResult, Look & { label: string }> = {
 };
 
 export function OptimizationBadges({ optimization }: { optimization: OptimizationSummary }): ReactNode {
-  const { status, outcome, unproven, adoptedAt } = optimization;
+  const { status, outcome, unproven, adoptedBy } = optimization;
   return (
     <span className="inline-flex flex-wrap items-center gap-1.5">
       {outcome === null ? (
@@ -69,7 +69,7 @@ export function OptimizationBadges({ optimization }: { optimization: Optimizatio
         <Badge {...OUTCOME_LOOKS[outcome]}>{outcomeTitle(outcome, optimization.options)}</Badge>
       )}
       {unproven && <UnprovenBadge />}
-      {(optimization.phaseModels ? optimization.isDefault : adoptedAt !== null) && (
+      {adoptedBy !== null && (
         <Badge tone="accent" icon={GitMerge}>
           Adopted
         </Badge>

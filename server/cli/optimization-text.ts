@@ -94,7 +94,7 @@ export function optimizationPlanText(
   const { fixer } = plan;
   const rows = facts({
     Aim: describeAim(options),
-    Models: plan.search && plan.search.models.map(describePricedModel).join("; "),
+    Tries: plan.search && plan.search.models.map(describePricedModel).join("; "),
     Search: plan.search && describeSpace(plan.search),
     Rounds: fixer && describeRules(options),
     Fixer:

@@ -193,7 +193,8 @@ function toSummary(row: Omit<OptimizationRow, "progressJson">, baseUrl: string):
     revision: row.revision,
     proposedBy: row.proposerName,
     decidedBy: row.deciderName,
-    adoptedBy: row.adoptedByName,
+    // Models that were dropped or replaced are adopted no longer.
+    adoptedBy: row.searchesModels && row.defaultFor === null ? null : row.adoptedByName,
     createdAt: row.createdAt.toISOString(),
     startedAt: row.startedAt?.toISOString() ?? null,
     endedAt: row.endedAt?.toISOString() ?? null,

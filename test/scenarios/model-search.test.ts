@@ -123,7 +123,7 @@ test("a search survives a kill, proves the cheapest models and edits no file, an
   ]);
   expect((await tool("workflow_list")).text).toContain("STALE");
 
-  expect((await api.dropModels({ id })).isDefault).toBe(false);
+  expect(await api.dropModels({ id })).toMatchObject({ isDefault: false, adoptedBy: null });
   expect((await planOf()).phaseModels).toEqual({});
 });
 

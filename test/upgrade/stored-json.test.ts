@@ -10,6 +10,7 @@ import { driftViewSchema } from "@/server/core/schedules/schedule-view";
 import { entryBodySchema } from "@/server/core/sessions/session-view";
 import { fromStored, opaque, storedText } from "@/server/core/stored";
 import { actorSchema } from "@/server/core/team/actor";
+import { provenModelsSchema } from "@/server/core/tuning/search-view";
 import { measurementInputSchema, measurementSettingsSchema } from "@/server/measurements/find-measurement";
 import { taskOutputSchema } from "@/server/measurements/task-output";
 import { mergeProgressSchema, mergeRequestSchema } from "@/server/merges/find-merge";
@@ -33,6 +34,7 @@ const SCHEMAS = {
   "Merge.settingsJson": runSettingsSchema,
   "Optimization.optionsJson": storedOptionsSchema,
   "Optimization.progressJson": progressSchema,
+  "Optimization.provenJson": provenModelsSchema,
   "Project.settingsJson": projectSettingsSchema,
   "Round.diffJson": branchDiffSchema,
   "Run.errorJson": scriptProblemSchema,

@@ -168,7 +168,7 @@ function listText(list: OptimizationSummary[]): string {
     view.id,
     view.workflow,
     `${describeStanding(view)}${view.unproven ? " (unproven)" : ""}`,
-    (view.branch ?? view.phaseModels) === null ? "none" : view.adoptedAt === null ? "to adopt" : "adopted",
+    (view.branch ?? view.phaseModels) === null ? "none" : view.adoptedBy === null ? "to adopt" : "adopted",
     new Date(view.createdAt).toLocaleString(),
   ]);
   return table([["ID", "WORKFLOW", "STATUS", "FIXES", "PROPOSED"], ...rows]);
