@@ -119,7 +119,7 @@ test(
       .not.toBe("running");
     const optimization = await api.get({ id });
 
-    const baseline = await measurements.get({ id: optimization.baselineId });
+    const baseline = await measurements.get({ id: optimization.baseline.id });
     const trials = baseline.trials.slice(0, 4);
     expect(trials.map(({ outcome, category }) => category ?? outcome)).toEqual([
       "passed",
@@ -138,6 +138,5 @@ test(
       rounds: [{ category: "TIMING", verdict: "improved", kept: true }],
     });
     expect(git(directory, "diff", "--name-only", "main", optimization.branch)).toBe(`${EXAMPLE}/SKILL.md`);
-    console.log(`The repair took ${optimization.trials} trials.`);
   },
 );

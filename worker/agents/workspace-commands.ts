@@ -3,11 +3,13 @@ import { agentVariables } from "@/server/platform/command-variables";
 import type { Environment } from "@/server/platform/environment";
 import type { Workspace } from "./agent-job";
 
+type Place = Pick<Workspace, "grants" | "artifacts">;
+
 /** The whole environment of a command that runs in a workspace. */
-export function variablesIn(env: Environment, { grants, artifacts }: Workspace): Record<string, string> {
+export function variablesIn(env: Environment, { grants, artifacts }: Place): Record<string, string> {
   return { ...agentVariables(env, grants), ...(artifacts && { MUSTER_ARTIFACTS: artifacts }) };
 }
 
-export function sandboxOf({ grants, artifacts }: Workspace): SandboxGrants {
+export function sandboxOf({ grants, artifacts }: Place): SandboxGrants {
   return { ...grants, artifacts };
 }

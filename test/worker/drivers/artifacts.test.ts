@@ -9,6 +9,7 @@ import { createToken } from "@/server/team/tokens";
 import { PNG } from "@/test/support/images";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { callTool, submitAnswer } from "@/test/support/model-server";
+import { script } from "@/test/support/runs";
 
 const SECRET = "sk-9f8e7d6c5b4a39281706";
 const LEAVE = `cd "$MUSTER_ARTIFACTS"
@@ -102,4 +103,10 @@ test("an agent's tools reach the folder, and its judge can look at an image ther
   const judge = model.requests.at(-1);
   expect(judge.prompt).toContain("a fine note");
   expect(JSON.stringify(judge.body)).toContain(`data:image/png;base64,${PNG.toString("base64")}`);
+});
+
+test("a script's shell() has the folder too", async () => {
+  const { measure } = await setUpMeasuring();
+  const body = script('return shell("echo kept > $MUSTER_ARTIFACTS/step.log");');
+  expect((await measure({ script: body }, { runs: 1 })).trials[0].artifacts).toEqual(["step.log"]);
 });

@@ -4,10 +4,11 @@ import type { ShellRequest, ShellResult } from "@/server/core/runs/steps";
 import { formatDuration } from "@/server/core/text/format";
 import { storableText } from "@/server/core/text/text";
 import { knownSecrets } from "@/server/models/known-secrets";
-import { agentVariables } from "@/server/platform/command-variables";
 import { runCommand } from "@/server/platform/processes";
 import type { DriveState } from "@/worker/drivers/run/drive-state";
 import type { AskedStep, StepLedger } from "./step-ledger";
+import { sandboxOf, variablesIn } from "@/worker/agents/workspace-commands";
+import { artifactsFolderOf } from "@/worker/drivers/run/open-artifacts";
 
 /** For each of the two streams. It is far more than an agent gets, since a script may parse what it reads. */
 const MAX_OUTPUT_LENGTH = 1_000_000;
@@ -43,11 +44,12 @@ export async function runStepCommand(
     if (outputTail !== step.outputTail) ledger.update(step, { outputTail });
   }, TAIL_INTERVAL_MS);
   const timeoutMs = Math.min(request.timeoutMs ?? DEFAULT_TIMEOUT_SECONDS * 1000, settings.deadlineMs);
+  const place = { grants: settings.grants, artifacts: artifactsFolderOf({ platform, run, settings }) };
   const result = await runCommand(platform, {
     ...{ directory, signal, timeoutMs },
     command: request.command,
-    variables: agentVariables(platform.env, settings.grants),
-    sandbox: settings.grants,
+    variables: variablesIn(platform.env, place),
+    sandbox: sandboxOf(place),
     jobId: run.id,
     maxOutputLength: MAX_OUTPUT_LENGTH,
     onOutput: (text) => (printed = (printed + text).slice(-4 * TAIL_LENGTH)),
