@@ -10,11 +10,13 @@ import { driveJob } from "./drivers/drive-job";
 import type { Slice } from "./drivers/driver";
 import { tidyWorktrees } from "./drivers/run/tidy-worktrees";
 import { eraseExpiredArtifacts } from "@/server/measurements/artifacts";
+import { alertBudgets } from "@/server/webhooks/alert-budgets";
 import { sweepArtifactFolders } from "./drivers/shared/artifact-folders";
 
 /** Every worker ticks, so a duty must be safe to run in several processes at the same moment. */
 const DUTIES: ((platform: Platform) => Promise<unknown>)[] = [
   fireDueSchedules,
+  alertBudgets,
   retryDeliveries,
   forgetOldDeliveries,
   resendLostEvents,

@@ -13,7 +13,7 @@ export function MeasurementNotice(props: { measurement: MeasurementDetail; isSta
       Open the set-up run
     </ButtonLink>
   );
-  const isCapped = stoppedFor === "cost-cap" || stoppedFor === "daily-cap";
+  const isCapped = stoppedFor?.endsWith("-cap");
   return (
     <>
       <OutageNotice isStale={props.isStale} missingWorker={missingWorker} />

@@ -15,6 +15,7 @@ import { sessionsRouter } from "./routers/sessions";
 import { sharesRouter } from "./routers/shares";
 import { teamRouter } from "./routers/team";
 import { tokensRouter } from "./routers/tokens";
+import { usageRouter } from "./routers/usage";
 import { webhooksRouter } from "./routers/webhooks";
 import { workersRouter } from "./routers/workers";
 import { workflowsRouter } from "./routers/workflows";
@@ -40,6 +41,7 @@ export const apiRouter = router({
   shares: sharesRouter,
   team: teamRouter,
   tokens: tokensRouter,
+  usage: usageRouter,
   webhooks: webhooksRouter,
   workers: workersRouter,
   workflows: workflowsRouter,

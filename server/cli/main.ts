@@ -5,6 +5,7 @@ import { isInsideAgentCommand } from "@/server/platform/processes";
 import * as agents from "./commands/agents";
 import * as artifacts from "./commands/artifacts";
 import * as baseline from "./commands/baseline";
+import * as budget from "./commands/budget";
 import * as categorize from "./commands/categorize";
 import * as changes from "./commands/changes";
 import * as check from "./commands/check";
@@ -24,6 +25,7 @@ import * as optimize from "./commands/optimize";
 import * as permission from "./commands/permission";
 import * as price from "./commands/price";
 import * as questions from "./commands/questions";
+import * as reliability from "./commands/reliability";
 import * as resume from "./commands/resume";
 import * as run from "./commands/run";
 import * as runs from "./commands/runs";
@@ -33,6 +35,7 @@ import * as share from "./commands/share";
 import * as steer from "./commands/steer";
 import * as token from "./commands/token";
 import * as types from "./commands/types";
+import * as usage from "./commands/usage";
 import * as user from "./commands/user";
 import * as webhook from "./commands/webhook";
 import * as worker from "./commands/worker";
@@ -67,6 +70,9 @@ const COMMANDS = [
   baseline,
   compare,
   leaderboard,
+  reliability,
+  usage,
+  budget,
   optimize,
   share,
   schedule,

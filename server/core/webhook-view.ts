@@ -5,7 +5,7 @@ export const TOPIC_MEANINGS: Record<WebhookTopic, string> = {
   approvals: "Something awaits approval or an answer",
   pauses: "A run has paused",
   ends: "A run, measurement, optimization or merge has ended",
-  alerts: "A schedule has drifted, stopped measuring or recovered",
+  alerts: "A schedule has drifted, stopped measuring or recovered, or a budget runs out",
 };
 
 export const MAX_WEBHOOK_NAME_LENGTH = 80;

@@ -19,6 +19,7 @@ export async function removeProject(ctx: Context, input: { id: string }): Promis
     await tx.share.deleteMany({ where: { projectId: id } });
     await tx.schedule.deleteMany({ where: { projectId: id } });
     await tx.webhook.deleteMany({ where: { projectId: id } });
+    await tx.budget.deleteMany({ where: { subjectId: id } });
     await tx.project.delete({ where: { id } });
     await recordAudit(tx, ctx.actor, { action: "project.remove", detail: `removed ${name}`, projectId: id });
   });

@@ -8,7 +8,11 @@ import { modelRunsOf } from "./trial-runs";
 /** Whether the spent daily cap holds back a trial of a command. Model calls are checked one by one. */
 export async function isCommandOverDailyCap(tx: Tx, draft: MeasurementDraft): Promise<boolean> {
   if (draft.markdown?.subject.kind !== "shell") return false;
-  return (await readReachedDailyCap(tx, draft.project.id)) !== null && !(await isKnownToBeFree(tx, draft));
+  return (await readReachedDailyCap(tx, draft.project.id)) !== null && (await mayCommandSpend(tx, draft));
+}
+
+export async function mayCommandSpend(tx: Tx, draft: MeasurementDraft): Promise<boolean> {
+  return draft.markdown?.subject.kind === "shell" && !(await isKnownToBeFree(tx, draft));
 }
 
 export async function warnOfDailyCap(tx: Tx, draft: MeasurementDraft): Promise<string[]> {

@@ -21,6 +21,7 @@ import { needsSecondApprover } from "@/server/work/approver";
 import { fromStored } from "@/server/core/stored";
 import { diffOf, settingWarnings } from "./compare-measurements";
 import { warnOfDailyCap } from "./daily-cap";
+import { warnOfBudgets } from "./monthly-budgets";
 import { findLead, measurementSettings } from "./find-measurement";
 import { isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
@@ -171,6 +172,7 @@ export async function planOf(
         ...warnOfUntriedCases(draft),
         ...models.warnings,
         ...(await warnOfJudging(ctx, draft)),
+        ...(await warnOfBudgets(ctx.db, draft, proposers.proposerId)),
         ...(await warnOfDailyCap(ctx.db, draft)),
       ]),
     ],

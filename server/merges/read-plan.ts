@@ -9,6 +9,7 @@ import { runModel } from "@/server/runs/call-model";
 import { checkCanStart } from "@/server/runs/check-can-start";
 import { settingsOf } from "@/server/runs/run-settings";
 import { needsSecondApprover } from "@/server/work/approver";
+import { budgetWarnings } from "@/server/spend/budgets";
 import { findMerge, requestOf } from "./find-merge";
 import { type MergeChoices, resolverAccess, resolverRun, withChoices } from "./merge-runs";
 
@@ -33,9 +34,11 @@ export async function readMergePlan(
   const models = await loadModelCatalog(ctx);
   const { model } = runModel(models, settings);
   const isUnpriced = resolve && runtime === "builtin" && model !== null && !models.isPriced(model);
+  const payers = { projectId: project.id, personId: row.proposerId };
   const warnings = [
     check !== null && RUNS_UNREAD,
     isUnpriced && `${model} has no price, so the cap cannot bind it.`,
+    ...(resolve ? await budgetWarnings(ctx.db, payers, "no conflict can be resolved") : []),
   ];
   return {
     ...{ runtime, grants, worktree, maxCostUsd: choices.maxCostUsd },

@@ -18,6 +18,7 @@ import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runti
 import { dailyCapWarnings } from "@/server/spend/daily-cap";
 import { fromStored, storedText } from "@/server/core/stored";
 import { needsSecondApprover } from "@/server/work/approver";
+import { budgetWarnings } from "@/server/spend/budgets";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
@@ -107,7 +108,8 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...preview.warnings,
       ...runtime.warnings,
       ...stepWarnings(preview, settings),
-      ...(await dailyCapWarnings(ctx.db, project.id, "the run will pause at its first model call")),
+      ...(await budgetWarnings(ctx.db, { projectId: project.id, personId: run.proposerId }, PAUSES_AT_ONCE)),
+      ...(await dailyCapWarnings(ctx.db, project.id, PAUSES_AT_ONCE)),
       ...estimateWarnings(preview, { agents, reuse }, maxAgents),
       ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
         ? [ONLY_PUSHED_FILES]
@@ -136,6 +138,8 @@ async function previewWithReuse(
     ? withFilesOf(definitions, settings.ref.commit, previewIn)
     : previewIn(definitions);
 }
+
+const PAUSES_AT_ONCE = "the run will pause at its first model call";
 
 const ONLY_PUSHED_FILES =
   "Agents get the base commit only, without what was saved or edited in the server's clone and not pushed.";

@@ -17,11 +17,13 @@ import type { Masker } from "./mask";
 import { type Reading, textsOf } from "./reading";
 import { listArtifacts } from "@/server/measurements/artifacts";
 import type { ArtifactFile } from "@/server/core/measurements/artifact-view";
+import { BUDGET_REACHED } from "@/server/core/usage/budget-view";
 
 const STOP_REASONS: Record<StopCause, string> = {
   person: "A person stopped it",
   "cost-cap": "It reached its cost cap",
   "daily-cap": "The project reached its daily cap",
+  "monthly-cap": BUDGET_REACHED,
 };
 
 export async function readSharedMeasurement(

@@ -14,6 +14,7 @@ import { requestOf, toStepSummary } from "@/server/runs/steps/stored-step";
 import { CALL_BODY, toCallSummary } from "@/server/runs/watch-run";
 import { fromStored } from "@/server/core/stored";
 import { describeProblem } from "@/server/core/text/describe-problem";
+import { BUDGET_REACHED } from "@/server/core/usage/budget-view";
 import type { Masker } from "./mask";
 import { maskerOfRun } from "./masker-of-run";
 import { DETAIL_CHARACTERS, type Reading, textsOf } from "./reading";
@@ -24,6 +25,7 @@ const PAUSE_REASONS: Record<PauseCause | "answer", string> = {
   "agent-cap": "It reached its cap on agents",
   "cost-cap": "It reached its cost cap",
   "daily-cap": "The project reached its daily cap",
+  "monthly-cap": BUDGET_REACHED,
   quota: "A provider's quota is spent",
   auth: "A model or its key needs attention",
   "unknown-model": "A provider does not serve its model",

@@ -72,7 +72,7 @@ export async function readUsualCall(
   return means.sort((a, b) => b.costUsd - a.costUsd)[0] ?? null;
 }
 
-async function readSpentUsd(tx: Tx, where: Prisma.SpendWhereInput): Promise<number> {
+export async function readSpentUsd(tx: Tx, where: Prisma.SpendWhereInput): Promise<number> {
   const { _sum } = await tx.spend.aggregate({ where, _sum: { costUsd: true } });
   return roundUsd(_sum.costUsd ?? 0);
 }

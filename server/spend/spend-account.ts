@@ -20,6 +20,11 @@ export async function accountOfRun(
   return { workId, projectId, parentId, workflow, personId: proposerId, personName: proposerName };
 }
 
+/** The id of the person for whom a measurement, an optimization or a merge spends. */
+export async function payerOfWork(tx: Tx, id: string): Promise<string> {
+  return (await outermost(tx, { parentId: id, workflow: "", proposerId: "", proposerName: "" })).proposerId;
+}
+
 export function accountOfSession(
   { id, projectId }: Pick<Rows.Session, "id" | "projectId">,
   person: { id: string; name: string },

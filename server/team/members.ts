@@ -47,6 +47,7 @@ export async function removeMember({ db, actor }: Context, { id }: { id: string 
     await tx.apiToken.deleteMany({ where: { userId: id } });
     await tx.accessLink.deleteMany({ where: { email: user.email } });
     await tx.share.deleteMany({ where: { creatorId: id } });
+    await tx.budget.deleteMany({ where: { subjectId: id } });
     await tx.user.delete({ where: { id } });
     await recordAudit(tx, actor, { action: "member.remove", detail: `removed ${user.name}`, subjectId: id });
   });

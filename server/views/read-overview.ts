@@ -21,6 +21,7 @@ import { findRunSummaries } from "@/server/runs/list-runs";
 import { groupSpend } from "@/server/spend/read-spend";
 import { ROLE_COLUMNS, roleOf } from "@/server/core/measurements/measurement-role";
 import { fromStored } from "@/server/core/stored";
+import { groupBy } from "@/server/core/group-by";
 
 const LISTED_PLANS = 50;
 
@@ -78,7 +79,8 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
       where: { endedAt: { gte: new Date(firstDay) } },
       select: { ...ROLE_COLUMNS, projectId: true, recency: true, endedAt: true, figuresJson: true },
     }),
-    groupSpend(db, ["projectId", "day"], { projectId: { in: [...projectIds] }, day: { gte: firstDay } }),
+    // What a removed project spent still counts, as on the Usage page.
+    groupSpend(db, ["projectId", "day"], { day: { gte: firstDay } }),
     findRunSummaries(ctx, {
       where: { status: "awaiting-approval" },
       orderBy: { createdAt: "asc" },
@@ -111,16 +113,6 @@ export async function readOverview(ctx: Context, input: z.infer<typeof overviewS
       merges,
     },
   };
-}
-
-function groupBy(entries: Entry[], key: "day" | "projectId"): Map<string, Entry[]> {
-  const groups = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    const group = groups.get(entry[key]) ?? [];
-    group.push(entry);
-    groups.set(entry[key], group);
-  }
-  return groups;
 }
 
 function totalsOf(entries: Entry[] = []): Totals {

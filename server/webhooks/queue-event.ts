@@ -35,16 +35,36 @@ export async function queueEvent(
   { topic, projectId }: { topic: WebhookTopic; projectId: string },
   describe: (project: EventProject) => Omit<WebhookEvent, "project">,
 ): Promise<void> {
+  const listeners = await findListeners(tx, topic, projectId);
+  if (listeners.length === 0) return;
+  const select = { id: true, slug: true, name: true };
+  const project = await tx.project.findUnique({ where: { id: projectId }, select });
+  if (project) await queueDeliveries(tx, listeners, { ...describe(project), project });
+}
+
+/** The same for an event of no project, which only the webhooks for every project hear of. */
+export async function queueTeamEvent(
+  tx: Tx,
+  topic: WebhookTopic,
+  event: Omit<WebhookEvent, "project">,
+): Promise<void> {
+  await queueDeliveries(tx, await findListeners(tx, topic, null), { ...event, project: null });
+}
+
+async function findListeners(
+  tx: Tx,
+  topic: WebhookTopic,
+  projectId: string | null,
+): Promise<{ id: string }[]> {
   const webhooks = await tx.webhook.findMany({
     where: { OR: [{ projectId: null }, { projectId }] },
     select: { id: true, topicsJson: true },
   });
-  const listeners = webhooks.filter(({ topicsJson }) => fromStored(topicsSchema, topicsJson).includes(topic));
-  if (listeners.length === 0) return;
-  const select = { id: true, slug: true, name: true };
-  const project = await tx.project.findUnique({ where: { id: projectId }, select });
-  if (!project) return;
-  const eventJson = JSON.stringify({ ...describe(project), project });
+  return webhooks.filter(({ topicsJson }) => fromStored(topicsSchema, topicsJson).includes(topic));
+}
+
+async function queueDeliveries(tx: Tx, listeners: { id: string }[], event: WebhookEvent): Promise<void> {
+  const eventJson = JSON.stringify(event);
   for (const { id: webhookId } of listeners) {
     const id = newId("delivery");
     await tx.webhookDelivery.createMany({ data: { id, webhookId, eventJson } });

@@ -5,6 +5,9 @@ import { FINDING_STATES, findingCountsSchema, reportedSchema } from "@/server/co
 import { figuresSchema, MEASUREMENT_STATUSES } from "@/server/core/measurements/measurement-view";
 import { RUN_STATUSES } from "@/server/core/runs/run-status";
 import { scriptProblemSchema } from "@/server/core/runs/script-schemas";
+import { realRunsSchema } from "@/server/core/runs/real-runs";
+import { budgetViewSchema } from "@/server/core/usage/budget-view";
+import { usageRowSchema } from "@/server/core/usage/usage-view";
 
 const time = z.iso.datetime();
 const costUsd = z.number().nullable().describe("Null when it is unknown");
@@ -103,6 +106,9 @@ export const ANSWERS = {
   Measurement,
   MeasurementSummary,
   LeaderboardEntry,
+  RealRuns: realRunsSchema,
+  UsageRow: usageRowSchema,
+  Budget: budgetViewSchema,
   Project,
   Refusal,
 };

@@ -3,6 +3,7 @@ import { ANSWERS } from "./answer-schemas";
 import { MEASUREMENT_OPERATIONS } from "./measurement-operations";
 import { defineOperation, type Operation } from "./operation";
 import { RUN_OPERATIONS } from "./run-operations";
+import { USAGE_OPERATIONS } from "./usage-operations";
 import { NO_INPUT } from "./work-operations";
 
 export const OPERATIONS: Operation[] = [
@@ -21,4 +22,5 @@ export const OPERATIONS: Operation[] = [
   ),
   ...RUN_OPERATIONS,
   ...MEASUREMENT_OPERATIONS,
+  ...USAGE_OPERATIONS,
 ];

@@ -12,9 +12,7 @@ import {
   streakOf,
 } from "@/server/core/measurements/measurement-text";
 import type { LeaderboardEntry } from "@/server/core/measurements/measurement-view";
-
-const BARS = "▁▂▃▄▅▆▇█";
-const TREND_POINTS = 10;
+import { sparkline } from "@/server/cli/sparkline";
 
 export function register(program: Command): void {
   program
@@ -43,11 +41,7 @@ function leaderboardTable(entries: LeaderboardEntry[], showsProject: boolean): s
     ...(entries.some(({ variant }) => variant) && { MODEL: ({ variant }) => variant ?? "" }),
     SUCCESS: describeRate,
     [`PASS^${SHOWN_STREAK}`]: (entry) => formatRate(streakOf(entry)),
-    TREND: ({ trend }) =>
-      trend
-        .slice(-TREND_POINTS)
-        .map(({ successRate }) => barOf(successRate))
-        .join(""),
+    TREND: ({ trend }) => sparkline(trend.map(({ successRate }) => successRate)),
     "PER SUCCESS": ({ costPerSuccessUsd }) => formatUsd(costPerSuccessUsd),
     "TOP FAILURE": ({ topFailure }) => topFailure ?? "",
     ID: ({ id }) => id,
@@ -55,8 +49,4 @@ function leaderboardTable(entries: LeaderboardEntry[], showsProject: boolean): s
   const rows = entries.map((entry) => Object.values(columns).map((cell) => cell(entry)));
   const ranking = table([Object.keys(columns), ...rows]);
   return entries.some(({ unverified }) => unverified > 0) ? `${ranking}\n\n${RANKING_RULE}` : ranking;
-}
-
-function barOf(rate: number | null): string {
-  return rate === null ? "?" : BARS.charAt(Math.round(rate * (BARS.length - 1)));
 }

@@ -23,7 +23,7 @@ export type FailureCause = keyof typeof FAILURE_CAUSES;
 
 /** Why no more model calls may start. The run pauses, and its unfinished calls stay pending. */
 export type PauseCause =
-  "agent-cap" | "cost-cap" | "daily-cap" | "quota" | "auth" | "unknown-model" | "outage";
+  "agent-cap" | "cost-cap" | "daily-cap" | "monthly-cap" | "quota" | "auth" | "unknown-model" | "outage";
 
 export interface Pause {
   cause: PauseCause;

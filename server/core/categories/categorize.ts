@@ -47,6 +47,7 @@ const CATEGORY_OF_CAUSE: Record<TypedCause, Category | null> = {
   quota: "RATE_LIMIT",
   "cost-cap": "RATE_LIMIT",
   "daily-cap": "RATE_LIMIT",
+  "monthly-cap": "RATE_LIMIT",
   auth: "AUTH",
   "idle-timeout": "TIMEOUT",
   deadline: "TIMEOUT",

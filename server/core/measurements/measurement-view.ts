@@ -27,7 +27,7 @@ export const MEASUREMENT_STATUSES = [
   "completed",
 ] as const satisfies RunStatus[];
 export type MeasurementStatus = (typeof MEASUREMENT_STATUSES)[number];
-export const STOP_CAUSES = ["person", "cost-cap", "daily-cap"] as const;
+export const STOP_CAUSES = ["person", "cost-cap", "daily-cap", "monthly-cap"] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
 export type TrialOutcome = "passed" | "failed" | "unverified";
 export type Verification = "confirmed" | "refuted" | "error" | "skipped";

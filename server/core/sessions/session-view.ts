@@ -28,7 +28,7 @@ export const entryBodySchema = z.discriminatedUnion("type", [
   storedObject({
     type: z.literal("problem"),
     text: z.string(),
-    remedy: z.enum(["models", "project"]).optional(),
+    remedy: z.enum(["models", "project", "budget"]).optional(),
   }),
 ]);
 export type EntryBody = z.infer<typeof entryBodySchema>;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { MusterError } from "@/server/core/errors";
 import { changedCaseRows, comparisonRows } from "@/server/core/measurements/measurement-text";
 import type { Comparison, LeaderboardEntry } from "@/server/core/measurements/measurement-view";
-import { truncate } from "@/server/core/text/text";
+import { count, truncate } from "@/server/core/text/text";
 import { listBaselines, loadBaseline, saveBaseline } from "@/server/measurements/baselines";
 import { compareMeasurements } from "@/server/measurements/compare-measurements";
 import { readLeaderboard } from "@/server/measurements/leaderboard";
@@ -18,6 +18,13 @@ import {
   ownMeasurement,
   workflowInput,
 } from "@/server/workflow-tools/measurement-answer";
+import {
+  describeCompleted,
+  describeOtherEndings,
+  REAL_RUN_DAYS,
+  type RealRuns,
+} from "@/server/core/runs/real-runs";
+import { readRealRuns } from "@/server/runs/read-real-runs";
 
 const DIFF_LENGTH = 6000;
 const LISTED = 30;
@@ -115,14 +122,17 @@ export const leaderboardTool = defineTool({
   title: "Rank workflows by reliability",
   effect: "reads",
   description:
-    "Gives the latest measurement of each of the project's workflows, for each model and runtime, the most surely reliable first: success rate with its interval, cost per success and the commonest failure. It also names the workflow.md files that can be measured.",
+    "Gives the latest measurement of each of the project's workflows, for each model and runtime, the most surely reliable first: success rate with its interval, cost per success and the commonest failure. Apart from that, realRuns says how the last 30 days' real runs ended and why their agents failed. It also names the workflow.md files that can be measured.",
   input: z.object({ name: workflowInput.optional() }),
 
   async run(ctx, scope, { name }) {
     const { projectId } = scope;
-    const ranked = await readLeaderboard(
-      ctx,
-      name === undefined ? { projectId } : await keyOf(ctx, scope, name),
+    const key = name === undefined ? { projectId } : await keyOf(ctx, scope, name);
+    const ranked = await readLeaderboard(ctx, key);
+    const realRuns = (await readRealRuns(ctx, { ...key, days: REAL_RUN_DAYS.usual })).slice(0, LISTED);
+    const real = listOf(
+      "Real runs, which are not trials and are not verified",
+      realRuns.map(describeRealRuns),
     );
     const files = name === undefined ? await listWorkflowFiles(ctx, { projectId }) : [];
     const unmeasured = files.filter((file) => !ranked.some(({ workflow }) => workflow === file.name));
@@ -132,14 +142,21 @@ export const leaderboardTool = defineTool({
     );
     const paths = unmeasured.map(({ path }) => path);
     return {
-      text: [board, ...listOf("workflow.md files not yet measured", paths)].join("\n\n"),
+      text: [board, ...real, ...listOf("workflow.md files not yet measured", paths)].join("\n\n"),
       data: {
         leaderboard: ranked.slice(0, LISTED).map(({ trend, ...entry }) => entry),
+        realRuns: realRuns.map(({ trend, ...entry }) => entry),
         unmeasured: paths.slice(0, LISTED),
       },
     };
   },
 });
+
+function describeRealRuns(entry: RealRuns): string {
+  const causes = entry.causes.map(({ cause, agents }) => `${count(agents, "agent")} failed as ${cause}`);
+  const parts = [describeCompleted(entry), describeOtherEndings(entry), ...causes].filter(Boolean);
+  return `${JSON.stringify(oneLine(entry.workflow))}: ${parts.join(", ")}`;
+}
 
 function describeEntry(entry: LeaderboardEntry): string {
   const { workflow, topFailure, endedAt } = entry;

@@ -37,6 +37,7 @@ const PROCEDURES = byName({
     shares.list shares.preview
     team.audit team.me team.members
     tokens.list
+    usage.budgets usage.csv usage.realRuns usage.report
     workers.fleet
     workflows.check workflows.diff workflows.get workflows.list workflows.renameWarning workflows.versionText
     workflows.versions`,
@@ -66,6 +67,7 @@ const PROCEDURES = byName({
     projects.add projects.remove projects.update
     sessions.setWorkflowTool
     team.changeRole team.invitations team.invite team.recover team.removeMember team.revokeInvitation
+    usage.removeBudget usage.setBudget
     webhooks.add webhooks.list webhooks.remove webhooks.rename webhooks.test`,
 });
 
@@ -79,8 +81,8 @@ const TOOLS = byName({
 });
 
 const REST_OPERATIONS = byName({
-  viewer:
-    "getLeaderboard getMeasurement getRun listAgents listFindings listMeasurements listProjects listQuestions listRuns",
+  viewer: `getLeaderboard getMeasurement getReliability getRun getUsage
+    listBudgets listAgents listFindings listMeasurements listProjects listQuestions listRuns`,
   member: `
     answerQuestion approveMeasurement approveRun createMeasurement createRun declineMeasurement declineRun resumeRun
     stopMeasurement stopRun`,

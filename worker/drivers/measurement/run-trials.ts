@@ -18,6 +18,8 @@ import { endSetupsOfDeadHolder, hasLostSetup, runSetup } from "./setup-command";
 import { sweepTrialPlaces } from "./trial-places";
 import { TrialSteps } from "./trial-steps";
 import { removeArtifactFoldersOf } from "@/worker/drivers/shared/artifact-folders";
+import { BUDGET_REACHED } from "@/server/core/usage/budget-view";
+import { checkCommandBudgets } from "@/server/measurements/monthly-budgets";
 
 /** "more": the slice is over, so call again. Otherwise nothing is running, and no trial is open. */
 export type TrialsEnding = "more" | MeasurementEnding;
@@ -168,6 +170,8 @@ class TrialLoop {
     this.hasStarted = true;
     const spentUsd = maxCostUsd === null ? 0 : await readSpentUnder(platform.db, ids);
     if (spentUsd > 0 && spentUsd >= (maxCostUsd ?? 0)) throw new Interruption("cost-cap");
+    const overBudget = await checkCommandBudgets(platform.db, subject);
+    if (overBudget) throw new Interruption("monthly-cap", overBudget.message);
     if (await isCommandOverDailyCap(platform.db, subject)) throw new Interruption("daily-cap");
   }
 
@@ -195,10 +199,12 @@ class TrialLoop {
     const faults = this.obstacles.filter((error) => !(error instanceof Interruption));
     if (!faults.every(isMusterError)) throw faults.find((error) => !isMusterError(error));
     if (faults[0]) return { status: "failed", reason: faults[0].message };
-    const has = (why: StopCause): boolean =>
-      this.obstacles.some((error) => (error as Interruption).why === why);
-    if (has("daily-cap")) return stopped("daily-cap", "The project reached its daily cost cap.");
-    if (!has("cost-cap")) return "more";
+    const find = (why: StopCause): Interruption | undefined =>
+      (this.obstacles as Interruption[]).find((error) => error.why === why);
+    const overBudget = find("monthly-cap");
+    if (overBudget) return stopped("monthly-cap", overBudget.reason ?? `${BUDGET_REACHED}.`);
+    if (find("daily-cap")) return stopped("daily-cap", "The project reached its daily cost cap.");
+    if (!find("cost-cap")) return "more";
     return stopped(
       "cost-cap",
       `Reached the cost cap of ${formatUsd(maxCostUsd)}. Measure again with a higher one.`,

@@ -9,6 +9,7 @@ import { type PinnedChange, SET_ASIDE, treeOf } from "@/server/runs/branches/app
 import { maskedDiff } from "@/server/runs/branches/read-changes";
 import { readRunFailure } from "@/worker/drivers/measurement/task-ending";
 import { Interruption } from "@/worker/drivers/shared/child-runs";
+import { BUDGET_REACHED } from "@/server/core/usage/budget-view";
 import type { MergeDrive } from "./merge-drive";
 
 const QUOTED_DIFF_LENGTH = 20_000;
@@ -64,6 +65,7 @@ async function askResolver(merge: MergeDrive, conflict: Conflict): Promise<Resol
 function describeCap({ row }: MergeDrive, error: unknown): string {
   const why = error instanceof Interruption ? error.why : null;
   if (why === "cost-cap") return `The merge reached its cost cap of ${formatUsd(row.maxCostUsd)}.`;
+  if (why === "monthly-cap") return `${BUDGET_REACHED}.`;
   if (why === "daily-cap") return "The project reached its daily cost cap.";
   throw error;
 }

@@ -16,6 +16,7 @@ import type { Driver, Slice } from "@/worker/drivers/driver";
 import { Interruption } from "@/worker/drivers/shared/child-runs";
 import { endOpenRuns } from "@/worker/drivers/measurement/run-trials";
 import { sweepTrialPlaces } from "@/worker/drivers/measurement/trial-places";
+import { BUDGET_REACHED } from "@/server/core/usage/budget-view";
 import { carryOut } from "./carry-out";
 import { Loop } from "./loop";
 import { runSearchBatch } from "./search-batch";
@@ -87,6 +88,7 @@ function interruptionOf({ drive: { stop, slice } }: Loop, error: unknown): Inter
 }
 
 function describeCap({ row }: Loop, cause: StopCause): string | null {
+  if (cause === "monthly-cap") return `${BUDGET_REACHED}.`;
   if (cause === "daily-cap") return "The project reached its daily cost cap.";
   return cause === "cost-cap" ? `It reached its cost cap of ${formatUsd(row.maxCostUsd)}.` : null;
 }

@@ -10,6 +10,8 @@ import { runLifeCycle } from "@/server/runs/life-cycle";
 import { finishStop } from "@/server/runs/run-work";
 import { announceEnding } from "@/server/work/announce";
 import { transitionWork } from "@/server/work/transition";
+import { recordSavings } from "@/server/spend/record-savings";
+import { accountOfRun } from "@/server/spend/spend-account";
 import type { Call } from "./journal";
 import type { DriveEnding } from "./run-drive";
 
@@ -81,6 +83,8 @@ async function recordReturn(
   };
   await tx.runResult.createMany({ data: { runId: run.id, valueJson } });
   const savedUsd = roundUsd(unasked.reduce((left, call) => left - (call.savedUsd ?? 0), run.savedUsd));
+  const unused = run.dryRun ? [] : unasked.filter((call) => call.originCallId !== null);
+  if (unused.length > 0) await recordSavings(tx, await accountOfRun(tx, run), unused, -1);
   const columns = {
     agentsTotal: tally.total,
     agentsAnswered: tally.answered,

@@ -24,6 +24,7 @@ import { queueQuestionEvent } from "@/server/runs/steps/questions";
 import { workTopic } from "@/server/work/announce";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import type { SpendAccount } from "@/server/spend/spend-account";
+import { recordSavings, type SavedCall } from "@/server/spend/record-savings";
 import { addLostCall, type Flight, type LostTotals } from "./lost-calls";
 import { updateCalls } from "./update-calls";
 
@@ -47,6 +48,7 @@ class Batch {
   readonly changedCalls = new Map<string, Partial<Call>>();
   readonly messages: Rows.AgentMessage[] = [];
   readonly taken: TakenAnswer[] = [];
+  readonly saved: SavedCall[] = [];
   readonly logLines: Omit<Rows.LogLine, "revision">[] = [];
   readonly steps = new Map<string, Step>();
   readonly stepCalls = new Map<string, StepCall>();
@@ -114,9 +116,10 @@ export class Journal {
   }
 
   /** Counts a call that has taken the answer of `from`, and gives it that conversation. */
-  addTaken({ id, savedUsd }: Call, from: TakenAnswer["from"]): void {
+  addTaken({ id, model, savedUsd }: Call, from: TakenAnswer["from"]): void {
     const { progress } = this;
     this.open().taken.push({ callId: id, from });
+    if (!this.run.dryRun) this.open().saved.push({ model, savedUsd });
     progress.agentsAnswered++;
     progress.agentsReused++;
     progress.savedUsd = roundUsd(progress.savedUsd + (savedUsd ?? 0));
@@ -242,6 +245,7 @@ export class Journal {
     await this.storeStepCalls(tx, revised(batch.stepCalls.values()));
     for (const child of batch.children) await tx.runChild.createMany({ data: { runId, ...child } });
     for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);
+    await recordSavings(tx, this.account, batch.saved);
   }
 
   private async storeStepCalls(tx: Tx, steps: Rows.StepCall[]): Promise<void> {

@@ -40,7 +40,8 @@ function closingOf(outcome: AgentOutcome): Closing {
       return { type: "problem", text: outcome.message };
     case "paused": {
       const { cause, message } = outcome.pause;
-      return { type: "problem", text: message, remedy: cause === "daily-cap" ? "project" : "models" };
+      const remedy = cause === "monthly-cap" ? "budget" : cause === "daily-cap" ? "project" : "models";
+      return { type: "problem", text: message, remedy };
     }
   }
 }

@@ -42,11 +42,11 @@ export class Turn {
     private readonly slice: Slice,
   ) {
     this.signal = AbortSignal.any([this.stop.signal, this.handBack.signal, lease.lost, slice.halt]);
+    const account = accountOfSession(session, authorsOf(session)[0]);
     this.gate = new CapGate(platform, lease, {
-      ...{ projectId: session.projectId, parentId: null, dailyPause },
+      ...{ projectId: session.projectId, personId: account.personId, parentId: null, dailyPause },
       commit: () => this.recorder.commit(),
     });
-    const account = accountOfSession(session, authorsOf(session)[0]);
     this.recorder = new TurnRecorder(platform, lease, session, account, {
       beforeModelCall: (next) => this.beforeModelCall(next),
       afterModelCall: (costUsd) => this.spender?.afterCall(costUsd),

@@ -3,12 +3,9 @@ import { roundUsd } from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
-import { findProject } from "@/server/projects/project";
-import { readSpentToday, readSpentUnder } from "@/server/spend/read-spend";
-import { lockReservations, readOtherReservations, reserve } from "@/server/spend/reservations";
+import { lockReservations, readOtherReservations, reserve, type Reserver } from "@/server/spend/reservations";
+import { type SharedCap, StandingCaps } from "./standing-caps";
 
-/** A changed daily cap binds live work this soon. */
-const DAILY_CAP_REFRESH_MS = 2000;
 const POLL_MS = 200;
 /** Far from a cap, a drive reserves ahead for this long, so that its calls need not ask the database. */
 const ALLOWANCE_MS = 1000;
@@ -31,6 +28,7 @@ export interface Waiting {
 /** The caps that bind one drive. */
 export interface Caps {
   projectId: string;
+  personId: string;
   parentId: string | null;
   /** What this job alone spends, which is known without the database. */
   own?: { roomUsd(): number; check(): Pause | null };
@@ -38,13 +36,6 @@ export interface Caps {
   dailyPause(limitUsd: number): Pause;
   /** Resolves once the ledger has all that the drive has spent. */
   commit(): Promise<void>;
-}
-
-export interface SharedCap {
-  /** The measurements and optimizations whose runs spend from it. Null is all of the project's work today. */
-  parentIds: string[] | null;
-  limitUsd: number;
-  pause: Pause;
 }
 
 interface Waiter extends Waiting {
@@ -71,7 +62,8 @@ export class CapGate {
   private readonly inFlight = new Set<Claim>();
   private readonly closing = new AbortController();
   private readonly topic: string;
-  private dailyCap?: { usd: number | null; readAtMs: number };
+  private readonly standing: StandingCaps;
+  private readonly reserver: Reserver;
   /** What the database holds for this job: its calls in flight, and the allowance. */
   private reservedUsd = 0;
   private allowance = { usd: 0, untilMs: 0 };
@@ -83,7 +75,10 @@ export class CapGate {
     private readonly lease: Lease,
     private readonly caps: Caps,
   ) {
+    const { projectId, personId, parentId } = caps;
     this.topic = `caps:${lease.id}`;
+    this.reserver = { jobId: lease.id, projectId, personId, parentId };
+    this.standing = new StandingCaps(platform, caps, (limitUsd) => caps.dailyPause(limitUsd));
   }
 
   /** Null when the call may start, or `signal` has aborted. `release` must follow. */
@@ -117,6 +112,7 @@ export class CapGate {
     this.closing.abort();
     for (const waiter of this.waiters) waiter.answer(null);
     await this.serving;
+    await this.standing.alert();
   }
 
   private get inFlightUsd(): number {
@@ -190,7 +186,6 @@ export class CapGate {
   /** `inFlightUsd` is from before the commit, so a call that ends meanwhile counts twice for a moment, never not at all. */
   private async renewReservation(shared: SharedCap[], inFlightUsd: number): Promise<Pause | null> {
     const { db, env } = this.platform;
-    const { projectId, parentId } = this.caps;
     const totalOf = ({ startingUsd, aheadUsd }: Grant): number =>
       roundUsd(inFlightUsd + startingUsd + aheadUsd);
     this.allowance = { usd: 0, untilMs: 0 };
@@ -198,9 +193,9 @@ export class CapGate {
     let grant = await this.findRoom(db, shared, inFlightUsd);
     if (totalOf(grant) !== this.reservedUsd) {
       grant = await this.lease.write(async (tx) => {
-        await lockReservations(tx, env, projectId);
+        await lockReservations(tx, env, this.reserver);
         const locked = await this.findRoom(tx, shared, inFlightUsd);
-        await reserve(tx, { jobId: this.lease.id, projectId, parentId }, totalOf(locked));
+        await reserve(tx, this.reserver, totalOf(locked));
         return locked;
       });
     }
@@ -212,18 +207,16 @@ export class CapGate {
   }
 
   private async findRoom(tx: Tx, shared: SharedCap[], inFlightUsd: number): Promise<Grant> {
-    const { projectId, parentId } = this.caps;
     // Reservations are read before the ledger, since money moves from the one to the other.
-    const reserver = { jobId: this.lease.id, projectId, parentId };
-    const others = await readOtherReservations(tx, this.platform.env, reserver);
+    const others = await readOtherReservations(tx, this.platform.env, this.reserver);
     let sharedRoomUsd = Infinity;
-    for (const { parentIds, limitUsd, pause } of shared) {
-      const spentUsd = await (parentIds ? readSpentUnder(tx, parentIds) : readSpentToday(tx, projectId));
-      if (spentUsd >= limitUsd) return { pause, startingUsd: 0, aheadUsd: 0 };
+    for (const cap of shared) {
+      const spentUsd = await cap.readSpentUsd(tx);
+      if (spentUsd >= cap.limitUsd) return { pause: cap.pause, startingUsd: 0, aheadUsd: 0 };
       const reservedUsd = others
-        .filter((other) => parentIds?.includes(other.parentId ?? "") ?? true)
+        .filter((other) => cap.covers(other))
         .reduce((sum, other) => sum + other.amountUsd, inFlightUsd);
-      sharedRoomUsd = Math.min(sharedRoomUsd, roundUsd(limitUsd - spentUsd - reservedUsd));
+      sharedRoomUsd = Math.min(sharedRoomUsd, roundUsd(cap.limitUsd - spentUsd - reservedUsd));
     }
     if (shared.length === 0) return { pause: null, startingUsd: 0, aheadUsd: 0 };
     const roomUsd = Math.min(sharedRoomUsd, this.ownRoomUsd());
@@ -238,15 +231,8 @@ export class CapGate {
   }
 
   private async readSharedCaps(): Promise<SharedCap[]> {
-    const { projectId, shared } = this.caps;
-    if (!this.dailyCap || Date.now() - this.dailyCap.readAtMs > DAILY_CAP_REFRESH_MS) {
-      const { settings } = await findProject(this.platform.db, projectId);
-      this.dailyCap = { usd: settings.dailyCostUsd, readAtMs: Date.now() };
-    }
-    const limitUsd = this.dailyCap.usd;
-    const daily =
-      limitUsd === null ? [] : [{ parentIds: null, limitUsd, pause: this.caps.dailyPause(limitUsd) }];
-    return shared ? [...daily, shared] : daily;
+    const standing = await this.standing.read();
+    return this.caps.shared ? [...standing, this.caps.shared] : standing;
   }
 }
 

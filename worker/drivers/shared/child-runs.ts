@@ -31,7 +31,11 @@ export interface TrialDrive {
 
 /** A step could not be finished in this drive: the worker is leaving, or the work must end early. */
 export class Interruption extends Error {
-  constructor(readonly why: StopCause | "leaving") {
+  constructor(
+    readonly why: StopCause | "leaving",
+    /** Where `why` alone does not say which limit it was. */
+    readonly reason: string | null = null,
+  ) {
     super(`Interrupted: ${why}`);
   }
 }
@@ -94,6 +98,7 @@ export async function finishChildRun(drive: TrialDrive, runId: string): Promise<
   const run = await findRun(platform.db, runId, { evenDeleted: true });
   if (isLive(run.status)) throw new Interruption("leaving");
   if (stop.aborted && run.status === "stopped") throw new Interruption("person");
+  if (run.pausedFor === "monthly-cap") throw new Interruption("monthly-cap", run.reason);
   if (run.pausedFor === "daily-cap") throw new Interruption("daily-cap");
   const isOwnCap = run.maxCostUsd !== null && run.pricedCostUsd >= run.maxCostUsd;
   if (run.pausedFor === "cost-cap" && !isOwnCap) throw new Interruption("cost-cap");

@@ -10,6 +10,7 @@ const IS_OUTAGE: Record<PauseCause, boolean> = {
   "agent-cap": false,
   "cost-cap": false,
   "daily-cap": false,
+  "monthly-cap": false,
 };
 
 /** A model that Muster cannot use says nothing about the workflow, so the measurement ends instead of counting it. */

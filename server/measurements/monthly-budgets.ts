@@ -1,0 +1,26 @@
+import type { Pause } from "@/server/core/agents/agent-outcome";
+import type { Tx } from "@/server/platform/database";
+import { budgetPause, budgetWarnings, readBudgets } from "@/server/spend/budgets";
+import { payerOfWork } from "@/server/spend/spend-account";
+import { mayCommandSpend } from "./daily-cap";
+import type { MeasurementDraft, PinnedSubject } from "./pinned-subject";
+import { modelRunsOf } from "./trial-runs";
+
+/** The spent budget, if any, that holds back a trial of a command. Model calls are checked one by one. */
+export async function checkCommandBudgets(tx: Tx, subject: PinnedSubject): Promise<Pause | null> {
+  if (subject.markdown?.subject.kind !== "shell" || (await tx.budget.count()) === 0) return null;
+  const payers = { projectId: subject.project.id, personId: await payerOfWork(tx, subject.id) };
+  const spent = (await readBudgets(tx, payers)).find(({ state }) => state === "reached");
+  return spent && (await mayCommandSpend(tx, subject)) ? budgetPause(spent) : null;
+}
+
+export async function warnOfBudgets(tx: Tx, draft: MeasurementDraft, personId: string): Promise<string[]> {
+  const warnings = await budgetWarnings(
+    tx,
+    { projectId: draft.project.id, personId },
+    "this will stop at once",
+  );
+  const applies =
+    warnings.length > 0 && (modelRunsOf(draft).length > 0 || (await mayCommandSpend(tx, draft)));
+  return applies ? warnings : [];
+}
