@@ -11,10 +11,11 @@ class LongFilesFirst extends BaseSequencer {
   }
 }
 
-/** Those that drive Chromium, and those that start the program by the dozen. */
+/** Those that drive Chromium, and those that start the program or run trials by the dozen. */
 const SLOW_FILES = [
   "test/e2e/*.test.ts",
   "test/scenarios/action.test.ts",
+  "test/server/optimizations/holdout.test.ts",
   "test/worker/drivers/crash.test.ts",
   "test/worker/inngest/fleet.test.ts",
 ];

@@ -53,3 +53,11 @@ export async function setUpOptimizing(options: Parameters<typeof setUpRuns>[0] =
     briefs: () => setUp.model.requests.filter((r) => isFixer(r) && r.turn === 1).map((r) => r.prompt),
   };
 }
+
+export const WORDS = ["apple", "birch", "cedar", "dahlia"];
+
+/** A Fixtures table in which each word must come back in capitals. */
+export function casesOf(words: string[]) {
+  const rows = words.map((word, index) => `| c${index} | ${word} | ${word.toUpperCase()} |`);
+  return ["| ID | word | Success Pattern |", "|---|---|---|", ...rows].join("\n");
+}

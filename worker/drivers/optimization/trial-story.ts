@@ -38,6 +38,7 @@ export async function tellTrial(
     "Why it failed":
       misses
         .map(({ criterion, statement, by, reason, review }) => {
+          if (by === "rule") return truncate(reason, ERROR_LENGTH);
           const why = review?.note || reason;
           return `Not met: ${statement ?? criterion}\n${by === "judge" ? "The judge: " : ""}${truncate(why, ERROR_LENGTH)}`;
         })
