@@ -34,3 +34,18 @@ export async function growHistory(db, { runId, measurementId }, runs: number) {
     measurementId: suffixed("measurementId"),
   });
 }
+
+/** Copies one run with its agents and its spend, one a minute back from it, among 20 workflows and 10 people. */
+export async function growRuns(db, runId: string, copies: number) {
+  const workflow = "workflow || (n % 20)";
+  const times = { ...EARLIER, startedAt: minutesEarlier("startedAt") };
+  await copyRows(db, "Run", `id = '${runId}'`, copies, { id: suffixed("id"), workflow, ...times });
+  await copyRows(db, "AgentCall", `runId = '${runId}'`, copies, {
+    id: suffixed("id"),
+    runId: suffixed("runId"),
+  });
+  await copyRows(db, "Spend", `workId = '${runId}'`, copies, {
+    ...{ workId: suffixed("workId"), workflow, personId: "personId || (n % 10)" },
+    day: `date(day, '-' || (n / 1440) || ' days')`,
+  });
+}

@@ -1,6 +1,7 @@
 import {
   Activity,
   CalendarClock,
+  Coins,
   FolderGit2,
   Inbox,
   type LucideIcon,
@@ -52,6 +53,7 @@ export function projectPages(project: Project): NavEntry[] {
 
 export const TEAM_PAGES: NavEntry[] = [
   { label: "Overview", href: "/team", icon: Activity },
+  { label: "Usage", href: "/usage", icon: Coins },
   { label: "Projects", href: "/projects", icon: FolderGit2 },
   { label: "Settings", href: "/settings", icon: Settings },
 ];

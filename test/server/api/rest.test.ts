@@ -96,6 +96,11 @@ describeOnEachDatabase("the REST API", (databaseVariables) => {
       .toBe("completed");
     expect((await call("GET /measurements")).json).toMatchObject([{ id: measurement, passed: 1 }]);
     expect((await call("GET /leaderboard")).json).toMatchObject([{ id: measurement, rank: 1 }]);
+    expect((await call("GET /usage?by=workflow,day")).json).toMatchObject([
+      { workflow: "demo", costUsd: null },
+    ]);
+    expect((await call("GET /usage?by=team")).json.error.message).toContain("Choose among person");
+    expect((await call("GET /reliability?workflow=demo")).json).toMatchObject([{ workflow: "demo" }]);
     expect((await call("GET /projects")).json).toMatchObject([{ id: project.id }]);
   });
 

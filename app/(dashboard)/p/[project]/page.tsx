@@ -15,6 +15,7 @@ import { ScheduleAlerts } from "@/app/_schedules/schedule-alerts";
 import { Card } from "@/app/_ui/card";
 import { PageBody, PageHeader, Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
+import { BudgetNotices } from "@/app/_usage/budget-notices";
 import { InboxFigures } from "./_components/inbox-figures";
 import { NoModelNotice } from "./_components/no-model-notice";
 import { LatestRuns, LiveRuns, WaitingRuns } from "./_components/run-sections";
@@ -38,6 +39,7 @@ export default function InboxPage(): ReactNode {
         {(inbox) => (
           <>
             {!inbox.hasModel && <NoModelNotice />}
+            <BudgetNotices projectId={project.id} />
             {inbox.isUnused ? (
               <Card>
                 <FirstRun projectId={project.id} />

@@ -18,6 +18,7 @@ import { AddExample } from "./_components/add-example";
 import { Leaderboard } from "./_components/leaderboard";
 import { joinLibrary, type Listed } from "./_components/library";
 import { NewWorkflowDialog } from "./_components/new-workflow-dialog";
+import { RealRunsTable } from "./_components/real-runs";
 import { WorkflowTable } from "./_components/workflow-table";
 import { MeasureAllDialog } from "@/app/_measurements/measure-dialog";
 
@@ -105,6 +106,7 @@ function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode
   return (
     <>
       {(!wanted || ranked.length > 0) && <Leaderboard entries={ranked} library={library} />}
+      <RealRunsTable isWanted={isWanted} />
       {!wanted && !library.some(({ name }) => name === "flaky-post") && <AddExample />}
       {unmeasured.length > 0 && (
         <Section title="Not measured yet">

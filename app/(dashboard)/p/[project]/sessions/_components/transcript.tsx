@@ -101,11 +101,12 @@ function Problem({ problem: { text, remedy }, sessionId, isCurrent }: ProblemPro
   const retry = useMutation(useTRPC().sessions.retry.mutationOptions());
   const { slug } = useProject();
   const canWrite = useHasRole("member");
+  const pages = { models: "/settings/models", project: `/p/${slug}/settings`, budget: "/usage" };
   const action = isCurrent && canWrite && (
     <>
       {remedy && (
-        <ButtonLink size="sm" href={remedy === "models" ? "/settings/models" : `/p/${slug}/settings`}>
-          Open settings
+        <ButtonLink size="sm" href={pages[remedy]}>
+          {remedy === "budget" ? "Open usage" : "Open settings"}
         </ButtonLink>
       )}
       <Button

@@ -14,6 +14,7 @@ import { Section } from "@/app/_ui/page-frame";
 import { QueryState } from "@/app/_ui/query-state";
 import type { LeaderboardEntry, MeasurementSummary } from "@/server/core/measurements/measurement-view";
 import { Baselines } from "./baselines";
+import { RealRunsPanel } from "./real-runs-panel";
 import { Standing } from "./standing";
 
 const PAGE_SIZE = 20;
@@ -85,6 +86,7 @@ export function ReliabilityPanel({
           )}
         </Card>
       </Section>
+      {workflow.format === "script" && <RealRunsPanel workflow={workflow.runName} />}
       <Baselines workflowKey={key} query={baselines} />
     </div>
   );
