@@ -13,6 +13,11 @@ export function report(work: string, figure: number, limit: number, detail: stri
   );
 }
 
+/** MUSTER_BENCH_SCALE=0.1 tries a benchmark at a tenth of its size. */
+export function sized(full: number) {
+  return Math.round(full * Number(process.env.MUSTER_BENCH_SCALE ?? 1));
+}
+
 function median(values: number[]) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }

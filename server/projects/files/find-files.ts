@@ -9,6 +9,7 @@ import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
 import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";
+import { findCandidates } from "./find-candidates";
 import type { HiddenFiles } from "./hidden-files";
 import { type FileScope, missingFile, resolvePath } from "./workspace-paths";
 
@@ -22,6 +23,8 @@ export interface FindRequest {
   glob: string | undefined;
   /** Without one, the files themselves are the results. */
   search: RegExp | undefined;
+  /** The only files worth searching, by their paths from `start`. */
+  candidates?: string[] | null;
   offset: number;
   maxLength: number;
   /** Also finds what .gitignore names. */
@@ -88,10 +91,17 @@ async function find(
 ): Promise<string> {
   const { offset = 0, glob, search } = query;
   const target = await resolvePath(scope, query.path ?? ".");
-  if (!(await entryAt(target.real))) throw missingFile(target);
+  const entry = await entryAt(target.real);
+  if (!entry) throw missingFile(target);
   const { root, real: start, dataFolder, hidden } = target;
   const request = { root, start, dataFolder, hidden, glob, search, offset, maxLength: MAX_OUTPUT_LENGTH };
-  const { lines, hasMore, skippedFiles } = await askThread(request, signal);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const candidates =
+    search && entry.isDirectory()
+      ? await findCandidates(start, search, AbortSignal.any([signal, timeout]))
+      : null;
+  if (candidates?.length === 0) return "No matches.";
+  const { lines, hasMore, skippedFiles } = await askThread({ ...request, candidates }, signal, timeout);
   return [
     ...(lines.length > 0
       ? lines.map((line) => target.prefix + line)
@@ -103,14 +113,17 @@ async function find(
   ].join("\n");
 }
 
-async function askThread(workerData: FindRequest, signal: AbortSignal): Promise<FindReply> {
+async function askThread(
+  workerData: FindRequest,
+  signal: AbortSignal,
+  timeout = AbortSignal.timeout(TIMEOUT_MS),
+): Promise<FindReply> {
   // Turbopack would try to bundle the thread if it saw Worker imported.
   const { Worker } = process.getBuiltinModule("node:worker_threads");
   const thread = new Worker(packagePath("server", "projects", "files", "find-thread.mjs"), {
     workerData,
     execArgv: [],
   });
-  const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const [reply] = (await once(thread, "message", { signal: AbortSignal.any([signal, timeout]) })) as [
       FindReply,

@@ -22,6 +22,7 @@ const {
   hidden,
   glob,
   search,
+  candidates,
   offset,
   maxLength,
   keepsIgnored,
@@ -34,6 +35,35 @@ const reply = { lines: [], hasMore: false, skippedFiles: 0 };
 const isHidden = hiddenMatcher(root, hidden);
 const matchLines = new vm.Script("match()");
 const context = vm.createContext();
+const candidateFolders = candidates && foldersOf(candidates);
+
+/**
+ * The folders that lead to these files, each with the names in it and whether they are folders.
+ * @param {string[]} names
+ */
+function foldersOf(names) {
+  /** @type {Map<string, Map<string, boolean>>} */
+  const folders = new Map();
+  for (const name of names) {
+    const parts = name.split("/");
+    let folder = start;
+    for (const [depth, part] of parts.entries()) {
+      folders.set(folder, (folders.get(folder) ?? new Map()).set(part, depth < parts.length - 1));
+      folder = path.join(folder, part);
+    }
+  }
+  return folders;
+}
+
+/**
+ * @param {string} folder
+ * @returns {[name: string, isFolder: boolean][]}
+ */
+function entriesOf(folder) {
+  if (candidateFolders) return [...(candidateFolders.get(folder) ?? [])];
+  const entries = attempt(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.map((entry) => [entry.name, entry.isDirectory()]);
+}
 
 /**
  * @param {string} folder
@@ -80,14 +110,13 @@ function ignoreFilesAboveStart() {
  */
 function* walk(folder, outer) {
   const ignoreFiles = [...ignoreFilesIn(folder), ...outer];
-  const entries = attempt(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
-  entries.sort((first, second) => (first.name < second.name ? -1 : 1));
+  const entries = entriesOf(folder).sort(([first], [second]) => (first < second ? -1 : 1));
   const folders = [];
-  for (const entry of entries) {
-    const file = path.join(folder, entry.name);
-    if (entry.name === ".git" || entry.name === "node_modules" || file === dataFolder) continue;
-    if (isHidden(file) || isIgnored(ignoreFiles, file, entry.isDirectory())) continue;
-    if (entry.isDirectory()) folders.push(file);
+  for (const [name, isFolder] of entries) {
+    const file = path.join(folder, name);
+    if (name === ".git" || name === "node_modules" || file === dataFolder) continue;
+    if (isHidden(file) || isIgnored(ignoreFiles, file, isFolder)) continue;
+    if (isFolder) folders.push(file);
     else yield file;
   }
   for (const inner of folders) yield* walk(inner, ignoreFiles);

@@ -3,7 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { commandPlatform, toolCaller } from "@/test/support/commands";
+import { decodeText } from "@/server/platform/decode-text.mjs";
+import { findCandidates } from "@/server/projects/files/find-candidates";
+import { commandPlatform, toolCaller, toolControl } from "@/test/support/commands";
 import { scratchFolder, writeFiles } from "@/test/support/scratch";
 import { applyEdit } from "@/worker/agents/tools/text-edits";
 
@@ -91,6 +93,57 @@ describe("list_files and search_files", () => {
     expect(await output("search_files", { pattern: "needle", glob: "src/**/*.ts" })).toBe("No matches.");
   });
 
+  it("keep their order and their own ignore rules in the files that ripgrep picks", async () => {
+    const names = ["z", "a/z", "a/b/c", "a.b/c", ".hidden", "-x\ny", "excluded", "a/gone.log"];
+    const { folder, output } = project({
+      ...Object.fromEntries(names.map((name) => [name, "needle"])),
+      ...{ ".git/info/exclude": "excluded", ".gitignore": "*.log", ".ignore": "z", hay: "hay" },
+    });
+    expect(await output("search_files", { pattern: "(?<!x)needle" })).toBe(
+      ["-x\ny", ".hidden", "z", "a/z", "a/b/c", "a.b/c"].map((name) => `${name}:1:needle`).join("\n"),
+    );
+    expect(await output("search_files", { pattern: "needle", path: "a" })).toBe(
+      "a/z:1:needle\na/b/c:1:needle",
+    );
+    expect(await findCandidates(folder, /hay/, toolControl().signal)).toEqual(["hay"]);
+    // ripgrep refuses so large a pattern.
+    expect(await output("search_files", { pattern: "^h(.{1,3000}){1,3000}" })).toBe("hay:1:hay");
+  });
+
+  it("miss no file that the JavaScript pattern matches, in any encoding", async () => {
+    const text = fc.string({ unit: fc.constantFrom(..."aAb1 _-éÉ語🙂\u00a0\r\n"), maxLength: 6 });
+    const contents = fc
+      .sample(text, { seed: 1, numRuns: 100 })
+      .flatMap((it) => [
+        ...[Buffer.from(it), Buffer.from(`\uFEFF${it}`), Buffer.from(`\uFEFF${it}`, "utf16le")],
+        Buffer.from(it, "latin1"),
+      ]);
+    const { folder } = project({ ...contents });
+    const atom = fc.constantFrom(
+      ...String.raw`a b é 語 🙂 . \w \W \s \S \d \r \ufffd [^a] [a-é] [^] (a|É) (.)\1 (?:^|b$) (?=a). (?<!a)b \b. \B. {`.split(
+        " ",
+      ),
+    );
+    const piece = fc.tuple(atom, fc.constantFrom("", "", "?", "+?", "{2}")).map((parts) => parts.join(""));
+    const patterns = fc
+      .tuple(
+        fc.constantFrom("", "^"),
+        fc.array(piece, { minLength: 1, maxLength: 2 }),
+        fc.constantFrom("", "$"),
+      )
+      .map((parts) => parts.flat().join(""));
+    const property = fc.asyncProperty(patterns, fc.constantFrom("", "i"), async (source, flags) => {
+      const pattern = new RegExp(source, flags);
+      const picked = new Set(await findCandidates(folder, pattern, toolControl().signal));
+      const matches = (bytes) =>
+        decodeText(bytes)
+          .split(/\r?\n/)
+          .some((line, index, all) => (line || index < all.length - 1) && pattern.test(line));
+      expect(contents.filter((bytes, index) => matches(bytes) && !picked.has(String(index)))).toEqual([]);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+
   it("come in parts, and show the matching piece of a long line", async () => {
     const { output } = project({
       many: "hit\n".repeat(3000),
@@ -105,7 +158,7 @@ describe("list_files and search_files", () => {
   });
 
   it("stop a pattern that would take forever, and explain a broken one", async () => {
-    const { call } = project({ a: `${"a".repeat(60)}!` });
+    const { call } = project({ a: `${"a".repeat(60)}!a` });
     expect(await call("search_files", { pattern: "(a+)+$" })).toEqual(failure("took too long"));
     expect(await call("search_files", { pattern: "call(" })).toEqual(failure("Put a backslash"));
   });
