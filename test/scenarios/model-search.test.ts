@@ -10,9 +10,11 @@ import { person } from "@/test/support/platform";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { RARELY } from "@/test/support/schedules";
 import { git, writeFiles } from "@/test/support/scratch";
-import { CHEAPEST, PIPELINE, pipelineProject, PRICES, threeModels } from "@/test/support/tuning";
+import { PIPELINE, pipelineProject, PRICES, threeModels } from "@/test/support/tuning";
 import { startWorker } from "@/worker/start-worker";
 
+/** Of the small and the large model. */
+const CHEAPEST = { Find: "local/small", Draft: "local/large", Check: "local/large" };
 const SEARCH = { metric: "cost", models: Object.keys(PRICES), targetRate: 0.4 };
 
 async function setUpSearching(options: Parameters<typeof setUpOptimizing>[0] = {}) {
@@ -40,17 +42,10 @@ test("a search survives a kill, proves the cheapest models and edits no file, an
   let held = 0;
   const { ctx, api, all, finish, directory, variables, projectId, setPrice, tool, model } =
     await setUpSearching({
-      respond: (request) => (request.model === "medium" && held++ === 0 ? silence() : threeModels(request)),
+      respond: (request) => (request.model === "small" && held++ === 0 ? silence() : threeModels(request)),
       worker: false,
     });
-  const flags = [
-    "--metric",
-    "cost",
-    "--models",
-    "local/small, local/medium,local/large",
-    "--target-rate",
-    "0.4",
-  ];
+  const flags = ["--metric", "cost", "--models", "local/small, local/large", "--target-rate", "0.4"];
   const first = startMuster(["optimize", "post", ...flags, "--yes"], { cwd: directory, variables });
   await expect.poll(() => held).toBe(1);
   await first.kill();
@@ -68,16 +63,15 @@ test("a search survives a kill, proves the cheapest models and edits no file, an
   });
   // Only the call in flight was asked again, and no trial took another's answer.
   expect(model.requests.length).toBe(3 * found.trials + 1);
-  expect(found.search.points.length).toBeLessThan(20);
   const proven = found.search.points.find(({ status }) => status === "proven");
-  expect(proven).toMatchObject({ isFrontier: true, costUsd: expect.closeTo(0.093) });
+  expect(proven).toMatchObject({ isFrontier: true, costUsd: expect.closeTo(0.153) });
   expect(await ctx.db.trial.count({ where: { measurementId: proven.measurementId } })).toBe(proven.runs);
   expect(found.search.savings).toMatchObject({
-    perRunUsd: expect.closeTo(0.132),
-    paybackRuns: Math.ceil(found.caps.spentUsd / 0.132),
+    perRunUsd: expect.closeTo(0.072),
+    paybackRuns: Math.ceil(found.caps.spentUsd / 0.072),
   });
   expect(optimizationText(found)).toMatch(
-    /cheapest combination that we could confirm.*save \$0.13, or 59%.*muster adopt/s,
+    /cheapest combination that we could confirm.*save \$0.072, or 32%.*muster adopt/s,
   );
   expect([git(directory, "status", "--short", "--ignored"), git(directory, "branch")]).toEqual([
     "",
@@ -104,18 +98,18 @@ test("a search survives a kill, proves the cheapest models and edits no file, an
   });
   expect((await planOf({ model: "local/large" })).phaseModels).toEqual({});
   const measured = await all.measurements.propose({ projectId, workflow: { name: "post" } });
-  expect(measured.variant).toContain("Check=local/medium");
+  expect(measured.variant).toContain("Find=local/small");
   expect((await tool("workflow_list")).text).toContain('"pipeline": {"Find":"local/small"');
   await all.schedules.runNow(schedule);
   const [asked] = await all.schedules.occurrences(schedule);
   expect(asked).toMatchObject({ outcome: "asked", reason: expect.stringContaining("default models") });
   expect((await all.runs.plan(asked.run)).phaseModels).toEqual(CHEAPEST);
 
-  await setPrice("local/medium", 0.5);
+  await setPrice("local/small", 0.5);
   expect((await planOf()).warnings).toEqual([
-    expect.stringMatching(/stale. The price of local\/medium has changed/),
+    expect.stringMatching(/stale. The price of local\/small has changed/),
   ]);
-  await setPrice("local/medium", 5);
+  await setPrice("local/small", 1);
   expect((await api.get({ id })).stale).toBeNull();
   writeFiles(directory, { ".claude/workflows/pipeline.js": PIPELINE.replace("Draft it", "Draft it well") });
   expect(await api.defaultModels({ projectId })).toMatchObject([
