@@ -2,6 +2,7 @@ import type { RequestListener } from "node:http";
 import { MusterError } from "@/server/core/errors";
 import type { Binding } from "@/server/platform/listen";
 import type { Platform } from "@/server/platform/platform";
+import { closeTraces } from "@/server/platform/traces/traces";
 import { ActiveDrives } from "./active-drives";
 import { Heartbeat } from "./heartbeat";
 import { runLocalLoop } from "./local-loop";
@@ -33,7 +34,7 @@ export async function startWorker(platform: Platform, binding?: Binding): Promis
   const drain = async (): Promise<void> => {
     log.info({ worker: workerId }, "The worker is handing its work back");
     await Promise.all([drives.drain(), heartbeat.report({ state: "draining" }), running]);
-    await heartbeat.stop();
+    await Promise.all([heartbeat.stop(), closeTraces(platform)]);
     log.info({ worker: workerId }, "The worker left");
   };
   return { inngestEndpoint, drain: () => (drained ??= drain()) };

@@ -60,7 +60,11 @@ function MergeFacts({ merge, plan }: { merge: MergeView; plan: MergePlan }): Rea
       changes.map(({ label }) => label),
       10,
     );
-  const granted = [...grants.variables, ...grants.writablePaths];
+  const granted = [
+    ...grants.variables,
+    ...grants.writablePaths,
+    ...(grants.hideCredentials ? grants.allowedCredentials : ["all credential stores"]),
+  ];
   return (
     <Facts>
       <Fact label="Changes">{labelsOf(merge.changes.filter(({ outcome }) => outcome === null))}</Fact>

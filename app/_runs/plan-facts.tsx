@@ -114,6 +114,10 @@ function describeGrants({ grants }: Plan): string[] {
   return [
     grants.variables.length > 0 && `Commands see ${grants.variables.join(", ")}.`,
     grants.writablePaths.length > 0 && `Commands can also write to ${grants.writablePaths.join(", ")}.`,
+    !grants.hideCredentials && "Credential stores such as ~/.ssh are not hidden.",
+    grants.hideCredentials &&
+      grants.allowedCredentials.length > 0 &&
+      `Agents can read ${grants.allowedCredentials.join(", ")}.`,
     !grants.network && "The network is off.",
     grants.privateAddresses && "web_fetch can reach private addresses.",
   ].filter((sentence) => sentence !== false);

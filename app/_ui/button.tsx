@@ -87,6 +87,16 @@ export function ButtonLink(props: ComponentProps<typeof Link> & Look): ReactNode
   );
 }
 
+/** For an address that is no page, which Next.js must neither prefetch nor render. */
+export function ButtonAnchor({
+  variant,
+  size,
+  className,
+  ...rest
+}: ComponentProps<"a"> & Omit<Look, "icon">): ReactNode {
+  return <a className={buttonClass({ variant, size, className })} {...rest} />;
+}
+
 /** A button that is only an icon. `label` is its tooltip and its accessible name. */
 export function IconButton(props: ButtonProps & { icon: LucideIcon; label: string }): ReactNode {
   const { label, className, ...rest } = props;

@@ -4,6 +4,7 @@ import { isMusterError } from "@/server/core/errors";
 import { validate } from "@/server/core/validate";
 import type { Platform } from "@/server/platform/platform";
 import { authFor } from "@/server/team/auth";
+import { beginSignOn, finishSignOn } from "@/server/team/oidc/sign-on";
 import { recordPasswordChange } from "@/server/team/password-change";
 import { redeemLink, redemptionSchema } from "@/server/team/redeem-link";
 import { toApiError } from "./trpc";
@@ -12,11 +13,16 @@ import { toApiError } from "./trpc";
 const OPEN_ACTIONS = ["sign-in/email", "sign-out", "change-password"];
 
 const changedAccountSchema = z.object({ user: z.object({ id: z.string() }) });
+const noPasswordSchema = z.object({ code: z.literal("CREDENTIAL_ACCOUNT_NOT_FOUND") });
 
 export async function handleAuth(platform: Platform, request: Request): Promise<Response> {
   const action = new URL(request.url).pathname.replace("/api/auth/", "");
-  if (action === "redeem-link") return redeemAndSignIn(platform, request);
-  if (!OPEN_ACTIONS.includes(action)) {
+  const { oidc } = platform.env;
+  const isPost = request.method === "POST";
+  if (oidc && !isPost && action === "oidc") return beginSignOn(platform, oidc, request);
+  if (oidc && !isPost && action === "callback/oidc") return finishSignOn(platform, oidc, request);
+  if (isPost && action === "redeem-link") return redeemAndSignIn(platform, request);
+  if (!isPost || !OPEN_ACTIONS.includes(action)) {
     return Response.json(
       { message: "There is no such endpoint. Accounts are by invitation." },
       { status: 404 },
@@ -26,6 +32,19 @@ export async function handleAuth(platform: Platform, request: Request): Promise<
   if (action === "change-password" && response.ok) {
     const { user } = changedAccountSchema.parse(await response.clone().json());
     await recordPasswordChange(platform, user.id);
+  }
+  if (
+    action === "change-password" &&
+    noPasswordSchema.safeParse(
+      await response
+        .clone()
+        .json()
+        .catch(() => null),
+    ).success
+  ) {
+    const message =
+      "You sign in through the identity provider, and have no password here. An admin's reset link sets one.";
+    return Response.json({ message }, { status: 400 });
   }
   if (response.status !== 429) return response;
   const waitSeconds = response.headers.get("x-retry-after") ?? "60";

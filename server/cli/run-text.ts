@@ -115,6 +115,7 @@ function planRows(plan: Plan): string[][] {
   const granted = [
     ...grants.variables,
     ...grants.writablePaths,
+    ...(grants.hideCredentials ? grants.allowedCredentials : ["all credential stores"]),
     ...(grants.privateAddresses ? ["private addresses"] : []),
   ];
   const setup = describeSetup(plan.worktree);

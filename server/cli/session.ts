@@ -3,6 +3,7 @@ import type { ApiRouter } from "@/server/api/router";
 import { isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { type Context, openPlatform } from "@/server/platform/platform";
+import { closeTraces } from "@/server/platform/traces/traces";
 import { ownerActor } from "@/server/team/owner";
 import { describeCause, mayPass, unwrap } from "./outlast";
 import { EXIT, printError } from "./output";
@@ -44,6 +45,7 @@ export async function withSession(
   } catch (error) {
     throw unwrap(error);
   } finally {
+    await closeTraces(platform);
     await platform.db.$disconnect();
   }
 }

@@ -18,6 +18,15 @@ export const grantsSchema = z.object({
   network: z.boolean().default(true),
   /** Lets web_fetch reach private and loopback addresses. */
   privateAddresses: z.boolean().default(false),
+  /** Hides the usual credential stores. A project is added with it on, and those from before it existed have it off. */
+  hideCredentials: z.boolean().default(false),
+  /** Stores, or parts of them, that stay in view. */
+  allowedCredentials: z
+    .array(
+      shortText.regex(/^~?\/[^*]+$/, "Give a path that starts with ~/ or /, such as ~/.npmrc, with no *."),
+    )
+    .max(100)
+    .default([]),
 });
 export type Grants = z.infer<typeof grantsSchema>;
 

@@ -8,6 +8,7 @@ import { knownSecrets } from "@/server/models/known-secrets";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { RunRow } from "@/server/runs/find-run";
+import { settingsOf } from "@/server/runs/run-settings";
 import { findReporters } from "./find-reporters";
 import { findGoneFiles, readCode } from "./read-code";
 import { findSeries, type Series } from "./series";
@@ -39,7 +40,7 @@ export async function trackFindings(
   const previous = previousRunId === null ? null : await readTracked(platform, previousRunId);
   if (list.length > 0 && reported.length === 0 && !previous?.findings.length) return null;
 
-  const scope = { platform, workspace: { directory } };
+  const scope = { platform, workspace: { directory, grants: settingsOf(run).grants } };
   const codeAt = await readCode(
     scope,
     reported,

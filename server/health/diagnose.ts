@@ -8,6 +8,10 @@ import { git } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { NO_MODEL } from "@/server/runs/call-model";
 import { findProgram } from "@/server/runtimes/find-program";
+import { errorMessage } from "@/server/core/errors";
+import type { OidcSettings } from "@/server/platform/oidc-settings";
+import { publicUrl } from "@/server/platform/public-url";
+import { discover } from "@/server/team/oidc/provider";
 import { checkConnections } from "./check-connections";
 
 export interface Check {
@@ -27,6 +31,7 @@ export async function diagnose(platform: Platform): Promise<Check[]> {
     { name: "Database", status: "ok", detail: database },
     ...(await Promise.all([checkGit, checkSandbox, checkModel, checkWork].map((check) => check(platform)))),
     ...(await checkConnections(platform)),
+    ...(env.oidc ? [await checkSignOn(platform, env.oidc)] : []),
     ...(await Promise.all(OUTSIDE_RUNTIMES.map((runtime) => checkProgram(platform, runtime)))),
   ];
 }
@@ -62,6 +67,22 @@ async function checkProgram({ env }: Platform, runtime: OutsideRuntime): Promise
   const { file, version, problem } = await findProgram(env, runtime);
   if (problem === null) return { name, status: "ok", detail: `${version}, ${file}` };
   return { name, status: env.variables[setting] ? "failed" : "warning", detail: problem };
+}
+
+async function checkSignOn(platform: Platform, settings: OidcSettings): Promise<Check> {
+  const name = "Single sign-on";
+  const { issuer, domains, role } = settings;
+  try {
+    await discover(settings);
+  } catch (error) {
+    return { name, status: "failed", detail: `${issuer} cannot be used: ${errorMessage(error)}` };
+  }
+  const joining =
+    domains.length > 0
+      ? `Addresses at ${domains.join(", ")} join as ${role}s`
+      : "Only invited addresses join";
+  const detail = `${issuer} answers. ${joining}. The redirect URI is ${await publicUrl(platform)}/api/auth/callback/oidc`;
+  return { name, status: "ok", detail };
 }
 
 async function checkWork(platform: Platform): Promise<Check> {

@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import os from "node:os";
 import path from "node:path";
 import { agentProgramFolder } from "./command-variables";
+import { credentialMounts } from "./credential-mounts";
+import { type CredentialGrants, hiddenCredentials } from "./credential-stores";
 import type { Environment } from "./environment";
 import { entryAt, isInside, unlessMissing } from "./paths";
 
@@ -28,7 +31,8 @@ export async function mountArguments(
     temporary,
     writablePaths,
     artifacts,
-  }: { folder: string; temporary: string; writablePaths: string[]; artifacts?: string },
+    ...grants
+  }: CredentialGrants & { folder: string; temporary: string; writablePaths: string[]; artifacts?: string },
 ): Promise<string[]> {
   const home = await fs.realpath(env.home);
   const granted = await grantedPaths(env, folder, writablePaths);
@@ -47,9 +51,23 @@ export async function mountArguments(
     hidden(home),
     ...(artifacts ? [writable(artifacts)] : []),
   ];
+  const stores = hiddenCredentials(env, grants, folder).filter(
+    (it) => existsSync(it) && isInView(mounts, it),
+  );
+  mounts.push(
+    ...open.flatMap((target) => stores.flatMap((store) => foldersBetween(target, store))).map(writable),
+    ...(await credentialMounts(env, stores)),
+  );
   // A mount covers those made before it, so the deeper path has to come later. Equal paths keep their order.
   mounts.sort((first, second) => first.target.length - second.target.length);
   return [...mounts.flatMap(({ args }) => args), "--remount-ro", home, "--remount-ro", "/run"];
+}
+
+/** False where the deepest mount around it puts something else in its place. */
+function isInView(mounts: Mount[], file: string): boolean {
+  const around = mounts.filter(({ target }) => isInside(target, file));
+  const deepest = around.sort((first, second) => first.target.length - second.target.length).at(-1);
+  return !deepest || deepest.args[1] === deepest.args[2];
 }
 
 export async function grantedPaths(env: Environment, folder: string, entries: string[]): Promise<string[]> {
@@ -74,7 +92,7 @@ async function withoutSymlinks(mounts: Mount[]): Promise<Mount[]> {
   return mounts.filter(({ target }, index) => real[index] === target);
 }
 
-/** A mount point cannot be renamed, so mounting these keeps the data folder from being moved into view. */
+/** A mount point cannot be renamed, so mounting these keeps what is hidden from being moved into view. */
 function foldersBetween(outer: string, inner: string): string[] {
   const parent = path.dirname(inner);
   return inner !== outer && parent !== outer && isInside(outer, inner)

@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { errorMessage } from "@/server/core/errors";
 import type { Grants } from "@/server/core/project-settings";
 import { mountArguments } from "./command-sandbox-mounts";
+import type { CredentialGrants } from "./credential-stores";
 import type { Environment } from "./environment";
 import { entryAt, readFolder } from "./paths";
 
@@ -30,10 +31,11 @@ const SANDBOX_VARIABLES = {
   UV_CACHE_DIR: "/tmp/cache/uv",
 };
 
-export type SandboxGrants = Pick<Grants, "writablePaths" | "network"> & {
-  /** A folder in Muster's data that it may write, although no grant could name it. */
-  artifacts?: string;
-};
+export type SandboxGrants = Pick<Grants, "writablePaths" | "network"> &
+  CredentialGrants & {
+    /** A folder in Muster's data that it may write, although no grant could name it. */
+    artifacts?: string;
+  };
 
 export interface SandboxStatus {
   isActive: boolean;

@@ -3,6 +3,7 @@ import path from "node:path";
 import { z } from "zod";
 import { DAY_MS, MINUTE_MS } from "@/server/core/time";
 import { validate } from "@/server/core/validate";
+import { type OidcSettings, oidcSettings, oidcVariablesSchema } from "./oidc-settings";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -24,6 +25,8 @@ const schema = z.object({
   MUSTER_SLICE_MS: milliseconds.default(75 * MINUTE_MS),
   MUSTER_PERMISSION_MS: milliseconds.max(DAY_MS).default(5 * MINUTE_MS),
   MUSTER_OUTAGE_MS: milliseconds.max(DAY_MS).default(MINUTE_MS),
+  MUSTER_TRACE_FLUSH_MS: milliseconds.max(DAY_MS).default(500),
+  ...oidcVariablesSchema.shape,
   MUSTER_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).optional(),
 });
 
@@ -44,6 +47,9 @@ export interface Environment {
   permissionMs: number;
   /** How long an agent waits for a provider that is down, before its run pauses. */
   outageMs: number;
+  /** How long a process that is leaving waits for the collector of traces. */
+  traceFlushMs: number;
+  oidc: OidcSettings | undefined;
   logLevel: z.infer<typeof schema>["MUSTER_LOG_LEVEL"];
   /** Everything, unparsed: for provider keys, and for the variables that commands are given. */
   variables: Variables;
@@ -65,6 +71,8 @@ export function readEnvironment(variables: Variables = process.env): Environment
     sliceMs: parsed.MUSTER_SLICE_MS,
     permissionMs: parsed.MUSTER_PERMISSION_MS,
     outageMs: parsed.MUSTER_OUTAGE_MS,
+    traceFlushMs: parsed.MUSTER_TRACE_FLUSH_MS,
+    oidc: oidcSettings(parsed),
     logLevel: parsed.MUSTER_LOG_LEVEL,
     variables: { ...variables },
   };

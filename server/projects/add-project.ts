@@ -13,6 +13,7 @@ import { personalDirectory } from "./project-directory";
 
 const GIT_URL = /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)\S+$/;
 const UNIQUE_VIOLATION = "P2002";
+const FIRST_SETTINGS = JSON.stringify({ grants: { hideCredentials: true } });
 
 type Location = { path: string; host: string } | { gitUrl: string };
 
@@ -69,7 +70,9 @@ async function register(ctx: Context, location: Location, chosenName?: string): 
     const slug = await freeSlug(ctx, name);
     return await ctx.db.$transaction(async (tx) => {
       await recordAudit(tx, ctx.actor, { action: "project.add", detail: `added ${name}`, projectId: id });
-      return toProject(await tx.project.create({ data: { id, slug, name, ...location } }));
+      return toProject(
+        await tx.project.create({ data: { id, slug, name, settingsJson: FIRST_SETTINGS, ...location } }),
+      );
     });
   } catch (error) {
     // Another process took the folder or the slug in the meantime.

@@ -62,7 +62,11 @@ export async function previewRun(platform: Platform, subject: PreviewSubject): P
     findChild(subject.children, ref) ?? readStoredScript(await readChild(platform, directory, ref));
   const preview = await previewScript({ script, args, tokenBudget: settings.tokenBudget }, loadChild, {
     answers: subject.findKnown,
-    steps: plannedStepOutcomes({ platform, workspace: { directory } }, settings, subject.earlierSteps),
+    steps: plannedStepOutcomes(
+      { platform, workspace: { directory, grants: settings.grants } },
+      settings,
+      subject.earlierSteps,
+    ),
   });
 
   const warnings = new Set([argsWarning(args)].filter((warning) => warning !== null));

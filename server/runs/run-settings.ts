@@ -46,6 +46,8 @@ export const runSettingsSchema = storedObject({
     writablePaths: z.array(z.string()),
     network: z.boolean(),
     privateAddresses: z.boolean(),
+    hideCredentials: z.boolean().default(false),
+    allowedCredentials: z.array(z.string()).default([]),
   }),
   worktree: storedObject({ command: z.string(), copy: z.array(z.string()) }),
   mcpServers: z.array(mcpServerConfigSchema),

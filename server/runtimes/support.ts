@@ -38,7 +38,7 @@ const ONLY_OWN_EXTENSIONS: Cell = {
 
 /** The one table of what each runtime supports. Plans warn from it, and a test holds the docs to it. */
 export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
-  "Live conversation, schema answers, forks, worktrees, timeouts, Stop, resume": {
+  "Live conversation, schema answers, forks, worktrees, timeouts, steering, Stop, resume": {
     builtin: "Yes",
     claude: "Yes",
     opencode: "Yes",
@@ -71,6 +71,12 @@ export const SUPPORT: Record<string, Record<RuntimeName, Cell>> = {
     claude: "Muster's",
     opencode: "Muster's",
     codex: { limit: "Its own, in which commands can read Muster's data folder", concerns: () => true },
+  },
+  "Hiding credential stores": {
+    builtin: "Yes",
+    claude: "Yes",
+    opencode: "Yes, except from a search of a folder above one",
+    codex: { limit: "No, its commands can read them", concerns: ({ grants }) => grants.hideCredentials },
   },
   "Model keys in a command's environment": { builtin: "No", claude: "No", opencode: "No", codex: "No" },
   "Fetching web pages": {

@@ -13,17 +13,17 @@ const PASSWORD_TRIES = { window: 60, max: 10 };
 
 const instances = new WeakMap<Platform["db"], Promise<Auth>>();
 
-/** better-auth keeps the passwords and the session cookies. Accounts are made only by a one-time link. */
+/** better-auth keeps the passwords and the session cookies. Muster itself makes the accounts. */
 export function authFor(platform: Platform): Promise<Auth> {
-  const instance = instances.get(platform.db) ?? createAuth(platform);
+  const instance = instances.get(platform.db) ?? authOptions(platform).then((options) => betterAuth(options));
   instances.set(platform.db, instance);
   instance.catch(() => instances.delete(platform.db));
   return instance;
 }
 
-async function createAuth(platform: Platform): Promise<Auth> {
+export async function authOptions(platform: Platform): Promise<BetterAuthOptions> {
   const { db, env, log } = platform;
-  return betterAuth<BetterAuthOptions>({
+  return {
     baseURL: new URL(await publicUrl(platform)).origin,
     secret: await installationSecret(env),
     database: prismaAdapter(db, { provider: dialectOf(env) }),
@@ -48,5 +48,5 @@ async function createAuth(platform: Platform): Promise<Auth> {
     },
     telemetry: { enabled: false },
     logger: { level: "error", log: (_level, message) => log.error(message) },
-  });
+  };
 }

@@ -3,6 +3,7 @@ import { MusterError } from "@/server/core/errors";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { recordAudit } from "./audit";
+import { rememberRemoval } from "./oidc/removed-members";
 
 export interface Member {
   id: string;
@@ -48,14 +49,19 @@ export async function removeMember({ db, actor }: Context, { id }: { id: string 
     await tx.accessLink.deleteMany({ where: { email: user.email } });
     await tx.share.deleteMany({ where: { creatorId: id } });
     await tx.budget.deleteMany({ where: { subjectId: id } });
+    await rememberRemoval(tx, user);
     await tx.user.delete({ where: { id } });
     await recordAudit(tx, actor, { action: "member.remove", detail: `removed ${user.name}`, subjectId: id });
   });
 }
 
+/** Makes changes to the team take turns, as when two admins demote each other at once. Gives their number. */
+export async function lockAdmins(tx: Tx): Promise<number> {
+  return (await tx.user.updateMany({ where: { role: "admin" }, data: { role: "admin" } })).count;
+}
+
 async function findMember(tx: Tx, id: string): Promise<Rows.User> {
-  // Writing to every admin locks them, so two admins who demote each other at once take turns.
-  await tx.user.updateMany({ where: { role: "admin" }, data: { role: "admin" } });
+  await lockAdmins(tx);
   const user = await tx.user.findUnique({ where: { id } });
   if (user) return user;
   throw new MusterError("not-found", `There is no member ${id}. They may have been removed already.`);

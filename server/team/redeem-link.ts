@@ -12,6 +12,8 @@ import { recordAudit } from "./audit";
 import { hashBearerSecret } from "./bearer-secret";
 import { FIRST_USER_ID, personActor } from "./owner";
 
+const PASSWORD_PROVIDER_ID = "credential";
+
 export const redemptionSchema = z.object({
   secret: z.string().max(200),
   name: nameSchema.optional(),
@@ -59,19 +61,30 @@ async function createUser(
   }
   await tx.accessLink.deleteMany({ where: { kind: "setup" } });
   const id = kind === "setup" ? FIRST_USER_ID : newId("user");
-  const account = { id: newId("account"), providerId: "credential", accountId: id, password };
   const user = await tx.user.create({
-    data: { id, name: storableText(name), email, role, signInAccounts: { create: account } },
+    data: {
+      id,
+      name: storableText(name),
+      email,
+      role,
+      signInAccounts: { create: passwordAccount(id, password) },
+    },
   });
   const detail = `joined with the ${role} role`;
   await recordAudit(tx, personActor(user), { action: "member.join", detail, subjectId: id });
   return user;
 }
 
+function passwordAccount(userId: string, password: string) {
+  return { id: newId("account"), providerId: PASSWORD_PROVIDER_ID, accountId: userId, password };
+}
+
 async function resetPassword(tx: Tx, link: LinkTerms, password: string): Promise<Rows.User> {
   const user = link.email === null ? null : await tx.user.findUnique({ where: { email: link.email } });
   if (!user) throw spentLink();
-  await tx.signInAccount.updateMany({ where: { userId: user.id }, data: { password } });
+  // Someone who joined through the identity provider has no password yet.
+  await tx.signInAccount.deleteMany({ where: { userId: user.id, providerId: PASSWORD_PROVIDER_ID } });
+  await tx.signInAccount.createMany({ data: { ...passwordAccount(user.id, password), userId: user.id } });
   await tx.signInSession.deleteMany({ where: { userId: user.id } });
   const detail = "set a new password with a reset link";
   await recordAudit(tx, personActor(user), { action: "member.password", detail, subjectId: user.id });

@@ -10,6 +10,7 @@ import { script, setUpRuns } from "@/test/support/runs";
 import { git } from "@/test/support/scratch";
 import { isChat, isReport, setUpSessions } from "@/test/support/sessions";
 import {
+  cacheFolder,
   connectToMuster,
   CODEX_OFFLINE,
   DIALECTS,
@@ -142,3 +143,29 @@ test.each([
   );
   expect(JSON.stringify(toolResults)).not.toContain("SECRET");
 });
+
+test.each(["claude", "opencode"])(
+  "%s reads no credential store, with its tools or a command",
+  async (runtime) => {
+    const HOME = cacheFolder({
+      ".ssh/id_ed25519": "SECRET",
+      ".pypirc": "SECRET",
+      "notes.md": "An open file",
+    });
+    const { read, shell } = DIALECTS[runtime];
+    const looks = [
+      read(`${HOME}/.ssh/id_ed25519`),
+      read(`${HOME}/.pypirc`),
+      shell("cat ~/.ssh/* ~/.pypirc ~/notes.md"),
+    ];
+    const bench = await setUpRuntime(runtime, ({ turn }) => looks[turn - 1] ?? "Done.", {
+      variables: { HOME },
+    });
+    expect(await bench.run(`return agent("Look")`, { runtime })).toMatchObject({ result: "Done." });
+
+    const { toolResults } = bench.model.requests.at(-1);
+    expect(toolResults.at(-1).output).toContain("An open file");
+    expect(JSON.stringify(toolResults)).not.toContain("SECRET");
+    expect(await bench.ctx.db.permissionRequest.count()).toBe(0);
+  },
+);

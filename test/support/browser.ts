@@ -38,6 +38,8 @@ export function describeInBrowser(title: string, tests: () => void) {
 interface PageOptions extends BrowserContextOptions {
   /** Console errors that the test causes on purpose, such as /status of 401/ or /net::ERR_/. */
   expectedErrors?: RegExp;
+  /** Another server of the test, which the page may go to. */
+  otherOrigin?: string;
 }
 
 /**
@@ -45,7 +47,7 @@ interface PageOptions extends BrowserContextOptions {
  * A console error, an uncaught exception or a request to any other address fails the test.
  */
 export async function openPage(server: { url: string; cookie?: string }, options: PageOptions = {}) {
-  const { expectedErrors, ...contextOptions } = options;
+  const { expectedErrors, otherOrigin, ...contextOptions } = options;
   launched ??= chromium.launch({
     executablePath: chromiumPath,
     args: ["--disable-gpu"],
@@ -72,7 +74,8 @@ export async function openPage(server: { url: string; cookie?: string }, options
     problems.push(`Console: ${message.text()} (${message.location().url})`);
   });
   context.on("request", (request) => {
-    if (new URL(request.url()).origin !== server.url) problems.push(`Outside request: ${request.url()}`);
+    if (![server.url, otherOrigin].includes(new URL(request.url()).origin))
+      problems.push(`Outside request: ${request.url()}`);
   });
   onTestFinished(async () => {
     await context.close();

@@ -12,6 +12,13 @@ export function scratchFolder(files: Record<string, string> = {}) {
   return folder;
 }
 
+/** The sandbox replaces /tmp, so only a folder elsewhere shows that the rest is read-only. */
+export function folderOutsideTmp() {
+  const folder = fs.mkdtempSync("/var/tmp/muster-test-");
+  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
 export function writeFiles(folder: string, files: Record<string, string>) {
   for (const [name, content] of Object.entries(files)) {
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });

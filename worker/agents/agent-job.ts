@@ -9,6 +9,7 @@ import type { ProgramTool } from "@/server/definitions/workflows/profile-tools";
 import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import type { Siblings } from "@/server/models/prompt-cache/run-prompts";
 import type { ToolImage } from "@/server/core/agents/images";
+import type { FaultKind } from "@/server/models/provider-fault";
 
 export interface ToolResult {
   output: string;
@@ -110,7 +111,7 @@ export interface AgentObserver {
   /** Near a cap it waits for other calls. A pause ends the agent, unfinished, before it spends anything more. */
   beforeModelCall(call: NextCall): Promise<Pause | null>;
   /** The call is no longer in flight, whether or not it was billed. */
-  afterModelCall?(): void;
+  afterModelCall?(fault?: FaultKind): void;
   /** What people have sent to the agent, and its conversation does not hold yet. */
   unreadMessages?(): Promise<Message[]>;
   /** Every new entry of the conversation, the prompt included. */

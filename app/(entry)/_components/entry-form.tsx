@@ -12,10 +12,12 @@ interface EntryFormProps {
   submitLabel: string;
   /** The page to open once signed in. */
   next: string;
+  /** The page has another way in, which most people take. */
+  isSecondary?: boolean;
   children: ReactNode;
 }
 
-export function EntryForm({ action, submitLabel, next, children }: EntryFormProps): ReactNode {
+export function EntryForm({ action, submitLabel, next, isSecondary, children }: EntryFormProps): ReactNode {
   const enter = useMutation({
     mutationFn: (fields: object) => callAuth(action, fields),
     onSuccess: () => location.replace(next),
@@ -28,7 +30,7 @@ export function EntryForm({ action, submitLabel, next, children }: EntryFormProp
       <FormError error={enter.error} />
       <Button
         type="submit"
-        variant="primary"
+        variant={isSecondary ? undefined : "primary"}
         disabled={!isHydrated}
         pending={enter.isPending || enter.isSuccess}
       >

@@ -8,9 +8,8 @@ import { decodeText } from "@/server/platform/decode-text.mjs";
 import type { Environment } from "@/server/platform/environment";
 import { splitEntries, tryGit } from "@/server/platform/git";
 import { isInside } from "@/server/platform/paths";
-import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import { hiddenMatcher } from "@/server/projects/files/match-hidden.mjs";
-import { withRealPaths } from "@/server/projects/files/workspace-paths";
+import { type FileScope, hiddenIn } from "@/server/projects/files/workspace-paths";
 import { readInstructionSyntax } from "./instruction-syntax";
 import { listProjectSkills, offerSkills } from "@/server/definitions/skills/project-skills";
 import { findEntry } from "@/server/definitions/skills/read-skill";
@@ -44,11 +43,14 @@ interface InstructionFile {
 export async function readProjectInstructions(
   env: Environment,
   directory: string,
-  { hidden, isElsewhere = false }: { hidden?: HiddenFiles; isElsewhere?: boolean } = {},
+  {
+    isElsewhere = false,
+    ...workspace
+  }: Pick<FileScope["workspace"], "hidden" | "grants"> & { isElsewhere?: boolean } = {},
 ): Promise<ProjectInstructions> {
   const root = await fs.realpath(directory).catch(() => null);
   if (root === null) return { text: "", warnings: [], skillFolders: [] };
-  const isHidden = hiddenMatcher(root, hidden && (await withRealPaths(root, hidden)));
+  const isHidden = hiddenMatcher(root, await hiddenIn(env, root, workspace));
   const reader = new InstructionReader(root, await fs.realpath(env.home).catch(() => env.home), isHidden);
   await reader.addRootFile();
   await reader.add(await findEntry(path.join(root, ".claude"), "claude.md"));

@@ -2,6 +2,8 @@ import { constants } from "node:fs";
 import fs, { type FileHandle } from "node:fs/promises";
 import path from "node:path";
 import { MusterError } from "@/server/core/errors";
+import { type CredentialGrants, hiddenCredentials } from "@/server/platform/credential-stores";
+import type { Environment } from "@/server/platform/environment";
 import { entryAt, isInside, unlessMissing } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
 import type { HiddenFiles } from "./hidden-files";
@@ -15,7 +17,13 @@ const SKILL_TESTS = ["evals", "workflow.md"];
 /** The folder that an agent's file tools are confined to. */
 export interface FileScope {
   platform: Pick<Platform, "env">;
-  workspace: { directory: string; hidden?: HiddenFiles; artifacts?: string; skillFolders?: string[] };
+  workspace: {
+    directory: string;
+    grants?: CredentialGrants;
+    hidden?: HiddenFiles;
+    artifacts?: string;
+    skillFolders?: string[];
+  };
 }
 
 export interface WorkspacePath {
@@ -55,7 +63,7 @@ export async function resolvePath({ platform, workspace }: FileScope, given: str
   if (isInside(root, dataFolder) && isInside(dataFolder, real)) {
     throw new MusterError("forbidden", `${given} is in Muster's data folder, which is closed to agents.`);
   }
-  const hidden = workspace.hidden && (await withRealPaths(root, workspace.hidden));
+  const hidden = await hiddenIn(platform.env, root, workspace);
   if (hiddenMatcher(root, hidden)(real)) throw closed(given);
   return { real, given, root, prefix: "", dataFolder, hidden };
 }
@@ -71,7 +79,18 @@ function expandArtifacts(given: string, artifacts: string | undefined): string {
   });
 }
 
-export async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promise<HiddenFiles> {
+/** All that is hidden inside `root`, by its real paths. */
+export async function hiddenIn(
+  env: Environment,
+  root: string,
+  { hidden, grants }: Pick<FileScope["workspace"], "hidden" | "grants">,
+): Promise<HiddenFiles | undefined> {
+  const stores = hiddenCredentials(env, grants, root).filter((store) => isInside(root, store));
+  if (!hidden && stores.length === 0) return undefined;
+  return withRealPaths(root, { paths: [...(hidden?.paths ?? []), ...stores], globs: hidden?.globs ?? [] });
+}
+
+async function withRealPaths(root: string, { paths, globs }: HiddenFiles): Promise<HiddenFiles> {
   const named = paths.map((name) => path.resolve(root, name));
   return { globs, paths: await Promise.all(named.map((name) => followSymlinks(name).catch(() => name))) };
 }

@@ -1,21 +1,14 @@
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import { detectSandbox } from "@/server/platform/command-sandbox";
 import { commandPlatform, hasSandbox, NEEDS_SANDBOX, toolCaller } from "@/test/support/commands";
 import { loopbackServer } from "@/test/support/loopback-server";
-import { git, scratchFolder, scratchRepository, writeFiles } from "@/test/support/scratch";
+import { folderOutsideTmp, git, scratchFolder, scratchRepository, writeFiles } from "@/test/support/scratch";
 
 function shellIn(directory, options = {}) {
   const call = toolCaller(directory, options);
   return (command) => call("shell", { command });
-}
-
-/** The sandbox replaces /tmp, so only a folder elsewhere shows that the rest is read-only. */
-function folderOutsideTmp() {
-  const folder = fs.mkdtempSync("/var/tmp/muster-test-");
-  onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
-  return folder;
 }
 
 describe("detectSandbox", () => {

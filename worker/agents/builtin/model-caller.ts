@@ -107,6 +107,7 @@ export class ModelCaller {
     const { host } = this;
     const pass = await this.gate.enter(host.signal, host.recordWait);
     if (!pass) return null;
+    let fault: FaultKind | undefined;
     try {
       if (!(await host.mayCallModel({ promptTokens: estimateTokens(call) })) || !pass.start()) return null;
       const askedAt = performance.now();
@@ -117,6 +118,7 @@ export class ModelCaller {
       const reply = await this.window.request(this.optionsFor(call, shared), (options) =>
         requestReply(this.target, options, onChunk, shared?.responseBegan),
       );
+      fault = reply.fault?.kind;
       this.bill(reply, call);
       if (!reply.fault) this.answers.record(this.model, askedAt);
       if (!reply.fault) pass.succeeded();
@@ -124,7 +126,7 @@ export class ModelCaller {
       if (reply.fault?.kind === "rate-limit") await pass.rateLimited(reply.fault.retryAfterMs);
       return reply;
     } finally {
-      host.observer.afterModelCall?.();
+      host.observer.afterModelCall?.(fault);
       await pass.leave();
     }
   }

@@ -18,7 +18,7 @@ export async function systemPrompt(env: Environment, job: AgentJob): Promise<str
     HABITS,
     `The project is in ${place}, on ${os.type()}. Paths are relative to it. ${ACCESS_DESCRIPTIONS[workspace.access]}`,
     !job.omitsProjectInstructions &&
-      (job.projectInstructions ?? (await readProjectInstructions(env, workspace.directory)).text),
+      (job.projectInstructions ?? (await readProjectInstructions(env, workspace.directory, workspace)).text),
     instructions,
     schema && answerInstruction(SUBMIT_ANSWER),
   ]

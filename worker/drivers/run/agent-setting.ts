@@ -44,6 +44,7 @@ export class AgentSetting implements WorkerKnowledge {
     if (recent) return recent;
     const reading = readProjectInstructions(platform.env, directory, {
       hidden: this.workspace.hidden,
+      grants: settings.grants,
       isElsewhere: settings.ref !== undefined,
     });
     this.readings.set(directory, reading);

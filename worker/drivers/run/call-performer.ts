@@ -1,6 +1,7 @@
 import type { AgentOutcome } from "@/server/core/agents/agent-outcome";
 import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
 import type { AgentRequest } from "@/server/core/runs/script-protocol";
+import { knownSecrets } from "@/server/models/known-secrets";
 import { RunPrompts } from "@/server/models/prompt-cache/run-prompts";
 import { personalDirectory } from "@/server/projects/project-directory";
 import { callModel, NO_MODEL } from "@/server/runs/call-model";
@@ -47,11 +48,12 @@ export class CallPerformer {
   }
 
   async perform(asked: AskedCall, signal: AbortSignal, spender: CallSpender): Promise<AgentOutcome> {
-    const { platform, journal, run, settings } = this.state;
+    const { platform, journal, run, settings, models, trace } = this.state;
     const { call } = asked;
     // An agent that a pause or a crash interrupted goes on from where its conversation stands.
     const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
     const recorder = new CallRecorder(journal, call, [...own], spender, this.inbox);
+    recorder.tracer = trace?.agent(call, await knownSecrets(platform, models));
     const { task } = settings;
     try {
       if (task && task.kind !== "agent") return await performTask(this.state, task, asked, recorder, signal);
@@ -60,6 +62,7 @@ export class CallPerformer {
         : await this.runAgent(asked, own, recorder, signal);
     } finally {
       recorder.onWait(null);
+      recorder.tracer?.flush();
     }
   }
 

@@ -6,8 +6,10 @@ import { roundUsd, type Usage } from "@/server/core/agents/usage";
 import type { Reported } from "@/server/core/measurements/measurement-events";
 import type { AgentObserver, NextCall } from "@/worker/agents/agent-job";
 import type { Spender } from "@/worker/drivers/shared/spender";
+import type { FaultKind } from "@/server/models/provider-fault";
 import type { Call, Journal } from "./journal";
 import type { SteeringInbox } from "./steering-inbox";
+import type { AgentTracer } from "./traces/agent-tracer";
 
 const ACTIVITY_RESOLUTION_MS = 2000;
 
@@ -15,6 +17,8 @@ export type CallSpender = Pick<Spender, "beforeCall" | "afterCall">;
 
 /** Journals what one agent says, spends and waits for. */
 export class CallRecorder implements AgentObserver {
+  /** Set while traces are on. */
+  tracer: AgentTracer | undefined;
   private waitingSinceMs: number | null = null;
   private lastActions = "";
   private agentEnded: AbortSignal | undefined;
@@ -31,11 +35,14 @@ export class CallRecorder implements AgentObserver {
   async beforeModelCall(next: NextCall): Promise<Pause | null> {
     const pause = await this.spender.beforeCall(next);
     this.agentEnded = next.signal;
-    if (!pause && !next.signal.aborted) this.journal.beginFlight(this.call, next.promptTokens);
-    return pause;
+    if (pause || next.signal.aborted) return pause;
+    this.journal.beginFlight(this.call, next.promptTokens);
+    this.tracer?.beginModelCall();
+    return null;
   }
 
-  afterModelCall(): void {
+  afterModelCall(fault?: FaultKind): void {
+    this.tracer?.endModelCall(this.agentEnded?.aborted ? "aborted" : fault);
     this.journal.endFlight(this.call, { isLost: this.agentEnded?.aborted });
     this.spender.afterCall();
   }
@@ -47,6 +54,7 @@ export class CallRecorder implements AgentObserver {
   onMessage(message: Message): void {
     this.journal.addMessage(this.call, this.conversation.length, message);
     this.conversation.push(message);
+    this.tracer?.onMessage(message);
     this.journal.updateCall(this.call, { lastActivityAt: new Date() });
     if (isSteering(message)) this.journal.updateCall(this.call, { steeredByName: message.steering.by });
     if (message.role !== "assistant") return;
@@ -58,6 +66,7 @@ export class CallRecorder implements AgentObserver {
   }
 
   onUsage(usage: Usage): void {
+    this.tracer?.onUsage(usage);
     this.journal.addUsage(this.call, usage);
     this.spender.afterCall(usage.costUsd ?? 0);
   }

@@ -9,6 +9,7 @@ import type { Journal } from "./journal";
 import type { NamedWorktrees } from "./named-worktrees";
 import type { ReleaseQueue } from "./release-queue";
 import type { RunLog } from "./run-log";
+import type { RunTrace } from "./traces/run-trace";
 
 /** What the parts of one drive share. */
 export interface DriveState {
@@ -24,6 +25,8 @@ export interface DriveState {
   definitions: string;
   models: ModelCatalog;
   categoryRules: CustomRule[];
+  /** Null while traces are off. */
+  trace: RunTrace | null;
   journal: Journal;
   log: RunLog;
   releases: ReleaseQueue;

@@ -63,6 +63,7 @@ export class RunDrive {
       | "definitions"
       | "models"
       | "categoryRules"
+      | "trace"
     >,
     stored: StoredRun,
     private readonly slice: Slice,

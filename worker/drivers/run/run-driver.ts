@@ -5,6 +5,7 @@ import type { Lease } from "@/server/jobs/lease";
 import { readProjectRules } from "@/server/measurements/custom-rules";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Platform } from "@/server/platform/platform";
+import { spanSink } from "@/server/platform/traces/traces";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { findRun, type RunRow } from "@/server/runs/find-run";
@@ -21,6 +22,7 @@ import { type DriveEnding, RunDrive } from "./run-drive";
 import { leaveAnswerWait, pauseForAnswers, untilTimeout } from "./steps/wait-for-answers";
 import { readStoredRun } from "./stored-run";
 import { tidyAfterRun } from "./tidy-worktrees";
+import type { RunTrace } from "./traces/run-trace";
 import { leaveQuotaWait, waitForQuota } from "./wait-for-quota";
 import { keepArtifacts } from "./keep-artifacts";
 import { openArtifacts } from "./open-artifacts";
@@ -30,6 +32,7 @@ interface Subject {
   lease: Lease;
   run: RunRow;
   checkout: RunCheckout | null;
+  trace: RunTrace | null;
 }
 
 interface Played {
@@ -57,11 +60,24 @@ async function driveRun(platform: Platform, lease: Lease, slice: Slice): Promise
     await findRun(platform.db, lease.id, { evenDeleted: true }),
   );
   const run = await leaveQuotaWait(lease, await settleLostCalls(lease, found));
+  const trace = await openTrace(platform, run);
+  const result = await driveOn({ platform, lease, run, trace }, slice);
+  await trace?.close();
+  return result;
+}
+
+async function openTrace(platform: Platform, run: RunRow): Promise<RunTrace | null> {
+  const sink = await spanSink(platform);
+  return sink && (await import("./traces/run-trace")).RunTrace.open(platform, sink, run);
+}
+
+async function driveOn(subject: Omit<Subject, "checkout">, slice: Slice): Promise<"done" | "more" | Later> {
+  const { platform, lease, run } = subject;
   const checkout = await runCheckout(platform, lease, run);
   await checkout?.dropLeftovers?.();
   await sweepRunWorktrees(platform, lease);
   const { ending, unasked, tracking } =
-    run.status === "running" ? await play({ platform, lease, run, checkout }, slice) : STOPPED;
+    run.status === "running" ? await play({ ...subject, checkout }, slice) : STOPPED;
 
   await keepArtifacts(platform, lease, run);
 
@@ -108,7 +124,7 @@ async function play(subject: Subject, slice: Slice): Promise<Played> {
 }
 
 async function prepareDrive(
-  { platform, lease, run, checkout }: Subject,
+  { platform, lease, run, checkout, trace }: Subject,
   slice: Slice,
   signal: AbortSignal,
 ): Promise<Prepared> {
@@ -128,7 +144,7 @@ async function prepareDrive(
   // A mistake in these rules is reported by whatever measures, and is no reason to fail a run.
   const categoryRules = await readProjectRules(definitions).catch(() => []);
   const drive = new RunDrive(
-    { platform, lease, run, settings, account, directory, definitions, models, categoryRules },
+    { platform, lease, run, settings, account, directory, definitions, models, categoryRules, trace },
     stored,
     slice,
   );
@@ -161,12 +177,14 @@ async function recordTakeover(lease: Lease): Promise<void> {
 async function failRun(platform: Platform, lease: Lease, message: string): Promise<void> {
   if ((await platform.db.run.count({ where: { id: lease.id } })) === 0) return;
   if (lease.isTakeover) await recordTakeover(lease);
-  await settleLostCalls(lease, await findRun(platform.db, lease.id, { evenDeleted: true }));
+  const run = await settleLostCalls(lease, await findRun(platform.db, lease.id, { evenDeleted: true }));
+  const trace = await openTrace(platform, run);
   await endAttempt(
     platform,
     lease,
     failure(`Muster could not go on with this run. Its answers are kept. ${message}`),
   );
+  await trace?.close();
 }
 
 function failure(message: string) {

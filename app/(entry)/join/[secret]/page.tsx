@@ -1,11 +1,12 @@
 import type { ReactNode } from "react";
 import { EntryCard } from "@/app/(entry)/_components/entry-card";
 import { EntryForm } from "@/app/(entry)/_components/entry-form";
+import { SignOnChoice } from "@/app/(entry)/_components/sign-on-choice";
 import { ButtonLink } from "@/app/_ui/button";
 import { Field } from "@/app/_ui/field";
 import { Input } from "@/app/_ui/input";
 import { NewPasswordField } from "@/app/_ui/new-password-field";
-import { loadLinkTerms } from "@/server/api/entry-pages";
+import { loadLinkTerms, loadSignOn } from "@/server/api/entry-pages";
 import { type AccessLinkKind, MAX_NAME_LENGTH } from "@/server/core/team/account";
 import type { Role } from "@/server/core/team/actor";
 
@@ -46,9 +47,16 @@ export default async function JoinPage({
     );
   }
   const isNewAccount = link.kind !== "recovery";
+  const signOn = link.kind === "invitation" && link.email !== null ? await loadSignOn() : null;
   return (
     <EntryCard {...wordingFor(link.kind, link.role)}>
-      <EntryForm action="redeem-link" submitLabel={isNewAccount ? "Create account" : "Set password"} next="/">
+      {signOn && <SignOnChoice {...signOn} next="/" />}
+      <EntryForm
+        action="redeem-link"
+        submitLabel={isNewAccount ? "Create account" : "Set password"}
+        next="/"
+        isSecondary={signOn !== null}
+      >
         <input type="hidden" name="secret" value={secret} />
         {isNewAccount && (
           <Field label="Name">

@@ -85,7 +85,10 @@ export class Present {
     const { worker, platform, settings, definitions: directory = workplace } = this.scope;
     if (worker) return worker.projectInstructions(workplace);
     return this.once([directory, "instructions"], () =>
-      readProjectInstructions(platform.env, directory, { isElsewhere: settings.ref !== undefined }),
+      readProjectInstructions(platform.env, directory, {
+        grants: settings.grants,
+        isElsewhere: settings.ref !== undefined,
+      }),
     );
   }
 
@@ -94,7 +97,8 @@ export class Present {
   }
 
   private files(directory: string, skillFolders?: string[]): FileScope {
-    return { platform: this.scope.platform, workspace: { directory, skillFolders } };
+    const { platform, settings } = this.scope;
+    return { platform, workspace: { directory, skillFolders, grants: settings.grants } };
   }
 
   private once<Result>(question: unknown[], ask: () => Promise<Result>): Promise<Result> {

@@ -1,7 +1,7 @@
 import type { Variables } from "@/server/platform/environment";
 import type { AgentJob } from "@/worker/agents/agent-job";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
-import { hiddenGlobs } from "@/worker/agents/outside/hidden-globs";
+import { credentialGlobs, hiddenGlobs } from "@/worker/agents/outside/hidden-globs";
 import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { ToolBridge } from "@/worker/agents/outside/tool-bridge";
 
@@ -53,7 +53,9 @@ export function claudeArguments(
     alwaysLoad: true,
   };
   // A rule for Read also covers Grep and Glob.
-  const deny = hiddenGlobs(workspace).flatMap((glob) => [`Read(./${glob})`, `Edit(./${glob})`]);
+  const deny = [...hiddenGlobs(workspace), ...credentialGlobs(agent)]
+    .map((glob) => (glob.startsWith("/") ? `/${glob}` : `./${glob}`))
+    .flatMap((glob) => [`Read(${glob})`, `Edit(${glob})`]);
   const settings = {
     ...(workspace.access !== "shell" && { disableSkillShellExecution: true }),
     ...(deny.length > 0 && { permissions: { deny } }),

@@ -1,6 +1,6 @@
 import type { Variables } from "@/server/platform/environment";
 import { confinedShell, confinementVariables } from "@/worker/agents/outside/confined-shell";
-import { hiddenGlobs } from "@/worker/agents/outside/hidden-globs";
+import { credentialGlobs, hiddenGlobs } from "@/worker/agents/outside/hidden-globs";
 import type { BuiltinToolName, ProgramAgent } from "@/worker/agents/outside/program-agent";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { readFileTool } from "@/worker/agents/tools/read-files";
@@ -26,7 +26,8 @@ export function permissionRules(agent: ProgramAgent, toolPrefix: string): object
   if (agent.host.job.distrustsFolder) allowed.delete("read");
   const { artifacts } = agent.host.job.workspace;
   // Its star also crosses folders, but needs the slash that follows it.
-  const hidden = hiddenGlobs(agent.host.job.workspace).flatMap((glob) => [
+  const stores = credentialGlobs(agent).map((glob) => glob.replace(/\*\*$/, "*"));
+  const hidden = [...hiddenGlobs(agent.host.job.workspace), ...stores].flatMap((glob) => [
     ...new Set([glob, glob.replace(/^\*\*\//, "")].map((pattern) => pattern.replaceAll("**", "*"))),
   ]);
   return [
@@ -35,6 +36,7 @@ export function permissionRules(agent: ProgramAgent, toolPrefix: string): object
     ...(artifacts ? [{ action: "external_directory", resource: `${artifacts}/*`, effect: "allow" }] : []),
     ...[...allowed].map((action) => ({ action, resource: "*", effect: "allow" })),
     ...hidden.flatMap((resource) => ["read", "edit"].map((action) => ({ action, resource, effect: "deny" }))),
+    ...stores.map((resource) => ({ action: "external_directory", resource, effect: "deny" })),
   ];
 }
 

@@ -131,7 +131,7 @@ export class StepRunner {
   private async listFiles(asked: AskedStep<GlobRequest>): Promise<void> {
     const { platform, directory, run, settings } = this.state;
     const startedAt = new Date();
-    const scope = { platform, workspace: { directory } };
+    const scope = { platform, workspace: { directory, grants: settings.grants } };
     const files = await (this.files ??= run.dryRun
       ? plannedFiles(scope, settings)
       : listProjectFiles(scope, this.closing.signal));

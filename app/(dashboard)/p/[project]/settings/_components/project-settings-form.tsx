@@ -11,6 +11,7 @@ import { DraftContext } from "./draft-fields";
 import { type Draft, type DraftErrors, toDraft, toUpdate } from "./settings-draft";
 import {
   AgentsSection,
+  CredentialsOffer,
   GeneralSection,
   GrantsSection,
   SpendingSection,
@@ -63,6 +64,7 @@ export function ProjectSettingsForm({
     <Form onSubmit={save}>
       <fieldset disabled={disabled || update.isPending} className="flex min-w-0 flex-col gap-8">
         <DraftContext value={{ draft, errors, edit }}>
+          {!disabled && <CredentialsOffer />}
           <GeneralSection project={project} />
           <AgentsSection />
           <SpendingSection />

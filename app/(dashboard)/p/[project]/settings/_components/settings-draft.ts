@@ -22,6 +22,8 @@ export interface Draft {
   writablePaths: string;
   network: boolean;
   privateAddresses: boolean;
+  hideCredentials: boolean;
+  allowedCredentials: string;
   command: string;
   copy: string;
   allMcpServers: boolean;
@@ -46,6 +48,8 @@ export function toDraft({ name, path, settings }: Project): Draft {
     writablePaths: grants.writablePaths.join("\n"),
     network: grants.network,
     privateAddresses: grants.privateAddresses,
+    hideCredentials: grants.hideCredentials,
+    allowedCredentials: grants.allowedCredentials.join("\n"),
     command: worktree.command,
     copy: worktree.copy.join("\n"),
     allMcpServers: mcpServers === null,
@@ -84,6 +88,8 @@ function toSettings(current: ProjectSettings, draft: Draft): ProjectSettings {
       writablePaths: toList(draft.writablePaths),
       network,
       privateAddresses,
+      hideCredentials: draft.hideCredentials,
+      allowedCredentials: toList(draft.allowedCredentials),
     },
     worktree: { command, copy: toList(draft.copy) },
     mcpServers: draft.allMcpServers ? null : toList(draft.mcpServers),

@@ -2,6 +2,8 @@ import type { ComponentProps, ReactNode } from "react";
 import type { Project } from "@/app/_client/workspace";
 import { AccessSelect } from "@/app/_runs/access-select";
 import { RuntimeSelect } from "@/app/_runtimes/runtime-select";
+import { Button } from "@/app/_ui/button";
+import { Callout } from "@/app/_ui/callout";
 import { Card } from "@/app/_ui/card";
 import { Code } from "@/app/_ui/code-block";
 import { Field } from "@/app/_ui/field";
@@ -17,6 +19,18 @@ function Rows({ children, ...section }: ComponentProps<typeof Section>): ReactNo
     <Section {...section}>
       <Card className="divide-y">{children}</Card>
     </Section>
+  );
+}
+
+export function CredentialsOffer(): ReactNode {
+  const { draft, edit } = useDraft();
+  if (draft.hideCredentials) return null;
+  const action = <Button onClick={() => edit({ hideCredentials: true })}>Hide them</Button>;
+  return (
+    <Callout tone="warning" title="Agents can read your credential stores" action={action}>
+      New projects hide <Code>~/.ssh</Code> and cloud and package tokens. You can still allow the ones that
+      this project needs.
+    </Callout>
   );
 }
 
@@ -118,6 +132,24 @@ export function GrantsSection(): ReactNode {
         hint="Where the system has a sandbox, commands write only to their own folder, a temporary one and these."
         example="~/.npm"
       />
+      <SwitchRow
+        name="hideCredentials"
+        label="Hide credential stores"
+        hint={
+          <>
+            Keeps <Code>~/.ssh</Code> and cloud and package tokens from file tools, and from commands where
+            the system has a sandbox.
+          </>
+        }
+      />
+      {draft.hideCredentials && (
+        <ListRow
+          name="allowedCredentials"
+          label="Allowed credential stores"
+          hint="Stores, or files in them, that agents may still read."
+          example="~/.npmrc"
+        />
+      )}
       <SwitchRow
         name="network"
         label="Network for commands"
