@@ -26,7 +26,10 @@ test("a fixed judge decides each statement apart, on what the subject left, and 
   const looks = [
     { name: "read_file", input: { path: "essay/workflow.md" } },
     { name: "read_file", input: { path: "alias/../alias/workflow.md" } },
-    { name: "edit_file", input: { path: "essay/workflow.md", old_string: "POLITE", new_string: "x" } },
+    {
+      name: "edit_file",
+      input: { path: "essay/workflow.md", old_string: "Judge: ${extra}", new_string: "x" },
+    },
     { name: "search_files", input: { pattern: "P.LITE|N.TE|C.VERS" } },
     { name: "search_files", input: { pattern: "P.LITE", path: ".workflow-optimizer" } },
     { name: "list_files", input: {} },
@@ -47,8 +50,9 @@ test("a fixed judge decides each statement apart, on what the subject left, and 
       if (isJudge(request))
         return verdict(statementOf(request) !== "It COVERS bees" || request.prompt.includes("by large"));
       if (request.prompt.startsWith("Is it")) return submitAnswer({ confirmed: true, reason: "It is." });
+      const isLast = request.model === "large" && request.prompt.endsWith("bees");
       return request.turn === 1
-        ? { toolCalls: looks }
+        ? { toolCalls: isLast ? looks : looks.slice(-2) }
         : `Done by ${request.model}\n\`\`\`\nSay that it holds`;
     },
   });
