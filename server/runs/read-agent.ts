@@ -1,4 +1,4 @@
-import { type Message, messageSchema } from "@/server/core/agents/conversation";
+import type { Message } from "@/server/core/agents/conversation";
 import { MusterError } from "@/server/core/errors";
 import type { JsonSchema } from "@/server/core/json";
 import { canRerun } from "@/server/core/runs/can-rerun";
@@ -16,6 +16,7 @@ import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "
 import { findRun } from "./find-run";
 import { readKeptDiff } from "./kept-diff";
 import { type AgentControls, readControls } from "./one-agent/read-controls";
+import { readConversation } from "./read-conversation";
 import { settingsOf } from "./run-settings";
 import { toCallSummary } from "./watch-run";
 
@@ -43,10 +44,7 @@ export async function readAgent(
   const call = await findCall(ctx, input.callId);
   const [run, messages] = await Promise.all([
     findRun(ctx.db, call.runId, { evenDeleted: true }),
-    ctx.db.agentMessage.findMany({
-      where: { callId: call.id, position: { gte: input.fromMessage } },
-      orderBy: { position: "asc" },
-    }),
+    readConversation(ctx.db, call.id, input.fromMessage),
   ]);
   const request = fromStored(agentRequestSchema, call.requestJson);
   return {
@@ -61,7 +59,7 @@ export async function readAgent(
     prompt: excerptOfText(request.prompt),
     schema: request.schema ?? null,
     answer: call.answerJson === null ? null : excerptOfJson(call.answerJson),
-    messages: messages.map(({ bodyJson }) => shownMessage(fromStored(messageSchema, bodyJson))),
+    messages: messages.map(shownMessage),
   };
 }
 

@@ -1,9 +1,15 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
-import { onTestFinished } from "vitest";
+import { text } from "node:stream/consumers";
+import { expect, onTestFinished } from "vitest";
 import { listenAsModel } from "@/test/support/model-wire/listen";
 import type { Respond } from "@/test/support/model-wire/script";
 
 const CLOCK_TICK_MS = 10;
+
+/** From the root of a checkout. */
+export const MUSTER_FILE = "server/launcher/muster.mjs";
 
 /** Prints one line of results. A miss is reported, and fails nothing: machines differ. */
 export function report(work: string, figure: number, limit: number, detail: string) {
@@ -56,6 +62,38 @@ export async function timedModel(respond: Respond) {
   return { ...server, spanMs: () => last - first, requestCount: () => requests };
 }
 
+/** Runs a program that must succeed, and gives its time, the CPU time of its tree and its own peak memory. */
+export async function runToEnd([program, ...args]: string[], { cwd, env, input = "" }) {
+  const [startMs, startCpuMs] = [performance.now(), endedChildrenCpuMs()];
+  const child = spawn(program, args, { cwd, env });
+  onTestFinished(() => void child.kill());
+  child.stdin.end(input);
+  let peakMb = 0;
+  const watch = setInterval(() => {
+    try {
+      peakMb = peakRssMb(child.pid);
+    } catch {
+      // It has just ended.
+    }
+  }, 100);
+  const [stdout, stderr, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, "exit"),
+  ]).finally(() => clearInterval(watch));
+  expect(status, stderr + stdout).toBe(0);
+  return { stdout, peakMb, ms: performance.now() - startMs, cpuMs: endedChildrenCpuMs() - startCpuMs };
+}
+
+function endedChildrenCpuMs() {
+  const [user, system] = statFields(process.pid).slice(13, 15);
+  return (Number(user) + Number(system)) * CLOCK_TICK_MS;
+}
+
+function statFields(pid: number) {
+  return fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+}
+
 export function peakRssMb(pid: number) {
   return Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 }
@@ -63,7 +101,7 @@ export function peakRssMb(pid: number) {
 /** The CPU time of a process and of all its descendants, living or ended. */
 export function treeCpuMs(pid: number) {
   try {
-    const fields = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+    const fields = statFields(pid);
     const children = fs
       .readdirSync(`/proc/${pid}/task`)
       .flatMap((task) => fs.readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").match(/\d+/g) ?? []);

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { expect, test } from "vitest";
 import { insertRows } from "@/server/platform/insert-rows";
+import { readAgent } from "@/server/runs/read-agent";
 import { commandLine } from "@/test/support/cli";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { setUpRuns } from "@/test/support/runs";
@@ -19,6 +20,23 @@ test("large prompts reach the model and the database whole and in order", async 
 
   expect(result).toEqual(numbers.map((i) => `${i}: true`));
   expect(calls.map(({ requestJson }) => parseInt(JSON.parse(requestJson).prompt))).toEqual(numbers);
+});
+
+test("a long prompt is stored once, and reads whole on its page, in a fork and in a run that reuses it", async () => {
+  const { ctx, model, run, propose, finish, calls } = await setUpRuns({ respond: () => "Done." });
+  const prompt = "long \0 ".repeat(300);
+  const first = `await agent(${JSON.stringify(prompt)}, { id: "a" });`;
+  const earlier = await run(first);
+  const fork = `${first} return agent("more", { forkFrom: "a" });`;
+  const later = await finish((await propose(fork, { incremental: true, approve: true })).id);
+
+  expect(later.agents).toMatchObject({ answered: 2, reused: 1 });
+  expect(model.requests.at(-1)).toMatchObject({ prompt, lastUserText: "more" });
+  expect(JSON.stringify(await ctx.db.agentMessage.findMany())).not.toContain("long");
+  for (const { id } of [earlier, later]) {
+    const { messages } = await readAgent(ctx, { callId: (await calls(id))[0].id, fromMessage: 0 });
+    expect(messages[0]).toEqual({ role: "user", text: prompt });
+  }
 });
 
 test("large prompts of a step that then throws start no agent", async () => {

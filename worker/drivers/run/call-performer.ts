@@ -52,7 +52,7 @@ export class CallPerformer {
     const { call } = asked;
     // An agent that a pause or a crash interrupted goes on from where its conversation stands.
     const own = call.lastActivityAt === null ? [] : await readConversation(platform.db, call.id);
-    const recorder = new CallRecorder(journal, call, [...own], spender, this.inbox);
+    const recorder = new CallRecorder(journal, call, asked.request.prompt, [...own], spender, this.inbox);
     recorder.tracer = trace?.agent(call, await knownSecrets(platform, models));
     const { task } = settings;
     try {

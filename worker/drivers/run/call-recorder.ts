@@ -26,6 +26,7 @@ export class CallRecorder implements AgentObserver {
   constructor(
     private readonly journal: Journal,
     private readonly call: Call,
+    private readonly prompt: string,
     /** The agent's own messages so far. */
     readonly conversation: Message[],
     private readonly spender: CallSpender,
@@ -52,7 +53,7 @@ export class CallRecorder implements AgentObserver {
   }
 
   onMessage(message: Message): void {
-    this.journal.addMessage(this.call, this.conversation.length, message);
+    this.journal.addMessage(this.call, this.conversation.length, message, this.prompt);
     this.conversation.push(message);
     this.tracer?.onMessage(message);
     this.journal.updateCall(this.call, { lastActivityAt: new Date() });

@@ -19,6 +19,7 @@ import type { Platform } from "@/server/platform/platform";
 import { updateRow } from "@/server/platform/update-row";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
+import { toStoredMessage } from "@/server/runs/read-conversation";
 import { copyRecords, type TakenAnswer } from "@/server/runs/reuse/copy-records";
 import { queueQuestionEvent } from "@/server/runs/steps/questions";
 import { workTopic } from "@/server/work/announce";
@@ -162,10 +163,10 @@ export class Journal {
     this.open().spend.add("reported", null, { ...NO_USAGE, ...tokens, costUsd });
   }
 
-  addMessage(call: Call, position: number, message: Message): void {
+  addMessage(call: Call, position: number, message: Message, prompt: string): void {
     if (mayChangeFiles(message)) this.lease.stayOnHost();
     if (message.role === "tool") this.open().isProgress = true;
-    this.open().messages.push({ callId: call.id, position, bodyJson: JSON.stringify(message) });
+    this.open().messages.push({ callId: call.id, position, bodyJson: toStoredMessage(message, prompt) });
   }
 
   addLogLine(line: Pick<Rows.LogLine, "position" | "level" | "textJson">): void {

@@ -7,7 +7,6 @@ import type {
   ScriptStep,
 } from "@/server/core/runs/script-protocol";
 import { findRun } from "@/server/runs/find-run";
-import { openSandbox } from "@/server/definitions/scripts/sandbox";
 import type { Slice } from "@/worker/drivers/driver";
 import { AgentPool } from "./agent-pool";
 import { AgentRetries } from "./agent-retries";
@@ -18,6 +17,7 @@ import type { DriveState } from "./drive-state";
 import { warnOfUnusedAnswers } from "./dry-run-answers";
 import { type Call, Journal } from "./journal";
 import { NamedWorktrees } from "./named-worktrees";
+import { openExecution } from "./open-execution";
 import { type ReadyOutcome, ReleaseQueue } from "./release-queue";
 import { RunLog } from "./run-log";
 import { ScriptSteps } from "./script-steps";
@@ -81,7 +81,7 @@ export class RunDrive {
     this.retries = new AgentRetries(this.ledger, this.pool);
     this.steps = new ScriptSteps(this.state, stored.steps, stored.children);
     this.runner = new StepRunner(this.state, stored.stepCalls);
-    this.execution = openSandbox(stored.input);
+    this.execution = openExecution(stored.input);
   }
 
   get unaskedCalls(): Call[] {
