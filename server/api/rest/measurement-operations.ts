@@ -9,7 +9,7 @@ import { ANSWERS } from "./answer-schemas";
 import { proposeOnce } from "./idempotency";
 import { defineOperation, type Operation } from "./operation";
 import {
-  checkCursor,
+  listOperation,
   nameSchema,
   pageShape,
   projectFilter,
@@ -47,20 +47,10 @@ const createMeasurement = defineOperation(
 
 export const MEASUREMENT_OPERATIONS: Operation[] = [
   createMeasurement,
-  defineOperation(
-    {
-      ...{ name: "listMeasurements", method: "GET", path: "/measurements" },
-      summary: "List measurements, newest first",
-      input: z.strictObject({ ...pageShape, status: z.enum(MEASUREMENT_STATUSES).optional() }),
-      output: z.array(ANSWERS.MeasurementSummary),
-      isPaged: true,
-    },
-    async (ctx, { input: { project, ...filter } }) => {
-      await checkCursor(ctx, "measurement", filter.cursor);
-      const page = await listMeasurements(ctx, { ...filter, projectId: await projectFilter(ctx, project) });
-      return { body: page.measurements, nextCursor: page.nextCursor };
-    },
-  ),
+  listOperation("measurement", MEASUREMENT_STATUSES, ANSWERS.MeasurementSummary, async (ctx, filter) => {
+    const { measurements, nextCursor } = await listMeasurements(ctx, filter);
+    return { body: measurements, nextCursor };
+  }),
   ...workOperations("measurement", ANSWERS.Measurement, readMeasurement),
   defineOperation(
     {

@@ -15,11 +15,10 @@ import { ANSWERS } from "./answer-schemas";
 import { proposeOnce } from "./idempotency";
 import { type Answer, defineOperation, type Operation } from "./operation";
 import {
-  checkCursor,
+  listOperation,
   nameSchema,
   NO_INPUT,
   pageShape,
-  projectFilter,
   projectIdOf,
   proposalShape,
   workOperations,
@@ -77,19 +76,10 @@ function sourceOf(nameOrPath: string): WorkflowSource {
 
 export const RUN_OPERATIONS: Operation[] = [
   createRun,
-  defineOperation(
-    {
-      ...{ name: "listRuns", method: "GET", path: "/runs", summary: "List runs, newest first" },
-      input: z.strictObject({ ...pageShape, status: z.enum(RUN_STATUSES).optional() }),
-      output: z.array(ANSWERS.RunSummary),
-      isPaged: true,
-    },
-    async (ctx, { input: { project, ...filter } }) => {
-      await checkCursor(ctx, "run", filter.cursor);
-      const page = await listRuns(ctx, { ...filter, projectId: await projectFilter(ctx, project) });
-      return { body: page.runs, nextCursor: page.nextCursor };
-    },
-  ),
+  listOperation("run", RUN_STATUSES, ANSWERS.RunSummary, async (ctx, filter) => {
+    const { runs, nextCursor } = await listRuns(ctx, filter);
+    return { body: runs, nextCursor };
+  }),
   ...workOperations("run", ANSWERS.Run, readRunWithResult),
   defineOperation(
     {

@@ -9,7 +9,7 @@ import type { Context } from "@/server/platform/platform";
 import { chooseProject } from "@/server/projects/choose-project";
 import { approveWork, declineWork } from "@/server/work/decide";
 import { stopWork } from "@/server/work/stop";
-import { defineOperation, type Operation } from "./operation";
+import { type Answer, defineOperation, type Operation } from "./operation";
 
 export const NO_INPUT = z.strictObject({});
 
@@ -45,9 +45,41 @@ export async function isStored({ db }: Context, kind: WorkKind, id: string): Pro
 }
 
 /** An unknown cursor would give an empty page, which reads as the end of the list. */
-export async function checkCursor(ctx: Context, kind: WorkKind, cursor: string | undefined): Promise<void> {
+async function checkCursor(ctx: Context, kind: WorkKind, cursor: string | undefined): Promise<void> {
   if (cursor === undefined || (await isStored(ctx, kind, cursor))) return;
   throw new MusterError("invalid-input", `This cursor names no ${kind}. Start again from the first page.`);
+}
+
+interface PageFilter<Status> {
+  projectId?: string;
+  workflow?: string;
+  status?: Status;
+  limit: number;
+  cursor?: string;
+}
+
+export function listOperation<Status extends string, Entry extends z.ZodType>(
+  kind: WorkKind,
+  statuses: readonly Status[],
+  entry: Entry,
+  list: (ctx: Context, filter: PageFilter<Status>) => Promise<Answer<z.input<Entry>[]>>,
+): Operation {
+  return defineOperation(
+    {
+      ...{ name: `list${titleOf(kind)}s`, method: "GET", path: `/${kind}s`, isPaged: true },
+      summary: `List ${kind}s, newest first`,
+      input: z.strictObject({ ...pageShape, status: z.enum(statuses).optional() }),
+      output: z.array(entry),
+    },
+    async (ctx, { input: { project, ...filter } }) => {
+      await checkCursor(ctx, kind, filter.cursor);
+      return list(ctx, { ...filter, projectId: await projectFilter(ctx, project) });
+    },
+  );
+}
+
+function titleOf(kind: WorkKind): string {
+  return kind.charAt(0).toUpperCase() + kind.slice(1);
 }
 
 /** Read, approve, decline and stop. Each answers with the work as it is afterwards. */
@@ -57,7 +89,7 @@ export function workOperations<Output extends z.ZodType>(
   read: (ctx: Context, input: { id: string }) => Promise<z.input<Output>>,
 ): Operation[] {
   const work = KINDS[kind];
-  const [title, path] = [kind.charAt(0).toUpperCase() + kind.slice(1), `/${kind}s/{id}`];
+  const [title, path] = [titleOf(kind), `/${kind}s/{id}`];
   const action = <Input extends z.ZodObject>(
     verb: string,
     summary: string,
