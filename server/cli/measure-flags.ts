@@ -42,9 +42,11 @@ function withPaceFlags(command: Command): Command {
 }
 
 /** The options of every command that runs trials, with those of a run. */
-export function withTrialFlags(command: Command, { isSequential = false } = {}): Command {
-  if (!isSequential)
-    command.option("--runs <n>", `how many trials (default: ${DEFAULT_RUNS})`, wholeNumber(1, MAX_RUNS));
+export function withTrialFlags(
+  command: Command,
+  runsHelp = `how many trials (default: ${DEFAULT_RUNS})`,
+): Command {
+  command.option("--runs <n>", runsHelp, wholeNumber(1, MAX_RUNS));
   withPaceFlags(command)
     .option("--worktree", "give each trial a git worktree of its own")
     .option("--judge-model <model>", "the model that judges and verifies (default: the project's model)")

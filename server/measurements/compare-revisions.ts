@@ -16,12 +16,14 @@ import { withRealModel } from "./variants";
 
 export interface RevisionComparison extends Omit<
   MeasurementProposal,
-  "workflow" | "runs" | "minRate" | "models" | "runtimes"
+  "workflow" | "minRate" | "models" | "runtimes"
 > {
   /** A name or a path in the project, which is looked up in each commit. */
   workflow: string;
   base: string;
   head: string;
+  /** The most trials of each side. */
+  runs?: number;
 }
 
 /**
@@ -51,7 +53,9 @@ async function draftAt(
   ref: PinnedRef,
   input: RevisionComparison,
 ): Promise<MeasurementDraft> {
-  const proposal = { ...input, workflow: { name: input.workflow }, runs: LOOK_EVERY };
+  const { runs: mostRuns } = input;
+  const runs = Math.min(mostRuns ?? Infinity, LOOK_EVERY);
+  const proposal = { ...input, workflow: { name: input.workflow }, runs };
   const draft = await withFilesOf(repository, ref.commit, (directory) =>
     draftMeasurement(ctx, proposal, { directory, commit: ref.commit }).catch((error: unknown) => {
       if (!isMusterError(error)) throw error;
@@ -60,5 +64,5 @@ async function draftAt(
     }),
   );
   const run = { ...draft.settings.run, checkout: checkoutAt(ref) };
-  return withRealModel(ctx, { ...draft, settings: { ...draft.settings, run, ref } });
+  return withRealModel(ctx, { ...draft, settings: { ...draft.settings, run, ref, mostRuns } });
 }

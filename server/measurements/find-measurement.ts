@@ -10,6 +10,7 @@ import {
 import type { Rows, Tx } from "@/server/platform/database";
 import { jobIdOf, roleOf } from "@/server/core/measurements/measurement-role";
 import { pinnedRefSchema } from "@/server/core/runs/pinned-ref";
+import { MAX_RUNS_PER_SIDE } from "@/server/core/statistics/verdicts";
 import { fromStored, opaque, storedObject, storedTexts } from "@/server/core/stored";
 import { runSettingsSchema } from "@/server/runs/run-settings";
 import { pinnedSkillSchema } from "@/server/definitions/skills/measured-skill";
@@ -32,6 +33,8 @@ export const measurementSettingsSchema = storedObject({
   cases: z.array(z.string()).optional(),
   /** Set on each side of a comparison of two commits: where its workflow and its snapshot come from. */
   ref: pinnedRefSchema.optional(),
+  /** Where a person set it for such a comparison: the most trials of each side. */
+  mostRuns: z.number().optional(),
   /** Its trials get the skill's cases, but not the skill. */
   withoutSkill: z.boolean().optional(),
   /** Set when it was proposed with all of the project's workflows. `leftOut` says which are not among them. */
@@ -103,6 +106,11 @@ export async function findMeasurement(tx: Tx, id: string): Promise<MeasurementRo
 
 export function measurementSettings(measurement: { settingsJson: string }): MeasurementSettings {
   return fromStored(measurementSettingsSchema, measurement.settingsJson);
+}
+
+/** How many trials each side of a settlement runs if no verdict comes sooner. */
+export function mostRunsPerSide(lead: { settingsJson: string }): number {
+  return Math.min(measurementSettings(lead).mostRuns ?? Infinity, MAX_RUNS_PER_SIDE);
 }
 
 /** The measurement whose job runs this one's trials. */

@@ -4,7 +4,6 @@ import { isMusterError } from "@/server/core/errors";
 import { figuresSchema, type MeasurementPlan } from "@/server/core/measurements/measurement-view";
 import type { RunOptions } from "@/server/core/runs/run-options";
 import { meanOf } from "@/server/core/statistics/rates";
-import { MAX_RUNS_PER_SIDE } from "@/server/core/statistics/verdicts";
 import { roundUsd } from "@/server/core/agents/usage";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
@@ -22,7 +21,7 @@ import { fromStored } from "@/server/core/stored";
 import { diffOf, settingWarnings } from "./compare-measurements";
 import { warnOfDailyCap } from "./daily-cap";
 import { warnOfBudgets } from "./monthly-budgets";
-import { findLead, measurementSettings } from "./find-measurement";
+import { findLead, measurementSettings, mostRunsPerSide } from "./find-measurement";
 import { isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftTogether, type LibraryProposal } from "./propose-measurement";
@@ -52,7 +51,7 @@ export async function readMeasurementPlan(
   const lead = await findLead(ctx.db, input.id);
   const { plannedRuns } = lead;
   const peerIds = peerIdsOf(lead);
-  const mostTrials = roleOf(lead).name === "settlement" ? 2 * MAX_RUNS_PER_SIDE : plannedRuns;
+  const mostTrials = roleOf(lead).name === "settlement" ? 2 * mostRunsPerSide(lead) : plannedRuns;
   const planFor = async (id: string): Promise<MeasurementPlan> => {
     const pinned = await readPinnedSubject(ctx.db, id);
     const draft = await withRealModel(ctx, withChoices(pinned, input.options ?? {}));

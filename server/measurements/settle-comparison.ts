@@ -71,6 +71,14 @@ async function draftAgain(ctx: Context, side: PinnedSubject, input: Settlement):
     ...side,
     plannedRuns: LOOK_EVERY,
     maxCostUsd: input.maxCostUsd === undefined ? project.settings.maxCostUsd : input.maxCostUsd,
-    settings: { ...settings, run, parallel, spacingMs, minRate: null, atSnapshot: snapshot !== null },
+    settings: {
+      ...settings,
+      run,
+      parallel,
+      spacingMs,
+      minRate: null,
+      mostRuns: undefined,
+      atSnapshot: snapshot !== null,
+    },
   };
 }

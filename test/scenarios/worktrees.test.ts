@@ -300,6 +300,17 @@ it("two commits are compared on their own workflows and files, in turns, under o
   const trials = await ctx.db.trial.findMany({ orderBy: { startedAt: "asc" }, take: 4 });
   expect(trials.map(({ measurementId }) => measurementId)).toEqual([rivalId, id, rivalId, id]);
   expect(await api.measurements.leaderboard({ projectId: project.id })).toEqual([]);
+
+  // Two sides that are alike would go on to the rule's own limit.
+  git(directory, "switch", "-c", "harmless");
+  commit(directory, { note: "harmless\n" });
+  git(directory, "switch", "main");
+  const short = await compare({ head: "harmless", runs: 6 });
+  expect((await api.measurements.plan(short)).mostTrials).toBe(12);
+  await api.measurements.approve({ id: short.id });
+  await expect
+    .poll(() => api.measurements.get(short), { timeout: 60_000 })
+    .toMatchObject({ status: "completed", runs: 6, reason: expect.stringContaining("Inconclusive: 6 of 6") });
   await expect.poll(() => git(directory, "worktree", "list").split("\n").length).toBe(1);
   bench.expectUntouched();
 });

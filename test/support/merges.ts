@@ -1,5 +1,3 @@
-import fs from "node:fs";
-import path from "node:path";
 import { callTool, type Respond } from "./model-server";
 import { git, writeFiles } from "./scratch";
 
@@ -30,7 +28,7 @@ export async function storeRunWithBranches(
     const branch = `muster/${runId}/${position + 1}`;
     git(directory, "switch", "--create", branch, "main");
     for (const [file, content] of Object.entries(files)) {
-      if (content === null) fs.rmSync(path.join(directory, file));
+      if (content === null) git(directory, "rm", "--", file);
       else writeFiles(directory, { [file]: content });
     }
     git(directory, "add", "--all");

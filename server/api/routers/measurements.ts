@@ -70,6 +70,7 @@ const commits = proposal.omit({ runs: true, minRate: true, models: true, runtime
   workflow: z.string().regex(/^[^\0]{1,500}$/, "Give a workflow's name or path."),
   base: revisionSchema,
   head: revisionSchema,
+  runs: trialOptionsSchema.shape.runs.unwrap().optional(),
 });
 
 const correction = byId.extend({

@@ -12,16 +12,17 @@ import {
 } from "@/server/cli/measure-flags";
 import { comparisonText, measurementText } from "@/server/cli/measurement-text";
 import { carryOut } from "@/server/cli/measurement-commands";
-import { EXIT, plain, printAnswer } from "@/server/cli/output";
+import { EXIT, plain, printAnswer, printProgress } from "@/server/cli/output";
 import { toRunOptions } from "@/server/cli/run-flags";
 import { type Session, withSession } from "@/server/cli/session";
 import { MusterError } from "@/server/core/errors";
 import type { Comparison, MeasurementDetail } from "@/server/core/measurements/measurement-view";
+import { fixedVerdict, MAX_RUNS_PER_SIDE } from "@/server/core/statistics/verdicts";
 import { gitRoot } from "@/server/platform/git";
 import { isInside, unlessMissing } from "@/server/platform/paths";
 import { findProject } from "@/server/projects/project";
 
-interface Flags extends Omit<TrialFlags, "runs"> {
+interface Flags extends TrialFlags {
   format?: "markdown" | "csv";
   settle?: boolean;
   base?: string;
@@ -51,7 +52,10 @@ export function register(program: Command): void {
     .option("--settle", "run fresh trials of both versions, in turns, until there is a verdict")
     .option("--base <rev>", "with --head, run fresh trials of the workflow at these two commits, in turns")
     .option("--head <rev>", "the changed branch, tag, commit or pull request; exits with 1 if it regressed");
-  withTrialFlags(compareCommand, { isSequential: true })
+  withTrialFlags(
+    compareCommand,
+    `with --base, the most trials of each side (up to ${MAX_RUNS_PER_SIDE}, the default)`,
+  )
     .option("-y, --yes", "approve the fresh trials without asking")
     .action((first: string, second: string | undefined, flags: Flags, command: Command) => {
       if ((flags.base ?? flags.head) !== undefined) {
@@ -94,6 +98,9 @@ async function compareCommits(
   commits: { base: string; head: string },
   flags: Flags,
 ): Promise<void> {
+  const runs = Math.min(flags.runs ?? Infinity, MAX_RUNS_PER_SIDE);
+  if (fixedVerdict({ passes: runs, runs }, { passes: 0, runs }).verdict === "inconclusive")
+    printProgress(`Warning: --runs ${runs} is too few for any verdict but inconclusive. Give 4 or more.`);
   const projectId = await session.projectId();
   const proposed = await session.api.measurements.compareCommits({
     ...{ projectId, ...commits, ...toTrialOptions(flags) },

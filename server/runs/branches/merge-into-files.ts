@@ -1,3 +1,4 @@
+import fs from "node:fs/promises";
 import path from "node:path";
 import { MusterError } from "@/server/core/errors";
 import { nameSome } from "@/server/core/merges/merge-text";
@@ -67,12 +68,26 @@ async function applyToFiles(root: string, { from, to, what, remedy }: Incoming):
     const merged = await run("write-tree");
 
     // Git would write over an ignored file without a word.
+    const deleted = new Set(await namesOf("--diff-filter=D", now, merged));
     for (const file of await namesOf("--diff-filter=A", now, merged)) {
-      if (await entryAt(path.join(root, file))) throw refuse([file]);
+      const lost = (await filesInTheWay(root, file)).filter((name) => !deleted.has(name));
+      if (lost.length > 0) throw refuse(lost);
     }
     await run("read-tree", now);
     await tryGit(root, ["update-index", "-q", "--refresh"], { variables });
     await run("read-tree", "-m", "-u", "--no-recurse-submodules", now, merged);
     return namesOf(now, merged);
   });
+}
+
+/** What git removes to write a new file: a file or link at its path or above it, or all of a folder at its path. */
+async function filesInTheWay(root: string, file: string): Promise<string[]> {
+  let name = "";
+  for (const part of file.split("/")) {
+    name = path.join(name, part);
+    const entry = await entryAt(path.join(root, name));
+    if (!entry?.isDirectory()) return entry ? [name] : [];
+  }
+  const inside = await fs.readdir(path.join(root, file));
+  return (await Promise.all(inside.map((child) => filesInTheWay(root, path.join(file, child))))).flat();
 }

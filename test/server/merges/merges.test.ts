@@ -266,6 +266,22 @@ describe("a run's changes", () => {
     expect((await api.changes.list({ id })).changes[0]).toEqual({ ...changes[0], isGone: true });
   });
 
+  it("are not adopted over an ignored file, be it in the place of a folder or inside one", async () => {
+    const { api, directory, store, text } = await setUp({ files: { "docs/old.md": "old" } });
+    const id = await store({
+      out: { "out/page.html": "page" },
+      docs: { "docs/old.md": null, docs: "one file" },
+    });
+    writeFiles(directory, { ".git/info/exclude": "out\n*.key\n", out: "mine", "docs/my.key": "key" });
+
+    await expect(api.changes.adopt({ id, only: ["out"] })).rejects.toThrow("(out), so nothing");
+    await expect(api.changes.adopt({ id, only: ["docs"] })).rejects.toThrow("(docs/my.key), so nothing");
+    expect([text("out"), text("docs/my.key")]).toEqual(["mine", "key"]);
+    for (const file of ["out", "docs/my.key"]) fs.rmSync(path.join(directory, file));
+    await api.changes.adopt({ id });
+    expect([text("out/page.html"), text("docs")]).toEqual(["page", "one file"]);
+  });
+
   it("stay while a rerun shares them or someone has added to them, and merge across a new commit", async () => {
     const { api, directory, propose, drive, merge, branches } = await setUp({ respond: writing });
     const body = agentsWriting({ b: ["b.txt", "B"], c: ["c.txt", "C"] });

@@ -1,10 +1,14 @@
 import { type Figures, figuresSchema } from "@/server/core/measurements/measurement-view";
-import { LOOK_EVERY, MAX_RUNS_PER_SIDE, sequentialVerdict } from "@/server/core/statistics/verdicts";
+import { LOOK_EVERY, sequentialVerdict } from "@/server/core/statistics/verdicts";
 import type { Lease } from "@/server/jobs/lease";
 import { compareFigures } from "@/server/measurements/compare-measurements";
 import { planMoreTrials } from "@/server/measurements/count-trials";
 import { endMeasurement, reopenedSchema, stopOpenRuns } from "@/server/measurements/end-measurement";
-import { findMeasurement, measurementSettings } from "@/server/measurements/find-measurement";
+import {
+  findMeasurement,
+  measurementSettings,
+  mostRunsPerSide,
+} from "@/server/measurements/find-measurement";
 import type { Tx } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
 import type { Driver, Slice } from "@/worker/drivers/driver";
@@ -39,18 +43,18 @@ async function driveMeasurement(platform: Platform, lease: Lease, slice: Slice):
     if (ending === "more") return "more";
     if (ending.status !== "completed" || roleOf(measurement).name !== "settlement" || returnsToJson !== null)
       return finishMeasurement(drive, id, ending);
-    const reason = await judgeSettlement(db, drive.ids);
+    const runsLeft = mostRunsPerSide(measurement) - (await findMeasurement(db, id)).plannedRuns;
+    const reason = await judgeSettlement(db, drive.ids, runsLeft <= 0);
     if (reason !== null) return finishMeasurement(drive, id, { ...ending, reason });
-    await lease.write((tx) => planMoreTrials(tx, drive.ids, LOOK_EVERY));
+    await lease.write((tx) => planMoreTrials(tx, drive.ids, Math.min(runsLeft, LOOK_EVERY)));
     if (slice.durationMs !== null) return "more";
   }
 }
 
 /** The verdict in a sentence, or null while the sequential rule asks for more trials. */
-async function judgeSettlement(db: Tx, ids: string[]): Promise<string | null> {
+async function judgeSettlement(db: Tx, ids: string[], isExhausted: boolean): Promise<string | null> {
   const [before, after] = await Promise.all(ids.map((id) => readSide(db, id)));
   if (!before || !after) return null;
-  const isExhausted = after.figures.runs >= MAX_RUNS_PER_SIDE;
   if (!isExhausted && sequentialVerdict(before.passes, after.passes) === null) return null;
   return compareFigures(before.figures, after.figures).summary;
 }
