@@ -21,7 +21,7 @@ export function describeWaiting(measurement: MeasurementSummary): WaitingItem {
     : count(plannedRuns * Math.max(1, peerIds.length), "trial");
   return {
     href: measurementHref(id),
-    title: `Measure ${workflow}`,
+    title: `Measure ${measurement.isInLibrary ? "all workflows" : workflow}`,
     note: `${trials}, proposed by ${proposedBy}`,
     since: createdAt,
   };

@@ -14,7 +14,10 @@ export const EXAMPLE_NAMES = ["flaky-post", "browser-post"] as const;
 /** Copies an example into a project. Files that are already there, and may be fixed, stay. */
 export async function addExample(
   ctx: Context,
-  { projectId, name = "flaky-post" }: { projectId: string; name?: (typeof EXAMPLE_NAMES)[number] },
+  {
+    projectId,
+    example: name = "flaky-post",
+  }: { projectId: string; example?: (typeof EXAMPLE_NAMES)[number] },
 ): Promise<{ name: string; path: string; isNew: boolean }> {
   requireRole(ctx.actor, "member", "add the example");
   const project = await findProject(ctx.db, projectId);

@@ -96,6 +96,11 @@ export async function closeOpenTrials(tx: Tx, measurementId: string): Promise<vo
     where: { ...open, verification: { in: ["skipped", "refuted"] } },
     data: { outcome: "failed", endedAt },
   });
+  // Only its Cleanup Command was left.
+  await tx.trial.updateMany({
+    where: { ...open, verification: "confirmed" },
+    data: { outcome: "passed", endedAt },
+  });
   await tx.trial.updateMany({
     where: open,
     data: {

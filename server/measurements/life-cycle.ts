@@ -20,7 +20,7 @@ export const measurementLifeCycle: LifeCycle<MeasurementRow> = {
   find: findLead,
   job: (row) => ({ id: row.id, kind: "measurement", host: measurementSettings(row).run?.host ?? null }),
   sharers: sidesOf,
-  title: ({ workflow }) => `a measurement of ${workflow}`,
+  title: (row) => `a measurement of ${measurementSettings(row).library ? "all workflows" : row.workflow}`,
 
   async update(tx, from, common, { columns }) {
     const endedAt = from.endedAt ?? columns?.endedAt ?? common.endedAt;

@@ -141,7 +141,15 @@ export function requiredDraft<Draft extends MeasurementDraft>(
     markdown,
     script: script && readStoredScript(script),
     text: { ...draft.text, name, path: file, format: markdown ? "markdown" : "script" },
-    input: { ...draft.input, script, children, skill, args: undefined, prerequisites: [] },
-    settings: { ...draft.settings, run, withoutSkill: false, categorizeWithModel: false },
+    input: {
+      ...draft.input,
+      script,
+      children,
+      skill,
+      args: undefined,
+      prerequisites: [],
+      commits: undefined,
+    },
+    settings: { ...draft.settings, run, cases: undefined, withoutSkill: false, categorizeWithModel: false },
   };
 }

@@ -10,6 +10,8 @@ import { PNG } from "@/test/support/images";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { callTool, submitAnswer } from "@/test/support/model-server";
 import { script } from "@/test/support/runs";
+import { describeOnPostgres } from "@/test/support/postgres";
+import { callWorkflowTool } from "@/server/workflow-tools/workflow-tools";
 
 const SECRET = "sk-9f8e7d6c5b4a39281706";
 const LEAVE = `cd "$MUSTER_ARTIFACTS"
@@ -109,4 +111,23 @@ test("a script's shell() has the folder too", async () => {
   const { measure } = await setUpMeasuring();
   const body = script('return shell("echo kept > $MUSTER_ARTIFACTS/step.log");');
   expect((await measure({ script: body }, { runs: 1 })).trials[0].artifacts).toEqual(["step.log"]);
+});
+
+describeOnPostgres("artifacts", (databaseVariables) => {
+  test("are stored whole, and shown to an agent that asks why a trial failed", async () => {
+    const { ctx, measure, projectId } = await setUpMeasuring({ variables: await databaseVariables() });
+    const data = PNG.toString("base64");
+    const { id } = await measure(workflowMd(`echo ${data} | base64 -d > "$MUSTER_ARTIFACTS/a.png"; exit 1`), {
+      runs: 1,
+    });
+    const ask = (input: object) =>
+      callWorkflowTool(ctx, { projectId, signal: new AbortController().signal }, "workflow_failures", {
+        id,
+        ...input,
+      });
+    expect((await ask({})).text).toContain("a.png");
+    expect((await ask({ artifact: { trial: 1, name: "a.png" } })).images).toEqual([
+      { mediaType: "image/png", data },
+    ]);
+  });
 });

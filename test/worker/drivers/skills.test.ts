@@ -165,3 +165,11 @@ test("a library's cap is for all of it, and those that ended before it was reach
   ]);
   expect(await api.leaderboard({ projectId })).toMatchObject([{ workflow: "a" }]);
 });
+
+test("a trial that was confirmed before a Stop cut its cleanup short has passed", async () => {
+  const { start, finish, api } = await setUpMeasuring();
+  const id = await start(workflowMd("true", { "Cleanup Command": "sleep 100" }), { runs: 1 });
+  await expect.poll(async () => (await api.get({ id })).trials[0]?.cleanupRunId).toBeTruthy();
+  await api.stop({ id });
+  expect(await finish(id)).toMatchObject({ status: "stopped", passed: 1, unverified: 0 });
+});
