@@ -4,7 +4,7 @@ import { DAY_MS, utcDay } from "@/server/core/time";
 /** A longer period shows only the days that have a figure. */
 const MOST_DAYS = 366;
 
-const dayName = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
+export const dayName = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
 
 interface DayBar {
   amount: number;

@@ -4,8 +4,8 @@ import { REAL_RUN_DAYS, type RealRunFigures, type RealRuns } from "@/server/core
 import { rateOf, wilsonInterval } from "@/server/core/statistics/rates";
 import { groupBy } from "@/server/core/group-by";
 import { storableText } from "@/server/core/text/text";
-import { DAY_MS, utcDay } from "@/server/core/time";
-import { type Dialect, dialectOf } from "@/server/platform/database";
+import { DAY_MS, MINUTE_MS, utcDay } from "@/server/core/time";
+import { type Database, type Dialect, dialectOf } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 
 const text = z
@@ -53,11 +53,28 @@ interface CauseGroup {
   runs: Count;
 }
 
+type Query = z.output<typeof realRunsQuerySchema>;
+
+/** Open pages keep asking. A sum of this many runs is dear, and a minute's new runs hardly move it. */
+const KEPT = { fromRuns: 5000, forMs: MINUTE_MS };
+const keptSums = new WeakMap<Database, Map<string, RealRuns[]>>();
+
 /** For each workflow with real runs in the period, the most used first. The database sums them, and loads no run. */
-export async function readRealRuns(
-  ctx: Context,
-  { projectId, workflow, days }: z.output<typeof realRunsQuerySchema>,
-): Promise<RealRuns[]> {
+export async function readRealRuns(ctx: Context, query: Query): Promise<RealRuns[]> {
+  const kept = keptSums.get(ctx.db) ?? new Map<string, RealRuns[]>();
+  keptSums.set(ctx.db, kept);
+  const key = JSON.stringify([query.projectId, query.workflow, query.days]);
+  const known = kept.get(key);
+  if (known) return known;
+  const entries = await sumRealRuns(ctx, query);
+  if (entries.reduce((sum, { runs }) => sum + runs, 0) >= KEPT.fromRuns) {
+    kept.set(key, entries);
+    setTimeout(() => kept.delete(key), KEPT.forMs).unref();
+  }
+  return entries;
+}
+
+async function sumRealRuns(ctx: Context, { projectId, workflow, days }: Query): Promise<RealRuns[]> {
   const since = new Date(utcDay(new Date(Date.now() - (days - 1) * DAY_MS)));
   const projects = await ctx.db.project.findMany({
     where: { id: projectId },

@@ -17,9 +17,11 @@ test("usage and the reliability of real runs, with 100,000 runs in the period", 
   const { usage } = apiRouter.createCaller(ctx);
   await usage.setBudget({ scope: "project", holder: project.id, monthlyUsd: 1000 });
   const projectId = project.id;
+  // Each read asks for another period, since a large sum is kept for a minute.
+  let days = 90;
   const reads = {
-    "Real runs of all 20 workflows": () => usage.realRuns({ projectId, days: 90 }),
-    "Real runs of one workflow": () => usage.realRuns({ projectId, workflow: "demo1", days: 90 }),
+    "Real runs of all 20 workflows": () => usage.realRuns({ projectId, days: days++ }),
+    "Real runs of one workflow": () => usage.realRuns({ projectId, workflow: "demo1", days: days++ }),
     "Usage by person": () => usage.report({ by: ["person"] }),
     "A budget": () => usage.budgets(),
   };

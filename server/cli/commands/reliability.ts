@@ -34,8 +34,11 @@ export function register(program: Command): void {
           throw new MusterError("invalid-input", "Give a workflow or --all, and not both.");
         return withSession(command, {}, async (session) => {
           const scope = all ? {} : { projectId: await session.projectId() };
-          const key = given === undefined ? scope : await toWorkflowKey(session, given);
-          const entries = await session.api.usage.realRuns({ ...key, days });
+          const { realRuns } = session.api.usage;
+          let entries = await realRuns({ ...scope, workflow: given, days });
+          // A script that was never saved has only its name. Anything else may be a path.
+          if (given !== undefined && entries.length === 0)
+            entries = await realRuns({ ...(await toWorkflowKey(session, given)), days });
           printAnswer(entries, () => {
             if (entries.length === 0) return `No real run has ended in the last ${count(days, "day")}.`;
             const causes = given === undefined ? [] : entries.flatMap(causeTable);

@@ -8,6 +8,7 @@ import { ColumnChart } from "@/app/_ui/amount-chart";
 import { Badge } from "@/app/_ui/badge";
 import { Card } from "@/app/_ui/card";
 import { ChartCard } from "@/app/_ui/chart-parts";
+import { dayName } from "@/app/_ui/day-bars";
 import { Section } from "@/app/_ui/page-frame";
 import { RateChart } from "@/app/_ui/rate-chart";
 import { Stat, Stats } from "@/app/_ui/stat";
@@ -18,8 +19,6 @@ import { count } from "@/server/core/text/text";
 import type { WorkKind } from "@/server/core/work/work-kind";
 
 type Overview = ApiOutputs["overview"]["team"];
-
-const dayName = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
 
 export function TeamOverview({ overview }: { overview: Overview }): ReactNode {
   const { total, projects } = overview;

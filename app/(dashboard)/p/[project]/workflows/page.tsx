@@ -18,9 +18,10 @@ import { AddExample } from "./_components/add-example";
 import { Leaderboard } from "./_components/leaderboard";
 import { joinLibrary, type Listed } from "./_components/library";
 import { NewWorkflowDialog } from "./_components/new-workflow-dialog";
-import { RealRunsTable } from "./_components/real-runs";
+import { REAL_RUNS_POLLED, RealRunsTable } from "./_components/real-runs";
 import { WorkflowTable } from "./_components/workflow-table";
 import { MeasureAllDialog } from "@/app/_measurements/measure-dialog";
+import type { RealRuns } from "@/server/core/runs/real-runs";
 
 const POLLED = { refetchInterval: 10_000 };
 
@@ -32,12 +33,18 @@ export default function WorkflowsPage(): ReactNode {
   // Finding these walks the project's folders, which is too much to do every few seconds.
   const files = useQuery(trpc.measurements.files.queryOptions(input));
   const board = useQuery(trpc.measurements.leaderboard.queryOptions(input, POLLED));
+  const real = useQuery(trpc.usage.realRuns.queryOptions(input, REAL_RUNS_POLLED));
   const all = {
     data: scripts.data &&
       files.data &&
-      board.data && { library: joinLibrary(scripts.data, files.data), entries: board.data },
-    error: scripts.error ?? files.error ?? board.error,
-    refetch: () => [scripts, files, board].map((query) => query.refetch()),
+      board.data &&
+      real.data && {
+        library: joinLibrary(scripts.data, files.data),
+        entries: board.data,
+        realRuns: real.data,
+      },
+    error: scripts.error ?? files.error ?? board.error ?? real.error,
+    refetch: () => [scripts, files, board, real].map((query) => query.refetch()),
   };
   const [search, setSearch] = useQueryState("q", parseAsString.withDefault(""));
   const actions = (
@@ -75,16 +82,18 @@ export default function WorkflowsPage(): ReactNode {
 interface LibraryProps {
   library: Listed[];
   entries: LeaderboardEntry[];
+  realRuns: RealRuns[];
   wanted: string;
   onClear: () => void;
 }
 
-function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode {
+function Library({ library, entries, realRuns, wanted, onClear }: LibraryProps): ReactNode {
   const isWanted = (...texts: (string | null | undefined)[]): boolean =>
     texts.some((text) => text?.toLowerCase().includes(wanted));
   const ranked = entries.filter(({ workflow, variant }) =>
     isWanted(workflow, variant, library.find(({ name }) => name === workflow)?.description),
   );
+  const used = realRuns.filter(({ workflow }) => isWanted(workflow));
   const measured = new Set(entries.map(({ workflow }) => workflow));
   const others = library.filter(
     ({ name, description, error, hiddenBy }) =>
@@ -92,7 +101,7 @@ function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode
   );
   const examples = others.filter(({ origin }) => origin === "example");
   const unmeasured = others.filter(({ origin }) => origin !== "example");
-  if (wanted && ranked.length + others.length === 0) {
+  if (wanted && ranked.length + used.length + others.length === 0) {
     return (
       <Card>
         <EmptyState
@@ -106,7 +115,7 @@ function Library({ library, entries, wanted, onClear }: LibraryProps): ReactNode
   return (
     <>
       {(!wanted || ranked.length > 0) && <Leaderboard entries={ranked} library={library} />}
-      <RealRunsTable isWanted={isWanted} />
+      <RealRunsTable entries={used} />
       {!wanted && !library.some(({ name }) => name === "flaky-post") && <AddExample />}
       {unmeasured.length > 0 && (
         <Section title="Not measured yet">

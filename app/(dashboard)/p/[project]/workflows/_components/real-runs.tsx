@@ -1,6 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { useTRPC } from "@/app/_client/trpc";
 import { useProject } from "@/app/_client/workspace";
 import { Card } from "@/app/_ui/card";
 import { Section } from "@/app/_ui/page-frame";
@@ -20,11 +18,8 @@ import { workflowHref } from "./workflow-href";
 
 export const REAL_RUNS_POLLED = { refetchInterval: 30_000 };
 
-/** Shows nothing until a workflow that `isWanted` has had a real run. */
-export function RealRunsTable({ isWanted }: { isWanted: (workflow: string) => boolean }): ReactNode {
-  const { id: projectId, slug } = useProject();
-  const { data = [] } = useQuery(useTRPC().usage.realRuns.queryOptions({ projectId }, REAL_RUNS_POLLED));
-  const entries = data.filter(({ workflow }) => isWanted(workflow));
+export function RealRunsTable({ entries }: { entries: RealRuns[] }): ReactNode {
+  const { slug } = useProject();
   if (entries.length === 0) return null;
   const head = (
     <>

@@ -75,7 +75,7 @@ function Figures({ entry }: { entry: RealRuns }): ReactNode {
       <Stat label="Completed" value={formatRate(completionRate)} unit={`${completed} of ${runs}`}>
         {completionRate !== null && `95% interval ${formatInterval(interval)}`}
       </Stat>
-      <Stat label="Did not complete" value={runs - completed + entry.stopped + entry.paused}>
+      <Stat label="Partial or failed" value={runs - completed}>
         {describeOtherEndings(entry)}
       </Stat>
       <Stat label="Mean cost" value={formatUsd(entry.avgCostUsd)}>
