@@ -17,6 +17,7 @@ const ARGS_FOLD_CHARACTERS = 400;
 /** What each trial runs, and how it is judged. */
 export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
   const { agents, minRate } = plan;
+  const isChoice = plan.criteriaNeeded === "any" && plan.criteria.length > 1;
   return (
     <Facts>
       {plan.commits && (
@@ -42,11 +43,13 @@ export function TrialFacts({ plan }: { plan: MeasurementPlan }): ReactNode {
         </Fact>
       )}
       <Fact label="Passes if">
-        {plan.criteriaNeeded === "any" && plan.criteria.length > 1 && (
-          <p className="text-fg-muted">Any one of:</p>
-        )}
+        {isChoice && <p className="text-fg-muted">Any one of:</p>}
         {plan.criteria.map((criterion, position) => (
           <p key={position}>{criterion}</p>
+        ))}
+        {isChoice && plan.otherChecks.length > 0 && <p className="text-fg-muted">And also:</p>}
+        {plan.otherChecks.map((check) => (
+          <p key={check}>{check}</p>
         ))}
       </Fact>
       {plan.judgeModel !== null && <Fact label="Judge">{plan.judgeModel}, whatever the task runs on</Fact>}

@@ -1,4 +1,6 @@
 import path from "node:path";
+import { escapePath } from "tinyglobby";
+import { isEvalsFile } from "@/server/definitions/skills/measured-skill";
 import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import type { MeasurementDraft } from "./pinned-subject";
 import { hiddenSkillFiles } from "./skill-task";
@@ -15,9 +17,11 @@ export function gradingFiles(draft: MeasurementDraft): HiddenFiles | undefined {
   // Text from an editor or from another machine may still be a file of the project.
   const own =
     text.path === null || path.isAbsolute(text.path) || text.path.startsWith("..") ? null : text.path;
-  const paths = own === null ? [] : [/(^|\/)evals\/evals\.json$/.test(own) ? path.dirname(own) : own];
+  const paths = own === null ? [] : [isEvalsFile(own) ? path.dirname(own) : own];
+  const name = path.basename(text.path ?? "");
+  const namesakes = name === "" || /workflow\.md$|\.json$/i.test(name) ? [] : [`**/${escapePath(name)}`];
   return {
     paths: [...(hidden?.paths ?? []), ...paths, ...hiddenSkillFiles(draft)],
-    globs: [...(hidden?.globs ?? []), ...ALWAYS, ...(own === null ? ANY_WORKFLOW : [])],
+    globs: [...(hidden?.globs ?? []), ...ALWAYS, ...(own === null ? [...ANY_WORKFLOW, ...namesakes] : [])],
   };
 }

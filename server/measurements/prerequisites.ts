@@ -15,6 +15,7 @@ import {
 import { entryAt } from "@/server/platform/paths";
 import type { Context } from "@/server/platform/platform";
 import type { Project } from "@/server/projects/project";
+import { untunedModels } from "@/server/runs/adopted-models";
 import { readChildren } from "@/server/runs/pinned-script";
 import type { MeasurementInput, Prerequisite } from "./find-measurement";
 import type { MeasurementDraft } from "./pinned-subject";
@@ -132,6 +133,8 @@ export function requiredDraft<Draft extends MeasurementDraft>(
   const markdown = source === null ? null : readWorkflowMd(source, name);
   const run = {
     ...draft.settings.run,
+    // A search's models were chosen for the measured workflow, whose phases may have the same names.
+    phaseModels: untunedModels(draft.settings.run),
     scriptPath: script?.path ?? null,
     deadlineMs: markdown?.constraints.timeoutMs ?? RUN_DEFAULTS.deadlineMs,
     maxTurns: markdown?.constraints.maxTurns ?? RUN_DEFAULTS.maxTurns,

@@ -106,6 +106,7 @@ function asPart(plan: MeasurementPlan, draft: MeasurementDraft): MeasurementPlan
       steps: [],
       criteria: ["Each workflow's own criteria"],
       criteriaNeeded: "all",
+      otherChecks: [],
       fixtures: 0,
       path: null,
     },
@@ -148,6 +149,7 @@ export async function planOf(
   return {
     ...{ ...options, runs: draft.plannedRuns, steps, mostTrials, blocker, variants: [], library: [] },
     criteria: criteriaOf(draft),
+    otherChecks: otherChecksOf(draft),
     criteriaNeeded: markdown?.criteriaNeeded ?? "all",
     path: draft.text.path,
     fixtures: markdown?.fixtures.length ?? 0,
@@ -189,6 +191,14 @@ function criteriaOf({ markdown }: MeasurementDraft): string[] {
   return [
     ...markdown.criteria.map(({ text }) => text),
     ...(hasOwn ? ["A judge finds each assertion of the case true"] : []),
+  ];
+}
+
+function otherChecksOf({ markdown }: MeasurementDraft): string[] {
+  const hasPatterns = markdown?.fixtures.some(({ successPattern }) => successPattern !== null);
+  return [
+    ...(hasPatterns ? ["The output matches its case's Success Pattern"] : []),
+    ...(markdown?.verify ? ["The Verify Command confirms it"] : []),
   ];
 }
 

@@ -1,6 +1,6 @@
 /** What changes in a trial's task when it measures a skill. */
 import path from "node:path";
-import { ARTIFACTS_FOLDER } from "@/server/core/measurements/artifact-view";
+import { ARTIFACTS_FOLDER, inputCopyName } from "@/server/core/measurements/artifact-view";
 import type { RunSettings } from "@/server/runs/run-settings";
 import type { MeasurementDraft } from "./pinned-subject";
 import type { TrialInput } from "./trial-runs";
@@ -16,7 +16,7 @@ export function skillTaskSettings(
 ): Partial<RunSettings> {
   if (!skill) return {};
   const inputs = (fixture?.files ?? []).flatMap((name) => skill.inputs[name] ?? []);
-  const copies = inputs.map((file) => `${ARTIFACTS_FOLDER}/inputs/${path.basename(file)}`);
+  const copies = inputs.map((file) => `${ARTIFACTS_FOLDER}/${inputCopyName(file, inputs)}`);
   const instructions = skill.instructions
     .replaceAll("{baseDir}", () => SKILL_FOLDER)
     .replaceAll("$ARGUMENTS", () => prompt);
@@ -42,7 +42,7 @@ export function skillTaskSettings(
 /** The skill's tests and their earlier results, and in a trial without it the whole skill. */
 export function hiddenSkillFiles({ input: { skill }, settings }: MeasurementDraft): string[] {
   if (!skill) return [];
-  return skill.folders.flatMap((folder) => {
+  const hidden = skill.folders.flatMap((folder) => {
     const inside = (names: string[]): string[] => names.map((name) => path.join(folder, name));
     const tests = [...inside(["evals", "workflow.md"]), ...(folder === "." ? [] : [`${folder}-workspace`])];
     if (!settings.withoutSkill) return tests;
@@ -52,4 +52,5 @@ export function hiddenSkillFiles({ input: { skill }, settings }: MeasurementDraf
       ...(folder === "." ? [skill.path, ...inside(["references", "scripts", "assets"])] : [folder]),
     ];
   });
+  return [...new Set([...hidden, ...skill.tests])];
 }

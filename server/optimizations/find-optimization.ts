@@ -22,6 +22,7 @@ export const storedOptionsSchema = storedObject({
   recoverable: z.array(z.enum(CATEGORIES)),
   heldOut: z.array(z.string()).default([]),
   studyRuns: z.number().default(0),
+  caseCount: z.number().default(0),
   search: searchSpaceSchema.nullable().default(null),
   /** The proof rules that it was proposed under, and finishes under. */
   edition: z.literal(PROOF_EDITIONS).default(1),

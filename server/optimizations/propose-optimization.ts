@@ -71,6 +71,7 @@ export async function proposeOptimization(
     mayEdit,
     heldOut,
     studyRuns,
+    caseCount: draft.markdown?.fixtures.length ?? 0,
     recoverable,
     search,
     edition: LATEST_PROOF_EDITION,

@@ -46,6 +46,8 @@ export const pinnedTaskSchema = z.discriminatedUnion("kind", [
     /** Narrows the built-in tools to these. */
     toolNames: z.array(z.string()).optional(),
     omitsProjectInstructions: z.boolean().optional(),
+    /** It gets the instruction files of the project's own folder, since a fix could rewrite those of a worktree. */
+    isVerifier: z.boolean().optional(),
     /** Set in a trial of a skill. `folder` is from the project's root, and null in a trial without the skill. */
     skill: storedObject({ folder: z.string().nullable(), isAtOtherCommit: z.boolean() }).optional(),
   }),

@@ -14,6 +14,13 @@ export const ARTIFACT_LIMITS = {
 /** How a prompt or a file tool's path names the folder. */
 export const ARTIFACTS_FOLDER = "$MUSTER_ARTIFACTS";
 
+/** Where in that folder one of a case's input files is copied. Those that share a name keep their folders. */
+export function inputCopyName(file: string, all: readonly string[]): string {
+  const nameOf = (one: string): string => one.slice(one.lastIndexOf("/") + 1);
+  const hasNamesake = all.some((other) => other !== file && nameOf(other) === nameOf(file));
+  return `inputs/${hasNamesake ? file : nameOf(file)}`;
+}
+
 export const artifactFileSchema = storedObject({
   /** Its path in the folder. */
   name: z.string(),

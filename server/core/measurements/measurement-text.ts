@@ -160,7 +160,13 @@ function describeDelta({ delta }: Change, unit: (figure: number) => string): str
 }
 
 /** As in "Any one of: Exit code 0; Output contains …". */
-export function describeCriteria(plan: { criteria: string[]; criteriaNeeded: "all" | "any" }): string {
+export function describeCriteria(plan: {
+  criteria: string[];
+  criteriaNeeded: "all" | "any";
+  otherChecks?: string[];
+}): string {
   const isChoice = plan.criteriaNeeded === "any" && plan.criteria.length > 1;
-  return `${isChoice ? "Any one of: " : ""}${plan.criteria.join("; ")}`;
+  const [listed, others] = [plan.criteria.join("; "), (plan.otherChecks ?? []).join("; ")];
+  if (isChoice) return `Any one of: ${listed}${others && `. And also: ${others}`}`;
+  return [listed, others].filter(Boolean).join("; ");
 }

@@ -188,6 +188,8 @@ export interface MeasurementPlan extends TrialOptions {
   steps: { title: string; kind: "shell" | "http" | "agent" | "script"; text: string }[];
   criteria: string[];
   criteriaNeeded: "all" | "any";
+  /** What must hold besides, also where any one of the criteria is enough. */
+  otherChecks: string[];
   /** The workflow's file, from the project's root when it lies inside. Null for text that came from none. */
   path: string | null;
   fixtures: number;

@@ -64,6 +64,7 @@ export const DEFAULT_LOOP_OPTIONS: LoopOptions = {
   spacingMs: 0,
   recoverable: [],
   studyRuns: 0,
+  caseCount: 0,
 };
 
 export type OptimizationOutcome =

@@ -24,6 +24,8 @@ export interface ProofOptions {
   parallel: number;
   targetRate: number;
   maxIterations: number;
+  /** How many cases the trials take in turn. A streak on the first few says nothing of the others. */
+  caseCount: number;
 }
 
 /** Which of one version's trials passed. */
@@ -54,7 +56,7 @@ const LATER_ROUNDS_LEVEL = 0.012;
 
 /** `checkTrials` counts the loop's trials outside comparisons. */
 export function judgeTarget(options: ProofOptions, trials: VersionTrials, checkTrials: number): Standing {
-  const { runs, parallel, targetRate } = options;
+  const { runs, parallel, targetRate, caseCount } = options;
   const short = shortCheck(options);
   if (short === null) {
     const [check, tally] = [checkTarget(trials.solo, targetRate), tallyOf(trials.solo)];
@@ -63,11 +65,15 @@ export function judgeTarget(options: ProofOptions, trials: VersionTrials, checkT
   }
   const tally = tallyOf(trials.all);
   const goal = trials.isFix ? CONFIRMING_STAKE : UNCHANGED_STAKE;
-  if (isConfirmed(trials.all, targetRate, goal)) return { status: "confirmed", tally };
+  // The trials after a comparison start again at the first case.
+  const compared = trials.all.length - trials.solo.length;
+  const least = compared >= caseCount ? caseCount : compared + caseCount;
+  if (isConfirmed(trials.all, targetRate, goal, least)) return { status: "confirmed", tally };
   const allowed = Math.max(short - tally.runs, SHARED_CHECK_TRIALS - checkTrials);
   if (allowed <= 0 || isOutOfReach(tally, targetRate)) return { status: "not-confirmed", tally };
   const toDoubt = failuresToDoubt(tally, targetRate, runs);
-  const batch = passesToConfirm(tally, targetRate, Math.min(runs, allowed), goal);
+  const most = Math.min(runs, allowed);
+  const batch = Math.max(passesToConfirm(tally, targetRate, most, goal), Math.min(most, least - tally.runs));
   if (toDoubt === 0) return { status: "doubtful", tally, batch };
   return { status: "undecided", tally, batch: Math.min(batch, Math.max(parallel, toDoubt)) };
 }

@@ -36,13 +36,20 @@ export function passesToConfirm(tally: Tally, target: number, most: number, goal
   return more;
 }
 
-/** Whether the stake reached `goal` at any point of the trials, which are in the order they were planned. */
-export function isConfirmed(passed: readonly boolean[], target: number, goal = CONFIRMING_STAKE): boolean {
+/** Whether the stake reached `goal` at any point from trial `least` on. They are in the order they were planned. */
+export function isConfirmed(
+  passed: readonly boolean[],
+  target: number,
+  goal = CONFIRMING_STAKE,
+  least = 0,
+): boolean {
   let passes = 0;
   return passed.some((pass, index) => {
     passes += Number(pass);
     // The stake peaks at the end of a streak of passes.
-    return pass && passed[index + 1] !== true && stakeAbove({ passes, runs: index + 1 }, target) >= goal;
+    const runs = index + 1;
+    const isPeak = runs === least || (runs > least && pass && passed[runs] !== true);
+    return isPeak && stakeAbove({ passes, runs }, target) >= goal;
   });
 }
 

@@ -13,6 +13,7 @@ import { listProjectSkills } from "./project-skills";
 import { findEntry, readSkill, type Skill } from "./read-skill";
 
 const NAMES_LISTED = 30;
+const SKILL_TESTS = ["evals", "workflow.md"];
 
 /** A skill as a measurement pins it. Paths are from the project's root. */
 export const pinnedSkillSchema = storedObject({
@@ -21,6 +22,8 @@ export const pinnedSkillSchema = storedObject({
   instructions: z.string(),
   /** Every folder that has a skill of this name. */
   folders: z.array(z.string()),
+  /** Its evals folders and workflow.md files, as they are spelled. */
+  tests: z.array(z.string()).default([]),
   /** Where each input file of its cases is, by the path that its evals give. */
   inputs: z.record(z.string(), z.string()),
 });
@@ -70,9 +73,12 @@ export async function pinSkill(
   const inputs = [...new Set(fixtures.flatMap(({ files = [] }) => files))].map(
     async (name) => [name, await findInput(root, folder, name)] as const,
   );
+  const folders = [...new Set([folder, ...namesakes])];
+  const tests = folders.flatMap((it) => SKILL_TESTS.map((name) => findEntry(path.join(root, it), name)));
   return {
     ...{ name: skill.name, path: skill.path, instructions: skill.instructions },
-    folders: [...new Set([folder, ...namesakes])],
+    folders,
+    tests: (await Promise.all(tests)).flatMap((test) => (test === null ? [] : path.relative(root, test))),
     inputs: Object.fromEntries(await Promise.all(inputs)),
   };
 }

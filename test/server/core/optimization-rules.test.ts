@@ -61,6 +61,14 @@ describe("the optimize loop", () => {
     expect([loop.outcome, loop.trials, decisions(loop)]).toEqual(["target-confirmed", 18, "finish"]);
   });
 
+  it("confirms no target before every case has been tried", () => {
+    let trial = 0;
+    const lastThirdFails = () => (trial++ % 30 < 20 ? PASSED : RACE);
+    expect(drive({ caseCount: 30, maxIterations: 1 }, lastThirdFails).outcome).not.toBe("target-confirmed");
+    expect(drive({ caseCount: 30 }, () => PASSED)).toMatchObject({ outcome: "target-confirmed", trials: 30 });
+    expect(drive({ caseCount: 30 }, (fixed) => (fixed ? PASSED : RACE)).reason).toBe("34 of 34 passed.");
+  });
+
   it("counts the trials that proved a fix toward the target", () => {
     const loop = drive({}, (fixed) => (fixed ? PASSED : RACE));
     expect(loop).toMatchObject({

@@ -168,6 +168,15 @@ test("a plan names the file that it measures, and says when one criterion is eno
   const plan = await planOf("b");
   expect(plan).toMatchObject({ path: "b/workflow.md", criteriaNeeded: "any" });
   expect(describeCriteria(plan)).toBe('Any one of: Exit code 0; Output contains "Done"');
+
+  const Fixtures = "| ID | Success Pattern |\n|---|---|\n| a | done |";
+  const checksOf = async (markdown: string) => describeCriteria(await api.plan(await propose(markdown)));
+  expect(await checksOf(`# Workflow: c\n## Run Command\ntrue\n## Fixtures\n${Fixtures}`)).toBe(
+    "The output matches its case's Success Pattern",
+  );
+  expect(await checksOf(workflowMd("true", { ...criteria, "Verify Command": "true" }))).toMatch(
+    /"Done". And also: The Verify Command confirms it$/,
+  );
 });
 
 describe("a settled comparison", () => {

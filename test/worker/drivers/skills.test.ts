@@ -85,6 +85,34 @@ test("a skill is measured with and without itself, and its subject sees no test"
   await expect(api.propose({ projectId, workflow: { name: "shout" } })).rejects.toThrow(/has no cases/);
 });
 
+test("a teammate's cases are closed to the subject however they are named, and inputs of one name stay apart", async () => {
+  const cases = workflowMd("Skill: shout\n> greet", { "Success Criteria": '- Output contains "zebra"' });
+  const evals = evalsJson({ prompt: "greet", assertions: ["zebra"], files: ["old/a.txt", "new/a.txt"] });
+  const { measure, model, directory } = await setUpMeasuring({
+    files: {
+      [`${FOLDER}/SKILL.md`]: skillMd("shout"),
+      [`${FOLDER}/Evals/Evals.json`]: evals,
+      [`${FOLDER}/Evals/expected.txt`]: "zebra",
+      [`${FOLDER}/old/a.txt`]: "before",
+      [`${FOLDER}/new/a.txt`]: "after",
+    },
+    respond(request) {
+      if (isJudge(request)) return judge(request);
+      if (request.turn > 1) return request.toolResults.map(({ output }) => output).join();
+      const paths = request.system.match(/\$MUSTER_ARTIFACTS\/inputs\S+\.txt/g) ?? [];
+      const reads = paths.map((path) => ({ name: "read_file", input: { path } }));
+      return { toolCalls: [...reads, { name: "search_files", input: { pattern: "zebr[a]" } }] };
+    },
+  });
+  const lastSeen = () =>
+    model.requests.findLast(({ turn }) => turn === 2).toolResults.map(({ output }) => output);
+  await measure({ name: "shout" }, { runs: 1 });
+  expect(lastSeen()).toEqual(["before", "after", "No matches."]);
+  writeFiles(directory, { "bench/cases (1).md": cases });
+  await measure({ markdown: cases, path: "/home/teammate/checkout/bench/cases (1).md" }, { runs: 1 });
+  expect(lastSeen()).toEqual(["No matches."]);
+});
+
 test("a library runs under one approval, and a failed prerequisite is no trial and stops no other workflow", async () => {
   const log = (word: string) => `echo ${word} >> log.txt`;
   const { api, projectId, finish, directory, propose } = await setUpMeasuring({

@@ -5,6 +5,8 @@ import {
   readProjectInstructions,
 } from "@/server/definitions/instructions/project-instructions";
 import type { AgentProfile } from "@/server/definitions/workflows/profiles";
+import { findProject } from "@/server/projects/project";
+import { projectDirectory } from "@/server/projects/project-directory";
 import type { WorkerKnowledge } from "@/server/runs/reuse/answer-finder";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
 import { HABITS } from "@/worker/agents/builtin/system-prompt";
@@ -37,19 +39,26 @@ export class AgentSetting implements WorkerKnowledge {
     private readonly workspace: Workspace,
   ) {}
 
-  projectInstructions(workplace: string): Promise<ProjectInstructions> {
-    const { platform, settings, definitions } = this.state;
-    const directory = settings.ref ? definitions : workplace;
+  async projectInstructions(workplace: string): Promise<ProjectInstructions> {
+    const { platform, settings } = this.state;
+    const directory = await this.instructionsFolder(workplace);
     const recent = this.readings.get(directory);
     if (recent) return recent;
     const reading = readProjectInstructions(platform.env, directory, {
       hidden: this.workspace.hidden,
       grants: settings.grants,
-      isElsewhere: settings.ref !== undefined,
+      isElsewhere: settings.ref !== undefined || directory !== workplace,
     });
     this.readings.set(directory, reading);
     setTimeout(() => this.readings.delete(directory), FRESH_FOR_MS).unref();
     return reading;
+  }
+
+  private async instructionsFolder(workplace: string): Promise<string> {
+    const { platform, run, settings, definitions } = this.state;
+    if (settings.ref) return definitions;
+    if (settings.task?.kind !== "agent" || !settings.task.isVerifier) return workplace;
+    return projectDirectory(platform, await findProject(platform.db, run.projectId));
   }
 
   /** For when an agent may have changed the files there. */

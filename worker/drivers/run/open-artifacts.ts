@@ -1,6 +1,7 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import { errorMessage, MusterError } from "@/server/core/errors";
+import { inputCopyName } from "@/server/core/measurements/artifact-view";
 import { readArtifact } from "@/server/measurements/artifacts";
 import { entryAt, isInside } from "@/server/platform/paths";
 import type { Platform } from "@/server/platform/platform";
@@ -23,7 +24,8 @@ export async function openArtifacts(owner: Owner & { directory: string }): Promi
   const draft = `${folder}-draft`;
   await removeArtifactFolder(draft);
   await fs.mkdir(draft, { recursive: true });
-  for (const input of inputs) await copyInput(owner.directory, input, draft);
+  for (const input of inputs)
+    await copyInput(owner.directory, input, path.join(draft, inputCopyName(input, inputs)));
   for (const copy of [...(keptBy ? [{ ...keptBy, folder: "" }] : []), ...copies])
     await restore(owner.platform, copy, path.join(draft, copy.folder));
   await fs.rename(draft, folder);
@@ -42,11 +44,11 @@ async function restore(
   }
 }
 
-async function copyInput(directory: string, input: string, folder: string): Promise<void> {
+async function copyInput(directory: string, input: string, copy: string): Promise<void> {
   try {
     const real = await fs.realpath(path.resolve(directory, input));
     if (!isInside(await fs.realpath(directory), real)) throw new Error("it lies outside the project");
-    await fs.cp(real, path.join(folder, "inputs", path.basename(input)), { recursive: true });
+    await fs.cp(real, copy, { recursive: true });
   } catch (error) {
     throw new MusterError("not-found", `The input file ${input} cannot be used: ${errorMessage(error)}`);
   }
