@@ -21,7 +21,7 @@ export type Budget = Omit<BudgetView, "month" | "spentUsd" | "state">;
 /** Those that bind `payers`, or else all. Projects come first. */
 export async function findBudgets(tx: Tx, payers?: Payers): Promise<Budget[]> {
   const rows = await (payers
-    ? tx.$queryRaw<Rows.Budget[]>`
+    ? tx.$queryRaw<(Omit<Rows.Budget, "warnAtPercent"> & { warnAtPercent: number | bigint })[]>`
         SELECT * FROM "Budget" WHERE "subjectId" IN (${payers.projectId}, ${payers.personId})`
     : tx.budget.findMany());
   if (rows.length === 0) return [];

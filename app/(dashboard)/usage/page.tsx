@@ -26,7 +26,7 @@ export default function UsagePage(): ReactNode {
     usage.report.queryOptions(query, { refetchInterval: REFRESH_MS, placeholderData: keepPreviousData }),
   );
   const download = useMutation({
-    mutationFn: () => queryClient.fetchQuery(usage.csv.queryOptions(query)),
+    mutationFn: () => queryClient.query(usage.csv.queryOptions(query)),
     onSuccess: (csv) => saveFile(`muster-usage-${query.since}-${query.until}.csv`, BYTE_ORDER_MARK + csv),
     meta: { changesNothing: true },
   });

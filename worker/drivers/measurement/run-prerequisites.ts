@@ -62,7 +62,7 @@ class PrerequisiteSteps {
     private readonly drive: TrialDrive,
     private readonly subject: PinnedSubject,
     private readonly places: TrialPlaces,
-    private readonly started: Record<string, string>,
+    private readonly started: Partial<Record<string, string>>,
   ) {}
 
   /** Gives why it failed, or null. */
