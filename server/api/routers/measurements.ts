@@ -123,7 +123,7 @@ export const measurementsRouter = router({
     .input(byId.extend(caseOptionsSchema.shape))
     .mutation(({ ctx, input }) => saveCase(ctx, input)),
   addExample: procedure
-    .input(inProject.extend({ name: z.enum(EXAMPLE_NAMES).optional() }))
+    .input(inProject.extend({ example: z.enum(EXAMPLE_NAMES).optional() }))
     .mutation(({ ctx, input }) => addExample(ctx, input)),
 
   baseline: procedure.input(workflowKey).query(({ ctx, input }) => loadBaseline(ctx, input)),

@@ -112,7 +112,7 @@ export function register(program: Command): void {
       withSession(command, {}, async (session) => {
         const example = await session.api.measurements.addExample({
           projectId: await session.projectId(),
-          name,
+          example: name,
         });
         const done = example.isNew ? `Added ${example.path}` : `${example.path} is already there`;
         printAnswer(example, () =>

@@ -1,10 +1,9 @@
 import fs from "node:fs/promises";
 import path from "node:path";
-import { glob } from "tinyglobby";
 import { isMusterError } from "@/server/core/errors";
 import { count, truncate } from "@/server/core/text/text";
 import { projectPlugins } from "@/server/definitions/workflows/plugins";
-import { readSkill, type Skill } from "./read-skill";
+import { findEntry, readSkill, type Skill } from "./read-skill";
 
 /** Where Claude Code, OpenCode and Codex look, in order of precedence. */
 const FOLDERS = [".claude/skills", ".opencode/skills", ".opencode/skill", ".agents/skills", ".codex/skills"];
@@ -25,7 +24,7 @@ interface ProjectSkills {
 export async function listProjectSkills(root: string): Promise<ProjectSkills> {
   const plugins = (await projectPlugins(root)).map(({ directory }) => path.join(directory, "skills"));
   const folders = [...FOLDERS.map((folder) => path.join(root, folder)), ...plugins];
-  const files = (await Promise.all(folders.map(skillFilesIn))).flat();
+  const files = (await Promise.all(folders.map((folder) => skillFilesIn(folder)))).flat();
   const found: ProjectSkills = { skills: [], warnings: [] };
   if (files.length > MAX_SKILLS)
     found.warnings.push(`Agents get only the first ${count(MAX_SKILLS, "skill")}.`);
@@ -42,15 +41,11 @@ export async function listProjectSkills(root: string): Promise<ProjectSkills> {
 }
 
 /** A skill may be a link to a folder, and may lie in a folder that groups some. */
-async function skillFilesIn(folder: string): Promise<string[]> {
+async function skillFilesIn(folder: string, mayGroup = true): Promise<string[]> {
   const entries = await fs.readdir(folder).catch(() => []);
   const found = entries.sort().map(async (entry) => {
-    const cwd = path.join(folder, entry);
-    const options = { cwd, caseSensitiveMatch: false, followSymbolicLinks: false, onlyFiles: false };
-    const own = await glob("skill.md", options);
-    return (own.length > 0 ? own : await glob("*/skill.md", options))
-      .sort()
-      .map((file) => path.join(cwd, file));
+    const inner = path.join(folder, entry);
+    return (await findEntry(inner, "skill.md")) ?? (mayGroup ? skillFilesIn(inner, false) : []);
   });
   return (await Promise.all(found)).flat();
 }

@@ -4,12 +4,17 @@ import path from "node:path";
 import { MusterError } from "@/server/core/errors";
 import { truncate } from "@/server/core/text/text";
 import { readDefinitionFile } from "@/server/definitions/workflows/definition-files";
-import { readFrontMatter } from "@/server/definitions/workflows/front-matter";
+import { type MarkdownFile, readFrontMatter } from "@/server/definitions/workflows/front-matter";
 import { isInside } from "@/server/platform/paths";
 
 const MAX_FILE_BYTES = 256 * 1024;
 const MAX_NAME_LENGTH = 64;
 const MAX_DESCRIPTION_LENGTH = 1024;
+
+const MAX_PARSED_KEPT = 500;
+
+/** By their text. Parsing YAML is slow, and every agent and every plan of a library asks for all the skills. */
+const parsed = new Map<string, MarkdownFile>();
 
 export interface Skill {
   name: string;
@@ -33,7 +38,7 @@ export async function readSkill(root: string, file: string): Promise<Skill> {
   const real = await fs.realpath(file).catch(() => file);
   if (!isInside(root, real))
     throw new MusterError("invalid-input", "It lies outside the project. Copy it into the project.");
-  const { fields, body } = readFrontMatter(await readDefinitionFile(real, { maxBytes: MAX_FILE_BYTES }));
+  const { fields, body } = parse(await readDefinitionFile(real, { maxBytes: MAX_FILE_BYTES }));
   if (body === "" || body.includes("\0"))
     throw new MusterError("invalid-input", "It has no instructions. Write them below its front matter.");
   const text = (key: string): string => {
@@ -49,6 +54,13 @@ export async function readSkill(root: string, file: string): Promise<Skill> {
     instructions: body,
     isManual: /^(true|yes)$/i.test(String(fields.get("disablemodelinvocation"))),
   };
+}
+
+function parse(text: string): MarkdownFile {
+  const file = parsed.get(text) ?? readFrontMatter(text);
+  if (parsed.size >= MAX_PARSED_KEPT) parsed.clear();
+  parsed.set(text, file);
+  return file;
 }
 
 function oneLine(text: string): string {
