@@ -1,11 +1,12 @@
 import { expect, it } from "vitest";
-import { describeInBrowser, expectAccessible, openPage } from "@/test/support/browser";
+import { describeInBrowser, expectAccessible, openPage, visit } from "@/test/support/browser";
 import { OWNER, startDashboard } from "@/test/support/dashboard";
 import { startIdentityProvider, verified } from "@/test/support/identity-provider";
 import { button } from "@/test/support/run-page";
+import { scratchFolder } from "@/test/support/scratch";
 
-describeInBrowser("single sign-on", () => {
-  it("lets a colleague join, connects the owner's account, and lets the owner in while the provider is down", async () => {
+describeInBrowser("a company's set-up", () => {
+  it("signs people in through its provider, lets the owner in while that is down, and hides credential stores", async () => {
     const provider = await startIdentityProvider({
       staff: verified("staff@example.invalid", "Test staff"),
       outsider: verified("outsider@example.org"),
@@ -50,5 +51,16 @@ describeInBrowser("single sign-on", () => {
     await page.getByText("cannot be reached").waitFor();
     await givePassword();
     await expectMembersPage();
+
+    const { id, slug } = await server.call("projects.add", { location: scratchFolder() });
+    await server.call("projects.update", { id, settings: { grants: { hideCredentials: false } } });
+    await visit(page, `/p/${slug}/settings`);
+    await button(page, "Hide them").click();
+    await page.getByLabel("Allowed credential stores").fill("~/.npmrc");
+    await button(page, "Save").click();
+    await page.getByText("Settings saved").waitFor();
+    expect(await server.call("projects.list")).toMatchObject([
+      { settings: { grants: { hideCredentials: true, allowedCredentials: ["~/.npmrc"] } } },
+    ]);
   });
 });

@@ -1,8 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { OUTSIDE_RUNTIMES, PROGRAMS } from "@/server/core/agents/runtimes";
+import { decidePermission } from "@/server/kinds/decide-permission";
 import { runWork } from "@/server/runs/run-work";
 import { changeSession } from "@/server/sessions/manage-session";
 import { approveWork } from "@/server/work/decide";
+import { startCollector } from "@/test/support/collector";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { isFixer, setUpOptimizing } from "@/test/support/optimizations";
 import { callTool, startModelServer, submitAnswer } from "@/test/support/model-server";
@@ -153,19 +155,40 @@ test.each(["claude", "opencode"])(
       "notes.md": "An open file",
     });
     const { read, shell } = DIALECTS[runtime];
-    const looks = [
-      read(`${HOME}/.ssh/id_ed25519`),
-      read(`${HOME}/.pypirc`),
-      shell("cat ~/.ssh/* ~/.pypirc ~/notes.md"),
-    ];
+    const looks = [read(`${HOME}/.ssh/id_ed25519`), read(`${HOME}/.pypirc`), shell("sh look.sh")];
     const bench = await setUpRuntime(runtime, ({ turn }) => looks[turn - 1] ?? "Done.", {
       variables: { HOME },
+      files: { "look.sh": "cat ~/.ssh/* ~/.pypirc ~/notes.md" },
     });
-    expect(await bench.run(`return agent("Look")`, { runtime })).toMatchObject({ result: "Done." });
+    const id = await bench.start(`return agent("Look")`);
+    // Even a person's leave to look in the home folder opens no store.
+    await expect
+      .poll(async () => {
+        for (const request of await bench.ctx.db.permissionRequest.findMany({ where: { status: "pending" } }))
+          await decidePermission(bench.ctx, { id: request.id, isAllowed: true });
+        return (await bench.read(id)).result;
+      })
+      .toBe("Done.");
 
     const { toolResults } = bench.model.requests.at(-1);
     expect(toolResults.at(-1).output).toContain("An open file");
     expect(JSON.stringify(toolResults)).not.toContain("SECRET");
-    expect(await bench.ctx.db.permissionRequest.count()).toBe(0);
+  },
+);
+
+test.each(OUTSIDE_RUNTIMES)(
+  "%s has spans for its model calls and tools, and sends no text",
+  async (runtime) => {
+    const { paths, received, variables, requests } = await startCollector();
+    const respond = ({ turn }) => (turn === 1 ? DIALECTS[runtime].shell("echo PRIVATE") : "PRIVATE answer");
+    const bench = await setUpRuntime(runtime, respond, { variables });
+    await bench.run(`return agent("PRIVATE prompt", { label: "one" })`);
+    await expect.poll(() => paths().join()).toMatch(/^invoke_workflow/);
+
+    const leaves = paths().flatMap((path) => /invoke_agent one > (\w+)/.exec(path)?.[1] ?? []);
+    expect(leaves).toEqual(["chat", "chat", "execute_tool"]);
+    expect(paths()).toHaveLength(6);
+    expect(new Set(requests)).toEqual(new Set(["/v1/traces"]));
+    expect(JSON.stringify(received)).not.toContain("PRIVATE");
   },
 );

@@ -19,7 +19,7 @@ const STORES = {
   "keys/cloud.json": "SECRET cloud\n",
   "notes.md": "An open file\n",
 };
-const READ_ALL = "cd ~ && cat .ssh/* .aws/* .config/gh/* .npmrc .netrc keys/* notes.md";
+const READ_ALL = "cd ~ && cat .ssh/* .aws/* .config/gh/* .npmrc .netrc keys/* notes.md 2>/dev/null";
 
 function fakeHome() {
   const HOME = folderOutsideTmp();
@@ -53,6 +53,8 @@ describe.skipIf(!hasSandbox)(`commands (${NEEDS_SANDBOX})`, () => {
     const seen = await shell(scratchFolder(), READ_ALL);
     expect(seen).toContain("registry=https://npm.example.invalid/\nAn open file");
     expect(secretsIn(seen)).toEqual([]);
+    const refused = await shell(scratchFolder(), "echo 'Permission denied (publickey).'; exit 255");
+    expect(refused).toContain("This project hides credential stores");
     const allowed = {
       allowedCredentials: ["~/.npmrc", "~/.ssh/known_hosts"],
       variables: ["GOOGLE_APPLICATION_CREDENTIALS"],

@@ -8,7 +8,7 @@ const flatten = (pairs = []) =>
 export async function startCollector() {
   const spans = [];
   const received: { headers: object; text: string }[] = [];
-  const { url } = await loopbackServer(async (request, response) => {
+  const { url, requests } = await loopbackServer(async (request, response) => {
     const text = (await buffer(request)).toString();
     if (request.method !== "POST" || request.url !== "/v1/traces") return void response.writeHead(404).end();
     received.push({ headers: request.headers, text });
@@ -27,6 +27,7 @@ export async function startCollector() {
   return {
     spans,
     received,
+    requests,
     paths: () => spans.map(pathOf).sort(),
     variables: { OTEL_EXPORTER_OTLP_ENDPOINT: url, MUSTER_TRACE_FLUSH_MS: "60000" },
   };

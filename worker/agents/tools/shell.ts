@@ -40,12 +40,17 @@ function describeFailure({ ending, exitCode }: CommandResult, seconds: number): 
   return exitCode === null ? "The command was killed by a signal." : `Exit code ${exitCode}.`;
 }
 
+const NO_CREDENTIALS =
+  /denied \(publickey|host key verification failed|\bE401\b|ENEEDAUTH|unable to locate credentials|gh auth login/i;
+
 /** Without this a model keeps trying other ways to do what the sandbox forbids. */
 async function explainSandbox({ platform, workspace }: ToolScope, output: string): Promise<string> {
   if (!(await detectSandbox(platform.env)).isActive) return "";
   if (/read-only file system|resource busy/i.test(output)) {
     return "The sandbox lets commands write only to the project folder, /tmp and granted paths, and not to git's settings or hooks. Only a person can grant more.";
   }
+  if (workspace.grants.hideCredentials && NO_CREDENTIALS.test(output))
+    return "This project hides credential stores such as ~/.ssh and ~/.aws from commands. Only a person can allow one.";
   const isOffline = !workspace.grants.network && /network|resolve|connect|EAI_AGAIN/i.test(output);
   return isOffline ? "The network is turned off for this project's agents." : "";
 }

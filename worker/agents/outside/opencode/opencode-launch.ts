@@ -72,6 +72,9 @@ export async function serverVariables(agent: ProgramAgent): Promise<Variables> {
     // OpenCode fills in {env:…} and {file:…} before it parses, and a script can choose a model's name.
     OPENCODE_CONFIG_CONTENT: JSON.stringify(config).replace(/\{(?=env:|file:)/g, "\\u007b"),
     OPENCODE_DISABLE_AUTOUPDATE: "1",
+    // It would send spans of its own to Muster's collector, with no promise of what they hold.
+    OTEL_EXPORTER_OTLP_ENDPOINT: undefined,
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: undefined,
     ...(agent.host.job.distrustsFolder && {
       OPENCODE_CONFIG_PROJECT_DISABLE: "1",
     }),
