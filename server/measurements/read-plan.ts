@@ -202,9 +202,11 @@ function otherChecksOf({ markdown }: MeasurementDraft): string[] {
   ];
 }
 
-function warnOfUntriedCases({ markdown, input, text, plannedRuns }: MeasurementDraft): string[] {
+function warnOfUntriedCases({ markdown, input, text, plannedRuns, settings }: MeasurementDraft): string[] {
   const cases = markdown?.fixtures.length ?? 0;
   if (!input.skill || plannedRuns === 0 || plannedRuns >= cases) return [];
+  if (settings.library)
+    return [`Some skills have more cases than ${count(plannedRuns, "trial")} can try. Give them more runs.`];
   return [
     `${text.name} has ${count(cases, "case")}, and ${count(plannedRuns, "trial")} cannot try them all. Give it ${cases} runs or more.`,
   ];
