@@ -41,7 +41,7 @@ describeInBrowser("figures", () => {
     const page = await openPage(server);
 
     await visit(page, `/measurements/${models}`);
-    await page.getByText("spent $3.00, and the 2 models together $4.00 of $25.00").waitFor();
+    await page.getByText("spent $3.00, and the 2 measurements together $4.00 of $25.00").waitFor();
     await visit(page, `/runs/${run}`);
     await page.getByText("add up over all 2 attempts").waitFor();
     await visit(page, `/p/${slug}/workflows`);

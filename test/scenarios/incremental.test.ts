@@ -76,7 +76,7 @@ describe("an incremental run", () => {
     expect(await why()).toEqual({ critic: "Its profile changed." });
     writeFiles(runs.directory, { "AGENTS.md": "Rule three" });
     const instructed = await runs.again(body);
-    expect(instructed.asked.plain).toBe("The project's instruction files changed.");
+    expect(instructed.asked.plain).toBe("The project's instruction files or skills changed.");
     expect(instructed.result[0]).toBe('["Rule three"]');
     expect((await why({ access: "read" })).plain).toBe("Its access or its tools changed.");
     expect((await why({ model: "local/other" })).plain).toBe(

@@ -21,7 +21,7 @@ export function inputCopyName(file: string, all: readonly string[]): string {
   return `inputs/${hasNamesake ? file : nameOf(file)}`;
 }
 
-export const artifactFileSchema = storedObject({
+const artifactFileSchema = storedObject({
   /** Its path in the folder. */
   name: z.string(),
   size: z.number(),
