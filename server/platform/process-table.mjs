@@ -12,15 +12,16 @@ const GIVE_UP_MS = 15_000;
 
 const HAS_PROC = process.platform === "linux";
 
-/** @typedef {{ pid: number, parent: number, group: number, name: string }} ProcessEntry */
+/** @typedef {{ pid: number, parent: number, group: number, name: string, startTick: number }} ProcessEntry */
 
 /**
  * Ends every process that carries `tag`, with their groups and descendants: SIGTERM, then SIGKILL.
  * @param {string} tag
  * @param {number} [group] The tree's first process group. Only for a caller that knows the id was not reused.
+ * @param {number} [sinceTick] No process of the tree is older than this, so older ones need no look.
  */
-export async function endTree(tag, group) {
-  let members = findMembers(tag, group, []);
+export async function endTree(tag, group, sinceTick = 0) {
+  let members = findMembers(tag, group, [], sinceTick);
   // The sandbox would take its processes with it at once, and so cut their grace short.
   for (const { pid, name } of members) if (name !== "bwrap") send(pid, "SIGTERM");
   // Pauses are added up, so that a busy worker does not use up the grace without reading the last output.
@@ -28,7 +29,7 @@ export async function endTree(tag, group) {
     const pauseMs = Math.min(waitedMs + 2, 100);
     await sleep(pauseMs);
     waitedMs += pauseMs;
-    members = findMembers(tag, group, members);
+    members = findMembers(tag, group, members, sinceTick);
     if (waitedMs >= GRACE_MS) for (const { pid } of members) send(pid, "SIGKILL");
   }
 }
@@ -58,12 +59,16 @@ export function ancestorHasVariable(name) {
  * @param {string} tag
  * @param {number | undefined} group
  * @param {ProcessEntry[]} earlier Members of the last round, whose parents may have gone since.
+ * @param {number} [sinceTick]
  */
-function findMembers(tag, group, earlier) {
+function findMembers(tag, group, earlier, sinceTick = 0) {
   const known = new Set(earlier.map(({ pid }) => pid));
   // Group 0 holds the kernel's threads, which are most of a machine's processes.
   const others = listProcesses().filter((entry) => entry.pid !== process.pid && entry.group > 0);
-  const tagged = taggedProcesses(others, tag);
+  const tagged = taggedProcesses(
+    others.filter(({ startTick }) => startTick >= sinceTick),
+    tag,
+  );
   const members = new Set(others.filter(({ pid }) => known.has(pid) || tagged.has(pid)));
   for (const entry of others) if (entry.group === group) members.add(entry);
   // A set's iterator also visits what is added on the way.
@@ -105,8 +110,27 @@ function listProcesses() {
     const [, pid, name = "", state = "Z", parent, group] =
       /^\s*(\d+) +(?:\((.*)\) )?(\S+) +(\d+) +(\d+)/s.exec(line) ?? [];
     if (state.startsWith("Z")) return [];
-    return { pid: Number(pid), parent: Number(parent), group: Number(group), name };
+    return {
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      name,
+      startTick: startTickIn(line),
+    };
   });
+}
+
+/**
+ * When a process started, in clock ticks since boot. It is 0 where that is unknown.
+ * @param {number} pid
+ */
+export function startTickOf(pid) {
+  return startTickIn(readProc(pid, "stat"));
+}
+
+/** @param {string} stat */
+function startTickIn(stat) {
+  return Number(stat.slice(stat.lastIndexOf(")") + 2).split(" ", 20)[19] ?? 0);
 }
 
 /** @param {number} pid */

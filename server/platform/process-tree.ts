@@ -8,7 +8,7 @@ import path from "node:path";
 import type { Environment, Variables } from "./environment";
 import { packagePath } from "./package-root";
 import { readFolder } from "./paths";
-import { endTree, hasSurvivors, TAG_VARIABLE } from "./process-table.mjs";
+import { endTree, hasSurvivors, startTickOf, TAG_VARIABLE } from "./process-table.mjs";
 
 const BASH = ["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"].find((file) => existsSync(file));
 export const SHELL = BASH ?? "/bin/sh";
@@ -71,6 +71,7 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
     await once(guard, "spawn");
     // A guard that someone has killed needs no release.
     guard.stdin.on("error", () => undefined);
+    const sinceTick = startTickOf(guard.pid ?? 0);
     const child = launch(options, tag);
     const exitCode = new Promise<number | null>((resolve) => child.once("exit", resolve));
     await once(child, "spawn");
@@ -88,7 +89,12 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
       }, LEFT_POLL_MS).unref();
       return true;
     };
-    return { child, exitCode, leaveRunning, end: () => (ended ??= endTree(tag, child.pid).then(release)) };
+    return {
+      child,
+      exitCode,
+      leaveRunning,
+      end: () => (ended ??= endTree(tag, child.pid, sinceTick).then(release)),
+    };
   } catch (error) {
     await release();
     throw error;

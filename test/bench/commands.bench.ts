@@ -20,7 +20,8 @@ const FILES = {
 
 /** The command line of a checkout, with a project and a database of its own. */
 async function commandLineOf(checkout: string) {
-  const model = await timedModel(() => "Done.");
+  // An older version may offer tools that a local server would refuse.
+  const model = await timedModel(() => "Done.", { refuses: false });
   const place = { cwd: scratchRepository(FILES), env: scrubbedVariables(model.variables) };
   const muster = (...args: string[]) =>
     runToEnd([process.execPath, path.resolve(checkout, MUSTER_FILE), ...args, "--json"], place);

@@ -30,7 +30,6 @@ async function spanOf(start: (model) => { argv: string[]; env: object; input?: s
     const texts = messages.flatMap(({ role, text }) => (role === "user" ? text : [])).join("\n");
     const task = texts.includes(REQUEST) ? undefined : /\btask \d+\b/.exec(texts)?.[0];
     const tool = toolNames.find((name) => name.toLowerCase() === "workflow");
-    if (process.env.SHOW) console.log(turn, task, toolNames.join(), messages.at(-1).text.slice(-400));
     if (!task) return tool && turn === 1 ? callTool(tool, { script: SCRIPT }) : "Done.";
     first = Math.min(first, performance.now());
     asked.add(task);

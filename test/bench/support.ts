@@ -44,7 +44,7 @@ export async function alternate(rounds: number, ...sides: (() => Promise<number>
 }
 
 /** A loopback model that notes the time from its first request to its last reply. */
-export async function timedModel(respond: Respond) {
+export async function timedModel(respond: Respond, { refuses = true } = {}) {
   let first: number | undefined;
   let last = 0;
   let requests = 0;
@@ -56,7 +56,7 @@ export async function timedModel(respond: Respond) {
       last = performance.now();
       return reply;
     },
-    { record: false },
+    { record: false, refuses },
   );
   onTestFinished(() => server.close());
   return { ...server, spanMs: () => last - first, requestCount: () => requests };

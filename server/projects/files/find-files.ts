@@ -7,10 +7,10 @@ import {
 } from "@/server/core/agents/tool-declarations";
 import { errorMessage, MusterError, systemCode } from "@/server/core/errors";
 import { count } from "@/server/core/text/text";
-import { packagePath } from "@/server/platform/package-root";
 import { entryAt } from "@/server/platform/paths";
 import { findCandidates } from "./find-candidates";
 import type { HiddenFiles } from "./hidden-files";
+import { keepThread, takeThread } from "./idle-threads";
 import { type FileScope, missingFile, resolvePath } from "./workspace-paths";
 
 const TIMEOUT_MS = 60_000;
@@ -114,29 +114,23 @@ async function find(
 }
 
 async function askThread(
-  workerData: FindRequest,
+  request: FindRequest,
   signal: AbortSignal,
   timeout = AbortSignal.timeout(TIMEOUT_MS),
 ): Promise<FindReply> {
-  // Turbopack would try to bundle the thread if it saw Worker imported.
-  const { Worker } = process.getBuiltinModule("node:worker_threads");
-  const thread = new Worker(packagePath("server", "projects", "files", "find-thread.mjs"), {
-    workerData,
-    execArgv: [],
-  });
+  const thread = takeThread();
   try {
-    const [reply] = (await once(thread, "message", { signal: AbortSignal.any([signal, timeout]) })) as [
-      FindReply,
-    ];
+    const replied = once(thread, "message", { signal: AbortSignal.any([signal, timeout]) });
+    thread.postMessage(request);
+    const [reply] = (await replied) as [FindReply];
+    keepThread(thread);
     return reply;
   } catch (error) {
+    await thread.terminate();
     if (!timeout.aborted && systemCode(error) !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
     throw new MusterError(
       "too-large",
       "The search took too long and was stopped. Narrow the path, or simplify the pattern: nested repeats such as (a+)+ are very slow.",
     );
-  } finally {
-    // An error that was already on its way would otherwise have no listener, and crash the process.
-    await thread.on("error", () => undefined).terminate();
   }
 }

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import vm from "node:vm";
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import ignore from "ignore";
 import picomatch from "picomatch";
 import { decodeText } from "../../platform/decode-text.mjs";
@@ -14,28 +14,18 @@ const FILE_TIMEOUT_MS = 3000;
 
 /** @typedef {{ folder: string, rules: import("ignore").Ignore }} IgnoreFile */
 
+// The thread answers one request at a time, and these belong to the current one.
 /** @type {import("./find-files").FindRequest} */
-const {
-  root,
-  start,
-  dataFolder,
-  hidden,
-  glob,
-  search,
-  candidates,
-  offset,
-  maxLength,
-  keepsIgnored,
-  without = [],
-  withStamps,
-} = workerData;
+let request;
 /** @type {import("./find-files").FindReply} */
-const reply = { lines: [], hasMore: false, skippedFiles: 0 };
+let reply;
+/** @type {(file: string) => boolean} */
+let isHidden;
+/** @type {Map<string, Map<string, boolean>> | null} */
+let candidateFolders;
 
-const isHidden = hiddenMatcher(root, hidden);
 const matchLines = new vm.Script("match()");
 const context = vm.createContext();
-const candidateFolders = candidates && foldersOf(candidates);
 
 /**
  * The folders that lead to these files, each with the names in it and whether they are folders.
@@ -46,7 +36,7 @@ function foldersOf(names) {
   const folders = new Map();
   for (const name of names) {
     const parts = name.split("/");
-    let folder = start;
+    let folder = request.start;
     for (const [depth, part] of parts.entries()) {
       folders.set(folder, (folders.get(folder) ?? new Map()).set(part, depth < parts.length - 1));
       folder = path.join(folder, part);
@@ -70,7 +60,7 @@ function entriesOf(folder) {
  * @returns {IgnoreFile[]}
  */
 function ignoreFilesIn(folder) {
-  if (keepsIgnored) return [];
+  if (request.keepsIgnored) return [];
   const text = [".git/info/exclude", ".gitignore"].map((name) => readText(path.join(folder, name)) ?? "");
   return text.some(Boolean) ? [{ folder, rules: ignore({ ignorecase: false }).add(text.join("\n")) }] : [];
 }
@@ -93,6 +83,7 @@ function isIgnored(ignoreFiles, file, isFolder) {
 
 /** Asking for an ignored folder by name shows what is in it. */
 function ignoreFilesAboveStart() {
+  const { root, start } = request;
   /** @type {IgnoreFile[]} */
   const found = [];
   for (let folder = start; folder !== root;) {
@@ -114,7 +105,7 @@ function* walk(folder, outer) {
   const folders = [];
   for (const [name, isFolder] of entries) {
     const file = path.join(folder, name);
-    if (name === ".git" || name === "node_modules" || file === dataFolder) continue;
+    if (name === ".git" || name === "node_modules" || file === request.dataFolder) continue;
     if (isHidden(file) || isIgnored(ignoreFiles, file, isFolder)) continue;
     if (isFolder) folders.push(file);
     else yield file;
@@ -124,6 +115,7 @@ function* walk(folder, outer) {
 
 /** @returns {Generator<string>} */
 function* files() {
+  const { root, start, glob } = request;
   if (!fs.statSync(start).isDirectory()) return yield start;
   // As in .gitignore, a pattern without a slash goes by the name, at any depth.
   const isMatch = glob ? picomatch(glob, { dot: true, basename: !glob.includes("/") }) : () => true;
@@ -164,7 +156,8 @@ function* matchesIn(file, pattern) {
   /** @type {number[]} */
   const columns = matchLines.runInContext(context, { timeout: FILE_TIMEOUT_MS });
   for (const [index, column] of columns.entries()) {
-    if (column >= 0) yield `${path.relative(root, file)}:${index + 1}:${around(lines[index] ?? "", column)}`;
+    if (column >= 0)
+      yield `${path.relative(request.root, file)}:${index + 1}:${around(lines[index] ?? "", column)}`;
   }
 }
 
@@ -180,6 +173,7 @@ function around(line, column) {
 
 /** @returns {Generator<string>} */
 function* results() {
+  const { root, search, without = [], withStamps } = request;
   const isLeftOut = picomatch(without, { dot: true });
   for (const file of files()) {
     const name = path.relative(root, file);
@@ -208,13 +202,19 @@ function attempt(operation) {
   }
 }
 
-let seen = 0;
-let length = 0;
-for (const line of results()) {
-  if (seen++ < offset) continue;
-  length += line.length + 1;
-  reply.hasMore = length > maxLength;
-  if (reply.hasMore) break;
-  reply.lines.push(line);
-}
-parentPort?.postMessage(reply);
+parentPort?.on("message", (/** @type {typeof request} */ given) => {
+  request = given;
+  reply = { lines: [], hasMore: false, skippedFiles: 0 };
+  isHidden = hiddenMatcher(request.root, request.hidden);
+  candidateFolders = request.candidates ? foldersOf(request.candidates) : null;
+  let seen = 0;
+  let length = 0;
+  for (const line of results()) {
+    if (seen++ < request.offset) continue;
+    length += line.length + 1;
+    reply.hasMore = length > request.maxLength;
+    if (reply.hasMore) break;
+    reply.lines.push(line);
+  }
+  parentPort?.postMessage(reply);
+});

@@ -25,7 +25,9 @@ function run(platform, command, options = {}) {
 function workerProgram() {
   const outfile = path.join(scratchFolder(), "worker.mjs");
   const entryPoints = [path.join(import.meta.dirname, "fixtures/command-worker.ts")];
-  buildSync({ entryPoints, outfile, bundle: true, format: "esm", platform: "node" });
+  // CommonJS libraries in the bundle require Node's modules.
+  const js = 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);';
+  buildSync({ entryPoints, outfile, banner: { js }, bundle: true, format: "esm", platform: "node" });
   return outfile;
 }
 

@@ -14,8 +14,8 @@ const FORMATS = [chatCompletions, anthropicMessages, openaiResponses, googleCont
 const ADDED_CONTEXT = /^<(system-reminder|environment_context|turn_aborted)>/;
 const MODELS = { object: "list", data: [{ id: "test-model", object: "model" }] };
 
-/** The scripted model without a test runner, so that benchmarks can use it. They may turn `record` off. */
-export async function listenAsModel(respond: Respond, { record = true } = {}) {
+/** The scripted model without a test runner, so that benchmarks can use it. They may turn `record` and `refuses` off. */
+export async function listenAsModel(respond: Respond, { record = true, refuses = true } = {}) {
   const requests: ModelRequest[] = [];
   const sent: SentReplies = new Map();
   const load = { active: 0, peak: 0, served: 0 };
@@ -42,7 +42,7 @@ export async function listenAsModel(respond: Respond, { record = true } = {}) {
     };
     if (record) requests.push(request);
     try {
-      const refusal = refusalOf(request, sent);
+      const refusal = refuses && refusalOf(request, sent);
       const reply = refusal ? badRequest(refusal) : await respond(request);
       if (typeof reply === "object" && "status" in reply) return sendJson(response, reply);
       const completion = typeof reply === "string" ? { text: reply } : reply;

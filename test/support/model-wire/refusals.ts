@@ -3,7 +3,7 @@ import { refuseTools, type Service } from "./schema-rules";
 import type { ModelRequest } from "./script";
 
 /** What other agent programs send is their own affair. */
-const OTHER_PROGRAMS = /opencode|claude-cli|codex/i;
+const OTHER_PROGRAMS = /opencode|claude-cli|codex|qwen/i;
 
 /** Why the real service would answer this request with 400, if it would. */
 export function refusalOf(request: ModelRequest, sent: SentReplies) {
