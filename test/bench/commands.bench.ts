@@ -70,7 +70,9 @@ test("trials of the command true", async () => {
     expect(JSON.parse(all.stdout)).toMatchObject({ passed: trials });
     return (all.cpuMs - two.cpuMs) / (trials - 2);
   }
-  const [few, many] = [sized(100), sized(1000)];
+  // With fewer, the noise of starting up would outweigh them.
+  const few = Math.max(sized(100), 20);
+  const many = 10 * few;
   const figures = await alternate(1, ...CHECKOUTS.map((checkout) => () => cpuPerTrial(checkout, few)));
   reportBeside("CPU per trial", figures, 0.2);
   const large = await cpuPerTrial(".", many);
