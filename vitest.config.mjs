@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
-const LONG_FILES = /(crash|fleet|loop)\.test|\/e2e\//;
+const LONG_FILES = /(crash|fleet|loop|model-search)\.test|\/e2e\//;
 
 /** A long file that starts last would leave the other cores idle. */
 class LongFilesFirst extends BaseSequencer {
@@ -11,10 +11,10 @@ class LongFilesFirst extends BaseSequencer {
   }
 }
 
-/** Those that drive Chromium, and those that start the program or run trials by the dozen. */
+/** Those that drive Chromium, go through several features, or kill workers and run trials by the dozen. */
 const SLOW_FILES = [
   "test/e2e/*.test.ts",
-  "test/scenarios/action.test.ts",
+  "test/scenarios/*.test.ts",
   "test/server/optimizations/holdout.test.ts",
   "test/worker/drivers/crash.test.ts",
   "test/worker/inngest/fleet.test.ts",

@@ -213,7 +213,9 @@ async function readTheEditsOfAClone({ server, page, folder }: Scene) {
   const { id } = await server.call("runs.propose", { projectId, workflow, approve: true });
   await visit(page, `/runs/${id}`);
   await expectStatus(page, "Unsaved text");
-  await page.getByRole("group", { name: "Changes" }).getByText("+fresh").waitFor();
+  await page.getByRole("tab", { name: /Changes/ }).click();
+  await button(page, "Show all diffs").click();
+  await page.getByText("+fresh").waitFor();
   await expectWholeText(page);
   await go(page, "/p/clone/workflows/demo");
   await page.getByText("Saving writes to the server's clone").waitFor();

@@ -17,6 +17,8 @@ describeInBrowser("a company's set-up", () => {
     provider.serve(server.url);
     const page = await openPage({ url: server.url }, { otherOrigin: provider.url });
     const signOn = async (login?: string) => {
+      // A page that is still loading would report that it has been signed out.
+      await page.goto("about:blank");
       await page.context().clearCookies();
       await page.goto("/settings/members");
       await page.getByRole("link", { name: "Continue with single sign-on" }).click();

@@ -1,5 +1,6 @@
 // Installs Muster in each way that the docs describe, then runs a workflow and serves the dashboard from
 // another folder. It needs the npm registry, so it is not a part of `npm test`.
+// With --quick, it tries only the tarball, installed globally.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -31,6 +32,7 @@ function install(source, isGlobal) {
   return { prefix, muster: path.join(prefix, isGlobal ? "bin/muster" : "node_modules/.bin/muster") };
 }
 
+/** Gives the seconds from starting the server to its first page. */
 async function check(muster, cache) {
   const home = folder("home");
   const options = {
@@ -44,16 +46,19 @@ async function check(muster, cache) {
     execFileSync(muster, ["token", "create", "--role", "member", "--json"], options),
   );
 
+  const startedAt = performance.now();
   const server = spawn(muster, ["serve", "--port", "0"], options);
   try {
     const link = new URL(await firstLink(server));
     assert.equal((await fetch(`${link.origin}/api/health`)).status, 200);
     assert.match(await (await fetch(link)).text(), /<form/);
+    const seconds = (performance.now() - startedAt) / 1000;
     const input = encodeURIComponent(JSON.stringify({ id: run.id }));
     const plan = await fetch(`${link.origin}/api/trpc/runs.plan?input=${input}`, {
       headers: { authorization: `Bearer ${token}` },
     });
     assert.equal((await plan.json()).result.data.estimate.agents, run.agents.total);
+    return seconds;
   } finally {
     if (server.kill()) await once(server, "exit");
   }
@@ -76,14 +81,18 @@ function firstLink(server) {
 try {
   await prepare({ dashboard: true });
   const tarball = path.join(scratch, npm(root, "pack", "--pack-destination", scratch).trim());
-  const sources = { "the tarball": tarball, "a git URL": `git+${pathToFileURL(root)}` };
+  console.log(`The tarball has ${(fs.statSync(tarball).size / 1e6).toFixed(1)} MB.`);
+  const isQuick = process.argv.includes("--quick");
+  const sources = { "the tarball": tarball, ...(!isQuick && { "a git URL": `git+${pathToFileURL(root)}` }) };
   for (const [name, source] of Object.entries(sources)) {
     const cache = folder("cache");
-    for (const isGlobal of [true, false]) {
+    for (const isGlobal of isQuick ? [true] : [true, false]) {
       const { prefix, muster } = install(source, isGlobal);
-      await check(muster, cache);
+      const seconds = await check(muster, cache);
+      const size = execFileSync("du", ["-sm", prefix], { encoding: "utf8" }).split("\t")[0];
       fs.rmSync(prefix, { recursive: true });
-      console.log(`✓ installed from ${name}, ${isGlobal ? "globally" : "into a project"}`);
+      const how = isGlobal ? "globally" : "into a project";
+      console.log(`✓ installed from ${name}, ${how}: ${size} MB, first page after ${seconds.toFixed(1)} s`);
     }
     if (source === tarball)
       assert.deepEqual(fs.readdirSync(cache), [], "A built tarball needs no further build.");

@@ -100,7 +100,7 @@ const OTHER_ROUTES: Record<string, number[]> = {
   "/s/[token]/data": [404, 404],
   "/s/[token]/artifact": [404, 404],
   "/api/artifacts/[id]": [401, 404],
-  "/api/auth/[...action]": [405, 405],
+  "/api/auth/[...action]": [404, 404],
   "/api/health": [200, 200],
   "/api/mcp": [401, 405],
   "/api/metrics": [401, 200],
