@@ -30,12 +30,14 @@ export function permissionRules(agent: ProgramAgent, toolPrefix: string): object
   const hidden = [...hiddenGlobs(agent.host.job.workspace), ...stores].flatMap((glob) => [
     ...new Set([glob, glob.replace(/^\*\*\//, "")].map((pattern) => pattern.replaceAll("**", "*"))),
   ]);
+  // A narrower rule for a tool that is denied outright would have it offered again.
+  const guarded = ["read", "edit"].filter((action) => allowed.has(action));
   return [
     { action: "*", resource: "*", effect: "deny" },
     { action: "external_directory", resource: "*", effect: "ask" },
     ...(artifacts ? [{ action: "external_directory", resource: `${artifacts}/*`, effect: "allow" }] : []),
     ...[...allowed].map((action) => ({ action, resource: "*", effect: "allow" })),
-    ...hidden.flatMap((resource) => ["read", "edit"].map((action) => ({ action, resource, effect: "deny" }))),
+    ...hidden.flatMap((resource) => guarded.map((action) => ({ action, resource, effect: "deny" }))),
     ...stores.map((resource) => ({ action: "external_directory", resource, effect: "deny" })),
   ];
 }
