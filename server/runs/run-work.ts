@@ -16,9 +16,14 @@ import { settingsOf } from "./run-settings";
 export const runWork: WorkDefinition<RunRow, RunSummary> = {
   ...runLifeCycle,
   table: (tx) => tx.run,
-  list: (tx, where) => tx.run.findMany({ where: { ...where, parentId: null }, select: WORK_BRIEF }),
   access: (_tx, run) => settingsOf(run).access,
   view: summarizeRun,
+
+  async list(tx, where) {
+    // With `parentId` in the query, SQLite takes that index and reads every run that has no parent.
+    const rows = await tx.run.findMany({ where, select: { ...WORK_BRIEF, parentId: true } });
+    return rows.filter(({ parentId }) => parentId === null);
+  },
 
   async prepareApproval(ctx, run, options) {
     const project = await findProject(ctx.db, run.projectId);
