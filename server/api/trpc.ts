@@ -25,7 +25,9 @@ export interface ApiContext extends Context {
 /** How long a stream may go on sending to someone who has been removed, or whose token is revoked. */
 const CREDENTIALS_FRESH_MS = 5000;
 
-const UNEXPECTED = "Something went wrong on the server. Its log has the cause.";
+export function describeUnexpected(error: unknown): string {
+  return describeFullDisk(error) ?? "Something went wrong on the server. Its log has the cause.";
+}
 
 /** Gives a refusal the HTTP status of its code. */
 export function toApiError(error: MusterError): TRPCError {
@@ -34,7 +36,7 @@ export function toApiError(error: MusterError): TRPCError {
 
 function readableMessage({ code, cause, message }: TRPCError): string {
   if (isMusterError(cause)) return cause.message;
-  if (code === "INTERNAL_SERVER_ERROR") return describeFullDisk(cause) ?? UNEXPECTED;
+  if (code === "INTERNAL_SERVER_ERROR") return describeUnexpected(cause);
   return cause instanceof z.ZodError ? describeIssues(cause.issues) : message;
 }
 

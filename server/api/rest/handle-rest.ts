@@ -1,10 +1,6 @@
-import {
-  describeFullDisk,
-  type ErrorCode,
-  errorMessage,
-  isMusterError,
-  MusterError,
-} from "@/server/core/errors";
+import { getHTTPStatusCodeFromError } from "@trpc/server/http";
+import { describeUnexpected, toApiError } from "@/server/api/trpc";
+import { errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import type { Context, Platform } from "@/server/platform/platform";
 import { publicUrl } from "@/server/platform/public-url";
 import { bearerToken } from "@/server/team/authenticate";
@@ -13,19 +9,6 @@ import { openApiDocument } from "./openapi";
 import { REST_ROOT } from "./operation";
 import { OPERATIONS } from "./operations";
 import { countRequest, REQUESTS_PER_MINUTE } from "./rate-limit";
-
-const STATUSES: Record<ErrorCode, number> = {
-  "invalid-input": 400,
-  "invalid-script": 400,
-  "invalid-workflow": 400,
-  unauthenticated: 401,
-  forbidden: 403,
-  "not-found": 404,
-  conflict: 409,
-  "not-configured": 412,
-  "too-large": 413,
-  unavailable: 503,
-};
 
 const ROUTES = OPERATIONS.map((operation) => ({
   operation,
@@ -56,10 +39,11 @@ export async function handleRest(platform: Platform, request: Request): Promise<
   } catch (error) {
     if (isMusterError(error)) {
       const { code, message, line } = error;
-      return Response.json({ error: { code, message, line } }, { status: STATUSES[code], headers });
+      const status = getHTTPStatusCodeFromError(toApiError(error));
+      return Response.json({ error: { code, message, line } }, { status, headers });
     }
     platform.log.error({ err: error, path: url.pathname }, "Request failed");
-    const message = describeFullDisk(error) ?? "Something went wrong on the server. Its log has the cause.";
+    const message = describeUnexpected(error);
     return Response.json({ error: { code: "internal", message } }, { status: 500, headers });
   }
 }
