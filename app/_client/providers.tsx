@@ -3,11 +3,11 @@
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createTRPCClient, httpLink, httpSubscriptionLink, splitLink } from "@trpc/client";
 import { ThemeProvider } from "next-themes";
-import { NuqsAdapter } from "nuqs/adapters/next/app";
 import { Tooltip } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { Toaster } from "sonner";
 import type { ApiRouter } from "@/server/api/router";
+import { AddressProvider } from "./address-provider";
 import { createQueryClient } from "./query-client";
 import { TRPCProvider } from "./trpc";
 
@@ -38,9 +38,9 @@ export function Providers({ children }: { children: ReactNode }): ReactNode {
     <ThemeProvider attribute="class" disableTransitionOnChange>
       <QueryClientProvider client={queryClient}>
         <TRPCProvider trpcClient={trpcClient} queryClient={queryClient}>
-          <NuqsAdapter>
+          <AddressProvider>
             <Tooltip.Provider delayDuration={300}>{children}</Tooltip.Provider>
-          </NuqsAdapter>
+          </AddressProvider>
           {/* Save buttons and the chat's field are at the bottom. On a phone it starts below the bar with the menu. */}
           <Toaster
             position="top-center"

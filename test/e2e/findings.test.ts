@@ -33,9 +33,13 @@ describeInBrowser("the table of findings", () => {
     await page.getByText(/Test owner dismissed it.*It is a constant/).waitFor();
     await button(page, "Reported by Reviewer").click();
     await page.getByRole("tab", { name: "Agents", selected: true }).waitFor();
+    await expect.poll(() => page.url()).toMatch(/tab=agents/);
     await page.goBack();
     await button(page, "Close the finding").click();
 
+    // On a slow machine a choice comes while the page still renders the one before.
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send("Emulation.setCPUThrottlingRate", { rate: 3 });
     await page.getByLabel("Severity", { exact: true }).selectOption("high");
     await page.getByLabel("Groups").selectOption("file");
     await page.getByLabel("Search the findings").fill("file-42.");
@@ -43,7 +47,10 @@ describeInBrowser("the table of findings", () => {
     await rows.nth(1).getByText("25 findings").waitFor();
     await button(page, "Finding").click();
     await button(page, "Finding").click();
-    await expect.poll(() => page.url()).toMatch(/reverse=true/);
+    await expect
+      .poll(() => page.url())
+      .toMatch(/severity=high&group=file&search=file-42.&sort=title&reverse=true/);
+    await devTools.detach();
     await page.reload();
     await rows.nth(2).getByText("Value 4299 is not checked").waitFor();
 
