@@ -2,8 +2,9 @@
 
 import { ChevronDown } from "lucide-react";
 import { Popover } from "radix-ui";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, use, useState } from "react";
 import { cn } from "./cn";
+import { NoteEdit } from "./dialog-edits";
 import { useFieldControl } from "./field";
 
 export interface PickerProps {
@@ -39,9 +40,12 @@ export function ChoicePopover(props: ChoicePopoverProps): ReactNode {
     ...trigger
   } = props;
   const [isOpen, setIsOpen] = useState(false);
+  const noteEdit = use(NoteEdit);
   function choose(chosen: string | null): void {
     setIsOpen(false);
-    if (chosen !== value) onValueChange(chosen);
+    if (chosen === value) return;
+    noteEdit();
+    onValueChange(chosen);
   }
   return (
     <Popover.Root modal open={isOpen} onOpenChange={setIsOpen}>

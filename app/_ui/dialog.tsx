@@ -2,9 +2,11 @@
 
 import { X } from "lucide-react";
 import { Dialog as Radix } from "radix-ui";
-import { type ReactElement, type ReactNode, useRef } from "react";
+import { type ReactElement, type ReactNode, useCallback, useRef, useState } from "react";
 import { Button } from "./button";
+import { Callout } from "./callout";
 import { cn } from "./cn";
+import { NoteEdit } from "./dialog-edits";
 
 export interface DialogProps {
   title: string;
@@ -21,7 +23,10 @@ export function DialogBackdrop(): ReactNode {
   return <Radix.Overlay className="fixed inset-0 z-50 bg-black/30 dark:bg-black/60" />;
 }
 
-/** Its children exist only while it is open, so a form inside starts afresh each time. */
+/**
+ * Its children exist only while it is open, so a form inside starts afresh each time. Once something was entered,
+ * a click beside it does not close it, and a form takes a second Escape.
+ */
 export function Dialog({
   title,
   description,
@@ -30,7 +35,22 @@ export function Dialog({
   children,
   ...state
 }: DialogProps): ReactNode {
+  const content = useRef<HTMLDivElement>(null);
   const hasInput = useRef(false);
+  const [isWarned, setIsWarned] = useState(false);
+  const noteEdit = useCallback(() => {
+    hasInput.current = true;
+    setIsWarned(false);
+  }, []);
+  function startAfresh(): void {
+    hasInput.current = false;
+    setIsWarned(false);
+  }
+  function guardEscape(event: KeyboardEvent): void {
+    if (!hasInput.current || !content.current?.querySelector("form") || (isWarned && !event.repeat)) return;
+    event.preventDefault();
+    setIsWarned(true);
+  }
   return (
     <Radix.Root {...state}>
       {trigger && <Radix.Trigger asChild>{trigger}</Radix.Trigger>}
@@ -38,9 +58,10 @@ export function Dialog({
         <DialogBackdrop />
         <Radix.Content
           {...(description ? {} : { "aria-describedby": undefined })}
-          onOpenAutoFocus={() => (hasInput.current = false)}
-          onInput={() => (hasInput.current = true)}
-          // A stray click beside the dialog must not throw away what was typed in it.
+          ref={content}
+          onOpenAutoFocus={startAfresh}
+          onInput={noteEdit}
+          onEscapeKeyDown={guardEscape}
           onInteractOutside={(event) => hasInput.current && event.preventDefault()}
           className={cn(
             "floating fixed inset-x-3 top-[12dvh] mx-auto max-h-[80dvh] max-w-md overflow-y-auto p-5",
@@ -49,7 +70,14 @@ export function Dialog({
         >
           <Radix.Title className="pr-8 text-base font-semibold wrap-anywhere">{title}</Radix.Title>
           {description && <Radix.Description className="mt-1 text-fg-muted">{description}</Radix.Description>}
-          <div className="mt-4">{children}</div>
+          <div className="mt-4">
+            <NoteEdit value={noteEdit}>{children}</NoteEdit>
+          </div>
+          {isWarned && (
+            <div className="sticky bottom-0 mt-4 rounded-lg bg-surface">
+              <Callout tone="warning">What you entered is not saved. Press Escape again to close.</Callout>
+            </div>
+          )}
           <Radix.Close asChild>
             <Button
               variant="ghost"

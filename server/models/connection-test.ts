@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Usage } from "@/server/core/agents/usage";
 import { MusterError } from "@/server/core/errors";
 import { requirePerson } from "@/server/core/team/actor";
 import { formatDuration } from "@/server/core/text/format";
@@ -38,12 +39,15 @@ export interface ConnectionTest {
   models: string[];
 }
 
+type OnUsage = (model: string, usage: Usage) => void;
+
 const NOT_CALLED = { ok: false, warnings: [], model: null, contextTokens: null, models: [] };
 
 /** Makes two real calls as an agent would, because only that proves the key, the model and its tools together. */
 export async function testConnection(
   ctx: Context,
   input: z.input<typeof connectionTestInput>,
+  onUsage?: OnUsage,
 ): Promise<ConnectionTest> {
   requirePerson(ctx.actor, "admin", "test a provider");
   const given = validate(connectionTestInput, input);
@@ -67,7 +71,8 @@ export async function testConnection(
   const id =
     given.modelId ?? named?.id ?? provider.suggestedIds.at(-1) ?? listedId ?? (fault ? undefined : usedId);
   if (!id) return { ...NOT_CALLED, message: explainNoModel(provider, fault), models };
-  return { ...(await callModel(catalog, { provider, id, variant: named?.variant }, models)), models };
+  const target = { provider, id, variant: named?.variant };
+  return { ...(await callModel(catalog, target, models, onUsage)), models };
 }
 
 function readName(
@@ -85,13 +90,14 @@ async function callModel(
   catalog: ModelCatalog,
   target: ModelTarget,
   served: string[],
+  onUsage: OnUsage | undefined,
 ): Promise<Omit<ConnectionTest, "models">> {
   const { testToolCall } = await import("./tool-call-test");
   const model = baseName({ ...target, provider: target.provider.name });
   const warnings: string[] = [];
   const window = new ContextWindow(target, catalog.limitsOf(model), (text) => warnings.push(text));
   const [signal, startedAt] = [AbortSignal.timeout(TIMEOUT_MS), performance.now()];
-  const result = await testToolCall(target, window, signal);
+  const result = await testToolCall(target, window, signal, catalog, (usage) => onUsage?.(model, usage));
   const took = formatDuration(performance.now() - startedAt);
   const failure = { ok: false, warnings, model, contextTokens: window.tokens };
 

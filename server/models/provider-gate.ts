@@ -56,6 +56,10 @@ export class ProviderGate {
     this.topic = `provider:${provider}`;
   }
 
+  get callsInFlight(): number {
+    return this.inFlight.size;
+  }
+
   /** Null when `signal` aborts first. */
   enter(signal: AbortSignal, onWait: Waiter["onWait"]): Promise<Pass | null> {
     if (signal.aborted) return Promise.resolve(null);

@@ -2,6 +2,7 @@
 import { randomInt } from "node:crypto";
 import type { Message, ToolCall } from "@/server/core/agents/conversation";
 import { BUILT_IN_TOOLS, parametersOf, READ_FILE } from "@/server/core/agents/tool-declarations";
+import type { Usage } from "@/server/core/agents/usage";
 import { isRecord } from "@/server/core/json";
 import { requiredOf } from "@/server/core/json-schema";
 import { truncate } from "@/server/core/text/text";
@@ -10,7 +11,9 @@ import type { ModelTarget } from "./catalog";
 import type { ContextWindow } from "./context-window";
 import { toAssistantMessage, toModelMessages } from "./model-messages";
 import { type ModelReply, requestReply } from "./model-request";
+import type { PriceList } from "./prices";
 import type { ProviderFault } from "./provider-fault";
+import { usageOfReply } from "./reply-usage";
 
 const SYSTEM =
   "You are an agent that works with tools on a project's files. Paths are relative to the project.";
@@ -28,6 +31,8 @@ export async function testToolCall(
   target: ModelTarget,
   window: ContextWindow,
   abortSignal: AbortSignal,
+  prices: PriceList,
+  onUsage: (usage: Usage) => void,
 ): Promise<ToolCallTest> {
   const tools = BUILT_IN_TOOLS.map((tool) => ({
     type: "function" as const,
@@ -36,13 +41,16 @@ export async function testToolCall(
     inputSchema: parametersOf(tool),
   }));
   const model = `${target.provider.name}/${target.id}`;
-  const ask = (...turns: Message[]): Promise<ModelReply> => {
+  const ask = async (...turns: Message[]): Promise<ModelReply> => {
     const prompt = [
       { role: "system" as const, content: SYSTEM, providerOptions: systemPromptOptions(target) },
       ...toModelMessages([{ role: "user", text: PROMPT }, ...turns], model),
     ];
     const options = { prompt, tools, providerOptions: providerOptions(target, undefined), abortSignal };
-    return window.request(options, (fitted) => requestReply(target, fitted));
+    const reply = await window.request(options, (fitted) => requestReply(target, fitted));
+    const usage = usageOfReply(reply, { prompt, tools }, prices, model);
+    if (usage) onUsage(usage);
+    return reply;
   };
 
   const first = await ask();

@@ -2,7 +2,7 @@ import { requirePerson } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { evictLapsedHolder } from "@/server/jobs/lease";
 import type { Context } from "@/server/platform/platform";
-import { fromStored, storedText } from "@/server/core/stored";
+import { draftOf } from "./draft";
 import { announceSession } from "./manage-session";
 import { addEntry, findSession, reviseSession, wakeSession } from "./session-store";
 import { authorsOf, nextAuthors } from "./turn-authors";
@@ -19,8 +19,8 @@ export async function stopTurn(ctx: Context, { id }: { id: string }): Promise<vo
       await reviseSession(tx, id, { status: "stopping", stoppedByName: ctx.actor.name });
       return;
     }
-    if (session.draftJson !== null) {
-      const text = fromStored(storedText, session.draftJson);
+    const { text } = draftOf(session);
+    if (text) {
       await addEntry(tx, id, {
         type: "agent",
         message: { role: "assistant", text, toolCalls: [], incomplete: true },

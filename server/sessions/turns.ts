@@ -1,5 +1,6 @@
 import type { EntryBody } from "@/server/core/sessions/session-view";
 import type { Prisma, Tx } from "@/server/platform/database";
+import { dropDraft } from "./draft";
 import { addEntry, readEntries, reviseSession } from "./session-store";
 import { nextAuthors } from "./turn-authors";
 
@@ -8,7 +9,7 @@ export const MAX_UNATTENDED_TURNS = 20;
 
 const LEFT_ALONE = `Reports have woken the agent ${MAX_UNATTENDED_TURNS} times with no word from a person, so it has not answered this one.`;
 
-const NO_PROGRESS = { draftJson: null, waitingFor: null, waitingUntil: null };
+const NO_PROGRESS = { waitingFor: null, waitingUntil: null };
 
 /** Unless a turn is open, moves the queue into the conversation, and opens a turn if it asks for an answer. */
 export async function takeQueue(tx: Tx, sessionId: string): Promise<void> {
@@ -41,6 +42,7 @@ export async function openTurn(
 
 /** Ends the open turn, and opens the next one if anything has queued up for it. `closing` is null after a reply. */
 export async function endTurn(tx: Tx, sessionId: string, closing: EntryBody | null): Promise<void> {
+  await dropDraft(tx, sessionId);
   await reviseSession(tx, sessionId, { ...NO_PROGRESS, status: "idle", cutShortAt: closing && new Date() });
   if (closing) await addEntry(tx, sessionId, closing);
   await takeQueue(tx, sessionId);

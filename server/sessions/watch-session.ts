@@ -7,7 +7,7 @@ import { toUsage } from "@/server/core/agents/usage";
 import { describeMissingWorker } from "@/server/jobs/find-jobs";
 import type { Rows } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
-import { fromStored, storedText } from "@/server/core/stored";
+import { draftOf } from "./draft";
 import { findSession, readEntries, sessionTopic } from "./session-store";
 
 /** A worker in another process sends no signal, so this is how smoothly its text streams. */
@@ -75,7 +75,7 @@ function toSessionView(session: Rows.Session): SessionView {
     runtime: session.runtime as RuntimeName,
     access: session.access as Access,
     status: session.status as SessionStatus,
-    draft: session.draftJson === null ? "" : fromStored(storedText, session.draftJson),
+    draft: draftOf(session).text,
     waitingUntil: session.waitingUntil?.toISOString() ?? null,
     usage: toUsage(session),
   };

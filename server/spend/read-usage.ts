@@ -52,7 +52,7 @@ export async function readUsage(ctx: Context, query: UsageQuery): Promise<UsageR
     const value = part[COLUMNS[key]];
     if (key === "person") return { person: people.get(value) ?? null, personId: value || null };
     return key === "project"
-      ? { project: projects.get(value) ?? null, projectId: value }
+      ? { project: projects.get(value) ?? null, projectId: value || null }
       : { [key]: value || null };
   };
   const rowsBy = (keys: UsageKey[]): UsageRow[] =>

@@ -1,10 +1,18 @@
-import { roundUsd, type Tokens, type Usage } from "@/server/core/agents/usage";
+import { z } from "zod";
+import { NO_USAGE, roundUsd, type Tokens, type Usage } from "@/server/core/agents/usage";
+import { storedObject } from "@/server/core/stored";
 import { utcDay } from "@/server/core/time";
 import type { Tx } from "@/server/platform/database";
 import type { SpendAccount } from "./spend-account";
 
-/** `reported` is what a command or a script says that it spent. `lost` is an estimate for calls that got no reply. */
-export type SpendSource = "agent" | "chat" | "reported" | "lost";
+/**
+ * `reported` is what a command or a script says that it spent. `lost` is an estimate for calls that got no reply.
+ * `test` is the test of a model.
+ */
+export type SpendSource = "agent" | "chat" | "reported" | "lost" | "test";
+
+/** A request that awaits its reply. `costUsd` is what its prompt alone would cost, and null without a price. */
+export const flightSchema = storedObject({ model: z.string().nullable(), costUsd: z.number().nullable() });
 
 export interface SpendEntry extends Tokens {
   source: SpendSource;
@@ -51,6 +59,11 @@ export class UnrecordedSpend {
     entry.cacheReadTokens += usage.cacheReadTokens;
     entry.cacheWriteTokens += usage.cacheWriteTokens;
     entry.costUsd = roundUsd(entry.costUsd + (usage.costUsd ?? 0));
+  }
+
+  /** Counts a call that got no reply as spent, since its provider may bill it. Its tokens stay unknown. */
+  addLost({ model, costUsd }: z.infer<typeof flightSchema>): void {
+    this.add("lost", model, { ...NO_USAGE, costUsd });
   }
 }
 

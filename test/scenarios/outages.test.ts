@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { classifyFault } from "@/server/models/provider-fault";
 import { showsOutage } from "@/server/models/shared-faults";
 import { agentBench } from "@/test/support/agent";
+import { silence } from "@/test/support/model-server";
 import { echo, fanOut, setUpRuns } from "@/test/support/runs";
 
 const IMPATIENT = { MUSTER_OUTAGE_MS: "200" };
@@ -48,6 +49,26 @@ test("refused connections pause the run with the cause", async () => {
     reason: expect.stringContaining("ECONNREFUSED"),
     agents: { failed: 0 },
   });
+});
+
+test("a provider that takes every request and answers none pauses the run", async () => {
+  const { run, model } = await setUpRuns({ respond: silence, variables: IMPATIENT });
+  const paused = await run(fanOut(6), { concurrency: 3, idleTimeoutMs: 1000 });
+
+  expect(paused).toMatchObject({ status: "paused", pausedFor: "outage", agents: { failed: 0 } });
+  expect(paused.reason).toContain("it sent nothing for 1");
+  expect(paused.possiblyBilled.calls).toBeGreaterThanOrEqual(3);
+  await expect.poll(() => model.active).toBe(0);
+});
+
+test("prompts that alone get no answer fail only their agents", async () => {
+  const { run } = await setUpRuns({
+    respond: (request) => (request.prompt.startsWith("task") ? silence() : "OK"),
+  });
+  const { status, failures } = await run(fanOut(2), { idleTimeoutMs: 1000 });
+
+  expect(status).toBe("partial");
+  expect(failures).toMatchObject([{ cause: "idle-timeout" }, { cause: "idle-timeout" }]);
 });
 
 test("an overloaded provider pauses even a lone agent", async () => {

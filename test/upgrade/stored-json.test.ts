@@ -18,6 +18,7 @@ import { progressSchema, storedOptionsSchema } from "@/server/optimizations/find
 import { branchDiffSchema } from "@/server/platform/git";
 import { runSettingsSchema } from "@/server/runs/run-settings";
 import { scheduleInputSchema, scheduleSettingsSchema } from "@/server/schedules/find-schedule";
+import { draftSchema } from "@/server/sessions/draft";
 import { topicsSchema, webhookEventSchema } from "@/server/webhooks/queue-event";
 import { RELEASES } from "./restore";
 
@@ -47,7 +48,7 @@ const SCHEMAS = {
   "TaskOutput.bodyJson": taskOutputSchema,
   "Webhook.topicsJson": topicsSchema,
   "WebhookDelivery.eventJson": webhookEventSchema,
-  ...{ sourceJson: storedText, textJson: storedText, draftJson: storedText },
+  ...{ sourceJson: storedText, textJson: storedText, draftJson: draftSchema },
   ...{ answerJson: opaque, argsJson: opaque, valueJson: opaque, refJson: opaque },
 };
 
@@ -89,6 +90,10 @@ test("a tool's input and a provider's data come back as they were stored", () =>
     expect(JSON.stringify(fromStored(messageSchema, json))).toBe(json);
   };
   fc.assert(fc.property(fc.jsonValue(), roundTrip), { seed: 1 });
+});
+
+test("a chat's draft that an older release stored as bare text is read", () => {
+  expect(fromStored(draftSchema, '"So far"')).toEqual({ text: "So far", flight: null });
 });
 
 test("a value of another shape is refused with the field's name", () => {

@@ -37,6 +37,8 @@ export class AgentHost {
   /** Null until the agent has ended. The first ending stands. */
   outcome: AgentOutcome | null = null;
   crashed: { error: unknown } | null = null;
+  /** Asked at the idle timeout. A runtime that gives true has hung up on its model, and will end the agent itself. */
+  takeOverSilence: (() => boolean) | null = null;
   private readonly ended = new AbortController();
   private readonly clock: AgentClock;
   private turns: number;
@@ -48,7 +50,9 @@ export class AgentHost {
   ) {
     this.conversation = [...job.history];
     this.turns = job.turnsUsed;
-    this.clock = new AgentClock(job.limits, (timeout) => this.fail(timeout, this.describeTimeout(timeout)));
+    this.clock = new AgentClock(job.limits, (timeout) => {
+      if (timeout === "deadline" || !this.takeOverSilence?.()) this.timeOut(timeout);
+    });
     // All the agents of a run may listen to one signal.
     setMaxListeners(0, job.signal);
     job.signal.addEventListener("abort", this.abort);
@@ -143,6 +147,16 @@ export class AgentHost {
     this.end({ status: "failed", cause, message, tries: this.rejections + (cause === "schema" ? 0 : 1) });
   }
 
+  timeOut(timeout: Timeout): void {
+    const { idleTimeoutMs, deadlineMs } = this.job.limits;
+    this.fail(
+      timeout,
+      timeout === "deadline"
+        ? `The agent timed out: it passed its deadline of ${formatDuration(deadlineMs)}.`
+        : `The agent timed out: no output for ${formatDuration(idleTimeoutMs)}. Raise the idle timeout if its work is that slow.`,
+    );
+  }
+
   /** A bad key, a spent quota or an unknown model stops every agent alike, and a person can mend it, so the run pauses. */
   endWithFault(kind: FaultKind, message: string, retryAfterMs: number | null = null): void {
     if (kind === "quota" && retryAfterMs !== null)
@@ -169,13 +183,6 @@ export class AgentHost {
     this.clock.stop();
     this.job.signal.removeEventListener("abort", this.abort);
     this.ended.abort(ENDED);
-  }
-
-  private describeTimeout(timeout: Timeout): string {
-    const { idleTimeoutMs, deadlineMs } = this.job.limits;
-    return timeout === "deadline"
-      ? `The agent timed out: it passed its deadline of ${formatDuration(deadlineMs)}.`
-      : `The agent timed out: no output for ${formatDuration(idleTimeoutMs)}. Raise the idle timeout if its work is that slow.`;
   }
 }
 

@@ -106,12 +106,18 @@ export interface NextCall {
   onWait: ((wait: Wait | null) => void) | null;
 }
 
+export interface CallEnd {
+  fault: FaultKind | undefined;
+  /** Muster ended the request, which its provider may bill all the same. */
+  hasHungUp: boolean;
+}
+
 /** How an agent reports to whoever stores its work. Only what gives a promise is waited for. */
 export interface AgentObserver {
   /** Near a cap it waits for other calls. A pause ends the agent, unfinished, before it spends anything more. */
   beforeModelCall(call: NextCall): Promise<Pause | null>;
   /** The call is no longer in flight, whether or not it was billed. */
-  afterModelCall?(fault?: FaultKind): void;
+  afterModelCall?(end: CallEnd): void;
   /** What people have sent to the agent, and its conversation does not hold yet. */
   unreadMessages?(): Promise<Message[]>;
   /** Every new entry of the conversation, the prompt included. */

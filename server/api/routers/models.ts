@@ -1,5 +1,4 @@
 import { mutationOf, procedure, router } from "@/server/api/trpc";
-import { testConnection } from "@/server/models/connection-test";
 import { setLimits } from "@/server/models/model-limits";
 import {
   getModelSettings,
@@ -16,6 +15,7 @@ import {
   setProviderKey,
 } from "@/server/models/provider-settings";
 import { setPriceList } from "@/server/models/refresh-prices";
+import { testModel } from "@/server/spend/test-model";
 
 export const modelsRouter = router({
   choices: procedure.query(({ ctx }) => listModelChoices(ctx)),
@@ -30,5 +30,5 @@ export const modelsRouter = router({
   saveServer: mutationOf(saveServer),
   removeProvider: mutationOf(removeProvider),
   setCeiling: mutationOf(setProviderCeiling),
-  test: mutationOf(testConnection),
+  test: mutationOf(testModel),
 });

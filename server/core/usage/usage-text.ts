@@ -11,6 +11,7 @@ const WITHOUT: Record<UsageKey, string> = {
 };
 
 export function labelOf(row: UsageRow, key: UsageKey): string {
+  if (key === "project" && row.projectId === null) return "(tests of models)";
   return row[key] ?? WITHOUT[key];
 }
 

@@ -1,5 +1,6 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { runWork } from "@/server/runs/run-work";
+import { groupSpend } from "@/server/spend/read-spend";
 import { approveWork } from "@/server/work/decide";
 import { startWorkerProcess } from "@/test/support/cli";
 import { fanOut } from "@/test/support/runs";
@@ -40,6 +41,7 @@ describe("a crash", () => {
 
     onTestFinished((await startWorker(ctx)).drain);
     expect(await transcript(id)).toEqual(["prompt: Hello", "assistant: Whole."]);
+    expect(await groupSpend(ctx.db, ["source"], { source: "lost" })).toMatchObject([{ calls: 1 }]);
   });
 
   it("between a proposal and its tool result leaves one run and one card", async () => {

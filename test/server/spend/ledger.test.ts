@@ -3,9 +3,14 @@ import { DAY_MS } from "@/server/core/time";
 import { setPrice } from "@/server/models/model-settings";
 import { updateProject } from "@/server/projects/update-project";
 import { eraseExpiredRuns } from "@/server/runs/retention";
+import { stopTurn } from "@/server/sessions/control-turn";
 import { groupSpend, readSpendTotals, readSpentToday } from "@/server/spend/read-spend";
+import { readUsage } from "@/server/spend/read-usage";
+import { testModel } from "@/server/spend/test-model";
 import { readOverview } from "@/server/views/read-overview";
+import { readsFileThenRepeatsIt } from "@/test/support/local-servers";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
+import { silence } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 import { setUpSessions } from "@/test/support/sessions";
@@ -39,6 +44,27 @@ describeOnEachDatabase("the ledger", (databaseVariables) => {
         ...{ ...spender, model: "local/test-model", calls: 1, unpricedCalls: 1, costUsd: 0 },
         ...{ inputTokens: 1000, cacheReadTokens: 500, outputTokens: 10 },
       },
+    ]);
+  });
+
+  test("counts a model's test for who asked, and a chat's call that is stopped before its reply", async () => {
+    const { ctx, project, open, settle, model } = await setUpSessions({
+      respond: (request) => (request.prompt === "Hi" ? silence() : readsFileThenRepeatsIt(request)),
+      variables: await databaseVariables(),
+    });
+    await setPrice(ctx, { model: "local/test-model", input: 1000, output: 0 });
+    await testModel(ctx, {});
+    expect((await readUsage(ctx, { by: ["person", "project"] })).rows).toMatchObject([
+      { personId: ctx.actor.id, projectId: null, calls: 2, inputTokens: 20, costUsd: 0.02 },
+    ]);
+
+    const id = await open("Hi");
+    await expect.poll(() => model.requests).toHaveLength(3);
+    await stopTurn(ctx, { id });
+    const { costUsd } = (await settle(id)).session.usage;
+    expect(costUsd).toBeGreaterThan(1);
+    expect(await groupSpend(ctx.db, ["source"], { projectId: project.id })).toMatchObject([
+      { source: "lost", calls: 1, costUsd },
     ]);
   });
 });

@@ -24,7 +24,7 @@ export interface Surroundings {
   /** Whether the model answered any request that began after this reading of `performance.now()`. */
   hasAnsweredSince(time: number): boolean;
   /** Asks the model something trivial. Null when no request was made. */
-  probe(): Promise<ModelReply | null>;
+  probe(patienceMs?: number): Promise<ModelReply | null>;
 }
 
 /**
@@ -54,7 +54,7 @@ export class FaultStreak {
     const isOutOfPatience = this.verdict === "down" && this.waitedMs >= outageMs;
     if (++this.faultsInRound >= retries || isOutOfPatience) {
       this.faultsInRound = 0;
-      if (hadBegunToReply || (await this.isModelUp())) this.verdict = "own";
+      if (hadBegunToReply || (await this.isModelUp(this.previousFaultAt))) this.verdict = "own";
       else if (this.waitedMs >= outageMs) return host.pauseForOutage(cause);
       else this.noteOutage();
     }
@@ -62,10 +62,24 @@ export class FaultStreak {
     await this.wait(fault);
   }
 
-  private async isModelUp(): Promise<boolean> {
+  /** Ends the agent whose request went silent: alone if the model answers others, and else with a pause. */
+  async judgeSilence(askedAt: number): Promise<void> {
     const { around } = this;
-    if (around.hasAnsweredSince(this.previousFaultAt)) return true;
-    const reply = await around.probe();
+    const { host, provider, outageMs } = around;
+    host.recordWait({ reason: `${provider.name} to recover`, until: new Date(Date.now() + outageMs) });
+    const isUp = (await this.isModelUp(askedAt, outageMs)) || around.hasAnsweredSince(askedAt);
+    host.recordWait(null);
+    if (isUp) return host.timeOut("idle-timeout");
+    const silence = formatDuration(host.job.limits.idleTimeoutMs);
+    host.pauseForOutage(
+      `${provider.name}: it sent nothing for ${silence}, and did not answer a one-line prompt either. If it is only slow, run fewer agents at once or raise the idle timeout.`,
+    );
+  }
+
+  private async isModelUp(since: number, patienceMs?: number): Promise<boolean> {
+    const { around } = this;
+    if (around.hasAnsweredSince(since)) return true;
+    const reply = await around.probe(patienceMs);
     return reply !== null && (!reply.fault || SIGNS_OF_LIFE.includes(reply.fault.kind));
   }
 

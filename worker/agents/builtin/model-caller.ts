@@ -5,7 +5,6 @@ import type {
   LanguageModelV3Message,
 } from "@ai-sdk/provider";
 import type { Effort } from "@/server/core/runs/script-protocol";
-import { roundUsd, type Tokens } from "@/server/core/agents/usage";
 import { providerOptions, systemPromptOptions } from "@/server/models/call-options";
 import type { ModelTarget } from "@/server/models/catalog";
 import type { ContextWindow } from "@/server/models/context-window";
@@ -13,7 +12,9 @@ import { type LatestAnswers, latestAnswers } from "@/server/models/latest-answer
 import { type ModelReply, type OnChunk, requestReply, textOf } from "@/server/models/model-request";
 import { describeFault, type FaultKind, type ProviderFault } from "@/server/models/provider-fault";
 import { type ProviderGate, providerGate } from "@/server/models/provider-gate";
+import { usageOfReply } from "@/server/models/reply-usage";
 import { showsOutage } from "@/server/models/shared-faults";
+import { AwakeTimer } from "@/server/platform/awake-time";
 import type { AgentHost } from "@/worker/agents/agent-host";
 import type { RuntimeSetup } from "@/worker/agents/runtime";
 import { FaultStreak } from "./fault-streak";
@@ -45,7 +46,12 @@ export interface ModelCall {
   messages: LanguageModelV3Message[];
   tools?: LanguageModelV3FunctionTool[];
   streamsDraft?: boolean;
+  /** Muster hangs up after this long. */
+  patienceMs?: number;
 }
+
+/** With `silentRequestAt`, Muster hung up on the request that it made at that time. */
+type Reply = ModelReply & { silentRequestAt?: number };
 
 /** Makes one agent's model calls: through the provider's gate, billed, and retried while that can help. */
 export class ModelCaller {
@@ -81,7 +87,8 @@ export class ModelCaller {
       const reply = await this.request(call);
       if (!reply) continue;
       if (!reply.fault || FAULTS_OF_MESSAGES.includes(reply.fault.kind)) return reply;
-      if (this.dropImages(reply.fault, call)) return null;
+      if (reply.silentRequestAt !== undefined) await tries.streak.judgeSilence(reply.silentRequestAt);
+      else if (this.dropImages(reply.fault, call)) return null;
       if (this.host.signal.aborted) this.keepUnfinishedText(reply, call);
       else await this.recover(reply.fault, reply.parts, tries);
     }
@@ -93,7 +100,7 @@ export class ModelCaller {
   }
 
   /** Null when no request was made. */
-  private async request(call: ModelCall): Promise<ModelReply | null> {
+  private async request(call: ModelCall): Promise<Reply | null> {
     // Before the gate, so that an agent which waits for a sibling takes no turn from it.
     const shared = this.sharing && (await this.sharing.prepare(call));
     try {
@@ -103,37 +110,55 @@ export class ModelCaller {
     }
   }
 
-  private async send(call: ModelCall, shared: SharedRequest | null): Promise<ModelReply | null> {
+  private async send(call: ModelCall, shared: SharedRequest | null): Promise<Reply | null> {
     const { host } = this;
     const pass = await this.gate.enter(host.signal, host.recordWait);
     if (!pass) return null;
+    const line = new AbortController();
+    const signal = AbortSignal.any([host.signal, line.signal]);
     let fault: FaultKind | undefined;
+    let patience: AwakeTimer | undefined;
     try {
       if (!(await host.mayCallModel({ promptTokens: estimateTokens(call) })) || !pass.start()) return null;
       const askedAt = performance.now();
+      if (call.patienceMs !== undefined) patience = new AwakeTimer(call.patienceMs, () => line.abort());
+      host.takeOverSilence = () => {
+        if (this.isSilenceShared(askedAt)) line.abort();
+        return line.signal.aborted;
+      };
       const onChunk: OnChunk = (text) => {
         host.recordActivity();
         if (text !== null && call.streamsDraft) host.observer.onDraft?.(text);
       };
-      const reply = await this.window.request(this.optionsFor(call, shared), (options) =>
+      const reply = await this.window.request(this.optionsFor(call, shared, signal), (options) =>
         requestReply(this.target, options, onChunk, shared?.responseBegan),
       );
       fault = reply.fault?.kind;
-      this.bill(reply, call);
+      const usage = usageOfReply(reply, call, this.setup.models, this.model);
+      if (usage) host.recordUsage(usage);
       if (!reply.fault) this.answers.record(this.model, askedAt);
       if (!reply.fault) pass.succeeded();
       else if (call.streamsDraft && reply.parts.length > 0) host.observer.onDraft?.("");
       if (reply.fault?.kind === "rate-limit") await pass.rateLimited(reply.fault.retryAfterMs);
-      return reply;
+      return line.signal.aborted ? { ...reply, silentRequestAt: askedAt } : reply;
     } finally {
-      host.observer.afterModelCall?.(fault);
+      patience?.clear();
+      host.takeOverSilence = null;
+      host.observer.afterModelCall?.({ fault, hasHungUp: signal.aborted });
       await pass.leave();
     }
+  }
+
+  /** One silent request is its agent's own trouble. Several, while the model answers none, may be an outage. */
+  private isSilenceShared(askedAt: number): boolean {
+    if (this.answers.hasAnsweredSince(this.model, askedAt)) return false;
+    return this.answers.recordSilence(this.model) || this.gate.callsInFlight > 1;
   }
 
   private optionsFor(
     { system, messages, tools }: ModelCall,
     shared: SharedRequest | null,
+    abortSignal: AbortSignal,
   ): LanguageModelV3CallOptions {
     const target = { ...this.target, variant: this.reasoning?.variant };
     return {
@@ -146,25 +171,8 @@ export class ModelCaller {
         own: this.cacheKey,
         shared: shared?.key,
       }),
-      abortSignal: this.host.signal,
+      abortSignal,
     };
-  }
-
-  /** A provider charges for a reply that broke off, but never says how much. Caps count an estimate of it. */
-  private bill({ parts, fault, tokens: reported, reportedCostUsd }: ModelReply, call: ModelCall): void {
-    if (fault && !reported && parts.length === 0) return;
-    const none: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
-    const estimate = fault && {
-      ...none,
-      inputTokens: estimateTokens(call),
-      outputTokens: estimateTokens(parts),
-    };
-    const tokens = reported ?? estimate;
-    const listedUsd = tokens && this.setup.models.costOf(this.model, tokens);
-    this.host.recordUsage({
-      ...(tokens ?? none),
-      costUsd: reportedCostUsd === null ? listedUsd : roundUsd(reportedCostUsd),
-    });
   }
 
   private keepUnfinishedText({ parts }: ModelReply, { streamsDraft }: ModelCall): void {
@@ -179,7 +187,7 @@ export class ModelCaller {
       outageMs: this.setup.platform.env.outageMs,
       hasAnsweredSince: (time) => this.answers.hasAnsweredSince(this.model, time),
       // With the same tools, since a server that fails on those fails every agent.
-      probe: () => this.request({ system, tools, messages: PROBE }),
+      probe: (patienceMs) => this.request({ system, tools, messages: PROBE, patienceMs }),
     });
   }
 

@@ -4,9 +4,8 @@ import { isSteering } from "@/server/core/agents/steering";
 import { storableText } from "@/server/core/text/text";
 import { roundUsd, type Usage } from "@/server/core/agents/usage";
 import type { Reported } from "@/server/core/measurements/measurement-events";
-import type { AgentObserver, NextCall } from "@/worker/agents/agent-job";
+import type { AgentObserver, CallEnd, NextCall } from "@/worker/agents/agent-job";
 import type { Spender } from "@/worker/drivers/shared/spender";
-import type { FaultKind } from "@/server/models/provider-fault";
 import type { Call, Journal } from "./journal";
 import type { SteeringInbox } from "./steering-inbox";
 import type { AgentTracer } from "./traces/agent-tracer";
@@ -21,7 +20,6 @@ export class CallRecorder implements AgentObserver {
   tracer: AgentTracer | undefined;
   private waitingSinceMs: number | null = null;
   private lastActions = "";
-  private agentEnded: AbortSignal | undefined;
 
   constructor(
     private readonly journal: Journal,
@@ -35,16 +33,15 @@ export class CallRecorder implements AgentObserver {
 
   async beforeModelCall(next: NextCall): Promise<Pause | null> {
     const pause = await this.spender.beforeCall(next);
-    this.agentEnded = next.signal;
     if (pause || next.signal.aborted) return pause;
     this.journal.beginFlight(this.call, next.promptTokens);
     this.tracer?.beginModelCall();
     return null;
   }
 
-  afterModelCall(fault?: FaultKind): void {
-    this.tracer?.endModelCall(this.agentEnded?.aborted ? "aborted" : fault);
-    this.journal.endFlight(this.call, { isLost: this.agentEnded?.aborted });
+  afterModelCall({ fault, hasHungUp }: CallEnd): void {
+    this.tracer?.endModelCall(hasHungUp ? "aborted" : fault);
+    this.journal.endFlight(this.call, { isLost: hasHungUp });
     this.spender.afterCall();
   }
 

@@ -1,21 +1,18 @@
 import { z } from "zod";
-import { NO_USAGE, roundUsd } from "@/server/core/agents/usage";
-import { fromStored, storedObject } from "@/server/core/stored";
+import { roundUsd } from "@/server/core/agents/usage";
+import { fromStored } from "@/server/core/stored";
 import type { Lease } from "@/server/jobs/lease";
 import { findRun, type RunRow } from "@/server/runs/find-run";
-import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
+import { flightSchema, recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import { accountOfRun } from "@/server/spend/spend-account";
 
-/** A request that awaits its reply. `costUsd` is what its prompt alone would cost, and null without a price. */
-const flightSchema = storedObject({ model: z.string().nullable(), costUsd: z.number().nullable() });
 export type Flight = z.infer<typeof flightSchema>;
 
 export type LostTotals = Pick<RunRow, "lostCalls" | "lostCostUsd" | "pricedCostUsd">;
 
-/** Counts a call that got no reply as spent, since its provider may bill it. Its tokens stay unknown. */
 export function addLostCall(totals: LostTotals, spend: UnrecordedSpend, flight: Flight): LostTotals {
-  const { model, costUsd } = flight;
-  spend.add("lost", model, { ...NO_USAGE, costUsd });
+  const { costUsd } = flight;
+  spend.addLost(flight);
   return {
     lostCalls: totals.lostCalls + 1,
     lostCostUsd: roundUsd(totals.lostCostUsd + (costUsd ?? 0)),

@@ -3,6 +3,7 @@ import { isMusterError } from "@/server/core/errors";
 import type { EntryBody } from "@/server/core/sessions/session-view";
 import type { Lease } from "@/server/jobs/lease";
 import type { Platform } from "@/server/platform/platform";
+import { dropDraft } from "@/server/sessions/draft";
 import { reviseSession, sessionTopic } from "@/server/sessions/session-store";
 import { endTurn } from "@/server/sessions/turns";
 import type { Driver, Slice } from "@/worker/drivers/driver";
@@ -14,7 +15,8 @@ type Closing = EntryBody | null | "unfinished";
 export const sessionDriver: Driver = { drive: driveSession, giveUp: failTurn };
 
 async function driveSession(platform: Platform, lease: Lease, slice: Slice): Promise<"done" | "more"> {
-  const session = await platform.db.session.findUnique({ where: { id: lease.id } });
+  const found = await platform.db.session.findUnique({ where: { id: lease.id } });
+  const session = found?.draftJson ? await lease.write((tx) => dropDraft(tx, lease.id)) : found;
   if (!session || session.status === "idle") return "done";
   if (session.status === "stopping") return closeTurn(platform, lease, null);
   const closing = await new Turn(platform, lease, session, slice).play().then(closingOf, (error: unknown) => {

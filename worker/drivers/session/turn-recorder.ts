@@ -1,14 +1,15 @@
 import type { Pause, Wait } from "@/server/core/agents/agent-outcome";
 import { mayChangeFiles, type Message } from "@/server/core/agents/conversation";
 import { storableText } from "@/server/core/text/text";
-import { addUsage, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
+import { addUsage, roundUsd, type Usage, type UsageTotals, usageTotalsOf } from "@/server/core/agents/usage";
 import type { Lease } from "@/server/jobs/lease";
 import type { Prisma, Rows } from "@/server/platform/database";
 import type { Platform } from "@/server/platform/platform";
+import { type Draft, NO_DRAFT } from "@/server/sessions/draft";
 import { addEntry, reviseSession, sessionTopic } from "@/server/sessions/session-store";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import type { SpendAccount } from "@/server/spend/spend-account";
-import type { AgentObserver, NextCall } from "@/worker/agents/agent-job";
+import type { AgentObserver, CallEnd, NextCall } from "@/worker/agents/agent-job";
 
 /** However fast a model writes, its draft is stored this often. */
 const WRITE_INTERVAL_MS = 100;
@@ -23,6 +24,7 @@ interface TurnHooks {
   beforeModelCall: (next: NextCall) => Promise<Pause | null>;
   /** Without a cost, the call was not billed. */
   afterModelCall: (costUsd?: number) => void;
+  promptCostOf: (model: string, tokens: number) => number | null;
   /** Whether a reply that broke off is part of the conversation, or will be asked for again. */
   keepsUnfinished: () => boolean;
   onFault: (error: unknown) => void;
@@ -34,6 +36,7 @@ export class TurnRecorder implements AgentObserver {
   calls: number;
   private usage: UsageTotals;
   private model: string | null = null;
+  private draft = NO_DRAFT;
   private batch: Batch | null = null;
   private timer: NodeJS.Timeout | undefined;
   private lastWrite: Promise<void> = Promise.resolve();
@@ -49,12 +52,23 @@ export class TurnRecorder implements AgentObserver {
     this.usage = usageTotalsOf(session);
   }
 
-  beforeModelCall(next: NextCall): Promise<Pause | null> {
-    this.model ??= next.model;
-    return this.hooks.beforeModelCall(next);
+  async beforeModelCall(next: NextCall): Promise<Pause | null> {
+    const { model, promptTokens, signal } = next;
+    this.model ??= model;
+    const pause = await this.hooks.beforeModelCall(next);
+    // An outside program says neither how long its prompt is, nor whether it made the call.
+    if (!pause && !signal.aborted && model !== null && promptTokens > 0)
+      this.updateDraft({ flight: { model, costUsd: this.hooks.promptCostOf(model, promptTokens) } });
+    return pause;
   }
 
-  afterModelCall(): void {
+  afterModelCall({ hasHungUp }: CallEnd): void {
+    const { flight } = this.draft;
+    if (flight) this.updateDraft({ flight: null });
+    if (flight && hasHungUp) {
+      this.usage.pricedCostUsd = roundUsd(this.usage.pricedCostUsd + (flight.costUsd ?? 0));
+      this.open(this.usage).spend.addLost(flight);
+    }
     this.hooks.afterModelCall();
   }
 
@@ -70,6 +84,7 @@ export class TurnRecorder implements AgentObserver {
   }
 
   onUsage(usage: Usage): void {
+    this.updateDraft({ flight: null });
     this.usage = addUsage(this.usage, usage);
     const batch = this.open({ ...this.usage, callsInTurn: ++this.calls });
     batch.spend.add("chat", this.model, usage);
@@ -85,7 +100,7 @@ export class TurnRecorder implements AgentObserver {
   }
 
   onDraft(text: string): void {
-    this.open({ draftJson: text ? JSON.stringify(text) : null });
+    this.updateDraft({ text });
   }
 
   onRuntimeRef(runtimeRef: string): void {
@@ -97,6 +112,11 @@ export class TurnRecorder implements AgentObserver {
     this.lastWrite = this.lastWrite.then(() => this.writeBatch());
     this.lastWrite.catch(this.hooks.onFault);
     return this.lastWrite;
+  }
+
+  private updateDraft(change: Partial<Draft>): void {
+    const draft = (this.draft = { ...this.draft, ...change });
+    this.open({ draftJson: draft.text || draft.flight ? JSON.stringify(draft) : null });
   }
 
   private open(columns: Batch["columns"] = {}): Batch {

@@ -1,5 +1,6 @@
 import type { Access } from "@/server/core/agents/access";
 import type { AgentOutcome, Pause } from "@/server/core/agents/agent-outcome";
+import { NO_USAGE } from "@/server/core/agents/usage";
 import { formatUsd } from "@/server/core/text/format";
 import type { RuntimeName } from "@/server/core/project-settings";
 import { RUN_DEFAULTS } from "@/server/core/runs/run-options";
@@ -32,6 +33,7 @@ export class Turn {
   private readonly recorder: TurnRecorder;
   private readonly gate: CapGate;
   private spender?: Spender;
+  private models?: ModelCatalog;
   private readonly signal: AbortSignal;
   private readonly startedAtMs = Date.now();
 
@@ -50,6 +52,7 @@ export class Turn {
     this.recorder = new TurnRecorder(platform, lease, session, account, {
       beforeModelCall: (next) => this.beforeModelCall(next),
       afterModelCall: (costUsd) => this.spender?.afterCall(costUsd),
+      promptCostOf: (model, inputTokens) => this.models?.costOf(model, { ...NO_USAGE, inputTokens }) ?? null,
       keepsUnfinished: () => this.stop.signal.aborted || !this.signal.aborted,
       onFault: () => this.handBack.abort(),
     });
@@ -61,11 +64,11 @@ export class Turn {
       const working = await platform.db.session.count({ where: { id: session.id, status: "working" } });
       if (working === 0) this.stop.abort();
     });
-    // What a crashed worker left on the screen is about to be written anew.
-    recorder.onDraft("");
+    // A worker that crashed may have left a wait on the screen.
     recorder.onWait(null);
     try {
       const models = await loadModelCatalog(platform);
+      this.models = models;
       const history = { projectId: session.projectId, workflow: "", source: "chat" } as const;
       this.spender = new Spender(this.gate, callEstimates(platform.db, models, history));
       const outcome = await runAgent(platform, models, await this.describeJob(models), recorder);
