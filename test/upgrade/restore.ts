@@ -31,9 +31,10 @@ export async function restoreRelease(release: string, extra: Record<string, stri
   const variables = scrubbedVariables({ ...SETTINGS, ...extra });
   const env = readEnvironment(variables);
   const directory = scratchFolder();
-  const text = fs.readFileSync(path.join(FIXTURES, `${release}.json`), "utf8");
-  const { tables, repository, ...recorded } = JSON.parse(
-    asIfRecent(text).replaceAll("<project>", directory).replaceAll("<home>", variables.HOME),
+  // The repository keeps its dates: another byte in a file would change the commits that the tables name.
+  const { repository, ...rest } = JSON.parse(fs.readFileSync(path.join(FIXTURES, `${release}.json`), "utf8"));
+  const { tables, ...recorded } = JSON.parse(
+    asIfRecent(JSON.stringify(rest)).replaceAll("<project>", directory).replaceAll("<home>", variables.HOME),
   );
 
   git(directory, "init", "--initial-branch=main");
