@@ -2,6 +2,7 @@ import { z } from "zod";
 import { requirePerson, requireRole } from "@/server/core/team/actor";
 import { MusterError } from "@/server/core/errors";
 import { validate } from "@/server/core/validate";
+import { AwakeTimer } from "@/server/platform/awake-time";
 import type { Rows, Tx } from "@/server/platform/database";
 import type { Context } from "@/server/platform/platform";
 import { type AuditedAction, recordAudit } from "@/server/team/audit";
@@ -99,8 +100,10 @@ export async function listModelChoices(
 ): Promise<Pick<ModelSettings, "defaultModel" | "choices">> {
   requireRole(ctx.actor, "viewer", "list models");
   const [catalog, providers] = await Promise.all([loadModelCatalog(ctx), loadProviders(ctx)]);
-  const signal = AbortSignal.timeout(LISTING_TIMEOUT_MS);
-  const lists = await Promise.all(providers.map((provider) => listServerModels(provider, signal)));
+  const patience = new AbortController();
+  const timer = new AwakeTimer(LISTING_TIMEOUT_MS, () => patience.abort());
+  const lists = await Promise.all(providers.map((provider) => listServerModels(provider, patience.signal)));
+  timer.clear();
   const served = lists.flatMap(({ models }) => models.slice(0, MAX_LISTED_MODELS));
   return { defaultModel: catalog.defaultModel, choices: [...new Set([...catalog.choices(), ...served])] };
 }

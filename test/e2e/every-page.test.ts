@@ -69,8 +69,9 @@ async function setUp() {
 async function expectFinished(page: Page) {
   await page.locator("main h1").first().waitFor();
   await expect.poll(() => page.locator("[aria-label=Loading]").count()).toBe(0);
-  const overflow = await page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth);
-  expect.soft(overflow, `${page.url()} scrolls sideways`).toBe(0);
+  // A chart takes the window's new width a render later.
+  const overflow = () => page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth);
+  await expect.poll(overflow, { message: `${page.url()} scrolls sideways` }).toBe(0);
   await expectAccessible(page);
 }
 

@@ -71,7 +71,8 @@ async function changeProjectSettings(page: Page) {
 describeInBrowser("the first start", () => {
   it("leads from the printed link to a project, a model and an invited teammate", async () => {
     const [server, model] = await Promise.all([startServer(), startModelServer(readsFileThenRepeatsIt)]);
-    const page = await openPage(server, { expectedErrors: /status of 400/ });
+    // A poll that falls between signing out and the next page gets a 401, and leads to signing in too.
+    const page = await openPage(server, { expectedErrors: /status of 40[01]/ });
 
     await page.goto("/");
     await page.getByText("Nobody has an account here yet").waitFor();
@@ -106,7 +107,8 @@ describeInBrowser("the first start", () => {
     await page.getByText("Test viewer joined with the viewer role").waitFor();
     await button(page, `Account: ${OWNER.name}`).click();
     await page.getByRole("menuitem", { name: "Sign out" }).click();
-    await page.waitForURL("/sign-in");
+    await page.getByRole("heading", { name: "Sign in", exact: true }).waitFor();
+    await expect.poll(() => new URL(page.url()).pathname).toBe("/sign-in");
     await page.goto("/settings/tokens");
     await page.getByLabel("Email").fill(OWNER.email);
     await page.getByLabel("Password").fill(OWNER.password);

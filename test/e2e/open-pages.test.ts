@@ -213,6 +213,7 @@ async function readTheEditsOfAClone({ server, page, folder }: Scene) {
   const { id } = await server.call("runs.propose", { projectId, workflow, approve: true });
   await visit(page, `/runs/${id}`);
   await expectStatus(page, "Unsaved text");
+  await expectStatus(page, "Completed");
   await page.getByRole("tab", { name: /Changes/ }).click();
   await button(page, "Show all diffs").click();
   await page.getByText("+fresh").waitFor();

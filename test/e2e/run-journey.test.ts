@@ -69,7 +69,8 @@ describeInBrowser("a first real run", () => {
     expect([textOf("early.txt"), textOf("late.txt")]).toEqual(["NOTE ONE", "note two"]);
 
     await server.kill("SIGKILL");
-    await page.getByText("server is not answering").waitFor();
+    // The run's own notice. The whole dashboard's follows soon after, in nearly the same words.
+    await page.getByText("server is not answering, so this may be out of date").waitFor();
     await server.restart();
     restarted.open();
     await expectStatus(page, "Completed");

@@ -188,7 +188,11 @@ return "x".repeat(${MEGABYTE});`;
   writeFiles(folder, { "huge.js": script(body, { name: "huge" }) });
   const { id } = (await muster("run", "huge.js", "--dry-run")).json;
 
-  const firstResponse = page.waitForResponse(/runs\.feed/);
+  // The page that is still open asks for its own run's feed now and then.
+  const firstResponse = page.waitForResponse(
+    (response) =>
+      response.url().includes("runs.feed") && Boolean(response.request().postData()?.includes(id)),
+  );
   await visit(page, `/runs/${id}?tab=agents`);
   expect(await (await firstResponse).text()).not.toMatch(/the prompt|entry 1/);
   await agentRow(page, "Answered task 0").waitFor();

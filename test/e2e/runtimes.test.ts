@@ -24,7 +24,8 @@ describeInBrowser("runtimes in the dashboard", () => {
       .filter({ hasText: /Codex1\.2\.3Installed/ })
       .waitFor();
     await page.goBack();
-    await page.getByLabel("Runtime").selectOption("codex");
+    // Exact, since the list of runtimes stays for a moment after the address has changed.
+    await page.getByLabel("Runtime", { exact: true }).selectOption("codex");
     await page.getByText("Sandbox for commands with Codex").waitFor();
     await runButton.click();
     await runButton.waitFor({ state: "detached" });

@@ -20,7 +20,7 @@ const reports = (page: Page) => page.getByRole("group", { name: "Report" });
 
 async function setUp(respond: Respond, files?: Record<string, string>) {
   const model = await startModelServer(respond);
-  const server = await startDashboard({ variables: { ...model.variables, MUSTER_LEASE_MS: "4000" } });
+  const server = await startDashboard({ variables: model.variables });
   await server.call("projects.add", { location: scratchRepository(files), name: "Demo" });
   return { model, server };
 }
@@ -108,6 +108,7 @@ describeInBrowser("a session", () => {
     const page = await openPage(server, { ...PHONE, colorScheme: "dark" });
     await visit(page, "/p/demo/sessions");
     await say(page, "Run a workflow");
+    await page.getByText("The plan is ready.").waitFor();
     await button(page, "Don't run").click();
     await reports(page).getByText("declined").waitFor();
 

@@ -28,6 +28,8 @@ describeInBrowser("a run's agents and its script", () => {
     await visit(page, `/runs/${(await server.call("runs.propose", proposal)).id}`);
     const pane = page.getByRole("region", { name: "Agent", exact: true });
 
+    // Both are in their second turn, so that the message stays unread and the retry ends the hang.
+    await expect.poll(() => model.requests.length).toBe(4);
     await agentRow(page, "Working wander").click();
     await pane.getByLabel("Message to the agent").fill(MESSAGE);
     await button(page, "Send").click();

@@ -7,9 +7,11 @@ import { badRequest, startModelServer } from "@/test/support/model-server";
 import { scrubbedVariables } from "@/test/support/platform";
 import { fanOut, script } from "@/test/support/runs";
 import { scratchFolder, scratchRepository } from "@/test/support/scratch";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 
 describeInBrowser("usage", () => {
   it("shows who spent what, takes a budget that then binds, and shows how real runs ended", async () => {
+    await keepWithinOneDay();
     const model = await startModelServer(({ prompt }) =>
       prompt === "task 2" ? badRequest() : { text: "ok", usage: { input: 100_000, output: 0 } },
     );

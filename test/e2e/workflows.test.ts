@@ -58,6 +58,7 @@ describeInBrowser("the Workflows page", () => {
     await button(page, "Keep my text").click();
     await button(page, "Save").click();
     await expect.poll(onDisk).toBe(mine);
+    await page.getByText("Unsaved", { exact: true }).waitFor({ state: "detached" });
 
     await page.getByRole("tab", { name: "Versions" }).click();
     await page.getByRole("button", { name: /Version 3\s*Current/ }).waitFor();

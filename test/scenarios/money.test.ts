@@ -7,6 +7,7 @@ import { runWork } from "@/server/runs/run-work";
 import { approveWork } from "@/server/work/decide";
 import { callTool } from "@/test/support/model-server";
 import { fanOut, setUpRuns } from "@/test/support/runs";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 
 /** Every model call costs ten cents. */
 async function withPricedModel(reply = ({ prompt }): object => ({ text: `re: ${prompt}` })) {
@@ -83,6 +84,7 @@ test("the agent cap counts calls started over all attempts, and a script cannot 
 });
 
 test("a project's daily cap holds across its runs", async () => {
+  await keepWithinOneDay();
   const { ctx, project, model, run } = await withPricedModel();
   await updateProject(ctx, { id: project.id, settings: { dailyCostUsd: 0.5 } });
   expect((await run(fanOut(3), { concurrency: 1 })).status).toBe("completed");

@@ -10,6 +10,7 @@ import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
 import { isChat, isReport, setUpSessions } from "@/test/support/sessions";
 
 const POST = "examples/flaky-post/post.mjs";
+const SITE = "examples/flaky-post/site.mjs";
 const WORKFLOW = "examples/flaky-post/workflow.md";
 const REPORTS = ".workflow-optimizer/workflows/flaky-post";
 
@@ -26,6 +27,10 @@ test("the loop repairs the example with proof, measures uncommitted work, and le
     respond: followAdvice,
   });
   await measurements.addExample({ projectId });
+  // The race stays real. Only the dice are loaded, since a lucky streak would leave nothing to prove.
+  writeFiles(directory, {
+    [SITE]: text(SITE).replace("Math.random()", "(process.env.MUSTER_TRIAL % 5) / 6"),
+  });
   git(directory, "add", "--all");
   git(directory, "commit", "--message", "Add the example");
   // Every trial needs both uncommitted changes to pass.

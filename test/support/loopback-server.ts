@@ -5,7 +5,8 @@ import { onTestFinished } from "vitest";
 /** An HTTP server on a free loopback port, which notes the path of each request and ends with the test. */
 export async function loopbackServer(handle: http.RequestListener) {
   const requests: string[] = [];
-  const server = http.createServer((request, response) => {
+  // After the usual five seconds, a stalled server could close a connection that a client has just used again.
+  const server = http.createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     requests.push(request.url);
     handle(request, response);
   });

@@ -17,6 +17,7 @@ import { setWorkflowTool } from "@/server/sessions/workflow-tool-setting";
 import { callTool, createLatch, silence } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
 import { setUpSessions } from "@/test/support/sessions";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 import { driveJob } from "@/worker/drivers/drive-job";
 import { startWorker } from "@/worker/start-worker";
 
@@ -166,6 +167,7 @@ describe("a turn that cannot go on", () => {
   });
 
   it("counts toward the project's daily spend, and stops at its cap", async () => {
+    await keepWithinOneDay();
     const respond = () => ({ text: "Dear.", usage: { input: 1_000_000, output: 0 } });
     const { ctx, project, open, send, settle, transcript, model } = await setUpSessions({ respond });
     await setPrice(ctx, { model: "local/dear", input: 2, output: 0 });

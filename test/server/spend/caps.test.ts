@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { setPrice } from "@/server/models/model-settings";
 import { openPlatform } from "@/server/platform/platform";
 import { updateProject } from "@/server/projects/update-project";
@@ -8,6 +8,7 @@ import { setUpMeasuring } from "@/test/support/measurements";
 import { badRequest, createLatch } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, script, setUpRuns } from "@/test/support/runs";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 import { driveToEnd } from "@/worker/drivers/drive-job";
 
 /** Every call costs ten cents, far more than its prompt suggests, and none ends before `latch` opens. */
@@ -29,6 +30,8 @@ async function withHeldCalls({ dailyCostUsd = null, setUp = setUpRuns, ...option
   });
   return { ...runs, latch, calls, spent: () => readSpentToday(ctx.db, project.id) };
 }
+
+beforeEach(keepWithinOneDay);
 
 describeOnEachDatabase("the daily cap", (databaseVariables) => {
   test("counts the calls that other workers have in flight", async () => {

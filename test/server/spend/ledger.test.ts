@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { DAY_MS } from "@/server/core/time";
 import { setPrice } from "@/server/models/model-settings";
 import { updateProject } from "@/server/projects/update-project";
@@ -14,9 +14,12 @@ import { silence } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, setUpRuns } from "@/test/support/runs";
 import { setUpSessions } from "@/test/support/sessions";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 
 const reporting = (usage: object) =>
   `echo '${JSON.stringify({ type: "usage", ...usage })}' >> "$MUSTER_EVENTS"`;
+
+beforeEach(keepWithinOneDay);
 
 describeOnEachDatabase("the ledger", (databaseVariables) => {
   test("keeps each model's calls, tokens and cost, and what has no price, after the run is erased", async () => {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { DAY_MS, utcDay } from "@/server/core/time";
 import { USAGE_KEYS } from "@/server/core/usage/usage-view";
@@ -9,8 +9,11 @@ import { setUpMeasuring } from "@/test/support/measurements";
 import { badRequest } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, script, setUpRuns } from "@/test/support/runs";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 
 const today = () => utcDay(new Date());
+
+beforeEach(keepWithinOneDay);
 
 describeOnEachDatabase("usage", (databaseVariables) => {
   test("adds up to what runs and the team page say, however it is grouped", async () => {

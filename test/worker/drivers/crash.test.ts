@@ -28,7 +28,7 @@ describeOnEachDatabase("worker processes", (databaseVariables) => {
         await onRequest();
         return `<${prompt}>`;
       },
-      variables: { ...(await databaseVariables()), MUSTER_LEASE_MS: "600" },
+      variables: await databaseVariables(),
       worker: false,
     });
     const id = await start(TWO_STAGES, { concurrency: 4 });
@@ -48,6 +48,8 @@ describeOnEachDatabase("worker processes", (databaseVariables) => {
       await reached.opened;
       await worker.kill();
       killed.open();
+      // A short lease could also lapse under a live worker, which would repeat calls that no kill accounts for.
+      await ctx.db.job.update({ where: { id }, data: { leaseUntil: new Date(0) } });
       await expect.poll(() => model.active).toBe(0);
       for (const call of await ctx.db.agentCall.findMany({ where: { status: "answered" } }))
         committed.add(call.label);
