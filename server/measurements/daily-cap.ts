@@ -15,8 +15,13 @@ export async function mayCommandSpend(tx: Tx, draft: MeasurementDraft): Promise<
   return draft.markdown?.subject.kind === "shell" && !(await isKnownToBeFree(tx, draft));
 }
 
+/** Whether a spent cap or budget holds back its trials. */
+export async function mayTrialsSpend(tx: Tx, draft: MeasurementDraft): Promise<boolean> {
+  return modelRunsOf(draft).length > 0 || mayCommandSpend(tx, draft);
+}
+
 export async function warnOfDailyCap(tx: Tx, draft: MeasurementDraft): Promise<string[]> {
-  const isHeldBack = modelRunsOf(draft).length > 0 || (await isCommandOverDailyCap(tx, draft));
+  const isHeldBack = await mayTrialsSpend(tx, draft);
   return isHeldBack ? dailyCapWarnings(tx, draft.project.id, "this will stop at once") : [];
 }
 

@@ -2,9 +2,8 @@ import type { Pause } from "@/server/core/agents/agent-outcome";
 import type { Tx } from "@/server/platform/database";
 import { budgetPause, budgetWarnings, readBudgets } from "@/server/spend/budgets";
 import { payerOfWork } from "@/server/spend/spend-account";
-import { mayCommandSpend } from "./daily-cap";
+import { mayCommandSpend, mayTrialsSpend } from "./daily-cap";
 import type { MeasurementDraft, PinnedSubject } from "./pinned-subject";
-import { modelRunsOf } from "./trial-runs";
 
 /** The spent budget, if any, that holds back a trial of a command. Model calls are checked one by one. */
 export async function checkCommandBudgets(tx: Tx, subject: PinnedSubject): Promise<Pause | null> {
@@ -20,7 +19,6 @@ export async function warnOfBudgets(tx: Tx, draft: MeasurementDraft, personId: s
     { projectId: draft.project.id, personId },
     "this will stop at once",
   );
-  const applies =
-    warnings.length > 0 && (modelRunsOf(draft).length > 0 || (await mayCommandSpend(tx, draft)));
+  const applies = warnings.length > 0 && (await mayTrialsSpend(tx, draft));
   return applies ? warnings : [];
 }

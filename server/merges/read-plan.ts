@@ -9,7 +9,7 @@ import { runModel } from "@/server/runs/call-model";
 import { checkCanStart } from "@/server/runs/check-can-start";
 import { settingsOf } from "@/server/runs/run-settings";
 import { needsSecondApprover } from "@/server/work/approver";
-import { budgetWarnings } from "@/server/spend/budgets";
+import { capWarnings } from "@/server/spend/daily-cap";
 import { findMerge, requestOf } from "./find-merge";
 import { type MergeChoices, resolverAccess, resolverRun, withChoices } from "./merge-runs";
 
@@ -38,7 +38,7 @@ export async function readMergePlan(
   const warnings = [
     check !== null && RUNS_UNREAD,
     isUnpriced && `${model} has no price, so the cap cannot bind it.`,
-    ...(resolve ? await budgetWarnings(ctx.db, payers, "no conflict can be resolved") : []),
+    ...(resolve ? await capWarnings(ctx.db, payers, "no conflict can be resolved") : []),
   ];
   return {
     ...{ runtime, grants, worktree, maxCostUsd: choices.maxCostUsd },

@@ -1,5 +1,5 @@
 import type { ModelPrice, PriceCalculation, Provider as Seller, Usage } from "@pydantic/genai-prices";
-import { roundUsd, type Tokens } from "@/server/core/agents/usage";
+import { NO_TOKENS, roundUsd, type Tokens } from "@/server/core/agents/usage";
 import type { Rows } from "@/server/platform/database";
 import { baseName, type ModelName, parseModelName } from "./model-name";
 import type { Provider, ProviderKind } from "./providers";
@@ -14,8 +14,6 @@ export interface PriceList {
 
 /** Where the price list has another name for a provider. */
 const SELLERS: Partial<Record<ProviderKind, string>> = { bedrock: "aws", vertex: "google" };
-
-const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 
 /** A price that was set wins over a downloaded one, and that over the bundled one. */
 export async function loadPriceList(

@@ -1,9 +1,7 @@
-import { roundUsd, type Tokens, type Usage } from "@/server/core/agents/usage";
+import { NO_TOKENS, roundUsd, type Usage } from "@/server/core/agents/usage";
 import { estimateTokens } from "./model-messages";
 import type { ModelReply } from "./model-request";
 import type { PriceList } from "./prices";
-
-const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
 
 /**
  * Null for a request that got nothing back. A provider charges for a reply that broke off, but never says how

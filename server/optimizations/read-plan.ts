@@ -2,12 +2,14 @@ import { isMusterError } from "@/server/core/errors";
 import { UNPROVEN } from "@/server/core/optimizations/optimization-text";
 import type { OptimizationPlan } from "@/server/core/optimizations/optimization-view";
 import type { RunOptions } from "@/server/core/runs/run-options";
+import { mayTrialsSpend } from "@/server/measurements/daily-cap";
 import type { MeasurementDraft } from "@/server/measurements/pinned-subject";
 import { planOf } from "@/server/measurements/read-plan";
 import { loadModelCatalog } from "@/server/models/catalog";
 import type { Context } from "@/server/platform/platform";
 import { projectDirectory } from "@/server/projects/project-directory";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
+import { capWarnings } from "@/server/spend/daily-cap";
 import { draftWith } from "./check-can-optimize";
 import type { Command, MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
 import { findOptimization, mostTrialsOf, optionsOf } from "./find-optimization";
@@ -60,8 +62,12 @@ export async function readOptimizationPlan(
       ? await checkRuntime(ctx.env, models, { runtime, grants, access: fixer.access, models: [fixer.model] })
       : null;
   const isUnpriced = !program && fixer?.model && !models.isPriced(fixer.model);
+  // Where trials spend too, their plan has these warnings already.
+  const isOnlySpender = fixer !== null && !(await mayTrialsSpend(ctx.db, draft));
+  const payers = { projectId: project.id, personId: row.proposerId };
   const warnings = [
     ...plan.warnings,
+    ...(isOnlySpender ? await capWarnings(ctx.db, payers, "no fix can be tried") : []),
     fixer && ((await hasFixer(ctx, draft)) ? RUNS_UNREAD : NO_FIXER),
     isUnpriced && `${fixer.model ?? ""} has no price, so the cap cannot bind it.`,
     fixer && markdown && hasWeakCriteria(markdown) && WEAK_CRITERIA,

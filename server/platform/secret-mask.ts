@@ -1,3 +1,4 @@
+import querystring from "node:querystring";
 import type { Json } from "@/server/core/json";
 import { isMusterSetting } from "./command-variables";
 import type { Variables } from "./environment";
@@ -9,7 +10,8 @@ export interface NamedSecret {
 
 export const MASK_START = "[masked ";
 
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PAT)$/i;
+const SECRET_NAME =
+  /(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?|_PASS|_PAT)(_?\d+|_FALLBACK|_BASE)?$/i;
 const MIN_LENGTH = 8;
 /** A word such as the password "postgres", a number or a path would be masked all over a project's own text. */
 const ORDINARY =
@@ -20,8 +22,11 @@ export function secretsAmong(variables: Variables): NamedSecret[] {
   return Object.entries(variables).flatMap(([name, given]) => {
     const value = given?.trim() ?? "";
     const password = URL.parse(value)?.password;
-    if (password)
-      return [password, ...(isMusterSetting(name) ? [value] : [])].map((value) => ({ name, value }));
+    if (password) {
+      // A program that reads the address prints its password decoded.
+      const secrets = [password, querystring.unescape(password), ...(isMusterSetting(name) ? [value] : [])];
+      return secrets.map((value) => ({ name, value }));
+    }
     return SECRET_NAME.test(name) ? [{ name, value }] : [];
   });
 }

@@ -15,10 +15,9 @@ import { describeMcpServer } from "@/server/projects/mcp-config";
 import { findProject } from "@/server/projects/project";
 import { directoryWith } from "@/server/projects/project-directory";
 import { checkRuntime, type RuntimeCheck, unpricedWarning } from "@/server/runtimes/check-runtime";
-import { dailyCapWarnings } from "@/server/spend/daily-cap";
+import { capWarnings } from "@/server/spend/daily-cap";
 import { fromStored, storedText } from "@/server/core/stored";
 import { needsSecondApprover } from "@/server/work/approver";
-import { budgetWarnings } from "@/server/spend/budgets";
 import { NO_MODEL, runModel } from "./call-model";
 import { findRun, type RunRow } from "./find-run";
 import { readPinnedScript } from "./pinned-script";
@@ -108,8 +107,7 @@ export async function readPlan(ctx: Context, input: { id: string; options?: RunO
       ...preview.warnings,
       ...runtime.warnings,
       ...stepWarnings(preview, settings),
-      ...(await budgetWarnings(ctx.db, { projectId: project.id, personId: run.proposerId }, PAUSES_AT_ONCE)),
-      ...(await dailyCapWarnings(ctx.db, project.id, PAUSES_AT_ONCE)),
+      ...(await capWarnings(ctx.db, { projectId: project.id, personId: run.proposerId }, PAUSES_AT_ONCE)),
       ...estimateWarnings(preview, { agents, reuse }, maxAgents),
       ...(project.gitUrl !== null && settings.checkout?.hasUncommittedChanges
         ? [ONLY_PUSHED_FILES]

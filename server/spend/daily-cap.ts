@@ -1,12 +1,21 @@
 import { formatUsd } from "@/server/core/text/format";
 import type { Tx } from "@/server/platform/database";
 import { findProject } from "@/server/projects/project";
+import { budgetWarnings, type Payers } from "./budgets";
 import { readSpentToday } from "./read-spend";
 
 /** The project's daily cap if today's spend has reached it, and otherwise null. */
 export async function readReachedDailyCap(tx: Tx, projectId: string): Promise<number | null> {
   const capUsd = (await findProject(tx, projectId)).settings.dailyCostUsd;
   return capUsd !== null && (await readSpentToday(tx, projectId)) >= capUsd ? capUsd : null;
+}
+
+/** What a plan says of the budgets and the daily cap that bind its work. */
+export async function capWarnings(tx: Tx, payers: Payers, outcome: string): Promise<string[]> {
+  return [
+    ...(await budgetWarnings(tx, payers, outcome)),
+    ...(await dailyCapWarnings(tx, payers.projectId, outcome)),
+  ];
 }
 
 /** A plan's warning, if any. `outcome` says what would become of the work, as in "the run will pause at once". */

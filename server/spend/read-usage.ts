@@ -1,4 +1,4 @@
-import { NO_USAGE, roundUsd, type Tokens } from "@/server/core/agents/usage";
+import { NO_TOKENS, roundUsd, type Tokens } from "@/server/core/agents/usage";
 import { MusterError } from "@/server/core/errors";
 import { groupBy } from "@/server/core/group-by";
 import { toCsv } from "@/server/core/text/csv";
@@ -31,7 +31,7 @@ const PROBE_TOKENS = 1000;
 /** What can be added up. Whether a figure is unknown is settled only for a whole row. */
 const NOTHING = {
   ...{ costUsd: 0, calls: 0, unpricedCalls: 0, unpricedLostCalls: 0 },
-  ...{ inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 },
+  ...NO_TOKENS,
   ...{ answers: 0, unpricedAnswers: 0, savedUsd: 0, cacheSavedUsd: 0, unpricedCacheTokens: 0 },
 };
 type Sums = typeof NOTHING;
@@ -118,7 +118,7 @@ async function readParts(ctx: Context, { by, since, until, projectId }: UsageQue
 /** What one cached token saves against plain input. A write often costs more, and so saves less than nothing. */
 function cacheRatesOf(prices: PriceList, model: string): { read: number; written: number } | null {
   const costOf = (kind: keyof Tokens): number | null =>
-    prices.costOf(model, { ...NO_USAGE, [kind]: PROBE_TOKENS });
+    prices.costOf(model, { ...NO_TOKENS, [kind]: PROBE_TOKENS });
   const [plain, read, written] = [
     costOf("inputTokens"),
     costOf("cacheReadTokens"),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { NO_USAGE, roundUsd, type Tokens, type Usage } from "@/server/core/agents/usage";
+import { NO_TOKENS, roundUsd, type Tokens, type Usage } from "@/server/core/agents/usage";
 import { storedObject } from "@/server/core/stored";
 import { utcDay } from "@/server/core/time";
 import type { Tx } from "@/server/platform/database";
@@ -63,7 +63,7 @@ export class UnrecordedSpend {
 
   /** Counts a call that got no reply as spent, since its provider may bill it. Its tokens stay unknown. */
   addLost({ model, costUsd }: z.infer<typeof flightSchema>): void {
-    this.add("lost", model, { ...NO_USAGE, costUsd });
+    this.add("lost", model, { ...NO_TOKENS, costUsd });
   }
 }
 
@@ -72,7 +72,4 @@ export function ledgerModel(model: string | null): string {
   return model?.split("#", 1)[0] ?? "";
 }
 
-const NOTHING = {
-  ...{ calls: 0, unpricedCalls: 0, costUsd: 0 },
-  ...{ inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 },
-};
+const NOTHING = { calls: 0, unpricedCalls: 0, costUsd: 0, ...NO_TOKENS };

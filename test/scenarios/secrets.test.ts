@@ -112,6 +112,19 @@ test("ordinary words, numbers and paths under a secret's name are left alone", (
   expect(mask.text("at postgresql://muster:muster@db/muster.")).toBe("at [masked MUSTER_DATABASE_URL].");
 });
 
+test("an address's password is masked decoded too, and so are second and fallback keys", () => {
+  const mask = new SecretMask(
+    secretsAmong({
+      MUSTER_DATABASE_URL: "postgresql://muster:dummy%40pass%2F1@db/muster",
+      INNGEST_SIGNING_KEY_FALLBACK: "dummy-older-1",
+      API_KEY_2: "dummy-second-1",
+    }),
+  );
+  expect(mask.text("dummy@pass/1 dummy-older-1 dummy-second-1")).toBe(
+    "[masked MUSTER_DATABASE_URL] [masked INNGEST_SIGNING_KEY_FALLBACK] [masked API_KEY_2]",
+  );
+});
+
 test("a secret is masked as it is, in JSON and in an address", () => {
   const secrets = fc.string({ minLength: 4, unit: "grapheme-ascii" }).map((middle) => `k-1${middle}z9`);
   fc.assert(

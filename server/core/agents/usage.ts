@@ -18,15 +18,9 @@ export interface UsageTotals extends Tokens {
   hasUnpricedUsage: boolean;
 }
 
-export const NO_USAGE: UsageTotals = {
-  turns: 0,
-  inputTokens: 0,
-  outputTokens: 0,
-  cacheReadTokens: 0,
-  cacheWriteTokens: 0,
-  pricedCostUsd: 0,
-  hasUnpricedUsage: false,
-};
+export const NO_TOKENS: Tokens = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 };
+
+export const NO_USAGE: UsageTotals = { turns: 0, ...NO_TOKENS, pricedCostUsd: 0, hasUnpricedUsage: false };
 
 /** Adds one model call. */
 export function addUsage(totals: UsageTotals, usage: Usage): UsageTotals {

@@ -2,7 +2,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
+import { NO_TOKENS } from "@/server/core/agents/usage";
 import { projectForFolder } from "@/server/projects/add-project";
+import { updateProject } from "@/server/projects/update-project";
+import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
+import { accountOfSession } from "@/server/spend/spend-account";
 import { workflowMd } from "@/test/support/measurements";
 import { BROKEN, fixerWriting, MENDED, postProject, setUpOptimizing } from "@/test/support/optimizations";
 import { person } from "@/test/support/platform";
@@ -117,4 +121,22 @@ test("Adopt merges the fixes into uncommitted work, and on a conflict changes no
   expect(git(directory, "diff", "--cached")).toMatch(/^diff --git a\/notes.txt.*\+staged$/s);
   expect(git(directory, "log", "--format=%s")).toBe("Start");
   expect((await api.adopt({ id })).changedFiles).toEqual([]);
+});
+
+test("a plan whose trials are free warns that a spent daily cap holds back its fixer", async () => {
+  const { ctx, project, propose, start, finish, api } = await setUpOptimizing({ files: postProject(MENDED) });
+  await finish(await start({ baselineOnly: true, runs: 1 }));
+  await updateProject(ctx, { id: project.id, settings: { dailyCostUsd: 1 } });
+  const spend = new UnrecordedSpend();
+  spend.add("chat", null, { ...NO_TOKENS, costUsd: 1 });
+  await recordSpend(
+    ctx.db,
+    accountOfSession({ id: "chat", projectId: project.id }, ctx.actor),
+    spend.entries[0],
+  );
+
+  const { warnings } = await api.plan({ id: (await propose()).id });
+  expect(warnings.filter((warning) => warning.includes("daily cost cap"))).toEqual([
+    expect.stringContaining("so no fix can be tried"),
+  ]);
 });
