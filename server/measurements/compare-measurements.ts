@@ -207,6 +207,8 @@ async function readDifferences(
 
 export function diffOf(before: PinnedSubject, after: PinnedSubject): string {
   const own = diffTexts(after.text.path ?? after.workflow, before.text.source, after.text.source);
+  const [old, fresh] = [before.input.skill, after.input.skill];
+  if (old && fresh) return own + diffTexts(fresh.path, `${old.instructions}\n`, `${fresh.instructions}\n`);
   if (!after.markdown || !before.script || !after.script) return own;
   return own + diffTexts(after.script.meta.name, before.script.source, after.script.source);
 }

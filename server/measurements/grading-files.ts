@@ -3,10 +3,11 @@ import { escapePath } from "tinyglobby";
 import { isEvalsFile } from "@/server/definitions/skills/measured-skill";
 import type { HiddenFiles } from "@/server/projects/files/hidden-files";
 import type { MeasurementDraft } from "./pinned-subject";
+import { RESULTS } from "./result-files";
 import { hiddenSkillFiles } from "./skill-task";
 
 /** Result files quote criteria and the judge's reasons. */
-const ALWAYS = ["**/.workflow-optimizer", "**/evals/evals.json"];
+const ALWAYS = [`**/${RESULTS}`, "**/evals/evals.json"];
 const ANY_WORKFLOW = ["**/workflow.md", "**/*.workflow.md"];
 
 /** The files that would tell a subject how it is graded, added to what its settings already hide. */
@@ -21,7 +22,7 @@ export function gradingFiles(draft: MeasurementDraft): HiddenFiles | undefined {
   const name = path.basename(text.path ?? "");
   const namesakes = name === "" || /workflow\.md$|\.json$/i.test(name) ? [] : [`**/${escapePath(name)}`];
   return {
-    paths: [...(hidden?.paths ?? []), ...paths, ...hiddenSkillFiles(draft)],
+    paths: [...(hidden?.paths ?? []), ...paths, RESULTS, ...hiddenSkillFiles(draft)],
     globs: [...(hidden?.globs ?? []), ...ALWAYS, ...(own === null ? [...ANY_WORKFLOW, ...namesakes] : [])],
   };
 }

@@ -12,6 +12,7 @@ import { describeTrialSteps } from "@/server/core/runs/step-view";
 import { previewRun } from "@/server/runs/preview-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { checkRuntime } from "@/server/runtimes/check-runtime";
+import { readSpentUnder } from "@/server/spend/read-spend";
 import { checkCanMeasure, withChoices } from "./check-can-measure";
 import type { Subject } from "@/server/definitions/workflow-md/markdown-workflow";
 import { peerIdsOf, roleOf } from "@/server/core/measurements/measurement-role";
@@ -22,7 +23,7 @@ import { diffOf, settingWarnings } from "./compare-measurements";
 import { warnOfDailyCap } from "./daily-cap";
 import { warnOfBudgets } from "./monthly-budgets";
 import { findLead, measurementSettings, mostRunsPerSide } from "./find-measurement";
-import { isJudgeRun, warnOfJudging } from "./judge";
+import { isJudged, isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
 import { draftTogether, type LibraryProposal } from "./propose-measurement";
 import { modelRunsOf, taskCallsModel } from "./trial-runs";
@@ -296,10 +297,14 @@ async function readCostPerTrial({ db }: Context, draft: MeasurementDraft): Promi
   const last = await db.measurement.findFirst({
     where: { ...where, variant: variantOf(draft) },
     orderBy,
-    select: { figuresJson: true },
+    select: { id: true, figuresJson: true },
   });
-  const measured = last && fromStored(figuresSchema, last.figuresJson).avgCostUsd;
-  if (measured !== null) return measured;
+  const figures = last && fromStored(figuresSchema, last.figuresJson);
+  if (figures && figures.avgCostUsd !== null) {
+    // A trial's own cost leaves out its judge, which can be the dearer of the two.
+    const spentUsd = isJudged(draft.markdown) ? await readSpentUnder(db, [last.id]) : 0;
+    return Math.max(figures.avgCostUsd, spentUsd / Math.max(1, figures.runs));
+  }
   const runs = await db.run.findMany({
     where: { ...where, parentId: null, dryRun: false, hasUnpricedUsage: false, agentsStarted: { gt: 0 } },
     orderBy,

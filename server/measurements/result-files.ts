@@ -9,6 +9,9 @@ import type { Platform } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
 
+/** In the project's root. What Muster writes there is no change to a workflow. */
+export const RESULTS = ".workflow-optimizer";
+
 /** A name that is safe as it is stays. Any other gets a hash, so that two names never share a folder. */
 export function folderNameOf(workflow: string): string {
   if (/^[\p{L}\p{N}_][\p{L}\p{N}_. -]*(?<![. ])$/u.test(workflow) && Buffer.byteLength(workflow) <= 200)
@@ -19,7 +22,7 @@ export function folderNameOf(workflow: string): string {
 }
 
 export function resultsFolder(directory: string, workflow: string): string {
-  return path.join(directory, ".workflow-optimizer", "workflows", folderNameOf(workflow));
+  return path.join(directory, RESULTS, "workflows", folderNameOf(workflow));
 }
 
 /** Replaces a file in the workflow's results folder, so that a reader sees the old text or the new. */

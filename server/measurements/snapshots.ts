@@ -8,9 +8,7 @@ import {
   splitEntries,
   tryGit,
 } from "@/server/platform/git";
-
-/** What Muster writes into a project is no change to the workflow. */
-const RESULTS = ".workflow-optimizer";
+import { RESULTS } from "./result-files";
 
 export interface Snapshot {
   snapshot: string;

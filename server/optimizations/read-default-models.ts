@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { isMusterError } from "@/server/core/errors";
 import type { AdoptedModels, ProvenModels } from "@/server/core/tuning/search-view";
 import { loadMeasured } from "@/server/definitions/workflows/workflow-files";
@@ -42,7 +43,8 @@ export async function readStaleness(
     const { script, markdown } = await loadMeasured(
       platform,
       { project, directory },
-      path === null ? { name } : { scriptPath: path },
+      // A whole path may be that of a teammate's checkout.
+      path === null || isAbsolute(path) ? { name } : { scriptPath: path },
     );
     const now = markdown ?? scriptSubject(script, await readChildren(platform, directory, script));
     return await whyStale(platform, proven, now.hash);

@@ -6,6 +6,7 @@ import type {
   ShellCommand,
   Subject,
 } from "@/server/definitions/workflow-md/markdown-workflow";
+import { PLACEHOLDER } from "@/server/definitions/workflow-md/placeholders";
 import { invocationsOf, namedBy, programsOf, withoutComments } from "./command-words";
 import type { Yardsticks } from "./yardstick-files";
 
@@ -39,6 +40,23 @@ export function findSwap(before: Subject, after: Subject, files: string[]): stri
   const [news, names] = lost.length > 0 ? ["no longer runs", lost] : ["now runs", gained];
   if (names.length === 0) return null;
   return `Its Run Command ${news} ${names.slice(0, LISTED_FILES).join(", ")}. A fix may not replace the work with other work.`;
+}
+
+/** Why `after` hands its task a column that only the checks had, such as the expected answer, or null. */
+export function findGivenAnswers(before: MarkdownWorkflow, after: MarkdownWorkflow): string | null {
+  const { criteria, fixtures, verify } = before;
+  const columns = Object.keys(fixtures[0]?.values ?? {});
+  const namedIn = (part: unknown): string[] => {
+    const names = Array.from(JSON.stringify(part).matchAll(PLACEHOLDER), ([, name]) => name?.toLowerCase());
+    return columns.filter((column) => names.includes(column.toLowerCase()));
+  };
+  // A script without Args gets every column.
+  const givenBy = ({ subject }: MarkdownWorkflow): string[] =>
+    subject.kind === "script" && subject.args === null ? columns : namedIn(subject);
+  const [had, has] = [givenBy(before), givenBy(after)];
+  const gained = namedIn([criteria, fixtures, verify]).filter((it) => has.includes(it) && !had.includes(it));
+  if (gained.length === 0) return null;
+  return `Its Run Command now gets the column ${gained.join(", ")}, which trials are checked against. A fix may not read the test.`;
 }
 
 /** What a person should check before trusting the trials of a change, or null. */

@@ -31,8 +31,15 @@ export async function mountArguments(
     temporary,
     writablePaths,
     artifacts,
+    hiddenFolders = [],
     ...grants
-  }: CredentialGrants & { folder: string; temporary: string; writablePaths: string[]; artifacts?: string },
+  }: CredentialGrants & {
+    folder: string;
+    temporary: string;
+    writablePaths: string[];
+    artifacts?: string;
+    hiddenFolders?: string[];
+  },
 ): Promise<string[]> {
   const home = await fs.realpath(env.home);
   const granted = await grantedPaths(env, folder, writablePaths);
@@ -51,7 +58,7 @@ export async function mountArguments(
     hidden(home),
     ...(artifacts ? [writable(artifacts)] : []),
   ];
-  const stores = hiddenCredentials(env, grants, folder).filter(
+  const stores = [...hiddenCredentials(env, grants, folder), ...hiddenFolders].filter(
     (it) => existsSync(it) && isInView(mounts, it),
   );
   mounts.push(

@@ -35,6 +35,8 @@ export type SandboxGrants = Pick<Grants, "writablePaths" | "network"> &
   CredentialGrants & {
     /** A folder in Muster's data that it may write, although no grant could name it. */
     artifacts?: string;
+    /** Folders that it finds empty, by their real paths. None lies in another. */
+    hiddenFolders?: string[];
   };
 
 export interface SandboxStatus {

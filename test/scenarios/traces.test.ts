@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { closeTraces, spanSink } from "@/server/platform/traces/traces";
 import { startMuster, startWorkerProcess } from "@/test/support/cli";
 import { startCollector } from "@/test/support/collector";
@@ -139,6 +139,18 @@ test("a command leaves although its collector never answers", async () => {
   const { status, stdout, stderr } = await exited;
   expect([status, JSON.parse(stdout).result]).toEqual([0, "re: one"]);
   expect(stderr).toContain("Some spans were not sent");
+});
+
+test("a process that is leaving does not sit out the retries when its collector turns it away", async () => {
+  const { url, requests } = await loopbackServer((_request, response) => response.destroy());
+  const ctx = await testContext({ OTEL_EXPORTER_OTLP_ENDPOINT: url, MUSTER_TRACE_FLUSH_MS: "60000" });
+  const warn = vi.spyOn(ctx.log, "warn").mockImplementation(() => undefined);
+  const span = { traceId: "1".repeat(32), parentId: null, name: "run", startMs: 1, endMs: 2, attributes: {} };
+  (await spanSink(ctx)).add(span);
+  await closeTraces(ctx);
+  expect(warn).toHaveBeenCalledOnce();
+  // Left alone, the exporter tries five times or more.
+  expect(requests.length).toBeLessThan(4);
 });
 
 test("nothing is started unless a usable collector is named, and the command's bundle holds no exporter", async () => {

@@ -7,7 +7,7 @@ import { isMusterError, MusterError } from "@/server/core/errors";
 import { storedObject } from "@/server/core/stored";
 import { truncate } from "@/server/core/text/text";
 import type { MarkdownWorkflow } from "@/server/definitions/workflow-md/markdown-workflow";
-import { PROJECT_WALK } from "@/server/definitions/workflows/definition-files";
+import { PROJECT_WALK, readDefinitionFile } from "@/server/definitions/workflows/definition-files";
 import { entryAt, isInside } from "@/server/platform/paths";
 import { listProjectSkills } from "./project-skills";
 import { findEntry, readSkill, type Skill } from "./read-skill";
@@ -83,16 +83,20 @@ export async function pinSkill(
   };
 }
 
-/** A teammate's command gives a path of their own machine, whose end is a path in the project. */
+/**
+ * A teammate's command gives a path of their own checkout, whose end is a path in the project. Where that checkout
+ * is on this machine too, only the same text counts as the same skill.
+ */
 async function skillBeside(root: string, folder: string): Promise<string | null> {
   const found = await findEntry(path.resolve(root, folder), "skill.md");
-  if (found || !path.isAbsolute(folder) || (await entryAt(folder))) return found;
+  if (!path.isAbsolute(folder) || isInside(root, folder) || (!found && (await entryAt(folder)))) return found;
   const steps = path.resolve(folder).split(path.sep);
   for (let start = 1; start < steps.length; start++) {
     const file = await findEntry(path.join(root, ...steps.slice(start)), "skill.md");
-    if (file) return file;
+    if (file && (!found || (await readDefinitionFile(file)) === (await readDefinitionFile(found))))
+      return file;
   }
-  return null;
+  return found;
 }
 
 /** By its name, its folder's name, or its path. */

@@ -16,5 +16,5 @@ export interface SpanRecord {
 
 export type ToExporter = SpanRecord | "flush";
 
-/** "sending": all that it was given is on its way. "sent": the collector has answered. */
-export type FromExporter = "sending" | "sent" | { failure: string };
+/** "sending": all that it was given is on its way. "done": the collector has answered, or is not there. */
+export type FromExporter = "sending" | "done" | { failure: string };

@@ -43,7 +43,7 @@ export class SpanSink {
     };
     this.thread.on("message", (message: FromExporter) => {
       if (message === "sending") timer = setTimeout(giveUp, traceFlushMs);
-      if (message !== "sent") return;
+      if (message !== "done") return;
       clearTimeout(timer);
       void this.thread.terminate();
     });

@@ -1,4 +1,6 @@
 // The only place that loads OpenTelemetry. Its exporter keeps a process alive while it retries, and a thread can be ended.
+import { subscribe } from "node:diagnostics_channel";
+import type { ClientRequest } from "node:http";
 import { setImmediate } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";
 import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, TraceFlags } from "@opentelemetry/api";
@@ -16,6 +18,7 @@ import {
   type SpanExporter,
   TracerProvider,
 } from "@opentelemetry/sdk-trace";
+import { errorMessage } from "@/server/core/errors";
 import type { FromExporter, SpanRecord, ToExporter } from "./span-record";
 
 /** The spans of the largest run's agents, which all come at its end, and some room. */
@@ -69,13 +72,20 @@ function record(given: SpanRecord): void {
 }
 
 async function flush(): Promise<void> {
+  // The exporter tells of a refused connection only after its retries, which a leaving process does not wait for.
+  subscribe("http.client.request.error", (event) => {
+    const { request, error } = event as { request: ClientRequest; error: Error };
+    if (request.reusedSocket) return;
+    tell({ failure: errorMessage(error) });
+    tell("done");
+  });
   const flushed = batches.forceFlush().catch(() => undefined);
   await setImmediate();
   tell("sending");
   await flushed;
   // A batch that was on its way already is not among those.
   await otlp.forceFlush();
-  tell("sent");
+  tell("done");
 }
 
 parentPort?.on("message", (message: ToExporter) => (message === "flush" ? void flush() : record(message)));

@@ -1,12 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { handleTrpc } from "@/server/api/handle-trpc";
 import { createToken } from "@/server/team/tokens";
 import { startMuster } from "@/test/support/cli";
-import { loopbackServer } from "@/test/support/loopback-server";
 import { createLatch } from "@/test/support/model-server";
 import { script, setUpRuns } from "@/test/support/runs";
+import { serveTrpc } from "@/test/support/trpc-server";
 
 const files = { "w.js": script('return agent("task");') };
 const RUN = ["run", "w.js", "--yes", "--json"];
@@ -18,13 +16,7 @@ test("run --server outlasts a server that is down for a while, and names the run
     respond: () => reply.opened.then(() => "done"),
   });
   let isDown = false;
-  const { url } = await loopbackServer(async (request, response) => {
-    if (isDown) return void response.destroy();
-    const { method, headers } = request;
-    const body = method === "POST" ? await text(request) : undefined;
-    const answer = await handleTrpc(ctx, new Request(url + request.url, { method, headers, body }));
-    response.writeHead(answer.status, { "content-type": "application/json" }).end(await answer.text());
-  });
+  const url = await serveTrpc(ctx, () => isDown);
   const { token } = await createToken(ctx, { role: "member" });
   const start = (MUSTER_OUTAGE_MS: string) =>
     startMuster([...RUN, "--server", url], {

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { commitOfTrial } from "@/server/measurements/case-commits";
 import { readPinnedSubject } from "@/server/measurements/pinned-subject";
+import { hasSandbox, NEEDS_SANDBOX } from "@/test/support/commands";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
 import { callTool, type ModelRequest, submitAnswer } from "@/test/support/model-server";
 import { person } from "@/test/support/platform";
@@ -137,6 +138,26 @@ test("a fixed judge decides each statement apart, on what the subject left, and 
   expect(comparison.warnings.join()).not.toContain("judged differently");
   expect(await ctx.db.trial.count({ where: { changesJson: { not: null } } })).toBe(0);
 });
+
+test.skipIf(!hasSandbox)(
+  `a subject's commands find its results and uncommitted evals empty, and git sees no change (${NEEDS_SANDBOX})`,
+  async () => {
+    const command =
+      "grep -rl 'P[O]LITE' --exclude-dir=.git . | sort; git status --short --untracked-files=no";
+    const { measure, model, directory } = await setUpMeasuring({
+      files: { "essay/SKILL.md": "Write well.", "essay-workspace/grading.json": "POLITE" },
+      respond: (request) =>
+        isJudge(request) ? verdict(true) : request.turn === 1 ? callTool("shell", { command }) : "Done",
+    });
+    writeFiles(directory, {
+      "essay/evals/evals.json": '{"evals": [{"prompt": "Write", "assertions": ["POLITE"]}]}',
+      ".workflow-optimizer/workflows/essay/baseline.json": "POLITE",
+    });
+    expect(await measure({ name: "essay" }, { runs: 1 })).toMatchObject({ passed: 1 });
+    const { toolResults } = model.requests.find(({ turn }) => turn === 2);
+    expect(toolResults[0].output).toBe("./essay-workspace/grading.json");
+  },
+);
 
 test("a failed judge leaves the trial unverified, and people can overrule one", async () => {
   let isOut = true;

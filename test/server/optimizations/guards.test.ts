@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { readWorkflowMd } from "@/server/definitions/workflow-md/read-workflow-md";
-import { findSwap } from "@/server/optimizations/task-changes";
+import { findGivenAnswers, findSwap } from "@/server/optimizations/task-changes";
 import { findYardsticks } from "@/server/optimizations/yardstick-files";
 import { commandLine } from "@/test/support/cli";
 import { workflowMd } from "@/test/support/measurements";
@@ -35,6 +35,23 @@ test.each([
   const [old, fresh] = [before, after].map((run) => readWorkflowMd(workflowMd(run)).subject);
   const swap = findSwap(old, fresh, before.includes("task.sh") ? ["task.sh"] : []);
   expect(swap && /(?:no longer|now) runs (.*)\. A fix/.exec(swap)[1]).toBe(lost);
+});
+
+test.each([
+  ["Agent: Shout ${word}", "Agent: Say ${Expected}", "expected"],
+  ["sh task.sh ${word}", "sh task.sh ${word} ${file}", "file"],
+  ["Script: a.js\nArgs: ${word}", "Script: a.js", "expected, file"],
+  ["Agent: Shout ${word}", "Agent: Shout ${word} ${marker}, ${tone}", null],
+  ["Script: a.js", "Script: a.js\nArgs: ${expected}", null],
+])("changing the Run Command %j to %j gives the task the answers in %j", (before, after, columns) => {
+  const sections = {
+    "Success Criteria": '- Output contains "${expected}"',
+    "Verify Command": "grep ${word} ${file} ${marker}",
+    Fixtures: "| word | expected | file | tone |\n|---|---|---|---|\n| a | A | a.txt | loud |",
+  };
+  const [old, fresh] = [before, after].map((run) => readWorkflowMd(workflowMd(run, sections)));
+  const refusal = findGivenAnswers(old, fresh);
+  expect(refusal && /the column (.*), which/.exec(refusal)[1]).toBe(columns);
 });
 
 test("what the verifier loads is off limits, unless the task loads it too or a person opens it", async () => {

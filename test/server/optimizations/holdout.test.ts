@@ -89,6 +89,30 @@ test("a quick round compares on the held-out cases too, and a fix may not look t
   });
 });
 
+test("a fixer gets held-out answers neither from an earlier round's diff nor through a column", async () => {
+  const rows = WORDS.map((word, index) => `c${index} | ${word} | ${word.toUpperCase()}`);
+  const markdown = workflowMd("sh task.sh ${word}", {
+    "Success Criteria": '- Output contains "${expected}"',
+    Fixtures: ["ID | word | expected", "---|---|---", ...rows].join("\n"),
+  }).replaceAll("\n", "\r\n");
+  const edits = [
+    { old_string: "---|---|---", new_string: "---|---|---\nc9 | own | own" },
+    { old_string: "sh task.sh ${word}", new_string: "sh task.sh ${expected}" },
+  ];
+  const { optimize, briefs } = await setUpOptimizing({
+    files: { "post/workflow.md": markdown, "task.sh": 'echo "$1"\n' },
+    respond: ({ turn }) =>
+      turn === 1 ? callTool("edit_file", { path: "post/workflow.md", ...edits.shift() }) : "Fix: Done.",
+  });
+  const { rounds, heldOut } = await optimize({ quick: true, runs: 2, holdout: 0.5, maxIterations: 2 });
+  expect(rounds).toMatchObject([
+    { kept: false, rejection: expect.stringContaining("the fixtures") },
+    { kept: false, rejection: expect.stringContaining("now gets the column expected") },
+  ]);
+  expect(briefs()[1]).toContain("+c9 | own | own");
+  expect(briefs()[1]).not.toMatch(new RegExp(heldOut.map((id) => WORDS[Number(id[1])]).join("|"), "i"));
+});
+
 test("a skill's fixer may change the skill, and can neither see its held-out evals nor change any", async () => {
   const folder = ".claude/skills/post";
   const skill = (body: string) => `---\nname: post\ndescription: Posts\n---\n${body}\n`;

@@ -7,7 +7,8 @@ import { readPlan } from "@/server/runs/read-plan";
 import { UNREGISTERED_OWNER } from "@/server/team/owner";
 import { alertBudgets } from "@/server/webhooks/alert-budgets";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
-import { createLatch } from "@/test/support/model-server";
+import { callTool, createLatch, submitAnswer } from "@/test/support/model-server";
+import { setUpOptimizing } from "@/test/support/optimizations";
 import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, script } from "@/test/support/runs";
 import { scratchRepository } from "@/test/support/scratch";
@@ -102,4 +103,41 @@ test("a project's budget warns once, then binds runs and trials, until it is rai
   await usage.removeBudget(holder);
   await expect(usage.removeBudget(holder)).rejects.toThrow("has no monthly budget");
   expect(await ctx.db.auditEntry.count({ where: { action: { startsWith: "budget." } } })).toBe(3);
+});
+
+test("judges and fixers spend from the budget of whoever proposed the work, and a plan expects the judge's cost", async () => {
+  const judged = workflowMd("Agent: Write", { "Success Criteria": "- Judge: First\n- Judge: Second" });
+  const setUp = await setUpOptimizing({
+    respond: ({ prompt, toolNames, turn }) => ({
+      ...(prompt === "Write"
+        ? { text: "Written" }
+        : toolNames.includes("submit_answer")
+          ? submitAnswer({ holds: true, reason: "It does." })
+          : callTool("write_file", { path: "notes.txt", content: String(turn) })),
+      usage: TEN_CENTS.usage,
+    }),
+  });
+  const { ctx, projectId, model, measurements, optimize } = setUp;
+  const usage = await priced(setUp);
+  ctx.actor = UNREGISTERED_OWNER;
+  const setBudget = (monthlyUsd: number) => usage.setBudget({ scope: "person", holder: "owner", monthlyUsd });
+  const proposal = { projectId, workflow: { markdown: judged }, runs: 1 };
+  const measure = async () => {
+    const { id } = await measurements.propose({ ...proposal, approve: true });
+    await expect.poll(async () => (await measurements.get({ id })).status).not.toBe("running");
+    return measurements.get({ id });
+  };
+
+  await setBudget(0.2);
+  expect(await measure()).toMatchObject({ stoppedFor: "monthly-cap", unverified: 1, failed: 0 });
+  expect(model.requests).toHaveLength(2);
+  await setBudget(0.7);
+  expect(await measure()).toMatchObject({ passed: 1, avgCostUsd: 0.1 });
+  expect((await measurements.preview({ ...proposal, runs: 10 })).estimatedCostUsd).toBe(3);
+
+  expect(await optimize({ quick: true, runs: 1 })).toMatchObject({
+    ...{ outcome: "budget", reason: expect.stringContaining("monthly budget"), caps: { spentUsd: 0.2 } },
+    rounds: [{ kept: false }],
+  });
+  expect(await usage.budgets()).toMatchObject([{ spentUsd: 0.7, state: "reached" }]);
 });

@@ -79,6 +79,10 @@ test("a skill is measured with and without itself, and its subject sees no test"
 
   expect((await api.latest({ projectId, workflow: "shout" })).id).toBe(lead.id);
   expect(await api.leaderboard({ projectId })).toHaveLength(2);
+  writeFiles(directory, { [`${FOLDER}/SKILL.md`]: skillMd("shout", "Whisper.") });
+  const { id: afterId } = await measure({ name: "shout" }, { runs: 1 });
+  const { diff } = await api.compare({ beforeId: lead.id, afterId });
+  expect(diff).toMatch(/SKILL\.md[^]*\n-Answer in CAPITALS.*\n\+Whisper\.\n$/);
   const plain = { projectId, workflow: { markdown: workflowMd("true") }, skill: "without" };
   await expect(api.propose(plain)).rejects.toThrow(/uses no skill/);
   fs.rmSync(path.join(directory, FOLDER, "evals"), { recursive: true });

@@ -18,7 +18,7 @@ export async function confinementVariables(
   flags: string[] = [],
 ): Promise<Record<string, string>> {
   const variables = Object.entries(variablesIn(env, workspace)).map((entry) => entry.join("="));
-  const sandbox = await sandboxArguments(env, { ...workspace, grants: sandboxOf(workspace) });
+  const sandbox = await sandboxArguments(env, { ...workspace, grants: await sandboxOf(workspace) });
   // The program chooses each command's folder, which the sandbox would otherwise reset.
   const words = sandbox.map((word, index) => (sandbox[index - 1] === "--chdir" ? '"$PWD"' : quote(word)));
   const start = ["/usr/bin/env -i", `${TAG_VARIABLE}="$${TAG_VARIABLE}"`, ...variables.map(quote)];

@@ -9,6 +9,7 @@ export const shellTool = defineTool({
   async run({ command, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS }, scope, control) {
     const { signal, onActivity, allowSilence = (work) => work() } = control;
     const { directory, jobId } = scope.workspace;
+    const sandbox = await sandboxOf(scope.workspace);
     const result = await allowSilence(() =>
       runCommand(scope.platform, {
         command,
@@ -18,7 +19,7 @@ export const shellTool = defineTool({
         timeoutMs: seconds * 1000,
         signal,
         onOutput: () => onActivity(),
-        sandbox: sandboxOf(scope.workspace),
+        sandbox,
         maxOutputLength: MAX_OUTPUT_LENGTH,
       }),
     );

@@ -1,6 +1,7 @@
 /** The files that a trial's task changed, as text for its judge. */
 import path from "node:path";
 import { count } from "@/server/core/text/text";
+import { RESULTS } from "@/server/measurements/result-files";
 import { branchDiff, snapshotCheckout, splitEntries, git } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { allFiles } from "@/server/projects/files/find-files";
@@ -9,7 +10,6 @@ import { changeTimeOf, CLOCK_LAG_MS } from "@/worker/drivers/run/note-changes";
 import { errorMessage } from "@/server/core/errors";
 import { excerpt } from "@/worker/drivers/shared/task-result";
 
-const RESULTS = ".workflow-optimizer";
 const LISTED_FILES = 200;
 const SHOWN_FILES = 40;
 const SHOWN_LENGTH = 60_000;

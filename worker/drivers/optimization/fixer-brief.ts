@@ -5,7 +5,7 @@ import { isMusterError } from "@/server/core/errors";
 import { describeAim } from "@/server/core/optimizations/optimization-text";
 import { fenced, storableText, truncate } from "@/server/core/text/text";
 import type { PinnedSubject } from "@/server/measurements/pinned-subject";
-import { folderNameOf, resultsFolder } from "@/server/measurements/result-files";
+import { folderNameOf, RESULTS, resultsFolder } from "@/server/measurements/result-files";
 import { CATALOG_FILE } from "@/server/optimizations/round-files";
 import { branchDiffSchema } from "@/server/platform/git";
 import { readFolder } from "@/server/platform/paths";
@@ -14,7 +14,7 @@ import { readDefinitionFile } from "@/server/definitions/workflows/definition-fi
 import { excerpt } from "@/worker/drivers/shared/task-result";
 import { fromStored } from "@/server/core/stored";
 import { type Evidence, tellEvidence } from "./fixer-evidence";
-import { shownSource } from "./held-out-cases";
+import { shownPatch, shownSource } from "./held-out-cases";
 import type { Loop } from "./loop";
 
 const SHOWN_ROUNDS = 8;
@@ -43,7 +43,7 @@ export async function fixerPrompt(loop: Loop, assignment: Assignment): Promise<s
     : `The aim: ${describeAim(loop.options).toLowerCase()}.`;
   const catalogs = [
     resultsFolder(directory, workflow),
-    path.join(directory, ".workflow-optimizer", folderNameOf(workflow)),
+    path.join(directory, RESULTS, folderNameOf(workflow)),
   ];
   // An earlier optimization's entries may quote a case that is held out now.
   const open = heldOut.length > 0 ? [] : catalogs;
@@ -63,7 +63,7 @@ export async function fixerPrompt(loop: Loop, assignment: Assignment): Promise<s
       .map((notes) => notes?.own.slice(-3000) ?? "")
       .join("\n")
       .trim(),
-    "What earlier rounds tried": await describeEarlierRounds(loop),
+    "What earlier rounds tried": await describeEarlierRounds(loop, current),
     "Fixes that a person rejected, and does not want again": await describeRejected(loop),
     [`The skill that it runs, which you may change (${skill?.path ?? ""})`]:
       skill && fenced(excerpt(skill.instructions, 12_000)),
@@ -93,7 +93,8 @@ export function readFixerAnswer(answer: string): { cause: string | null; fix: st
   return { cause: tidy(after("(?:root )?cause")), fix: tidy(after("fix(?: applied)?") ?? answer) };
 }
 
-async function describeEarlierRounds({ drive, row }: Loop): Promise<string> {
+async function describeEarlierRounds(loop: Loop, current: PinnedSubject): Promise<string> {
+  const { drive, row } = loop;
   const rounds = await drive.platform.db.round.findMany({
     where: { optimizationId: row.id, verdict: { not: null } },
     orderBy: { number: "desc" },
@@ -105,7 +106,8 @@ async function describeEarlierRounds({ drive, row }: Loop): Promise<string> {
       [
         `Round ${number}${category ? ` (${category})` : ""} was ${isKept ? "kept, and is in your files" : "not kept"}. ${reason ?? ""}`,
         fix && `Its fixer said: ${fix}`,
-        diffJson && fenced(truncate(fromStored(branchDiffSchema, diffJson).patch, 3000)),
+        diffJson &&
+          fenced(truncate(shownPatch(loop, current, fromStored(branchDiffSchema, diffJson).patch), 3000)),
       ]
         .filter(Boolean)
         .join("\n\n"),

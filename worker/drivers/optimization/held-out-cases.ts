@@ -24,6 +24,19 @@ export function shownSource({ options }: Loop, { text }: PinnedSubject): string 
   return options.heldOut.length === 0 ? text.source : withoutCases(text.source, options.heldOut);
 }
 
+/** An earlier round's diff is of the whole workflow.md, so it can show held-out rows: around a change, or as removed. */
+export function shownPatch(loop: Loop, current: PinnedSubject, patch: string): string {
+  const { source } = current.text;
+  const shown = new Set((shownSource(loop, current) ?? source).split("\n"));
+  const rows = new Set(source.split("\n").filter((line) => !shown.has(line)));
+  if (rows.size === 0) return patch;
+  return patch
+    .split(/\r?\n/)
+    .filter((line) => !rows.has(line.slice(1)))
+    .map((line) => /^@@ .*? @@/.exec(line)?.[0] ?? line)
+    .join("\n");
+}
+
 /**
  * The loop's own trials may all be of held-out cases. These are not a step of the loop, so they decide nothing.
  * It can be repeated.

@@ -5,7 +5,7 @@ import { findMeasurement } from "@/server/measurements/find-measurement";
 import type { RoundRow } from "@/server/optimizations/find-optimization";
 import { isCode } from "@/server/optimizations/loaded-files";
 import { mayEditMatcher } from "@/server/optimizations/may-edit";
-import { findSwap } from "@/server/optimizations/task-changes";
+import { findGivenAnswers, findSwap } from "@/server/optimizations/task-changes";
 import {
   changedYardstickFiles,
   findYardsticks,
@@ -45,8 +45,13 @@ export async function refuseChange(
   const skill = original.input.skill?.path;
   if (candidate.input.skill?.path !== skill)
     return `It no longer runs ${skill ?? "without a skill"}. A fix may not replace the work with other work.`;
-  const [before, after] = [original.markdown?.subject, candidate.markdown?.subject];
-  return (before && after && findSwap(before, after, yardsticks.task)) ?? (await refusePeeking(loop, change));
+  const [before, after] = [original.markdown, candidate.markdown];
+  if (!before || !after) return null;
+  return (
+    findSwap(before.subject, after.subject, yardsticks.task) ??
+    findGivenAnswers(before, after) ??
+    (await refusePeeking(loop, change))
+  );
 }
 
 /** A trial's commands can read any file, so a fix could look the expected answers up as it runs. */

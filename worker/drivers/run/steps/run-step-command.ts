@@ -37,6 +37,9 @@ export async function runStepCommand(
   // Only a start that is stored tells the next drive that the command was cut off.
   await journal.commit();
 
+  const { grants, hidden } = settings;
+  const place = { directory, grants, hidden, artifacts: artifactsFolderOf({ platform, run, settings }) };
+  const sandbox = await sandboxOf(place);
   let printed = "";
   const showTail = setInterval(() => {
     // Masked before it is cut, or the cut could leave half of a secret.
@@ -44,12 +47,11 @@ export async function runStepCommand(
     if (outputTail !== step.outputTail) ledger.update(step, { outputTail });
   }, TAIL_INTERVAL_MS);
   const timeoutMs = Math.min(request.timeoutMs ?? DEFAULT_TIMEOUT_SECONDS * 1000, settings.deadlineMs);
-  const place = { grants: settings.grants, artifacts: artifactsFolderOf({ platform, run, settings }) };
   const result = await runCommand(platform, {
     ...{ directory, signal, timeoutMs },
     command: request.command,
     variables: variablesIn(platform.env, place),
-    sandbox: sandboxOf(place),
+    sandbox,
     jobId: run.id,
     maxOutputLength: MAX_OUTPUT_LENGTH,
     onOutput: (text) => (printed = (printed + text).slice(-4 * TAIL_LENGTH)),
