@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { setPrice } from "@/server/models/model-settings";
 import { projectForFolder } from "@/server/projects/add-project";
@@ -13,6 +13,7 @@ import { describeOnEachDatabase } from "@/test/support/postgres";
 import { fanOut, script } from "@/test/support/runs";
 import { scratchRepository } from "@/test/support/scratch";
 import { setUpSessions } from "@/test/support/sessions";
+import { keepWithinOneDay } from "@/test/support/utc-day";
 import { listenForWebhooks } from "@/test/support/webhooks";
 
 const TEN_CENTS = { text: "ok", usage: { input: 100_000, output: 0 } };
@@ -21,6 +22,8 @@ async function priced({ ctx }) {
   await setPrice(ctx, { model: "local/test-model", input: 1, output: 0 });
   return apiRouter.createCaller(ctx).usage;
 }
+
+beforeEach(keepWithinOneDay);
 
 describeOnEachDatabase("a person's budget", (databaseVariables) => {
   test("counts their calls in flight in every project, and binds nobody else", async () => {
