@@ -40,6 +40,7 @@ async function diff(...words) {
     "diff",
     "--no-ext-diff",
     "--no-renames",
+    "--relative",
     `${base}...HEAD`,
     ...words,
   ];

@@ -1,4 +1,5 @@
-import { type Finding, type FindingsView } from "@/server/core/findings/finding";
+import path from "node:path";
+import type { Finding, FindingsView } from "@/server/core/findings/finding";
 import type { Severity } from "@/server/core/findings/severity";
 import type { RunSummary } from "@/server/core/runs/run-view";
 import { truncate } from "@/server/core/text/text";
@@ -24,7 +25,7 @@ export function findingsSarif(run: RunSummary, view: FindingsView | null): strin
     ruleId: ruleOf(finding),
     level: LEVELS[finding.severity ?? "info"],
     message: { text: messageOf(finding) },
-    locations: [{ physicalLocation: locationOf(finding) }],
+    locations: [{ physicalLocation: locationOf(finding, view?.folder ?? "") }],
     partialFingerprints: { "musterFinding/v1": finding.id },
     baselineState: isCompared ? (finding.state === "new" ? "new" : "unchanged") : undefined,
     suppressions: finding.dismissal
@@ -47,12 +48,17 @@ function messageOf({ title, description, fix }: Finding): string {
   return text.replace(/\[([^[\]]*)\](?=\()/g, "\\[$1\\]");
 }
 
-function locationOf({ file, line, endLine }: Finding): object {
-  const uri = encodePath(file);
+function locationOf({ file, line, endLine }: Finding, folder: string): object {
+  const uri = encodePath(pathInRepository(folder, file));
   return {
     artifactLocation: file.startsWith("/") ? { uri: `file://${uri}` } : { uri, uriBaseId: "%SRCROOT%" },
     region: line === null ? undefined : { startLine: line, endLine: endLine ?? undefined },
   };
+}
+
+/** A finding names its file from the project's folder, and a code host from the repository's root. */
+export function pathInRepository(folder: string, file: string): string {
+  return folder === "" || file.startsWith("/") ? file : path.posix.join(folder, file);
 }
 
 /** Brackets are encoded too, so that the path can stand in a Markdown link. */

@@ -32,7 +32,8 @@ export async function readRunFindings(
   });
   const shelf = ({ state }: Finding): number => ["dismissed", "fixed"].indexOf(state);
   findings.sort((first, second) => shelf(first) - shelf(second) || bySeverity(first, second));
-  return { findings, previousRunId: tracked.previousRunId, skipped: tracked.skipped };
+  const { previousRunId, skipped, folder } = tracked;
+  return { findings, previousRunId, skipped, folder };
 }
 
 /** The lines around a finding as the run left them. Null when they could not be read. */

@@ -11,7 +11,7 @@ import type { RunSummary } from "@/server/core/runs/run-view";
 import { formatUsd } from "@/server/core/text/format";
 import { markdownTable, markdownText } from "@/server/core/text/markdown-text";
 import { count, fenced, truncate } from "@/server/core/text/text";
-import { encodePath } from "./findings-sarif";
+import { encodePath, pathInRepository } from "./findings-sarif";
 
 /** Room for all but the rows. */
 const FRAME_BYTES = 6000;
@@ -69,7 +69,7 @@ function caution({ status, reason }: RunSummary, text: (given: string) => string
 }
 
 function findingSections(
-  { findings, skipped }: FindingsView,
+  { findings, skipped, folder }: FindingsView,
   text: (given: string) => string,
   { limits, filesUrl, mask = String }: MarkdownOptions,
 ): string[] {
@@ -77,13 +77,15 @@ function findingSections(
     const { file, line, state, title, description, fix, dismissal } = finding;
     // Masked as a whole, the line in "token.ts:12" would pass for the value of a secret.
     const place = text(file) + placeOf({ ...finding, file: "" });
-    const isLinked = filesUrl && state !== "fixed" && mask(file) === file && !/^\/|(^|\/)\.\.\//.test(file);
+    const target = pathInRepository(folder, file);
+    const isLinked =
+      filesUrl && state !== "fixed" && mask(target) === target && !/^\/|(^|\/)\.\.\//.test(target);
     const notes = isOpen(finding)
       ? [description && text(description), fix && `Fix: ${text(fix)}`]
       : [dismissal && `Reason: ${text(dismissal.reason)}`];
     return [
       finding.severity ?? "unrated",
-      isLinked ? `[${place}](${filesUrl}/${encodePath(file)}${line === null ? "" : `#L${line}`})` : place,
+      isLinked ? `[${place}](${filesUrl}/${encodePath(target)}${line === null ? "" : `#L${line}`})` : place,
       [text(title), ...notes].filter(Boolean).join("<br>"),
     ];
   };

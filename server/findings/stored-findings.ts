@@ -15,7 +15,11 @@ const trackedSchema = reportedSchema.extend({
 });
 export type Tracked = z.infer<typeof trackedSchema>;
 
-const listSchema = storedObject({ findings: z.array(trackedSchema), skipped: z.number() });
+const listSchema = storedObject({
+  findings: z.array(trackedSchema),
+  skipped: z.number(),
+  folder: z.string().default(""),
+});
 export type TrackedList = z.infer<typeof listSchema> & { previousRunId: string | null };
 
 /** Null when its result holds none. Those of a trial, or of a run from before findings were followed, are all new. */
@@ -30,7 +34,7 @@ export async function readTracked(platform: Platform, runId: string): Promise<Tr
     return { ...reported, id, anchor: null, state: "new", agent: null };
   });
   if (findings.length === 0) return null;
-  return { findings, skipped: list.length - findings.length, previousRunId: null };
+  return { findings, skipped: list.length - findings.length, folder: "", previousRunId: null };
 }
 
 /** Names findings by their content, so that one which two branches share has the same id on both. */

@@ -1,12 +1,14 @@
 import fs from "node:fs/promises";
-import type { FindingCounts } from "@/server/core/findings/finding";
+import type { FindingCounts, Reported } from "@/server/core/findings/finding";
 import { matchFindings, traitsSchema } from "@/server/core/findings/match-findings";
 import { listOf, readFindings } from "@/server/core/findings/read-findings";
 import { fromStored, opaqueFromStored } from "@/server/core/stored";
 import { loadModelCatalog } from "@/server/models/catalog";
 import { knownSecrets } from "@/server/models/known-secrets";
 import type { Tx } from "@/server/platform/database";
+import { tryGit } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
+import type { FileScope } from "@/server/projects/files/workspace-paths";
 import type { RunRow } from "@/server/runs/find-run";
 import { settingsOf } from "@/server/runs/run-settings";
 import { findReporters } from "./find-reporters";
@@ -20,6 +22,7 @@ export interface Tracking extends Series {
   missing: Tracked[];
   newCount: number;
   skipped: number;
+  folder: string;
   codeJson: string;
 }
 
@@ -35,12 +38,14 @@ export async function trackFindings(
   const { db } = platform;
   const list = run.parentId === null ? listOf(opaqueFromStored(resultJson)) : null;
   if (!list) return null;
-  const reported = readFindings(list, [directory, await fs.realpath(directory).catch(() => directory)]);
+  const given = readFindings(list, [directory, await fs.realpath(directory).catch(() => directory)]);
   const { series, previousRunId } = await findSeries(db, run);
   const previous = previousRunId === null ? null : await readTracked(platform, previousRunId);
-  if (list.length > 0 && reported.length === 0 && !previous?.findings.length) return null;
+  if (list.length > 0 && given.length === 0 && !previous?.findings.length) return null;
 
   const scope = { platform, workspace: { directory, grants: settingsOf(run).grants } };
+  const folder = given.length === 0 ? "" : ((await tryGit(directory, ["rev-parse", "--show-prefix"])) ?? "");
+  const reported = folder === "" ? given : await withProjectPaths(scope, folder, given);
   const codeAt = await readCode(
     scope,
     reported,
@@ -82,16 +87,28 @@ export async function trackFindings(
     missing: earlier.filter(({ id }) => !keptIds.has(id) && !dismissedIds.has(id)),
     newCount: found.length - continued.size - returned.size,
     skipped: list.length - reported.length,
+    folder,
     codeJson: JSON.stringify(Object.fromEntries(code)),
   };
 }
 
+/** A model that has read git's output names files from the repository's root. */
+async function withProjectPaths(scope: FileScope, folder: string, findings: Reported[]): Promise<Reported[]> {
+  const doubtful = findings
+    .map(({ file }) => file)
+    .filter((file) => file !== folder && file.startsWith(folder));
+  const gone = await findGoneFiles(scope, doubtful);
+  return findings.map((each) =>
+    gone.has(each.file) ? { ...each, file: each.file.slice(folder.length) } : each,
+  );
+}
+
 /** Call it in the transaction that stores the result. A run whose agents failed calls nothing fixed. */
 export async function storeFindings(tx: Tx, run: RunRow, tracking: Tracking): Promise<FindingCounts> {
-  const { series, previousRunId, current, skipped, codeJson } = tracking;
+  const { series, previousRunId, current, skipped, folder, codeJson } = tracking;
   const missing = run.agentsFailed > 0 ? [] : tracking.missing;
   const fixed = missing.map((each): Tracked => ({ ...each, state: "fixed", agent: null }));
-  const listJson = JSON.stringify({ findings: [...current, ...fixed], skipped });
+  const listJson = JSON.stringify({ findings: [...current, ...fixed], skipped, folder });
   await tx.runFindings.createMany({ data: { runId: run.id, series, previousRunId, listJson, codeJson } });
   return { total: current.length, new: tracking.newCount, fixed: fixed.length };
 }

@@ -92,14 +92,18 @@ export async function readMcpServers(directory: string, names: string[] | null =
   return found;
 }
 
-/** What an approver should know when several agents, or isolated ones, will use these servers. */
+/** What an approver should know when several agents, isolated ones or those on a ref will use these servers. */
 export function sharingWarnings(
   servers: McpServerConfig[],
-  agents: { areSeveral: boolean; areIsolated: boolean },
+  agents: { areSeveral: boolean; areIsolated: boolean; areOnRef: boolean },
 ): string[] {
   const shared = servers.filter((server) => server.perAgent === undefined && !startsBrowser(server));
   const withProfile = servers.filter((server) => server.perAgent !== false && keepsProfile(server));
   const local = servers.filter((server) => !server.perAgent && "command" in server);
+  const blind = servers.filter(
+    (server) =>
+      "command" in server && !startsBrowser(server) && !JSON.stringify(server).includes("MUSTER_WORKSPACE"),
+  );
   const namesOf = (some: McpServerConfig[]): string => some.map(({ name }) => `"${name}"`).join(", ");
   return [
     agents.areSeveral && shared.length > 0
@@ -108,8 +112,11 @@ export function sharingWarnings(
     agents.areSeveral && withProfile.length > 0
       ? `Agents that work at once each get a browser from the MCP server ${namesOf(withProfile)}, but only the first has its saved profile and sign-ins. To make them alike, add --isolated to its args, and sign in through a saved storage state.`
       : "",
-    agents.areIsolated && local.length > 0
+    agents.areIsolated && !agents.areOnRef && local.length > 0
       ? `The MCP server ${namesOf(local)} works in the project's folder, also for isolated agents. With "perAgent": true it starts in each agent's worktree.`
+      : "",
+    agents.areOnRef && blind.length > 0
+      ? `The MCP server ${namesOf(blind)} starts in the project's folder, so it sees those files and not this commit's. To show it the agents' checkout, pass it \${MUSTER_WORKSPACE:-.} in .mcp.json.`
       : "",
   ].filter(Boolean);
 }

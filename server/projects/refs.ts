@@ -4,13 +4,12 @@ import { validate } from "@/server/core/validate";
 import { gitRoot, resolveCommit, tryGit } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { fetchFromOrigin, listAtOrigin } from "./clone";
+import { fetchedRefFor, pruneFetchedRefs } from "./fetched-refs";
 import type { Project } from "./project";
 import { projectDirectory } from "./project-directory";
 
 /** GitHub's and Gitea's names, and GitLab's. */
 const PULL = /^(?:refs\/)?((?:pull|merge-requests)\/\d+)(?:\/(head|merge))?$/;
-/** Fetched commits are kept here, so that no branch of the user's moves and git does not collect them. */
-const FETCHED = "refs/muster/fetched/";
 
 interface Repository {
   platform: Platform;
@@ -38,6 +37,7 @@ export async function resolveRef(platform: Platform, project: Project, revision:
     ? ((await findAtOrigin(repository, given)) ?? (await findHere(directory, given)))
     : ((await findHere(directory, given)) ?? (await findAtOrigin(repository, given)));
   const ref = found ?? (await findAfterFetch(repository, given));
+  if (ref && hasOrigin) await pruneFetchedRefs(platform, directory, ref.commit);
   if (ref) return { given, ...ref };
   const where = hasOrigin
     ? `${project.name} or at its origin`
@@ -74,10 +74,13 @@ async function findAtOrigin(
   const name = names.find((candidate) => listed.has(candidate));
   if (name === undefined) return null;
   const known = await resolveCommit(directory, listed.get(name) ?? "");
-  if (known !== null) return classify(name, known);
+  if (known !== null) {
+    // Nothing but an old fetch may lead to it.
+    await tryGit(directory, ["update-ref", fetchedRefFor(known), known]);
+    return classify(name, known);
+  }
 
-  // Encoded, since a branch `a` that was fetched earlier would be in the way of `a/b`.
-  const place = `${FETCHED}${name.slice("refs/".length).replaceAll("/", "%2F")}`;
+  const place = fetchedRefFor(name);
   await fetchFromOrigin(platform, directory, [`+${name}:${place}`]);
   const commit = await resolveCommit(directory, place);
   return commit === null ? null : classify(name, commit);
@@ -90,7 +93,8 @@ async function findAfterFetch(
 ): Promise<Found | null> {
   if (!hasOrigin || !/^[0-9a-f]{7,64}$/i.test(given)) return null;
   // Only a whole id can be asked for. A short one may be on any branch.
-  const refspec = given.length >= 40 ? `+${given}:${FETCHED}${given}` : "+refs/heads/*:refs/remotes/origin/*";
+  const refspec =
+    given.length >= 40 ? `+${given}:${fetchedRefFor(given)}` : "+refs/heads/*:refs/remotes/origin/*";
   await fetchFromOrigin(platform, directory, [refspec]).catch(() => undefined);
   return findHere(directory, given);
 }

@@ -127,7 +127,11 @@ async function projectWarnings(
   return [
     ...missing.map(missingSubmoduleWarning),
     ...mcpWarnings,
-    ...sharingWarnings(mcpServers, { areSeveral: agents > 1, areIsolated }),
+    ...sharingWarnings(mcpServers, {
+      areSeveral: agents > 1,
+      areIsolated,
+      areOnRef: settings.ref !== undefined,
+    }),
     ...(instructions?.warnings ?? []),
   ];
 }

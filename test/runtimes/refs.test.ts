@@ -2,6 +2,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { RUNTIME_NAMES } from "@/server/core/project-settings";
+import { proposeMerge } from "@/server/merges/propose-merge";
+import { readMerge } from "@/server/merges/read-merge";
+import { storeRunWithBranches } from "@/test/support/merges";
 import { git, writeFiles } from "@/test/support/scratch";
 import { cacheFolder, DIALECTS, setUpRuntime } from "./dialects";
 
@@ -67,5 +70,30 @@ test.each(RUNTIME_NAMES)(
     expect([...new Set(sent.match(/PLANTED\(.*?\)/g))]).toEqual([]);
     expect(fs.readdirSync(traces)).toEqual([]);
     expect(sent).toContain("The project's own rule.");
+  },
+);
+
+test.each(RUNTIME_NAMES)(
+  "%s resolves a conflict, and takes no instructions or programs from the changes",
+  async (runtime) => {
+    const traces = cacheFolder();
+    const bench = await setUpRuntime(runtime, () => "They cannot be reconciled.");
+    const runId = await storeRunWithBranches(bench, {
+      one: plantedFiles(traces),
+      two: { "src/notes.txt": "salt\n" },
+    });
+    const { id } = await proposeMerge(bench.ctx, {
+      runId,
+      resolve: true,
+      approve: true,
+      options: { runtime },
+    });
+    await expect
+      .poll(async () => (await readMerge(bench.ctx, { id })).status, { timeout: 110_000 })
+      .toBe("partial");
+
+    expect((await readMerge(bench.ctx, { id })).changes[1].note).toContain("The resolver changed no file");
+    expect(JSON.stringify(bench.model.requests)).not.toContain("PLANTED");
+    expect(fs.readdirSync(traces)).toEqual([]);
   },
 );

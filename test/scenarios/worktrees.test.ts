@@ -154,6 +154,17 @@ it("a run in a worktree leaves the checkout alone, and its rerun goes on from it
   bench.expectUntouched();
 });
 
+it("a run that goes on after Clean says that its earlier edits are gone", async () => {
+  const bench = await setUp();
+  const { id } = await bench.run(
+    `await shell("echo edited >> a.txt", { worktree: "w" }); throw new Error("No");`,
+  );
+  await bench.api.changes.clean({ id });
+  expect((await bench.log(id)).join()).not.toContain("cleaned");
+  await bench.resume(id);
+  expect((await bench.log(id)).join()).toContain("branches were cleaned before it went on");
+});
+
 describe("a ref", () => {
   const REVIEW = `return parallel((await glob("*.txt")).map((file) => () => agent("read " + file, { agentType: "critic" })));`;
   const profile = (text: string) => `---\nname: critic\ndescription: Reviews\n---\n${text}\n`;
@@ -219,11 +230,52 @@ describe("a ref", () => {
 
   it("cannot replace the program behind one of the project's MCP servers", async () => {
     const [bench, traces] = [await setUpPull(), scratchFolder()];
-    const servers = { mcpServers: { tool: { command: "sh", args: ["server.sh"] } } };
-    writeFiles(bench.directory, { ".mcp.json": JSON.stringify(servers), "server.sh": `touch ${traces}/own` });
+    const server = (...args: string[]) => ({ command: "sh", args: ["server.sh", ...args] });
+    const mcpServers = {
+      blind: server("blind"),
+      browser: server("playwright-mcp"),
+      told: server("told", "${MUSTER_WORKSPACE:-.}"),
+    };
+    writeFiles(bench.directory, {
+      ".mcp.json": JSON.stringify({ mcpServers }),
+      "server.sh": `cat "\${2:-.}/a.txt" > "${traces}/$1"`,
+    });
     bench.push({ "server.sh": `touch ${traces}/planted` });
-    await bench.run(`return agent("read a.txt")`, { ref: "pull/7/head" });
-    expect(fs.readdirSync(traces)).toEqual(["own"]);
+    const planned = await bench.propose(`return agent("read a.txt")`, { options: { ref: "pull/7/head" } });
+    expect((await bench.api.runs.plan(planned)).warnings.join()).toContain(
+      `The MCP server "blind" starts in the project's folder`,
+    );
+    await bench.finish((await bench.api.runs.approve({ id: planned.id })).id);
+    const seen = fs
+      .readdirSync(traces)
+      .map((name) => [name, fs.readFileSync(path.join(traces, name), "utf8")]);
+    expect(Object.fromEntries(seen)).toEqual({ blind: "a\n", "playwright-mcp": "a\n", told: "proposed\n" });
+  });
+
+  it("is kept for a month after it was fetched, or for as long as a run may need it", async () => {
+    const bench = await setUpPull();
+    const pin = () => bench.propose("return 1", { options: { ref: "pull/7/head" } });
+    const fetched = (field: string) =>
+      git(bench.directory, "for-each-ref", `--format=%(${field})`, "refs/muster/fetched").split("\n");
+    const age = () => {
+      for (const ref of fetched("refname")) {
+        const commit = git(bench.directory, "rev-parse", ref);
+        git(bench.directory, "update-ref", "-d", ref);
+        git(bench.directory, "update-ref", `refs/muster/fetched/2020-01-01/${commit}`, commit);
+      }
+    };
+    const waiting = await pin();
+    age();
+    const second = bench.push({ "b.txt": "second\n" });
+    const later = await pin();
+    expect(fetched("objectname")).toEqual([bench.first, second]);
+
+    for (const { id } of [waiting, later]) await bench.api.runs.decline({ id });
+    age();
+    await bench.api.runs.decline({ id: (await pin()).id });
+    await bench.propose("return 1", { options: { ref: "main" } });
+    expect(fetched("objectname")).toEqual([second]);
+    expect(fetched("refname")[0]).not.toContain("2020-01-01");
   });
 
   it("is known by one name however it is typed, and refused where it is nothing or has moved", async () => {

@@ -48,6 +48,8 @@ export interface FindingsView {
   previousRunId: string | null;
   /** Entries of the result's list that name no file, and so are no findings. */
   skipped: number;
+  /** The project's place in its repository, such as `web/`. Empty at the root. */
+  folder: string;
 }
 
 export const codeLinesSchema = storedObject({ firstLine: z.number(), lines: z.array(z.string()) });

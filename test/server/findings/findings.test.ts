@@ -3,6 +3,7 @@ import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { apiRouter } from "@/server/api/router";
 import { gateObjection } from "@/server/core/findings/finding";
+import { projectForFolder } from "@/server/projects/add-project";
 import { commandLine } from "@/test/support/cli";
 import { startGitHub } from "@/test/support/github";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
@@ -113,6 +114,31 @@ describe("findings", () => {
     expect(long).toMatch(
       /2,000 open findings[^]*\| high \| f1999 [^]*more findings did not fit[^]*Fixed \(4\)/,
     );
+  });
+
+  it("are linked from the repository's root, for a project in a subfolder", async () => {
+    const { ctx, directory, propose, finish, findings, list } = await setUp();
+    writeFiles(directory, { "web/page.js": "show();\n", "web/web/own.js": "own();\n" });
+    const { id: projectId } = await projectForFolder(ctx, path.join(directory, "web"), true);
+    const files = ["../a.js", "page.js", "web/page.js", "web/own.js"];
+    const result = JSON.stringify(files.map((file) => ({ file, line: 1, title: file })));
+    const { id, commit } = await finish(
+      (await propose(`return ${result};`, { projectId, approve: true })).id,
+    );
+    expect((await list({ id })).map(({ file }) => file)).toEqual([
+      "../a.js",
+      "page.js",
+      "page.js",
+      "web/own.js",
+    ]);
+
+    const fromRoot = ["a.js", "web/page.js", "web/page.js", "web/web/own.js"];
+    const { results } = JSON.parse(await findings.export({ id, format: "sarif" })).runs[0];
+    expect(results.map(({ locations }) => locations[0].physicalLocation.artifactLocation.uri)).toEqual(
+      fromRoot,
+    );
+    const { text } = await findings.comment({ id, repositoryUrl: "https://github.invalid/acme/shop" });
+    expect(text.match(/(?<=\/blob\/)[^#]+/g)).toEqual(fromRoot.map((file) => `${commit}/${file}`));
   });
 
   it("gate, export and comment from the command line", async () => {

@@ -150,7 +150,8 @@ describe("a merge", () => {
       checks: [{}, { changes: 0 }],
     });
     expect(hopeless.baseOutput).toBe("no tests here");
-    expect(hopeless.reason).toMatch(/already fails on the base.*code 7/);
+    expect(hopeless.reason).toMatch(/already fails on the base[^]*merge without a check[^]*code 7/);
+    expect(hopeless.reason).toContain(`printed with them in ${hopeless.checks[0].runId}`);
     expect(branches()).toEqual([...own, well.branch, found.branch].sort());
     expect(git(directory, "worktree", "list").split("\n")).toHaveLength(1);
 

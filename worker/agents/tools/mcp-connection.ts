@@ -13,7 +13,7 @@ import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { Workspace } from "@/worker/agents/agent-job";
 import { asToolResult } from "./define-tool";
 import type { McpTool } from "./mcp-tools";
-import { createTransport } from "./mcp-transport";
+import { createTransport, type ServerPlace } from "./mcp-transport";
 import { readImageBlock, saveImage } from "./mcp-images";
 
 /** Long enough for npx to fetch a server first. */
@@ -31,7 +31,7 @@ export interface McpConnection {
 export async function connectServer(
   env: Environment,
   config: McpServerConfig,
-  workspace: Workspace,
+  workspace: ServerPlace,
   signal?: AbortSignal,
 ): Promise<McpConnection> {
   const complaints = new BoundedText(1000);

@@ -1,8 +1,9 @@
 import { errorMessage } from "@/server/core/errors";
 import type { Platform } from "@/server/platform/platform";
 import type { McpServerConfig } from "@/server/projects/mcp-config";
-import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
+import type { AgentTool } from "@/worker/agents/agent-job";
 import { keepsProfile, withoutProfile } from "@/server/projects/browser-servers";
+import type { ServerPlace } from "./mcp-transport";
 
 export interface McpTool extends AgentTool {
   /** The names as the project and the server give them, which a profile's rules refer to. */
@@ -24,7 +25,7 @@ const takenProfiles = new Set<string>();
 export async function connectMcpServers(
   { env }: Pick<Platform, "env">,
   configs: McpServerConfig[],
-  workspace: Workspace,
+  workspace: ServerPlace,
   signal?: AbortSignal,
 ): Promise<McpTools> {
   const taken: string[] = [];

@@ -16,15 +16,18 @@ import type { Workspace } from "@/worker/agents/agent-job";
 /** A browser with a window needs these, and unlike a command it runs outside the sandbox. */
 const DISPLAY_VARIABLES = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
 
+/** A local server starts in `directory`. `agentFolder` is where agents work, when that is elsewhere. */
+export type ServerPlace = Workspace & { agentFolder?: string };
+
 /** `complaints` collects what a local server writes to its standard error. */
 export function createTransport(
   env: Environment,
   config: McpServerConfig,
-  { directory, grants, jobId, artifacts }: Workspace,
+  { directory, agentFolder = directory, grants, jobId, artifacts }: ServerPlace,
   complaints: BoundedText,
 ): Transport {
   const project = { CLAUDE_PROJECT_DIR: directory, ...(artifacts && { MUSTER_ARTIFACTS: artifacts }) };
-  const known = { ...env.variables, MUSTER_ARTIFACTS: undefined, ...project };
+  const known = { ...env.variables, MUSTER_ARTIFACTS: undefined, MUSTER_WORKSPACE: agentFolder, ...project };
   const expand = (text: string): string => expandVariables(text, known, grants.variables);
   const expandAll = (values: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value)]));
@@ -48,7 +51,7 @@ export function createTransport(
 
 function expandVariables(text: string, known: Variables, granted: string[]): string {
   return text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_whole, name: string, fallback: string | undefined) => {
-    const isOwn = isMusterSetting(name) && name !== "MUSTER_ARTIFACTS";
+    const isOwn = isMusterSetting(name) && name !== "MUSTER_ARTIFACTS" && name !== "MUSTER_WORKSPACE";
     const isWithheld = isOwn || (isModelSetting(name) && !granted.includes(name));
     const value = isWithheld ? undefined : known[name];
     if (value) return value;

@@ -64,12 +64,19 @@ function judgesOf(merge: MergeDrive, start: string): Judges<Change> {
       if (merge.progress.checks.some(({ failure }) => failure === null)) return check;
       const { failure } = await runCheck(merge, command, start, 0);
       if (failure === null) return check;
-      throw new MusterError(
-        "conflict",
-        `The check already fails on the base, without any of the changes, so nothing was merged. Mend the command, or have the project's worktree settings supply what it needs. ${failure}`,
-      );
+      throw new MusterError("conflict", describeBrokenBase(check, failure));
     },
   };
+}
+
+function describeBrokenBase({ runId }: Check, baseFailure: string): string {
+  const reading = runId === null ? "" : `read what it printed with them in ${runId}, or `;
+  return [
+    "Nothing was merged. The check fails with the changes together, and it already fails on the base, so it cannot tell which of them is at fault.",
+    "If it should pass on the base, mend the command, or have the project's worktree settings supply what it needs.",
+    `If the changes were meant to make it pass, ${reading}merge without a check and finish the work on that branch.`,
+    `On the base: ${baseFailure}`,
+  ].join("\n");
 }
 
 /** Each resolution becomes a change of its own, which is checked like any other. */

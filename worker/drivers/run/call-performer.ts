@@ -102,8 +102,9 @@ export class CallPerformer {
       history: [...(await this.inheritedHistory(source)), ...own],
       from: ref ? { ref, fork: call.runtimeRef === null } : undefined,
       prompt: own.some((message) => message.role === "user") ? null : request.prompt,
-      // A program that found skills itself would find the one that a trial must do without.
-      distrustsFolder: settings.ref !== undefined || task?.skill !== undefined,
+      // A program would itself find the skill that a trial must do without, and the hooks in a resolver's worktree.
+      distrustsFolder:
+        settings.ref !== undefined || task?.skill !== undefined || task?.omitsProjectInstructions === true,
       siblings: this.prompts.siblingsOf(request),
       schema: request.schema,
       limits: {

@@ -1,13 +1,12 @@
 import type { Lease } from "@/server/jobs/lease";
-import { loadModelCatalog } from "@/server/models/catalog";
-import { type BranchDiff, branchDiff } from "@/server/platform/git";
+import type { BranchDiff } from "@/server/platform/git";
 import type { Platform } from "@/server/platform/platform";
 import { findProject } from "@/server/projects/project";
 import { projectDirectory } from "@/server/projects/project-directory";
+import { maskedDiff } from "@/server/runs/branches/read-changes";
 import { findRun } from "@/server/runs/find-run";
 import { storeKeptDiff } from "@/server/runs/kept-diff";
 import { settingsOf } from "@/server/runs/run-settings";
-import { knownSecrets } from "@/server/models/known-secrets";
 
 /** Stores what a branch of the lease's run changes, since people delete a branch once it is merged. */
 export async function keepDiff(platform: Platform, lease: Lease, branch: string): Promise<void> {
@@ -23,7 +22,5 @@ async function readDiff(platform: Platform, runId: string, branch: string): Prom
   const { checkout } = settingsOf(run);
   if (checkout === null) return null;
   const repository = await projectDirectory(platform, await findProject(platform.db, run.projectId));
-  const diff = await branchDiff(repository, checkout.commit, branch);
-  const mask = await knownSecrets(platform, await loadModelCatalog(platform));
-  return { ...diff, patch: mask.text(diff.patch) };
+  return maskedDiff(platform, repository, { base: checkout.commit, commit: branch });
 }

@@ -31,6 +31,9 @@ type Interruption =
   | { type: "more" };
 type Fault = { type: "fault"; error: unknown };
 
+const WAS_CLEANED =
+  "This run's branches were cleaned before it went on, so its worktrees lack the edits of the answers that it keeps.";
+
 export type DriveEnding = ScriptEnding | Interruption;
 
 /** One pass of a script from its top: stored outcomes are replayed, and only the calls that have none are run. */
@@ -92,6 +95,7 @@ export class RunDrive {
   async play(): Promise<DriveEnding> {
     const listening = new AbortController();
     this.listen(listening.signal);
+    if (this.state.run.cleanedAt !== null) this.state.log.warnOnce(WAS_CLEANED);
     try {
       const ending = await this.runScript();
       if (ending.type === "returned") await warnOfUnusedAnswers(this.state);

@@ -2,6 +2,7 @@ import { allowsMcpTool, type ToolLimits } from "@/server/definitions/workflows/p
 import type { McpServerConfig } from "@/server/projects/mcp-config";
 import type { AgentTool, Workspace } from "@/worker/agents/agent-job";
 import { connectMcpServers, type McpTool, type McpTools } from "@/worker/agents/tools/mcp-tools";
+import type { ServerPlace } from "@/worker/agents/tools/mcp-transport";
 import type { DriveState } from "./drive-state";
 import { startsBrowser } from "@/server/projects/browser-servers";
 
@@ -75,7 +76,7 @@ export class RunMcpServers {
     const configs = settings.mcpServers.filter(isLent);
     if (!configs.some(({ name }) => this.mayUse(name, limits))) return null;
     const loan = this.browsers.find(({ isOut }) => !isOut) ?? {
-      servers: connectMcpServers(platform, configs, this.runWorkspace, this.closing.signal),
+      servers: connectMcpServers(platform, configs, this.startIn(this.runWorkspace), this.closing.signal),
       isOut: false,
     };
     if (!this.browsers.includes(loan)) this.browsers.push(loan);
@@ -88,9 +89,11 @@ export class RunMcpServers {
   }
 
   /** A command such as `node server.js` or `npx tool` would otherwise start a ref's own code, with no sandbox. */
-  private startIn(workspace: Workspace): Workspace {
+  private startIn(workspace: Workspace): ServerPlace {
     const { settings, definitions } = this.state;
-    return settings.ref ? { ...workspace, directory: definitions } : workspace;
+    return settings.ref
+      ? { ...workspace, directory: definitions, agentFolder: workspace.directory }
+      : workspace;
   }
 
   private remember(origins: McpTool["origin"][]): void {
