@@ -1,6 +1,6 @@
 import { workflowName } from "@/server/definitions/workflows/pin-version";
 import type { Tx } from "@/server/platform/database";
-import { dailyCapWarnings, readReachedDailyCap } from "@/server/spend/daily-cap";
+import { capWarnings, readReachedDailyCap } from "@/server/spend/daily-cap";
 import { readUsualCall } from "@/server/spend/read-spend";
 import type { MeasurementDraft } from "./pinned-subject";
 import { modelRunsOf } from "./trial-runs";
@@ -20,9 +20,9 @@ export async function mayTrialsSpend(tx: Tx, draft: MeasurementDraft): Promise<b
   return modelRunsOf(draft).length > 0 || mayCommandSpend(tx, draft);
 }
 
-export async function warnOfDailyCap(tx: Tx, draft: MeasurementDraft): Promise<string[]> {
-  const isHeldBack = await mayTrialsSpend(tx, draft);
-  return isHeldBack ? dailyCapWarnings(tx, draft.project.id, "this will stop at once") : [];
+export async function warnOfCaps(tx: Tx, draft: MeasurementDraft, personId: string): Promise<string[]> {
+  const payers = { projectId: draft.project.id, personId };
+  return (await mayTrialsSpend(tx, draft)) ? capWarnings(tx, payers, "this will stop at once") : [];
 }
 
 /** Only a command can tell what it costs. It counts as free once it has been measured and has never reported a cost. */

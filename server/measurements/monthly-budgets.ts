@@ -1,9 +1,9 @@
 import type { Pause } from "@/server/core/agents/agent-outcome";
 import type { Tx } from "@/server/platform/database";
-import { budgetPause, budgetWarnings, readBudgets } from "@/server/spend/budgets";
+import { budgetPause, readBudgets } from "@/server/spend/budgets";
 import { payerOfWork } from "@/server/spend/spend-account";
-import { mayCommandSpend, mayTrialsSpend } from "./daily-cap";
-import type { MeasurementDraft, PinnedSubject } from "./pinned-subject";
+import { mayCommandSpend } from "./daily-cap";
+import type { PinnedSubject } from "./pinned-subject";
 
 /** The spent budget, if any, that holds back a trial of a command. Model calls are checked one by one. */
 export async function checkCommandBudgets(tx: Tx, subject: PinnedSubject): Promise<Pause | null> {
@@ -11,14 +11,4 @@ export async function checkCommandBudgets(tx: Tx, subject: PinnedSubject): Promi
   const payers = { projectId: subject.project.id, personId: await payerOfWork(tx, subject.id) };
   const spent = (await readBudgets(tx, payers)).find(({ state }) => state === "reached");
   return spent && (await mayCommandSpend(tx, subject)) ? budgetPause(spent) : null;
-}
-
-export async function warnOfBudgets(tx: Tx, draft: MeasurementDraft, personId: string): Promise<string[]> {
-  const warnings = await budgetWarnings(
-    tx,
-    { projectId: draft.project.id, personId },
-    "this will stop at once",
-  );
-  const applies = warnings.length > 0 && (await mayTrialsSpend(tx, draft));
-  return applies ? warnings : [];
 }

@@ -20,8 +20,7 @@ import { proposedBy, type Proposers } from "@/server/core/work/proposers";
 import { needsSecondApprover } from "@/server/work/approver";
 import { fromStored } from "@/server/core/stored";
 import { diffOf, settingWarnings } from "./compare-measurements";
-import { warnOfDailyCap } from "./daily-cap";
-import { warnOfBudgets } from "./monthly-budgets";
+import { warnOfCaps } from "./daily-cap";
 import { findLead, measurementSettings, mostRunsPerSide } from "./find-measurement";
 import { isJudged, isJudgeRun, warnOfJudging } from "./judge";
 import { type MeasurementDraft, readPinnedSubject } from "./pinned-subject";
@@ -174,8 +173,7 @@ export async function planOf(
         ...warnOfUntriedCases(draft),
         ...models.warnings,
         ...(await warnOfJudging(ctx, draft)),
-        ...(await warnOfBudgets(ctx.db, draft, proposers.proposerId)),
-        ...(await warnOfDailyCap(ctx.db, draft)),
+        ...(await warnOfCaps(ctx.db, draft, proposers.proposerId)),
       ]),
     ],
   };

@@ -10,19 +10,16 @@ export async function readReachedDailyCap(tx: Tx, projectId: string): Promise<nu
   return capUsd !== null && (await readSpentToday(tx, projectId)) >= capUsd ? capUsd : null;
 }
 
-/** What a plan says of the budgets and the daily cap that bind its work. */
+/**
+ * What a plan says of the budgets and the daily cap that bind its work. `outcome` says what would become of the
+ * work, as in "the run will pause at once".
+ */
 export async function capWarnings(tx: Tx, payers: Payers, outcome: string): Promise<string[]> {
+  const warnings = await budgetWarnings(tx, payers, outcome);
+  const capUsd = await readReachedDailyCap(tx, payers.projectId);
+  if (capUsd === null) return warnings;
   return [
-    ...(await budgetWarnings(tx, payers, outcome)),
-    ...(await dailyCapWarnings(tx, payers.projectId, outcome)),
-  ];
-}
-
-/** A plan's warning, if any. `outcome` says what would become of the work, as in "the run will pause at once". */
-export async function dailyCapWarnings(tx: Tx, projectId: string, outcome: string): Promise<string[]> {
-  const capUsd = await readReachedDailyCap(tx, projectId);
-  if (capUsd === null) return [];
-  return [
+    ...warnings,
     `The project has spent its daily cost cap of ${formatUsd(capUsd)}, so ${outcome}. Wait until midnight UTC, or raise the cap in the project's settings.`,
   ];
 }

@@ -39,6 +39,8 @@ describeInBrowser("usage", () => {
 
     await page.getByRole("button", { name: "Set a budget" }).click();
     await page.getByLabel("Each month (USD)").fill("0.5");
+    await page.keyboard.press("Escape");
+    await page.getByText("What you entered is not saved").waitFor();
     await page.getByRole("button", { name: "Save budget" }).click();
     await page.getByText("The project Demo has spent $0.40 of its monthly budget of $0.50").waitFor();
     await page.getByRole("dialog").waitFor({ state: "detached" });

@@ -8,6 +8,7 @@ import { updateProject } from "@/server/projects/update-project";
 import { recordSpend, UnrecordedSpend } from "@/server/spend/record-spend";
 import { accountOfSession } from "@/server/spend/spend-account";
 import { workflowMd } from "@/test/support/measurements";
+import { storeRunWithBranches } from "@/test/support/merges";
 import { BROKEN, fixerWriting, MENDED, postProject, setUpOptimizing } from "@/test/support/optimizations";
 import { person } from "@/test/support/platform";
 import { echo, script } from "@/test/support/runs";
@@ -123,8 +124,9 @@ test("Adopt merges the fixes into uncommitted work, and on a conflict changes no
   expect((await api.adopt({ id })).changedFiles).toEqual([]);
 });
 
-test("a plan whose trials are free warns that a spent daily cap holds back its fixer", async () => {
-  const { ctx, project, propose, start, finish, api } = await setUpOptimizing({ files: postProject(MENDED) });
+test("a spent daily cap is on the plan of a fixer beside free trials, and of a resolver", async () => {
+  const setUp = await setUpOptimizing({ files: postProject(MENDED) });
+  const { ctx, project, propose, start, finish, api } = setUp;
   await finish(await start({ baselineOnly: true, runs: 1 }));
   await updateProject(ctx, { id: project.id, settings: { dailyCostUsd: 1 } });
   const spend = new UnrecordedSpend();
@@ -139,4 +141,10 @@ test("a plan whose trials are free warns that a spent daily cap holds back its f
   expect(warnings.filter((warning) => warning.includes("daily cost cap"))).toEqual([
     expect.stringContaining("so no fix can be tried"),
   ]);
+  const { merges, runs } = apiRouter.createCaller(ctx);
+  const proposeScript = (body: string) =>
+    runs.propose({ projectId: project.id, workflow: { script: script(body) } });
+  const runId = await storeRunWithBranches({ ...setUp, propose: proposeScript }, { one: { "a.txt": "one" } });
+  const merge = await merges.propose({ runId, resolve: true });
+  expect((await merges.plan(merge)).warnings.join()).toContain("$1.00, so no conflict can be resolved");
 });
