@@ -1,51 +1,39 @@
-import type { inferRouterInputs, inferRouterOutputs } from "@trpc/server";
+import { type AnyTRPCProcedure, type inferRouterInputs, type inferRouterOutputs, lazy } from "@trpc/server";
 import type { WorkKind } from "@/server/core/work/work-kind";
-import { changesRouter } from "./routers/changes";
-import { findingsRouter } from "./routers/findings";
-import { measurementsRouter } from "./routers/measurements";
-import { mergesRouter } from "./routers/merges";
-import { modelsRouter } from "./routers/models";
-import { optimizationsRouter } from "./routers/optimizations";
-import { overviewRouter } from "./routers/overview";
-import { projectsRouter } from "./routers/projects";
-import { runsRouter } from "./routers/runs";
-import { runtimesRouter } from "./routers/runtimes";
-import { schedulesRouter } from "./routers/schedules";
-import { sessionsRouter } from "./routers/sessions";
-import { sharesRouter } from "./routers/shares";
-import { teamRouter } from "./routers/team";
-import { tokensRouter } from "./routers/tokens";
-import { usageRouter } from "./routers/usage";
-import { webhooksRouter } from "./routers/webhooks";
-import { workersRouter } from "./routers/workers";
-import { workflowsRouter } from "./routers/workflows";
 import { router } from "./trpc";
 
 const workRouters = {
-  runs: runsRouter,
-  measurements: measurementsRouter,
-  optimizations: optimizationsRouter,
-  merges: mergesRouter,
-} satisfies Record<`${WorkKind}s`, Record<"approve" | "decline" | "stop", unknown>>;
+  runs: lazy(async () => (await import("./routers/runs")).runsRouter),
+  measurements: lazy(async () => (await import("./routers/measurements")).measurementsRouter),
+  optimizations: lazy(async () => (await import("./routers/optimizations")).optimizationsRouter),
+  merges: lazy(async () => (await import("./routers/merges")).mergesRouter),
+} satisfies Record<`${WorkKind}s`, () => Promise<Record<"approve" | "decline" | "stop", unknown>>>;
 
+/** Each part is loaded when it is first called, so that a command loads only what it needs. */
 export const apiRouter = router({
   ...workRouters,
-  changes: changesRouter,
-  findings: findingsRouter,
-  models: modelsRouter,
-  overview: overviewRouter,
-  projects: projectsRouter,
-  runtimes: runtimesRouter,
-  schedules: schedulesRouter,
-  sessions: sessionsRouter,
-  shares: sharesRouter,
-  team: teamRouter,
-  tokens: tokensRouter,
-  usage: usageRouter,
-  webhooks: webhooksRouter,
-  workers: workersRouter,
-  workflows: workflowsRouter,
+  changes: lazy(async () => (await import("./routers/changes")).changesRouter),
+  findings: lazy(async () => (await import("./routers/findings")).findingsRouter),
+  models: lazy(async () => (await import("./routers/models")).modelsRouter),
+  overview: lazy(async () => (await import("./routers/overview")).overviewRouter),
+  projects: lazy(async () => (await import("./routers/projects")).projectsRouter),
+  runtimes: lazy(async () => (await import("./routers/runtimes")).runtimesRouter),
+  schedules: lazy(async () => (await import("./routers/schedules")).schedulesRouter),
+  sessions: lazy(async () => (await import("./routers/sessions")).sessionsRouter),
+  shares: lazy(async () => (await import("./routers/shares")).sharesRouter),
+  team: lazy(async () => (await import("./routers/team")).teamRouter),
+  tokens: lazy(async () => (await import("./routers/tokens")).tokensRouter),
+  usage: lazy(async () => (await import("./routers/usage")).usageRouter),
+  webhooks: lazy(async () => (await import("./routers/webhooks")).webhooksRouter),
+  workers: lazy(async () => (await import("./routers/workers")).workersRouter),
+  workflows: lazy(async () => (await import("./routers/workflows")).workflowsRouter),
 });
+
+/** By path, such as `runs.list`. */
+export async function loadProcedures(): Promise<Record<string, AnyTRPCProcedure>> {
+  await Promise.all(Object.values(apiRouter._def.lazy).map((part) => part.load()));
+  return apiRouter._def.procedures as unknown as Record<string, AnyTRPCProcedure>;
+}
 
 export type ApiRouter = typeof apiRouter;
 export type ApiInputs = inferRouterInputs<ApiRouter>;

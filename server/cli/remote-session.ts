@@ -1,13 +1,13 @@
 import path from "node:path";
 import { createTRPCUntypedClient, httpLink, isTRPCClientError } from "@trpc/client";
-import { type ApiRouter, apiRouter } from "@/server/api/router";
+import { type ApiRouter, loadProcedures } from "@/server/api/router";
 import { errorMessage, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { git, gitRoot } from "@/server/platform/git";
 import { proxiedFetch } from "@/server/platform/proxies";
 import type { Api, Session } from "./session";
 
-export function remoteSession(server: string, projectName: string | undefined): Session {
+export async function remoteSession(server: string, projectName: string | undefined): Promise<Session> {
   const token = readEnvironment().variables.MUSTER_TOKEN?.trim();
   if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
     throw new MusterError(
@@ -21,12 +21,12 @@ export function remoteSession(server: string, projectName: string | undefined): 
       "--server needs a token in MUSTER_TOKEN. Create one in Settings, API tokens.",
     );
   }
-  const api = remoteApi(server, token);
+  const api = await remoteApi(server, token);
   return { api, local: null, projectId: () => findRemoteProject(api, projectName) };
 }
 
 /** The router's procedures as plain functions, like a local caller's, that go over HTTP. */
-function remoteApi(server: string, token: string): Api {
+async function remoteApi(server: string, token: string): Promise<Api> {
   const url = `${server.replace(/\/+$/, "")}/api/trpc`;
   const client = createTRPCUntypedClient({
     links: [
@@ -37,9 +37,8 @@ function remoteApi(server: string, token: string): Api {
       }),
     ],
   });
-  const procedures = apiRouter._def.procedures as unknown as Record<string, { _def: { type: string } }>;
   const api: Record<string, Record<string, unknown>> = {};
-  for (const [name, { _def }] of Object.entries(procedures)) {
+  for (const [name, { _def }] of Object.entries(await loadProcedures())) {
     const [group = "", verb = ""] = name.split(".");
     (api[group] ??= {})[verb] = (input: unknown) =>
       client[_def.type === "query" ? "query" : "mutation"](name, input).catch((error: unknown) => {

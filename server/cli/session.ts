@@ -34,7 +34,7 @@ export async function withSession(
 ): Promise<void> {
   const { server, project } = command.optsWithGlobals<{ server?: string; project?: string }>();
   if (server !== undefined)
-    return useSession((await import("./remote-session")).remoteSession(server, project), use);
+    return useSession(await (await import("./remote-session")).remoteSession(server, project), use);
 
   const platform = await openPlatform(readEnvironment());
   const startedAt = new Date();

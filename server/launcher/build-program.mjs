@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import writeFileAtomic from "write-file-atomic";
+import { leanLibraries, queryCompiler } from "./build-plugins.mjs";
 import { root } from "./prepare.mjs";
 
 /** These load files of their own, or must be the very copy that Next.js loads. Every other library is bundled. */
@@ -20,34 +20,6 @@ const SHARED = {
   external: UNBUNDLED,
   mainFields: ["module", "main"],
   logLevel: "warning",
-};
-
-/**
- * Prisma ships its query compiler as 4 MB of base64 in a script, which takes longer to parse than to use.
- * @type {import("esbuild").Plugin}
- */
-const binaryQueryCompiler = {
-  name: "binary-query-compiler",
-  setup(build) {
-    build.onLoad({ filter: /\.wasm-base64\.mjs$/ }, async ({ path: file }) => {
-      const name = path.basename(file, "-base64.mjs");
-      writeFileAtomic.sync(path.join(dist, name), (await import(pathToFileURL(file).href)).wasm, "base64");
-      return { contents: `export const wasm = require("node:fs").readFileSync(__dirname + "/${name}");` };
-    });
-  },
-};
-
-/**
- * Prisma's adapter imports the whole client, most of which is for remote databases.
- * @type {import("esbuild").Plugin}
- */
-const localLibsql = {
-  name: "local-libsql",
-  setup(build) {
-    build.onResolve({ filter: /^@libsql\/client$/ }, ({ kind, resolveDir }) =>
-      build.resolve("@libsql/client/sqlite3", { kind, resolveDir }),
-    );
-  },
 };
 
 export async function buildProgram() {
@@ -82,10 +54,10 @@ async function buildCli() {
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
     banner: {
-      js: '(function (require, __filename, __dirname) { "use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
+      js: '(function (require, __filename, __dirname, queryPlans) { "use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
     },
     footer: { js: "})" },
-    plugins: [binaryQueryCompiler, localLibsql],
+    plugins: [queryCompiler(dist), leanLibraries],
   });
   // esbuild leaves patterns as they are, and one wide character would double the text's size in memory.
   const code = (outputFiles[0]?.text ?? "").replace(

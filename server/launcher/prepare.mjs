@@ -38,8 +38,16 @@ const DASHBOARD = {
  */
 export async function prepare(wanted) {
   const builds = wanted.dashboard ? [PROGRAM, DASHBOARD] : [PROGRAM];
-  if (!root.split(path.sep).includes("node_modules")) await buildInPlace([DATABASE_CLIENTS, ...builds]);
-  else if (!builds.every(isFresh)) {
+  const isPackage = root.split(path.sep).includes("node_modules");
+  const steps = isPackage ? builds : [DATABASE_CLIENTS, ...builds];
+  const lastSeen = path.join(root, `dist/.seen-${builds.length}`);
+  const watched = new Set(steps.flatMap((step) => [...step.sources, step.stamp]));
+  const times = fingerprint([...watched, "node_modules/.package-lock.json"], true);
+  if (fs.existsSync(lastSeen) && fs.readFileSync(lastSeen, "utf8") === times) return root;
+
+  if ((isPackage || isInstalled()) && steps.every(isFresh)) fs.writeFile(lastSeen, times, () => undefined);
+  else if (!isPackage) await buildInPlace(steps);
+  else {
     const { buildInCache } = await import("./build-in-cache.mjs");
     return buildInCache(fingerprint([...PROGRAM.sources, ...DASHBOARD.sources]), wanted);
   }
@@ -48,14 +56,6 @@ export async function prepare(wanted) {
 
 /** @param {Step[]} steps */
 async function buildInPlace(steps) {
-  const lastSeen = path.join(root, `dist/.seen-${steps.length}`);
-  const sources = new Set(steps.flatMap((step) => step.sources));
-  const before = fingerprint(
-    [...sources, ...steps.map((step) => step.stamp), "node_modules/.package-lock.json"],
-    true,
-  );
-  if (fs.existsSync(lastSeen) && fs.readFileSync(lastSeen, "utf8") === before) return;
-  if (isInstalled() && steps.every(isFresh)) return fs.writeFile(lastSeen, before, () => undefined);
   const { withBuildLock } = await import("./build-lock.mjs");
   await withBuildLock(root, async () => {
     if (!isInstalled()) install();
@@ -128,7 +128,7 @@ function fingerprint(sources, byTimes = false) {
   const hash = createHash("sha1");
   /** @param {string} name */
   const add = (name) => {
-    const location = path.join(root, name);
+    const location = `${root}/${name}`;
     const entry = fs.statSync(location, { throwIfNoEntry: false });
     if (entry?.isFile())
       hash.update(name).update(byTimes ? `${entry.size} ${entry.ctimeMs}` : fs.readFileSync(location));

@@ -1,21 +1,18 @@
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { setFlagsFromString } from "node:v8";
+import { deserialize, serialize } from "node:v8";
 import { Script } from "node:vm";
 
+/** @typedef {{ code?: Buffer, queryPlans: Map<string, Buffer> }} Compiled */
+
 /**
- * Runs the built program with the code that V8 compiled when this command last ran, which spares a third of a start.
+ * Runs the built program with what V8 and Prisma compiled when this command ran before, which halves a start.
+ * It sets no V8 flag: after one, Node's own modules lose their compiled code, in every thread too.
  * @param {string} root
  * @param {string} command
  */
 export function runProgram(root, command) {
-  // Prisma and QuickJS are WebAssembly. By default V8 soon recompiles much of both, which costs a short command more
-  // CPU than all its work. With this budget, only what is really hot is recompiled.
-  setFlagsFromString("--wasm-tiering-budget=200000000");
-  // Each SQLite statement lives until a full collection, and with memory to spare V8 lets the heap grow fourfold first.
-  setFlagsFromString("--heap-growing-percent=50");
-
   const dist = path.join(root, "dist");
   const filename = path.join(dist, "cli.cjs");
   const source = fs.readFileSync(filename, "latin1");
@@ -24,22 +21,40 @@ export function runProgram(root, command) {
     dist,
     `${/^[a-z]{1,20}$/.test(command) ? command : "muster"}-${source.slice(-16)}.cache`,
   );
-  const cachedData = fs.existsSync(cacheFile) ? fs.readFileSync(cacheFile) : undefined;
-  const script = new Script(source, { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected)
-    process.once("exit", (status) => status !== 2 && keep(cacheFile, script));
-  script.runInThisContext()(createRequire(filename), filename, dist);
+  const { code, queryPlans } = readCache(cacheFile);
+  const keptPlans = queryPlans.size;
+  const script = new Script(source, { filename, cachedData: code });
+  process.once("exit", (status) => {
+    // A new query means that new code has run too.
+    const isOutdated = !code || script.cachedDataRejected || queryPlans.size > keptPlans;
+    if (isOutdated && status !== 2) keep(cacheFile, script, queryPlans);
+  });
+  script.runInThisContext()(createRequire(filename), filename, dist, queryPlans);
+}
+
+/**
+ * @param {string} cacheFile
+ * @returns {Compiled}
+ */
+function readCache(cacheFile) {
+  try {
+    return deserialize(fs.readFileSync(cacheFile));
+  } catch {
+    // There is none yet, or a newer Node wrote it.
+    return { queryPlans: new Map() };
+  }
 }
 
 /**
  * @param {string} cacheFile
  * @param {Script} script
+ * @param {Compiled["queryPlans"]} queryPlans
  */
-function keep(cacheFile, script) {
+function keep(cacheFile, script, queryPlans) {
   const partial = `${cacheFile}.${process.pid}`;
   try {
     fs.accessSync(path.dirname(cacheFile), fs.constants.W_OK);
-    fs.writeFileSync(partial, script.createCachedData());
+    fs.writeFileSync(partial, serialize({ code: script.createCachedData(), queryPlans }), { flush: true });
     fs.renameSync(partial, cacheFile);
   } catch {
     // An installation that cannot be written only starts more slowly.

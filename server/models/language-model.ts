@@ -1,7 +1,7 @@
 import { ReadableStream } from "node:stream/web";
 import type { OpenAIProvider } from "@ai-sdk/openai";
 import type { LanguageModelV3 } from "@ai-sdk/provider";
-import { type Dispatcher, request } from "undici";
+import type { Dispatcher } from "undici";
 import { isRecord } from "@/server/core/json";
 import { sharedDispatcher } from "@/server/platform/proxy-dispatcher";
 import type { ModelTarget } from "./catalog";
@@ -72,8 +72,10 @@ async function post(
   url: string | URL | Request,
   init: RequestInit = {},
 ): Promise<Response> {
-  const { statusCode, headers, body } = await request(url as string, {
-    dispatcher,
+  const { origin, pathname, search } = new URL(url as string);
+  const { statusCode, headers, body } = await dispatcher.request({
+    origin,
+    path: pathname + search,
     method: "POST",
     headers: init.headers as Record<string, string>,
     body: init.body as string,
@@ -82,7 +84,7 @@ async function post(
   const chunks = announcingBytes(body, init.signal);
   const isUnlabelled = statusCode === 200 && !String(headers["content-type"]).includes("text/event-stream");
   const events = isUnlabelled ? await asEventStream(chunks) : chunks;
-  const isChat = statusCode === 200 && (url as string).includes("/chat/completions");
+  const isChat = statusCode === 200 && pathname.includes("/chat/completions");
   return new Response(ReadableStream.from(isChat ? mendStream(events) : events) as BodyInit, {
     status: statusCode,
     headers: Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]),

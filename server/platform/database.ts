@@ -14,7 +14,11 @@ export type Tx = Prisma.TransactionClient;
 
 export type Dialect = "sqlite" | "postgresql";
 
-const transactionOptions = { maxWait: 120_000, timeout: 120_000 };
+const OPTIONS = {
+  transactionOptions: { maxWait: 120_000, timeout: 120_000 },
+  // Any other format takes a stack trace for every query.
+  errorFormat: "minimal",
+} as const;
 
 export function dialectOf(env: Environment): Dialect {
   return env.databaseUrl ? "postgresql" : "sqlite";
@@ -34,7 +38,7 @@ export async function connectSqlite(file: string): Promise<Database> {
     import("./sqlite-adapter"),
   ]);
   const adapter = new DurableSqliteAdapter({ url: pathToFileURL(file).href });
-  return new PrismaClient({ adapter, transactionOptions });
+  return new PrismaClient({ adapter, ...OPTIONS });
 }
 
 async function connectPostgres(connectionString: string, leaseMs: number): Promise<Database> {
@@ -48,7 +52,7 @@ async function connectPostgres(connectionString: string, leaseMs: number): Promi
     // A frozen worker must not keep its row locks for longer than its lease.
     idle_in_transaction_session_timeout: Math.max(leaseMs, 5000),
   });
-  return new PrismaClient({ adapter, transactionOptions }) as unknown as Database;
+  return new PrismaClient({ adapter, ...OPTIONS }) as unknown as Database;
 }
 
 /** The one clock that every process agrees on. SQLite's is this machine's. */

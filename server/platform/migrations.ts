@@ -11,7 +11,7 @@ const LONGEST_MIGRATION_MS = 30 * MINUTE_MS;
 const MIGRATION_NAME = /^\d{4}-[a-z-]+$/;
 const LIST_APPLIED = `SELECT "name" FROM "_Migration"`;
 
-type RunSql = (sql: string) => Promise<unknown>;
+type RunSql = (sql: string) => unknown;
 
 /**
  * Applies the missing migrations in one transaction. Safe when several processes start together.
@@ -51,8 +51,8 @@ export async function migrate(
 
   const { changeSqliteSchema, copySqlite } = await import("./sqlite-schema-change");
   await changeSqliteSchema(sqliteFile, LONGEST_MIGRATION_MS, async (client) => {
-    await client.execute(createLedger);
-    const applied = (await client.execute(LIST_APPLIED)).rows.map((row) => row.name as string);
+    client.execute(createLedger);
+    const applied = client.execute(LIST_APPLIED).rows.flat() as string[];
     const missing = missingMigrations(known, applied);
     if (applied.length > 0 && missing[0]) await copySqlite(sqliteFile, `${sqliteFile}.before-${missing[0]}`);
     await apply(missing, "sqlite", (sql) => client.execute(sql));

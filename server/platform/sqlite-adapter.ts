@@ -1,11 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, Config, InStatement, ResultSet } from "@libsql/client";
+import { fileURLToPath } from "node:url";
 import { PrismaLibSql } from "@prisma/adapter-libsql";
-import { systemCode } from "@/server/core/errors";
+import { isBusy, SqliteConnection, type SqliteResult } from "./sqlite-connection";
 
 /** SQLite waits for a lock synchronously, which blocks the event loop, so most of the waiting is done here. */
 const BLOCKING_WAIT_MS = 20;
 const LOCK_WAIT_LIMIT_MS = 60_000;
+
+const PRAGMAS = [
+  `busy_timeout = ${BLOCKING_WAIT_MS}`,
+  "journal_mode = WAL",
+  "synchronous = FULL",
+  "foreign_keys = ON",
+];
+
+type Client = ReturnType<PrismaLibSql["createClient"]>;
+
+interface Query {
+  sql: string;
+  args?: unknown[];
+}
 
 /**
  * The stock adapter loses acknowledged writes after one SQLITE_BUSY: the failed statement stays active, so later
@@ -14,78 +28,73 @@ const LOCK_WAIT_LIMIT_MS = 60_000;
  * running one statement or transaction at a time.
  */
 export class DurableSqliteAdapter extends PrismaLibSql {
-  override createClient(config: Config): Client {
-    const connection = new Connection(super.createClient(config));
-    const transaction = {
-      execute: (statement: InStatement) => connection.executeInTransaction(statement),
-      commit: () => connection.commit(),
-      rollback: () => connection.rollback(),
-    };
-    const client = {
-      execute: (statement: InStatement) => connection.executeWhenFree(statement),
-      transaction: async () => {
-        await connection.executeWhenFree("BEGIN IMMEDIATE");
-        return transaction;
-      },
-      close: () => connection.close(),
-    };
-    // These are all the members that the adapter calls.
-    return client as unknown as Client;
+  override createClient({ url }: { url: string }): Client {
+    // It has all the members that the adapter calls.
+    return new DurableClient(fileURLToPath(url)) as unknown as Client;
   }
 }
 
-class Connection {
-  private isConfigured = false;
+class DurableClient {
+  private connection: SqliteConnection | null = null;
+  private isClosed = false;
 
-  constructor(private readonly client: Client) {}
+  constructor(private readonly file: string) {}
 
-  async executeWhenFree(statement: InStatement): Promise<ResultSet> {
+  async execute({ sql, args }: Query): Promise<SqliteResult> {
     const giveUpAt = Date.now() + LOCK_WAIT_LIMIT_MS;
     while (true) {
       try {
-        await this.configure();
-        return await this.client.execute(statement);
+        return this.connect().execute(sql, args);
       } catch (error) {
-        if (!systemCode(error)?.startsWith("SQLITE_BUSY")) throw error;
-        this.replace();
+        if (!isBusy(error)) throw error;
+        this.disconnect();
         if (Date.now() > giveUpAt) throw error;
         await sleep(2 + Math.random() * 20);
       }
     }
   }
 
-  executeInTransaction(statement: InStatement): Promise<ResultSet> {
-    return this.client.execute(statement);
+  async transaction(): Promise<object> {
+    await this.execute({ sql: "BEGIN IMMEDIATE" });
+    return {
+      execute: ({ sql, args }: Query) => this.connect().execute(sql, args),
+      commit: () => this.commit(),
+      rollback: () => this.rollback(),
+    };
   }
 
-  async commit(): Promise<void> {
+  close(): void {
+    this.isClosed = true;
+    this.disconnect();
+  }
+
+  private commit(): void {
     try {
-      await this.client.execute("COMMIT");
+      this.connect().execute("COMMIT");
     } catch (error) {
-      await this.rollback();
+      this.rollback();
       throw error;
     }
   }
 
-  async rollback(): Promise<void> {
-    // After some errors, a full disk among them, SQLite has already rolled back.
-    await this.client.execute("ROLLBACK").catch(() => this.replace());
+  private rollback(): void {
+    try {
+      this.connection?.execute("ROLLBACK");
+    } catch {
+      // After some errors, a full disk among them, SQLite has already rolled back.
+      this.disconnect();
+    }
   }
 
-  close(): void {
-    this.client.close();
+  private connect(): SqliteConnection {
+    if (this.connection) return this.connection;
+    if (this.isClosed) throw new Error("The database is closed.");
+    return (this.connection = SqliteConnection.open(this.file, PRAGMAS));
   }
 
-  private replace(): void {
-    this.isConfigured = false;
-    this.client.reconnect();
-  }
-
-  private async configure(): Promise<void> {
-    if (this.isConfigured) return;
-    await this.client.executeMultiple(
-      `PRAGMA busy_timeout = ${BLOCKING_WAIT_MS}; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;`,
-    );
-    this.isConfigured = true;
+  private disconnect(): void {
+    const { connection } = this;
+    this.connection = null;
+    connection?.close();
   }
 }

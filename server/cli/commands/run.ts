@@ -15,6 +15,7 @@ import { planText } from "@/server/cli/run-text";
 import { runCommands } from "@/server/cli/run-commands";
 import { type Session, withSession } from "@/server/cli/session";
 import type { RunSummary } from "@/server/core/runs/run-view";
+import { prepareSandbox } from "@/server/definitions/scripts/sandbox";
 
 interface Flags extends RunFlags, GateFlags {
   from?: string;
@@ -47,9 +48,13 @@ export function register(program: Command): void {
     .option("--answers <file>", "with --dry-run, a JSON object of answers by label, in place of placeholders")
     .option("-y, --yes", "approve without asking")
     .option("--detach", "leave the work to a worker, and return at once")
-    .action((workflow: string, flags: Flags, command: Command) =>
-      withSession(command, { drivesOwnWork: !flags.detach }, (session) => run(session, workflow, flags)),
-    );
+    .action((workflow: string, flags: Flags, command: Command) => {
+      const { server } = command.optsWithGlobals<{ server?: string }>();
+      if ((flags.yes || flags.dryRun) && !flags.detach && server === undefined) prepareSandbox();
+      return withSession(command, { drivesOwnWork: !flags.detach }, (session) =>
+        run(session, workflow, flags),
+      );
+    });
 }
 
 async function run(session: Session, fileOrName: string, flags: Flags): Promise<void> {

@@ -14,7 +14,9 @@ export function normalizeFileText(text: string): string {
 
 /** `count(3, "agent")` is "3 agents". */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString("en-US")} ${amount === 1 ? noun : plural}`;
+  // The first use of a locale takes a command 20 ms.
+  const figure = Number.isInteger(amount) && amount < 1000 ? amount : amount.toLocaleString("en-US");
+  return `${figure} ${amount === 1 ? noun : plural}`;
 }
 
 /** A Markdown code block. Its fence is longer than any inside, so the text cannot close it. */

@@ -35,9 +35,9 @@ function findSchemaProblem(schema: JsonSchema): string | null {
   }
 }
 
-const { input, limits } = workerData as ThreadData;
-const state = new ScriptState(limits, input.tokenBudget, findSchemaProblem);
-const machine = new ScriptMachine(await startEngine(limits), state, input, limits, {
+const { tokenBudget, limits } = workerData as ThreadData;
+const state = new ScriptState(limits, tokenBudget, findSchemaProblem);
+const machine = new ScriptMachine(await startEngine(limits), state, tokenBudget, limits, {
   now: () => readBusyMs() - loadingMs,
   onEffects: (effects) => parentPort?.postMessage(effects),
   onStep: (step) => parentPort?.postMessage(step),
@@ -45,6 +45,6 @@ const machine = new ScriptMachine(await startEngine(limits), state, input, limit
 
 parentPort?.on("message", (command: ThreadCommand) => {
   readBusyMs = startBusyStopwatch();
-  if (command.type === "start") machine.start();
+  if (command.type === "start") machine.start(command.input);
   else machine.release(command.ticket, command.release, command.spentTokens);
 });

@@ -1,3 +1,4 @@
+import type { Worker } from "node:worker_threads";
 import { errorMessage, systemCode } from "@/server/core/errors";
 import type {
   Release,
@@ -15,12 +16,13 @@ import { SANDBOX_LIMITS, type SandboxLimits } from "./limits";
 export type { SandboxLimits };
 
 export interface ThreadData {
-  input: ScriptInput;
+  tokenBudget: number | null;
   limits: SandboxLimits;
 }
 
 export type ThreadCommand =
-  { type: "start" } | { type: "release"; ticket: number; release: Release; spentTokens: number };
+  | { type: "start"; input: ScriptInput }
+  | { type: "release"; ticket: number; release: Release; spentTokens: number };
 
 /** The thread stops a busy script itself, and can name the line. The watchdog is for when it cannot. */
 const WATCHDOG_GRACE_MS = 5000;
@@ -28,17 +30,41 @@ const WATCHDOG_INTERVAL_MS = 500;
 /** Well above what the engine's own stack limit needs, so that the engine reports an overflow first. */
 const THREAD_STACK_MB = 64;
 
-/** A step that has an ending holds no tickets, and every later step repeats that ending. */
-export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits> = {}): ScriptExecution {
-  const limits = { ...SANDBOX_LIMITS, ...overrides };
+let spareThread: Worker | undefined;
+
+/** Starts the engine for a script that is about to run, while this thread does other things. */
+export function prepareSandbox(): void {
+  const thread = startThread({ tokenBudget: null, limits: SANDBOX_LIMITS });
+  // The next thread will meet the same fault, and report it.
+  const forget = (): void => void (spareThread = undefined);
+  spareThread = thread.once("error", forget).once("exit", forget);
+  thread.unref();
+}
+
+function takeSpareThread(): Worker | undefined {
+  const thread = spareThread;
+  spareThread = undefined;
+  thread?.ref();
+  return thread;
+}
+
+function startThread(workerData: ThreadData): Worker {
   // Turbopack would try to bundle the thread if it saw Worker imported.
-  const { Worker } = process.getBuiltinModule("node:worker_threads");
-  const thread = new Worker(packagePath("dist", "sandbox-thread.js"), {
-    workerData: { input, limits } satisfies ThreadData,
+  const threads = process.getBuiltinModule("node:worker_threads");
+  return new threads.Worker(packagePath("dist", "sandbox-thread.js"), {
+    workerData,
     env: {},
     execArgv: [],
     resourceLimits: { stackSizeMb: THREAD_STACK_MB },
   });
+}
+
+/** A step that has an ending holds no tickets, and every later step repeats that ending. */
+export function openSandbox(input: ScriptInput, overrides?: Partial<SandboxLimits>): ScriptExecution {
+  const limits = { ...SANDBOX_LIMITS, ...overrides };
+  const { tokenBudget } = input;
+  const spare = !overrides && tokenBudget === null ? takeSpareThread() : undefined;
+  const thread = spare ?? startThread({ tokenBudget, limits });
   let ending: ScriptEnding | null = null;
   let sentAhead: ScriptEffect[][] = [];
   let deliver: ((step: ScriptStep) => void) | undefined;
@@ -89,7 +115,7 @@ export function openSandbox(input: ScriptInput, overrides: Partial<SandboxLimits
   });
 
   return {
-    start: () => send({ type: "start" }),
+    start: () => send({ type: "start", input }),
     release: (ticket, release, spentTokens) => send({ type: "release", ticket, release, spentTokens }),
     async close() {
       fail("The script's sandbox was closed.");

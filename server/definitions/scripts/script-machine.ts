@@ -57,7 +57,7 @@ export class ScriptMachine {
   constructor(
     private readonly engine: ScriptEngine,
     private readonly state: ScriptState,
-    private readonly input: ScriptInput,
+    private readonly tokenBudget: number | null,
     private readonly limits: SandboxLimits,
     private readonly thread: MachineThread,
   ) {
@@ -66,8 +66,7 @@ export class ScriptMachine {
     this.context.runtime.setInterruptHandler(() => this.shouldInterrupt());
   }
 
-  start(): void {
-    const { script, args } = this.input;
+  start({ script, args }: ScriptInput): void {
     const argsJson = args === undefined ? undefined : JSON.stringify(args);
     this.step(() => this.enter("start", this.compile(script, "script"), script.style, argsJson));
   }
@@ -263,7 +262,7 @@ export class ScriptMachine {
   private installGuest(): QuickJSHandle {
     const { context } = this;
     const { entries, logLineLength } = this.limits;
-    const settings: GuestSettings = { tokenBudget: this.input.tokenBudget, entries, logLineLength };
+    const settings: GuestSettings = { tokenBudget: this.tokenBudget, entries, logLineLength };
     const install = this.evaluate(
       `(call, finish) => {
         "use strict";

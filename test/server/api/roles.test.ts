@@ -1,7 +1,7 @@
 import path from "node:path";
 import { describe, expect, it } from "vitest";
 import { OPERATIONS } from "@/server/api/rest/operations";
-import { apiRouter } from "@/server/api/router";
+import { loadProcedures } from "@/server/api/router";
 import { hasRole, type Role, ROLES } from "@/server/core/team/actor";
 import { WORKFLOW_TOOLS } from "@/server/workflow-tools/workflow-tools";
 import { commandLine } from "@/test/support/cli";
@@ -173,7 +173,7 @@ async function walkProcedures({ url, projectId, runId, callers }: Scene) {
   for (const [name, lowest] of Object.entries(PROCEDURES)) {
     const input = inputFor(name, projectId, runId);
     const address = `${url}/api/trpc/${name}`;
-    const isStream = apiRouter._def.procedures[name]._def.type === "subscription";
+    const isStream = (await loadProcedures())[name]._def.type === "subscription";
     for (const { role, headers } of callers) {
       const response = isStream
         ? await fetch(`${address}?input=${encodeURIComponent(JSON.stringify(input))}`, { headers })
@@ -268,8 +268,8 @@ async function useTheCommandLine({ url, runId, callers }: Scene) {
 }
 
 describe("roles", () => {
-  it("are stated here for every procedure, MCP tool and REST operation", () => {
-    expect(Object.keys(PROCEDURES).sort()).toEqual(Object.keys(apiRouter._def.procedures).sort());
+  it("are stated here for every procedure, MCP tool and REST operation", async () => {
+    expect(Object.keys(PROCEDURES).sort()).toEqual(Object.keys(await loadProcedures()).sort());
     expect(Object.keys(TOOLS).sort()).toEqual(WORKFLOW_TOOLS.map(({ name }) => name).sort());
     expect(Object.keys(REST_OPERATIONS).sort()).toEqual(OPERATIONS.map(({ name }) => name).sort());
   });

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { apiRouter } from "@/server/api/router";
+import { loadProcedures } from "@/server/api/router";
 import { procedure, router } from "@/server/api/trpc";
 import { MusterError } from "@/server/core/errors";
 import { testContext } from "@/test/support/platform";
@@ -9,7 +9,7 @@ import { bearer, testApi } from "@/test/support/team";
 describe("the API", () => {
   it("answers 401 on every procedure without valid credentials", async () => {
     const { call } = await testApi();
-    const paths = Object.keys(apiRouter._def.procedures);
+    const paths = Object.keys(await loadProcedures());
     expect(paths).toContain("projects.list");
     for (const credentials of [{}, bearer("muster_unknown"), { cookie: "muster.session_token=made.up" }]) {
       for (const path of paths) expect((await call(credentials, path)).status, path).toBe(401);

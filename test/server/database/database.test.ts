@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, it, onTestFinished } from "vitest";
 import { Prisma } from "@/prisma/generated/sqlite/client";
 import { backUp } from "@/server/database/back-up";
@@ -38,11 +37,11 @@ async function openFile(file: string) {
 it("keeps the writes that it acknowledges after SQLite was busy", async () => {
   const { db, env } = await testContext();
   const holdLock = `
-    const lock = await require("@libsql/client").createClient({ url: process.argv[1] }).transaction("write");
+    const lock = new (require("libsql"))(process.argv[1]);
+    lock.exec("BEGIN IMMEDIATE");
     console.log("locked");
-    process.stdin.on("end", () => lock.commit()).resume();`;
-  const url = pathToFileURL(sqliteFile(env)).href;
-  const other = spawn(process.execPath, ["-e", `(async () => {${holdLock}})()`, url], { env: {} });
+    process.stdin.on("end", () => lock.exec("COMMIT")).resume();`;
+  const other = spawn(process.execPath, ["-e", holdLock, sqliteFile(env)], { env: {} });
   onTestFinished(() => void other.kill());
   await once(other.stdout, "data");
   const write = (key: string) => db.setting.create({ data: { key, valueJson: "1" } });

@@ -136,7 +136,7 @@ test("webhooks and --server go through the proxy", async () => {
     MUSTER_TOKEN: "token",
   }))
     vi.stubEnv(name, value);
-  expect(await remoteSession(behindProxy(far.url), undefined).api.projects.list()).toEqual([]);
+  expect(await (await remoteSession(behindProxy(far.url), undefined)).api.projects.list()).toEqual([]);
   expect(proxy.asked).toEqual([
     `POST ${behindProxy(far.url)}/hook`,
     `GET ${behindProxy(far.url)}/api/trpc/projects.list`,
