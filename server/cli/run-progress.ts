@@ -27,7 +27,11 @@ export class RunProgress {
 
   /** Resolves to whether the run is still live, or about to be so again. */
   async look(leaving: AbortSignal): Promise<boolean> {
-    const changes = await this.api.runs.changes({ id: this.id, afterRevision: this.revision });
+    const changes = await this.api.runs.changes({
+      id: this.id,
+      afterRevision: this.revision,
+      skipsQueued: true,
+    });
     this.revision = changes.run.revision;
     const log = changes.log.filter(({ attempt }) => attempt === changes.run.attempt);
     const lines = [
@@ -38,7 +42,7 @@ export class RunProgress {
       ...this.once("worker", changes.missingWorker),
     ];
     const isStillLive = isLive(changes.run.status);
-    await printLiveProgress(lines, isStillLive ? this.statusLine(changes) : null);
+    await printLiveProgress(lines, isStillLive && process.stderr.isTTY ? this.statusLine(changes) : null);
     const isAsking = changes.run.pausedFor === "answer";
     const goesOn = (isAsking || this.asking.size > 0) && (await this.prompts.attend(leaving));
     return isStillLive || (isAsking && goesOn);

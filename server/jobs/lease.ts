@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemCode } from "@/server/core/errors";
+import { errorMessage, systemCode } from "@/server/core/errors";
 import { databaseNow, dialectOf, type Rows, type Tx } from "@/server/platform/database";
+import type { SqlTx } from "@/server/platform/direct-sql";
 import type { Platform } from "@/server/platform/platform";
 import { onThisHost } from "./find-jobs";
 import { heldJobs } from "./held-jobs";
@@ -9,7 +10,9 @@ import { jobTopic } from "./wake-job";
 const WATCH_INTERVAL_MS = 250;
 const RENEWALS_PER_LEASE = 4;
 const TIMER_SLACK_MS = 10;
-const DEADLOCK = "P2034";
+
+type Change<Transaction, Result> = (tx: Transaction) => Promise<Result>;
+type Begin<Transaction> = <Result>(change: Change<Transaction, Result>) => Promise<Result>;
 
 export class LeaseLostError extends Error {
   constructor(id: string) {
@@ -104,19 +107,18 @@ export class Lease {
   }
 
   /** A transaction that commits only if this is still the holder. It may run more than once. */
-  write<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
-    return heldJobs(this.platform.db).writeInTurn(() => this.transact(change));
+  write<Result>(change: Change<Tx, Result>, { isProgress = false } = {}): Promise<Result> {
+    return this.writeInTurn((whole) => this.platform.db.$transaction(whole), change, isProgress);
+  }
+
+  /** The same, at a fraction of the cost, for a change that is all SQL. */
+  writeSql<Result>(change: Change<SqlTx, Result>, { isProgress = false } = {}): Promise<Result> {
+    return this.writeInTurn((whole) => this.platform.db.$direct.transaction(whole), change, isProgress);
   }
 
   /** A write of something that no later drive repeats, which shows that the job is worth going on with. */
-  async writeProgress<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
-    const result = await this.write(async (tx) => {
-      if (this.faults > 0) await tx.job.updateMany({ where: this.held, data: { faults: 0 } });
-      return change(tx);
-    });
-    this.faults = 0;
-    this.onProgress?.();
-    return result;
+  writeProgress<Result>(change: Change<Tx, Result>): Promise<Result> {
+    return this.write(change, { isProgress: true });
   }
 
   /** For progress that another job has stored on this one's behalf. */
@@ -171,28 +173,50 @@ export class Lease {
     return this.renewedAtMs + this.platform.env.leaseMs - Date.now();
   }
 
-  private async transact<Result>(change: (tx: Tx) => Promise<Result>): Promise<Result> {
+  private async writeInTurn<Transaction extends SqlTx, Result>(
+    begin: Begin<Transaction>,
+    change: Change<Transaction, Result>,
+    isProgress: boolean,
+  ): Promise<Result> {
+    const result = await heldJobs(this.platform.db).writeInTurn(() =>
+      this.transact(begin, async (tx) => {
+        if (isProgress && this.faults > 0)
+          await tx.$executeRaw`UPDATE "Job" SET "faults" = 0 WHERE "id" = ${this.id}`;
+        return change(tx);
+      }),
+    );
+    if (isProgress) {
+      this.faults = 0;
+      this.onProgress?.();
+    }
+    return result;
+  }
+
+  private async transact<Transaction extends SqlTx, Result>(
+    begin: Begin<Transaction>,
+    change: Change<Transaction, Result>,
+  ): Promise<Result> {
     while (true) {
       this.lost.throwIfAborted();
       try {
         const startedAtMs = Date.now();
         const host = this.isNewOnHost ? this.host : null;
-        const result = await this.platform.db.$transaction(async (tx) => {
+        const result = await begin(async (tx) => {
           await this.extend(tx);
-          if (host !== null) await tx.job.updateMany({ where: this.held, data: { host } });
+          if (host !== null) await tx.$executeRaw`UPDATE "Job" SET "host" = ${host} WHERE "id" = ${this.id}`;
           return change(tx);
         });
         if (host !== null) this.isNewOnHost = false;
         this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs);
         return result;
       } catch (error) {
-        if (systemCode(error) !== DEADLOCK) throw error;
+        if (!isDeadlock(error)) throw error;
       }
     }
   }
 
   /** One statement, by the database's clock: on a busy worker every round trip eats into the lease. */
-  private async extend(tx: Tx): Promise<void> {
+  private async extend(tx: SqlTx): Promise<void> {
     const { env } = this.platform;
     const count =
       dialectOf(env) === "postgresql"
@@ -215,7 +239,7 @@ export class Lease {
 
   private async renew(): Promise<void> {
     const startedAtMs = Date.now();
-    const renewal = this.extend(this.platform.db).then(
+    const renewal = this.extend(this.platform.db.$direct).then(
       () => (this.renewedAtMs = Math.max(this.renewedAtMs, startedAtMs)),
       (error: unknown) => this.platform.log.debug({ err: error, job: this.id }, "A lease was not renewed"),
     );
@@ -255,6 +279,11 @@ export class Lease {
     await this.platform.signals.wait(topic, durationMs, this.end.signal);
     return !this.end.signal.aborted;
   }
+}
+
+/** As Prisma's client and its driver adapter each name it. */
+function isDeadlock(error: unknown): boolean {
+  return systemCode(error) === "P2034" || errorMessage(error) === "TransactionWriteConflict";
 }
 
 /** Fences out a holder whose lease has lapsed. False while a live worker holds the job. */

@@ -27,21 +27,13 @@ export function queryCompiler(dist) {
       });
       build.onLoad({ filter: /query_compiler_fast_bg\.\w+\.mjs$/ }, ({ path: file, suffix }) => {
         if (suffix) return undefined;
-        const wrapper = path.join(import.meta.dirname, "lazy-query-compiler.mjs");
         const contents = `
           import * as bindings from "./${path.basename(file)}?real";
-          import { lazyQueryCompiler } from ${JSON.stringify(wrapper)};
-          export const QueryCompiler = lazyQueryCompiler(bindings, __dirname + "/${path.basename(file, ".mjs")}.wasm", queryPlans);
+          import { lazyQueryCompiler } from ${quotedPath("lazy-query-compiler.mjs")};
+          export const QueryCompiler = lazyQueryCompiler(bindings, __dirname + "/${path.basename(file, ".mjs")}.wasm", keptByPrisma);
           export function __wbg_set_wasm() {}`;
         return { contents };
       });
-      // Prisma reads its schema into thousands of objects with a few scattered numbers as keys, and V8 gives each an
-      // array as long as its highest key. One very high key makes them dictionaries, which saves 20 MB at every start.
-      build.onLoad({ filter: /@prisma\/client\/runtime\/client\.mjs$/ }, ({ path: file }) => ({
-        contents: fs
-          .readFileSync(file, "utf8")
-          .replaceAll("=this.#i(),o={};for(", "=this.#i(),o={1e9:void 0};for("),
-      }));
     },
   };
 }
@@ -66,10 +58,43 @@ const LEAN_FILES = [
   ],
 ];
 
+/** @type {[file: RegExp, before: string, after: string][]} */
+const EDITED_FILES = [
+  [
+    /@prisma\/client\/runtime\/client\.js$/,
+    "let n=Ba(t);return new e(n,r)",
+    `return new e(require(${quotedPath("lazy-query-graph.mjs")}).lazyQueryGraph(t, Ba, keptByPrisma), r)`,
+  ],
+  [
+    /undici\/lib\/dispatcher\/client-h1\.js$/,
+    "new WebAssembly.Module(",
+    `require(${quotedPath("../platform/compile-wasm.mjs")}).compileWasm(`,
+  ],
+];
+
 /** @type {import("esbuild").Plugin} */
 export const leanLibraries = {
   name: "lean-libraries",
   setup(build) {
-    for (const [filter, contents] of LEAN_FILES) build.onLoad({ filter }, () => ({ contents }));
+    const unchanged = new Set([...LEAN_FILES, ...EDITED_FILES].map(([filter]) => filter));
+    for (const [filter, contents] of LEAN_FILES)
+      build.onLoad({ filter }, () => (unchanged.delete(filter), { contents }));
+    for (const [filter, before, after] of EDITED_FILES) {
+      build.onLoad({ filter }, ({ path: file }) => {
+        const code = fs.readFileSync(file, "utf8");
+        if (code.includes(before)) unchanged.delete(filter);
+        return { contents: code.replaceAll(before, after) };
+      });
+    }
+    build.onEnd(() => ({
+      errors: [...unchanged].map((filter) => ({
+        text: `A library has changed. Mend or remove the entry for ${String(filter)} in build-plugins.mjs.`,
+      })),
+    }));
   },
 };
+
+/** @param {string} fromHere */
+function quotedPath(fromHere) {
+  return JSON.stringify(path.join(import.meta.dirname, fromHere));
+}

@@ -7,7 +7,7 @@ import { leanLibraries, queryCompiler } from "./build-plugins.mjs";
 import { root } from "./prepare.mjs";
 
 /** These load files of their own, or must be the very copy that Next.js loads. Every other library is bundled. */
-const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/adapter-pg", "libsql", "quickjs-emscripten"];
+const UNBUNDLED = ["next", "better-auth", "inngest", "@prisma/adapter-pg", "libsql"];
 
 const dist = path.join(root, "dist");
 
@@ -54,7 +54,7 @@ async function buildCli() {
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "bundleUrl" },
     banner: {
-      js: '(function (require, __filename, __dirname, queryPlans) { "use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
+      js: '(function (require, __filename, __dirname, keptByPrisma) { "use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;',
     },
     footer: { js: "})" },
     plugins: [queryCompiler(dist), leanLibraries],

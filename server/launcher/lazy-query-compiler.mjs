@@ -2,6 +2,7 @@
 // queries takes a third of a short command's time, so it starts only for a query that has no plan from earlier runs.
 import fs from "node:fs";
 import { deserialize, serialize } from "node:v8";
+import { compileWasm } from "../platform/compile-wasm.mjs";
 
 const MAX_PLANS = 400;
 const MAX_QUERY_LENGTH = 6000;
@@ -21,7 +22,7 @@ export function lazyQueryCompiler(bindings, wasmFile, plans) {
   let isLoaded = false;
   function load() {
     const imports = { "./query_compiler_fast_bg.js": /** @type {WebAssembly.ModuleImports} */ (bindings) };
-    const { exports } = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(wasmFile)), imports);
+    const { exports } = new WebAssembly.Instance(compileWasm(fs.readFileSync(wasmFile)), imports);
     bindings.__wbg_set_wasm(exports);
     /** @type {() => void} */ (exports.__wbindgen_start)();
     isLoaded = true;

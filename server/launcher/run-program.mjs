@@ -4,7 +4,7 @@ import path from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { Script } from "node:vm";
 
-/** @typedef {{ code?: Buffer, queryPlans: Map<string, Buffer> }} Compiled */
+/** @typedef {{ code?: Buffer, keptByPrisma: Map<string, Buffer> }} Compiled */
 
 /**
  * Runs the built program with what V8 and Prisma compiled when this command ran before, which halves a start.
@@ -21,15 +21,15 @@ export function runProgram(root, command) {
     dist,
     `${/^[a-z]{1,20}$/.test(command) ? command : "muster"}-${source.slice(-16)}.cache`,
   );
-  const { code, queryPlans } = readCache(cacheFile);
-  const keptPlans = queryPlans.size;
+  const { code, keptByPrisma } = readCache(cacheFile);
+  const keptBefore = keptByPrisma.size;
   const script = new Script(source, { filename, cachedData: code });
   process.once("exit", (status) => {
     // A new query means that new code has run too.
-    const isOutdated = !code || script.cachedDataRejected || queryPlans.size > keptPlans;
-    if (isOutdated && status !== 2) keep(cacheFile, script, queryPlans);
+    const isOutdated = !code || script.cachedDataRejected || keptByPrisma.size > keptBefore;
+    if (isOutdated && status !== 2) keep(cacheFile, script, keptByPrisma);
   });
-  script.runInThisContext()(createRequire(filename), filename, dist, queryPlans);
+  script.runInThisContext()(createRequire(filename), filename, dist, keptByPrisma);
 }
 
 /**
@@ -41,20 +41,20 @@ function readCache(cacheFile) {
     return deserialize(fs.readFileSync(cacheFile));
   } catch {
     // There is none yet, or a newer Node wrote it.
-    return { queryPlans: new Map() };
+    return { keptByPrisma: new Map() };
   }
 }
 
 /**
  * @param {string} cacheFile
  * @param {Script} script
- * @param {Compiled["queryPlans"]} queryPlans
+ * @param {Compiled["keptByPrisma"]} keptByPrisma
  */
-function keep(cacheFile, script, queryPlans) {
+function keep(cacheFile, script, keptByPrisma) {
   const partial = `${cacheFile}.${process.pid}`;
   try {
     fs.accessSync(path.dirname(cacheFile), fs.constants.W_OK);
-    fs.writeFileSync(partial, serialize({ code: script.createCachedData(), queryPlans }), { flush: true });
+    fs.writeFileSync(partial, serialize({ code: script.createCachedData(), keptByPrisma }), { flush: true });
     fs.renameSync(partial, cacheFile);
   } catch {
     // An installation that cannot be written only starts more slowly.

@@ -1,7 +1,6 @@
 /** Questions to a model's server, other than model calls. */
 import { z } from "zod";
 import { parseJson } from "@/server/core/json";
-import { proxiedFetch } from "@/server/platform/proxies";
 import { MAX_MODEL_NAME_LENGTH } from "./model-name";
 import type { Provider } from "./providers";
 
@@ -23,18 +22,22 @@ export async function askServer(
   url: string,
   { body, signal = AbortSignal.timeout(QUESTION_TIMEOUT_MS) }: { body?: object; signal?: AbortSignal } = {},
 ): Promise<ServerAnswer> {
-  const response = await proxiedFetch(variables)(url, {
+  const { sharedDispatcher } = await import("@/server/platform/proxy-dispatcher");
+  const { origin, pathname, search } = new URL(url);
+  const response = await sharedDispatcher(variables).request({
+    origin,
+    path: pathname + search,
     method: body ? "POST" : "GET",
     headers: {
+      "user-agent": "muster",
       ...(key && { authorization: `Bearer ${key}` }),
       ...(body && { "content-type": "application/json" }),
     },
     body: body && JSON.stringify(body),
-    redirect: "manual",
     signal,
   });
-  const text = await response.text();
-  return { status: response.status, text, json: parseJson(text) };
+  const text = await response.body.text();
+  return { status: response.statusCode, text, json: parseJson(text) };
 }
 
 /** Where a server's own API lies, beside the one that imitates OpenAI's. */

@@ -1,13 +1,14 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Prisma, PrismaClient } from "@/prisma/generated/sqlite/client";
+import { type DirectSql, directSql, type DriverAdapter } from "./direct-sql";
 import type { Environment } from "./environment";
 
 export type { Prisma };
 export type * as Rows from "@/prisma/generated/sqlite/client";
 
 /** Both clients come from one schema, so SQLite's types serve for PostgreSQL too. */
-export type Database = PrismaClient;
+export type Database = PrismaClient & { $direct: DirectSql };
 
 /** A transaction, or the database itself. On SQLite, using the database inside a transaction never returns. */
 export type Tx = Prisma.TransactionClient;
@@ -38,7 +39,7 @@ export async function connectSqlite(file: string): Promise<Database> {
     import("./sqlite-adapter"),
   ]);
   const adapter = new DurableSqliteAdapter({ url: pathToFileURL(file).href });
-  return new PrismaClient({ adapter, ...OPTIONS });
+  return withDirectSql(new PrismaClient({ adapter, ...OPTIONS }), "sqlite", adapter);
 }
 
 async function connectPostgres(connectionString: string, leaseMs: number): Promise<Database> {
@@ -52,7 +53,24 @@ async function connectPostgres(connectionString: string, leaseMs: number): Promi
     // A frozen worker must not keep its row locks for longer than its lease.
     idle_in_transaction_session_timeout: Math.max(leaseMs, 5000),
   });
-  return new PrismaClient({ adapter, ...OPTIONS }) as unknown as Database;
+  const client = new PrismaClient({ adapter, ...OPTIONS }) as unknown as PrismaClient;
+  return withDirectSql(client, "postgresql", adapter);
+}
+
+/** Both use the same connections, so on SQLite they take turns. */
+function withDirectSql(
+  client: PrismaClient,
+  dialect: Dialect,
+  factory: { connect(): Promise<DriverAdapter> },
+): Database {
+  const connect = factory.connect.bind(factory);
+  let adapter: DriverAdapter | undefined;
+  factory.connect = async () => (adapter = await connect());
+  const $direct = directSql(dialect, async () => {
+    if (!adapter) await client.$connect();
+    return adapter as DriverAdapter;
+  });
+  return Object.assign(client, { $direct });
 }
 
 /** The one clock that every process agrees on. SQLite's is this machine's. */

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { dialectOf, type Prisma, type Tx } from "./database";
+import { dialectOf, type Prisma } from "./database";
+import { slotOf, type SqlTx } from "./direct-sql";
 import type { Environment } from "./environment";
 
 /** Well under either database's limit on the values of one statement. */
@@ -16,7 +17,7 @@ type Value = string | number | boolean | Date | null | (() => string);
  * and for 10,000 rows that blocks the process for many seconds and takes a gigabyte.
  */
 export async function insertRows(
-  tx: Tx,
+  tx: SqlTx,
   env: Environment,
   table: Prisma.ModelName,
   rows: Record<string, Value>[],
@@ -24,13 +25,12 @@ export async function insertRows(
   if (!rows[0]) return;
   const columns = Object.keys(rows[0]).filter((column) => rows.some((row) => row[column] !== null));
   const into = `INSERT INTO "${table}" (${columns.map((column) => `"${column}"`).join()})`;
-  const isSqlite = dialectOf(env) === "sqlite";
+  const dialect = dialectOf(env);
   let statement = newStatement();
   const bind = (given: Value | undefined): string => {
     const value = typeof given === "function" ? given() : given;
     if (typeof value === "string") statement.textLength += value.length;
-    statement.values.push(value);
-    return isSqlite ? "?" : `$${statement.values.length}`;
+    return slotOf(dialect, statement.values.push(value) - 1);
   };
   for (const [index, row] of rows.entries()) {
     const { tuples, values } = statement;

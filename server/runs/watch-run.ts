@@ -26,6 +26,8 @@ export interface RunCursor {
   id: string;
   /** Leave it out for the whole run. */
   afterRevision?: number;
+  /** Leaves out the calls that have not started, of which a wide run has thousands. */
+  skipsQueued?: boolean;
   /** The latest, unless another is named. */
   attempt?: number;
 }
@@ -126,10 +128,11 @@ async function hasRetryAfter({ db }: Context, run: RunRow, revision: number): Pr
 async function readCalls(
   { db }: Context,
   run: RunRow,
-  { afterRevision = -1, attempt = run.attempt }: RunCursor,
+  { afterRevision = -1, attempt = run.attempt, skipsQueued }: RunCursor,
 ): Promise<CallSummary[]> {
+  const NOT = skipsQueued ? { status: "queued", startedAt: null } : undefined;
   const calls = await db.agentCall.findMany({
-    where: { ...callsOfAttempt(run.id, attempt), revision: { gt: afterRevision } },
+    where: { ...callsOfAttempt(run.id, attempt), revision: { gt: afterRevision }, NOT },
     omit: CALL_BODY,
     orderBy: { position: "asc" },
   });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { NO_TOKENS, roundUsd, type Tokens, type Usage } from "@/server/core/agents/usage";
 import { storedObject } from "@/server/core/stored";
 import { utcDay } from "@/server/core/time";
-import type { Tx } from "@/server/platform/database";
+import type { SqlTx } from "@/server/platform/direct-sql";
 import type { SpendAccount } from "./spend-account";
 
 /**
@@ -23,7 +23,7 @@ export interface SpendEntry extends Tokens {
 }
 
 /** Adds to the ledger. Call it in the transaction that stores what the money bought, so that a crash keeps both or neither. */
-export async function recordSpend(tx: Tx, account: SpendAccount, entry: SpendEntry): Promise<void> {
+export async function recordSpend(tx: SqlTx, account: SpendAccount, entry: SpendEntry): Promise<void> {
   const { workId, personId, personName, projectId, parentId, workflow } = account;
   // Every write of a journal comes here, and Prisma's upsert would compile a query each time.
   await tx.$executeRaw`

@@ -39,7 +39,11 @@ import { agentRefSchema } from "@/server/runs/one-agent/find-agent";
 import { retryAgent } from "@/server/runs/one-agent/retry-agent";
 import { steerAgent } from "@/server/runs/one-agent/steer-agent";
 
-const cursor = byId.extend({ afterRevision: z.int().optional(), attempt: z.int().positive().optional() });
+const cursor = byId.extend({
+  afterRevision: z.int().optional(),
+  attempt: z.int().positive().optional(),
+  skipsQueued: z.boolean().optional(),
+});
 
 const byProject = z.object({ projectId: idSchema });
 const byCall = z.object({ callId: idSchema });

@@ -1,9 +1,7 @@
-import {
-  newQuickJSWASMModuleFromVariant,
-  newVariant,
-  type QuickJSContext,
-  RELEASE_SYNC,
-} from "quickjs-emscripten";
+import fs from "node:fs";
+import quickJsBuild from "@jitl/quickjs-wasmfile-release-sync";
+import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSContext } from "quickjs-emscripten-core";
+import { compileWasm } from "@/server/platform/compile-wasm.mjs";
 import { MIB, type SandboxLimits } from "./limits";
 
 const PAGE_BYTES = 64 * 1024;
@@ -34,7 +32,9 @@ export async function startEngine(limits: SandboxLimits): Promise<ScriptEngine> 
     return grow(delta);
   };
 
-  const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(RELEASE_SYNC, { wasmMemory }));
+  const wasmFile = new URL(import.meta.resolve("@jitl/quickjs-wasmfile-release-sync/wasm"));
+  const wasmModule = compileWasm(fs.readFileSync(wasmFile));
+  const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(quickJsBuild, { wasmMemory, wasmModule }));
   const runtime = quickJs.newRuntime();
   runtime.setMaxStackSize(GUEST_STACK_BYTES);
   return {

@@ -1,4 +1,4 @@
-import type { QuickJSContext, QuickJSHandle } from "quickjs-emscripten";
+import type { QuickJSContext, QuickJSHandle } from "quickjs-emscripten-core";
 import { errorMessage } from "@/server/core/errors";
 import type { Json } from "@/server/core/json";
 import type {

@@ -13,10 +13,11 @@ import {
 import type { Lease } from "@/server/jobs/lease";
 import type { PriceList } from "@/server/models/prices";
 import type { Rows, Tx } from "@/server/platform/database";
+import type { SqlTx } from "@/server/platform/direct-sql";
 import { inBatches } from "@/server/platform/in-batches";
 import { insertRows } from "@/server/platform/insert-rows";
 import type { Platform } from "@/server/platform/platform";
-import { updateRow } from "@/server/platform/update-row";
+import { reviseRow } from "@/server/platform/update-row";
 import type { RunRow } from "@/server/runs/find-run";
 import type { PinnedChild } from "@/server/runs/pinned-script";
 import { toStoredMessage } from "@/server/runs/read-conversation";
@@ -33,6 +34,8 @@ import { updateCalls } from "./update-calls";
 const LAZY_WRITE_MS = 250;
 /** A request is stored as in flight this soon, or a death would hide what it cost. */
 const FLIGHT_WRITE_MS = 25;
+/** Quicker calls end so often that their answers had better share transactions. */
+const SLOW_CALL_MS = 100;
 
 export type Call = Omit<Rows.AgentCall, "requestJson">;
 export type Step = Omit<Rows.RunStep, "runId">;
@@ -43,6 +46,8 @@ export type Progress = UsageTotals &
   LostTotals &
   Pick<RunRow, "phase" | "agentsTotal" | "agentsAnswered" | "agentsFailed" | "agentsStarted"> &
   Pick<RunRow, "agentsReused" | "savedUsd" | "hasUnpricedSavings">;
+
+type RunColumns = Progress & Pick<RunRow, "inFlightJson">;
 
 class Batch {
   readonly newCalls = new Map<string, Call & { requestJson: () => string }>();
@@ -57,6 +62,13 @@ class Batch {
   readonly spend = new UnrecordedSpend();
   /** It holds an outcome or a tool's result, which no later drive has to get again. */
   isProgress = false;
+  /** Agents that wait for one another's answers to be written would start together, and so wait in every round. */
+  isUrgent = false;
+
+  /** It takes no earlier answer and has no step, as most batches of most runs. */
+  get isOnlyOfAgents(): boolean {
+    return this.taken.length + this.steps.size + this.stepCalls.size + this.children.length === 0;
+  }
 }
 
 /**
@@ -110,6 +122,8 @@ export class Journal {
     Object.assign(call, change);
     if (change.status) this.endFlight(call);
     if (change.endedAt) this.open().isProgress = true;
+    if (change.endedAt && call.startedAt && +change.endedAt - +call.startedAt > SLOW_CALL_MS)
+      this.open().isUrgent = true;
     const { newCalls, changedCalls } = this.open();
     const unwritten = newCalls.get(call.id) ?? changedCalls.get(call.id);
     if (unwritten) Object.assign(unwritten, change);
@@ -209,8 +223,7 @@ export class Journal {
   }
 
   private async writeBatch(): Promise<void> {
-    // Answers that arrive together share a transaction.
-    await nextTurn();
+    if (!this.batch?.isUrgent) await nextTurn();
     const { batch } = this;
     const inFlightJson = this.flights.size > 0 ? JSON.stringify([...this.flights.values()]) : null;
     const columns = { ...this.progress, inFlightJson };
@@ -219,33 +232,34 @@ export class Journal {
     this.lazyTimer = this.flightTimer = undefined;
     this.batch = null;
     this.isWriteQueued = false;
-    if (batch)
-      await this.lease[batch.isProgress ? "writeProgress" : "write"]((tx) => this.store(tx, batch, columns));
+    if (batch?.isOnlyOfAgents) await this.lease.writeSql((tx) => this.storeAgents(tx, batch, columns), batch);
+    else if (batch) await this.lease.write((tx) => this.store(tx, batch, columns), batch);
     this.platform.signals.send(workTopic(this.run.id));
   }
 
-  private async store(tx: Tx, batch: Batch, columns: Progress & Pick<RunRow, "inFlightJson">): Promise<void> {
-    const runId = this.run.id;
+  /** Gives the run's new revision. */
+  private async storeAgents(tx: SqlTx, batch: Batch, columns: RunColumns): Promise<number> {
     const { env } = this.platform;
-    const [raised] = await tx.$queryRaw<[{ revision: number | bigint }]>`
-      UPDATE "Run" SET "revision" = "revision" + 1 WHERE "id" = ${runId} RETURNING "revision"`;
-    const revision = Number(raised.revision);
-    await updateRow(tx, env, "Run", { ...columns, id: runId });
-    const revised = <Row>(rows: Iterable<Row>): (Row & { revision: number })[] =>
-      Array.from(rows, (row) => ({ ...row, revision }));
-    await insertRows(tx, env, "AgentCall", revised(batch.newCalls.values()));
+    const revision = await reviseRow(tx, env, "Run", { ...columns, id: this.run.id });
+    await insertRows(tx, env, "AgentCall", revised(batch.newCalls.values(), revision));
     const changes = Array.from(batch.changedCalls, ([id, change]) => ({ ...change, id, revision }));
     await updateCalls(tx, env, changes);
     await insertRows(tx, env, "AgentMessage", batch.messages);
-    await copyRecords(tx, env, runId, batch.taken);
-    await insertRows(tx, env, "LogLine", revised(batch.logLines));
+    await insertRows(tx, env, "LogLine", revised(batch.logLines, revision));
+    for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);
+    return revision;
+  }
+
+  private async store(tx: Tx, batch: Batch, columns: RunColumns): Promise<void> {
+    const runId = this.run.id;
+    const revision = await this.storeAgents(tx, batch, columns);
+    await copyRecords(tx, this.platform.env, runId, batch.taken);
     for (const step of batch.steps.values()) {
       const where = { runId_key: { runId, key: step.key } };
       await tx.runStep.upsert({ where, create: { runId, ...step }, update: step });
     }
-    await this.storeStepCalls(tx, revised(batch.stepCalls.values()));
+    await this.storeStepCalls(tx, revised(batch.stepCalls.values(), revision));
     for (const child of batch.children) await tx.runChild.createMany({ data: { runId, ...child } });
-    for (const entry of batch.spend.entries) await recordSpend(tx, this.account, entry);
     await recordSavings(tx, this.account, batch.saved);
   }
 
@@ -256,4 +270,8 @@ export class Journal {
     await insertRows(tx, this.platform.env, "StepCall", steps);
     for (const step of steps) if (step.status === "waiting") await queueQuestionEvent(tx, this.run, step);
   }
+}
+
+function revised<Row>(rows: Iterable<Row>, revision: number): (Row & { revision: number })[] {
+  return Array.from(rows, (row) => ({ ...row, revision }));
 }

@@ -27,6 +27,10 @@ export class SteeringInbox {
 
   private async read(): Promise<void> {
     const { platform, run } = this.state;
+    // Every answer waits for this, and hardly any run has a message.
+    const unseen = await platform.db.$direct.$queryRaw`
+      SELECT 1 FROM "Steering" WHERE "runId" = ${run.id} AND "number" > ${this.lastNumber} LIMIT 1`;
+    if (unseen.length === 0) return;
     const sent = await readSteering(platform.db, { runId: run.id, number: { gt: this.lastNumber } });
     for (const { callId, message } of sent) {
       // Two queries may overlap.

@@ -1,4 +1,5 @@
-import { dialectOf, type Rows, type Tx } from "@/server/platform/database";
+import { dialectOf, type Rows } from "@/server/platform/database";
+import type { SqlTx } from "@/server/platform/direct-sql";
 import type { Environment } from "@/server/platform/environment";
 import { updateRow } from "@/server/platform/update-row";
 
@@ -8,7 +9,7 @@ export type CallChange = Partial<Rows.AgentCall> & { id: string };
  * Gives each call its own change. PostgreSQL gets them in one statement: with a round trip for each, a wide run's
  * transaction on a busy worker would outlast its lease.
  */
-export async function updateCalls(tx: Tx, env: Environment, changes: CallChange[]): Promise<void> {
+export async function updateCalls(tx: SqlTx, env: Environment, changes: CallChange[]): Promise<void> {
   if (dialectOf(env) === "sqlite") {
     for (const change of changes) await updateRow(tx, env, "AgentCall", change);
     return;
