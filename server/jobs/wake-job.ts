@@ -35,12 +35,14 @@ export async function markJobReady(
   claim: { holder: string | null; leaseUntil: Date } = { holder: null, leaseUntil: new Date() },
 ): Promise<void> {
   const ready = { state: "ready", ...claim, assignee: null, faults: 0 };
-  const { state } = await tx.job.upsert({
+  const { state, wakes } = await tx.job.upsert({
     where: { id: job.id },
     create: { ...job, ...ready },
     update: { wakes: { increment: 1 } },
+    select: { state: true, wakes: true },
   });
-  if (state !== "held") await tx.job.updateMany({ where: { id: job.id }, data: ready });
+  // A new job has had no wakes, and is ready already.
+  if (state !== "held" && wakes > 0) await tx.job.updateMany({ where: { id: job.id }, data: ready });
 }
 
 /** After the commit, lets workers know sooner than their next look at the database. */

@@ -1,14 +1,15 @@
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { deserialize, serialize } from "node:v8";
+import { deserialize, getHeapStatistics, serialize, setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
+
+const LARGE_HEAP_BYTES = 100 * 1024 * 1024;
 
 /** @typedef {{ code?: Buffer, keptByPrisma: Map<string, Buffer> }} Compiled */
 
 /**
  * Runs the built program with what V8 and Prisma compiled when this command ran before, which halves a start.
- * It sets no V8 flag: after one, Node's own modules lose their compiled code, in every thread too.
  * @param {string} root
  * @param {string} command
  */
@@ -24,12 +25,26 @@ export function runProgram(root, command) {
   const { code, keptByPrisma } = readCache(cacheFile);
   const keptBefore = keptByPrisma.size;
   const script = new Script(source, { filename, cachedData: code });
+  restrainLargeHeap();
   process.once("exit", (status) => {
     // A new query means that new code has run too.
     const isOutdated = !code || script.cachedDataRejected || keptByPrisma.size > keptBefore;
     if (isOutdated && status !== 2) keep(cacheFile, script, keptByPrisma);
   });
   script.runInThisContext()(createRequire(filename), filename, dist, keptByPrisma);
+}
+
+/**
+ * With memory to spare, V8 lets a heap grow fourfold between full collections. The flag against that is set only while
+ * it matters, because V8 refuses all cached code while any flag differs from its default.
+ */
+function restrainLargeHeap() {
+  const watch = setInterval(() => {
+    if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
+    clearInterval(watch);
+    setFlagsFromString("--heap-growing-percent=30");
+    process.prependOnceListener("exit", () => setFlagsFromString("--heap-growing-percent=0"));
+  }, 500).unref();
 }
 
 /**

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { reportedSchema } from "@/server/core/measurements/measurement-events";
 import type { Tx } from "@/server/platform/database";
+import type { SqlTx } from "@/server/platform/direct-sql";
 import { type Observed, observedSchema } from "@/server/definitions/workflow-md/check-criteria";
 import { fromStored, opaqueFromStored, storedObject } from "@/server/core/stored";
 
@@ -13,14 +14,10 @@ export const taskOutputSchema = storedObject({
 export type TaskOutput = z.infer<typeof taskOutputSchema>;
 
 /** A task that is repeated after a crash replaces what its first try left. */
-export async function saveTaskOutput(tx: Tx, runId: string, output: TaskOutput): Promise<void> {
-  const bodyJson = JSON.stringify(output);
-  await tx.taskOutput.upsert({
-    where: { runId },
-    create: { runId, bodyJson },
-    update: { bodyJson },
-    select: { runId: true },
-  });
+export async function saveTaskOutput(tx: SqlTx, runId: string, output: TaskOutput): Promise<void> {
+  await tx.$executeRaw`
+    INSERT INTO "TaskOutput" ("runId", "bodyJson") VALUES (${runId}, ${JSON.stringify(output)})
+    ON CONFLICT ("runId") DO UPDATE SET "bodyJson" = excluded."bodyJson"`;
 }
 
 export async function readTaskOutput(tx: Tx, runId: string): Promise<TaskOutput | null> {

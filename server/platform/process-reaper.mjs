@@ -1,7 +1,12 @@
-// Started by a command's guard (see process-tree.ts) once the worker that ran the command is gone.
+// Started by the guard (see process-guard.ts) once the worker that ran these commands is gone.
 import fs from "node:fs";
 import { endTree } from "./process-table.mjs";
 
-const [record = "", tag = "", group] = process.argv.slice(2);
-await endTree(tag, group ? Number(group) : undefined);
-fs.rmSync(record, { force: true });
+await Promise.all(
+  process.argv.slice(2).map(async (word) => {
+    /** @type {import("./process-guard").GuardedTree} */
+    const { record, tag, group } = JSON.parse(Buffer.from(word, "base64url").toString());
+    await endTree(tag, group);
+    fs.rmSync(record, { force: true });
+  }),
+);

@@ -6,15 +6,12 @@ import fs from "node:fs/promises";
 import { Socket } from "node:net";
 import path from "node:path";
 import type { Environment, Variables } from "./environment";
-import { packagePath } from "./package-root";
 import { readFolder } from "./paths";
+import { guardTree, releaseTree } from "./process-guard";
 import { endTree, hasSurvivors, startTickOf, TAG_VARIABLE } from "./process-table.mjs";
 
 const BASH = ["/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"].find((file) => existsSync(file));
 export const SHELL = BASH ?? "/bin/sh";
-
-/** Waits on a pipe that only the worker holds. If that closes before the second line, the worker has died. */
-const GUARD = 'read group; read released || exec "$@" "$group"';
 
 /**
  * Node's pipes are sockets, on which `> /dev/stderr` fails. These relays give the program real pipes. They ignore
@@ -55,37 +52,27 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
   await fs.mkdir(recordFolder(env), { recursive: true });
   await fs.writeFile(record, "");
 
-  const reaper = [process.execPath, packagePath("server", "platform", "process-reaper.mjs"), record, tag];
-  const guard = spawn("/bin/sh", ["-c", GUARD, "guard", ...reaper], {
-    cwd: "/",
-    env: {} as NodeJS.ProcessEnv,
-    stdio: ["pipe", "ignore", "ignore"],
-    detached: true,
-  });
   const release = async (): Promise<void> => {
-    guard.stdin.end("\n\n");
+    await releaseTree(tag);
     await fs.rm(record, { force: true });
   };
 
   try {
-    await once(guard, "spawn");
-    // A guard that someone has killed needs no release.
-    guard.stdin.on("error", () => undefined);
-    const sinceTick = startTickOf(guard.pid ?? 0);
+    await guardTree({ record, tag });
     const child = launch(options, tag);
+    const sinceTick = startTickOf(child.pid ?? 0);
     const exitCode = new Promise<number | null>((resolve) => child.once("exit", resolve));
     await once(child, "spawn");
-    guard.stdin.write(`${child.pid ?? ""}\n`);
+    await guardTree({ record, tag, group: child.pid });
     let ended: Promise<void> | undefined;
     const leaveRunning = (): boolean => {
       if (!hasSurvivors(tag, child.pid)) return false;
-      guard.unref();
-      for (const pipe of [guard.stdin, ...child.stdio]) if (pipe instanceof Socket) pipe.unref();
-      // Any process may end the tree, and only this one can let its guard go.
+      for (const pipe of child.stdio) if (pipe instanceof Socket) pipe.unref();
+      // Any process may end the tree, and only this one can tell its guard.
       const watch = setInterval(() => {
         if (existsSync(record)) return;
         clearInterval(watch);
-        guard.stdin.end("\n\n");
+        void releaseTree(tag);
       }, LEFT_POLL_MS).unref();
       return true;
     };

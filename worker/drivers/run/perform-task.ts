@@ -60,7 +60,7 @@ export async function performTask(
   };
   journal.updateCall(call, { ...usage, efficientTurns: 0 });
   journal.updateRun(usage);
-  await lease.write((tx) => saveTaskOutput(tx, run.id, output));
+  await lease.writeSql((tx) => saveTaskOutput(tx, run.id, output));
   if (failure === null) return { status: "answered", answer: shown, tries: 0 };
   const cause: FailureCause = ending === "timed-out" ? "deadline" : "command";
   const message = `${failure}\n${excerpt(output.output, QUOTED_OUTPUT_LENGTH)}`.trim();
