@@ -44,6 +44,8 @@ inputs:
   comment:
     description: Keep a comment on the pull request. The job needs the permission to write to pull requests
     default: "false"
+  comment-key:
+    description: A name for this job's own comment, where several jobs comment on one workflow, as in a matrix
   pull-request:
     description: The number of the pull request. The default is the event's
   github-token:
@@ -107,5 +109,6 @@ runs:
         INPUT_DATA_DIR: ${{ inputs.data-dir }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
         GITHUB_TOKEN: ${{ inputs.github-token }}

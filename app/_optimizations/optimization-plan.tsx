@@ -133,9 +133,12 @@ function LoopFacts({ optimization, plan }: PlanProps): ReactNode {
   );
 }
 
-function describeCap({ estimatedCostUsd, search }: OptimizationPlan): string {
+function describeCap({ estimatedCostUsd, search, fixer }: OptimizationPlan): string {
   if (search) return "For all of its trials together.";
+  const besides = fixer ? ", and the fixers' cost comes on top" : "";
   const estimate =
-    estimatedCostUsd === null ? "" : ` All of its trials would cost about ${formatUsd(estimatedCostUsd)}.`;
+    estimatedCostUsd === null
+      ? ""
+      : ` All of its trials would cost about ${formatUsd(estimatedCostUsd)}${besides}.`;
   return `For trials and fixers together.${estimate}`;
 }

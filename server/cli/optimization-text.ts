@@ -100,6 +100,10 @@ export function optimizationPlanText(
     Fixer:
       fixer &&
       `${fixer.model ?? (plan.runtime === "builtin" ? "no model" : `${plan.runtime}'s default model`)}, with ${fixer.access} access in a worktree`,
+    Estimate:
+      fixer !== null &&
+      plan.estimatedCostUsd !== null &&
+      "for the trials only. The fixers' cost comes on top, within the same cap",
     ...Object.fromEntries(plan.commands.map(({ title, text }) => [title, text])),
     Writes: describeWrites(options),
     "Held out": describeHeldOut({ heldOut }),

@@ -104,7 +104,11 @@ async function withProjectPaths(scope: FileScope, folder: string, findings: Repo
 }
 
 /** Call it in the transaction that stores the result. A run whose agents failed calls nothing fixed. */
-export async function storeFindings(tx: Tx, run: RunRow, tracking: Tracking): Promise<FindingCounts> {
+export async function storeFindings(
+  tx: Tx,
+  run: Pick<RunRow, "id" | "agentsFailed">,
+  tracking: Tracking,
+): Promise<FindingCounts> {
   const { series, previousRunId, current, skipped, folder, codeJson } = tracking;
   const missing = run.agentsFailed > 0 ? [] : tracking.missing;
   const fixed = missing.map((each): Tracked => ({ ...each, state: "fixed", agent: null }));

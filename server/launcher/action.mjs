@@ -72,7 +72,8 @@ async function work() {
 async function report() {
   const id = input("id");
   const { number } = pullRequest();
-  const posted = isOn("comment") && number ? await muster(["comment", id, `--pr=${number}`]) : null;
+  const place = [`--pr=${number}`, ...flag("key", input("comment-key"))];
+  const posted = isOn("comment") && number ? await muster(["comment", id, ...place]) : null;
   // A fork's token cannot comment, which says nothing about its code.
   if (posted?.answer.error) annotate("warning", `The comment was not posted. ${posted.answer.error.message}`);
   const { text, error } =

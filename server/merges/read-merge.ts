@@ -39,7 +39,9 @@ export async function describeMergeRow(tx: Tx, row: MergeRow, baseUrl: string): 
     },
     ...outcomesOf(row),
     ...{ base: onto, into, check, resolve, isGitUrl, pushedTo, missingWorker: null },
-    baseOutput: checks.find(({ changes }) => changes === 0)?.output ?? null,
+    baseOutput: checks.some(({ failure }) => failure === null)
+      ? null
+      : (checks.find(({ changes }) => changes === 0)?.output ?? null),
     checks: checks.map(({ runId, changes, failure }) => ({
       ...{ runId, changes },
       passed: failure === null,

@@ -4,6 +4,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { parse } from "yaml";
+import { GitHubClient, readRepository } from "@/server/pull-requests/github-client";
+import { postComment } from "@/server/pull-requests/post-comment";
 import { startGitHub } from "@/test/support/github";
 import { workflowMd } from "@/test/support/measurements";
 import { callTool, startModelServer, submitAnswer } from "@/test/support/model-server";
@@ -172,12 +174,18 @@ describe("the Action", () => {
     expect([measured.summary, github.comments]).toEqual([expect.stringContaining("1 of 1 passed"), []]);
   });
 
-  it("comments on a change that made a workflow less reliable, and fails", async () => {
+  it("comments under its own key on a change that made a workflow less reliable, and fails", async () => {
     const { github, push, job } = await setUp();
+    const client = new GitHubClient(readRepository(github.variables), github.variables, () => {});
+    await postComment(client, { pullRequest: 7, key: "post\n", text: "Of a job without a key" });
+    await postComment(client, { pullRequest: 7, key: "post\nnode 22", text: "Of the last push" });
     push({ "workflow.md": workflowMd("`false`") });
-    const compared = await job({ command: "compare", workflow: "workflow.md" });
+    const compared = await job({ command: "compare", workflow: "workflow.md", "comment-key": "node 22" });
     expect([compared.status, compared.output("verdict")], compared.log).toEqual([1, "regressed"]);
-    expect(github.comments).toMatchObject([{ body: expect.stringMatching(/: regressed[^]*```diff/) }]);
+    expect(github.comments).toMatchObject([
+      { body: expect.stringContaining("Of a job without a key") },
+      { body: expect.stringMatching(/: regressed[^]*```diff/) },
+    ]);
   });
 
   it("has every input that the example workflows use", () => {

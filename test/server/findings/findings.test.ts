@@ -7,9 +7,9 @@ import { projectForFolder } from "@/server/projects/add-project";
 import { commandLine } from "@/test/support/cli";
 import { startGitHub } from "@/test/support/github";
 import { setUpMeasuring, workflowMd } from "@/test/support/measurements";
-import { badRequest, submitAnswer } from "@/test/support/model-server";
+import { badRequest, createLatch, submitAnswer } from "@/test/support/model-server";
 import { describeOnEachDatabase } from "@/test/support/postgres";
-import { script } from "@/test/support/runs";
+import { script, setUpRuns } from "@/test/support/runs";
 import { git, scratchFolder, writeFiles } from "@/test/support/scratch";
 import { setUpTools } from "@/test/support/workflow-tools";
 
@@ -38,6 +38,26 @@ async function setUp(variables = {}) {
 }
 
 describe("findings", () => {
+  it("are called fixed when the only failed call is one that a retry made needless", async () => {
+    const latch = createLatch();
+    const { ctx, run, start, read, finish, timesAsked } = await setUpRuns({
+      respond({ prompt }) {
+        if (prompt === "slow") return latch.opened.then(() => prompt);
+        const fails = prompt === "check null" || (prompt === "find" && timesAsked(prompt) === 1);
+        return fails ? badRequest() : prompt;
+      },
+    });
+    await run(`return ${JSON.stringify([{ file: "a.js", ...LEAK }])};`);
+    const id = await start(`const checked = agent("find").then((found) => agent("check " + found));
+      await Promise.all([checked, agent("slow")]);
+      return { findings: [] };`);
+    await expect.poll(async () => (await read(id)).agents.failed).toBe(2);
+    await apiRouter.createCaller(ctx).runs.retryAgent({ id, agent: "find" });
+    await expect.poll(() => timesAsked("find")).toBe(2);
+    latch.open();
+    expect(await finish(id)).toMatchObject({ status: "completed", findings: { total: 0, fixed: 1 } });
+  });
+
   it("are followed from run to run, and a partial run calls none fixed", async () => {
     const { said, review, resume, list, states, findings, directory, ctx, tool } = await setUp();
     const first = await review();

@@ -212,6 +212,29 @@ describe("a merge", () => {
     expect(capped).toMatchObject({ merged: ["one", "two"], caps: { spentUsd: 2 } });
     expect(capped.changes[2].note).toContain("reached its cost cap");
   });
+
+  it("resolves conflicts for a check that passes only with them", async () => {
+    const { model, store, merge } = await setUp({
+      respond: ({ turn }) =>
+        turn > 1 ? "Done." : callTool("write_file", { path: "a.txt", content: titled("both")["a.txt"] }),
+    });
+    const runId = await store({ one: titled("one"), two: titled("two") });
+    const needing = (word: string) =>
+      merge(runId, { resolve: true, approve: true, check: `cat a.txt; grep -q ${word} a.txt` });
+    const checks = [{ changes: 1 }, { changes: 0 }, { changes: 2 }];
+    expect(await needing("both")).toMatchObject({
+      status: "completed",
+      merged: ["one", "two"],
+      checks,
+      baseOutput: null,
+    });
+    expect(model.requests).toHaveLength(2);
+
+    expect(await needing("neither")).toMatchObject({
+      ...{ status: "failed", branch: null, checks },
+      reason: expect.stringContaining("already fails on the base"),
+    });
+  });
 });
 
 it("muster merge needs no --yes and exits with 1 for a conflict, and muster clean does need it", async () => {

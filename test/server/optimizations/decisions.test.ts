@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { apiRouter } from "@/server/api/router";
+import { optimizationPlanText } from "@/server/cli/optimization-text";
 import { NO_TOKENS } from "@/server/core/agents/usage";
 import { projectForFolder } from "@/server/projects/add-project";
 import { updateProject } from "@/server/projects/update-project";
@@ -33,6 +34,9 @@ test("the plan says the most that it may do, its baseline shares its fate, and o
       expect.stringContaining("Unproven"),
     ]),
   });
+  const [detail, estimated] = [await api.get({ id }), { ...(await api.plan({ id })), estimatedCostUsd: 2 }];
+  expect(optimizationPlanText(detail, estimated)).toMatch(/about \$2\.00[^]*fixers' cost comes on top/);
+  expect(optimizationPlanText(detail, { ...estimated, fixer: null })).not.toContain("on top");
 
   const as = (actor: object) => apiRouter.createCaller({ ...ctx, actor }).optimizations;
   await expect(as(person("viewer")).adopt({ id })).rejects.toThrow("as a viewer");

@@ -1,4 +1,4 @@
-import { MusterError } from "@/server/core/errors";
+import { isMusterError, MusterError } from "@/server/core/errors";
 import { nameSome } from "@/server/core/merges/merge-text";
 import type { Check, Verdict } from "@/server/merges/find-merge";
 import { commitTree, git, splitEntries } from "@/server/platform/git";
@@ -6,7 +6,7 @@ import { type Applied, applyChange, treeOf } from "@/server/runs/branches/apply-
 import type { MergeDrive } from "./merge-drive";
 import { type Conflict, resolveConflict } from "./resolve-conflict";
 import { runCheck } from "./run-check";
-import { type Judges, settle, type Stack } from "./settle";
+import { type Judges, settle, type Settled, type Stack } from "./settle";
 
 type Change = Conflict["change"];
 
@@ -24,11 +24,21 @@ export async function buildMerge(merge: MergeDrive): Promise<Built> {
   const changes = request.changes.flatMap(({ label, branch, base, commit, leftOut }, position) =>
     leftOut || commit === null ? [] : { label, branch, base, commit, position },
   );
-  const first = await settle({ tree: start, steps: [] }, changes, judges);
-  const resolved = request.resolve ? await resolveAll(merge, judges, first.stack, first.conflicts) : [];
-  const { stack, rejected } = await settle(first.stack, resolved, judges);
+  const decide = async (by: Judges<Change>): Promise<Pick<Settled<Change>, "stack" | "rejected">> => {
+    const first = await settle({ tree: start, steps: [] }, changes, by);
+    const resolved = request.resolve ? await resolveAll(merge, by, first.stack, first.conflicts) : [];
+    const { stack, rejected } = await settle(first.stack, resolved, by);
+    return { stack, rejected: new Map([...first.rejected, ...rejected]) };
+  };
+  const { stack, rejected } = await decide(judges).catch(async (error: unknown) => {
+    if (!request.resolve || !isMusterError(error) || !failsOnBase(merge)) throw error;
+    // The check may pass only with the conflicting changes too. If it still fails, this throws again.
+    const whole = await decide({ ...judges, findFailure: () => Promise.resolve(null) });
+    await judges.findFailure(whole.stack);
+    return whole;
+  });
 
-  const failures = new Map([...first.rejected, ...rejected].map(([{ branch }, check]) => [branch, check]));
+  const failures = new Map([...rejected].map(([{ branch }, check]) => [branch, check]));
   const merged = new Set(stack.steps.map(({ change }) => change.branch));
   const verdicts: Built["verdicts"] = {};
   for (const change of changes) {
@@ -60,13 +70,18 @@ function judgesOf(merge: MergeDrive, start: string): Judges<Change> {
       if (command === null) return null;
       const check = await runCheck(merge, command, tree, steps.length);
       if (check.failure === null) return null;
-      // Once anything has passed, a failure is the fault of what was added to it.
-      if (merge.progress.checks.some(({ failure }) => failure === null)) return check;
+      // Once anything has passed, a failure is the fault of what was added to it. On a failing base, a drive that
+      // takes over must still go the way of the first.
+      if (!failsOnBase(merge) && merge.progress.checks.some(({ failure }) => failure === null)) return check;
       const { failure } = await runCheck(merge, command, start, 0);
       if (failure === null) return check;
       throw new MusterError("conflict", describeBrokenBase(check, failure));
     },
   };
+}
+
+function failsOnBase({ progress }: MergeDrive): boolean {
+  return progress.checks.some(({ changes, failure }) => changes === 0 && failure !== null);
 }
 
 function describeBrokenBase({ runId }: Check, baseFailure: string): string {

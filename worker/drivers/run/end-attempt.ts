@@ -91,7 +91,9 @@ async function recordReturn(
     agentsFailed: tally.failed,
     agentsReused: tally.reused,
     savedUsd,
-    findingsJson: tracking && JSON.stringify(await storeFindings(tx, run, tracking)),
+    findingsJson:
+      tracking &&
+      JSON.stringify(await storeFindings(tx, { id: run.id, agentsFailed: tally.failed }, tracking)),
   };
   await transitionWork(tx, runLifeCycle, run, { ...judgeReturn(tally), columns });
 }
