@@ -6,7 +6,7 @@ import type { CallSummary } from "@/server/core/runs/run-view";
 import { agentRequestSchema } from "@/server/core/runs/script-schemas";
 import { truncate } from "@/server/core/text/text";
 import type { Rows } from "@/server/platform/database";
-import { type BranchDiff, branchDiff } from "@/server/platform/git";
+import type { BranchDiff } from "@/server/platform/git";
 import type { Context } from "@/server/platform/platform";
 import { findBranch } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
@@ -14,6 +14,7 @@ import { projectDirectory } from "@/server/projects/project-directory";
 import { fromStored } from "@/server/core/stored";
 import { type Excerpt, EXCERPT_CHARACTERS, excerptOfJson, excerptOfText } from "./excerpt";
 import { findRun } from "./find-run";
+import { maskedDiff } from "./branches/read-changes";
 import { readKeptDiff } from "./kept-diff";
 import { type AgentControls, readControls } from "./one-agent/read-controls";
 import { readConversation } from "./read-conversation";
@@ -74,7 +75,7 @@ export async function readAgentDiff(ctx: Context, input: { callId: string }): Pr
   const project = await findProject(ctx.db, run.projectId);
   const repository = directory ?? (await projectDirectory(ctx, project));
   const ref = project.gitUrl === null ? branch : await findBranch(ctx, repository, branch);
-  return branchDiff(repository, checkout.commit, ref);
+  return maskedDiff(ctx, repository, { base: checkout.commit, commit: ref });
 }
 
 async function findCall({ db }: Context, id: string): Promise<Rows.AgentCall> {

@@ -1,9 +1,10 @@
 import { MusterError } from "@/server/core/errors";
-import { type BranchDiff, branchDiff } from "@/server/platform/git";
+import type { BranchDiff } from "@/server/platform/git";
 import type { Context } from "@/server/platform/platform";
 import { findBranch } from "@/server/projects/clone";
 import { findProject } from "@/server/projects/project";
 import { directoryWith } from "@/server/projects/project-directory";
+import { maskedDiff } from "./branches/read-changes";
 import { findRun } from "./find-run";
 import { readKeptDiff } from "./kept-diff";
 import { settingsOf } from "./run-settings";
@@ -17,5 +18,5 @@ export async function readRunDiff(ctx: Context, input: { id: string }): Promise<
   const kept = await readKeptDiff(ctx.db, { runId: run.id, branch: run.branch });
   if (kept) return kept;
   const clone = await directoryWith(ctx, await findProject(ctx.db, run.projectId), checkout.commit);
-  return branchDiff(clone, checkout.commit, await findBranch(ctx, clone, run.branch));
+  return maskedDiff(ctx, clone, { base: checkout.commit, commit: await findBranch(ctx, clone, run.branch) });
 }

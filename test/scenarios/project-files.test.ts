@@ -89,6 +89,21 @@ test("an isolated agent's diff outlasts its branch", async () => {
   });
 });
 
+test("a diff that was not kept is read from its branch, without the worker's secrets", async () => {
+  const secret = "a-secret-of-this-worker";
+  const { ctx, directory, run, calls } = await setUpRuns({
+    variables: { DEPLOY_TOKEN: secret },
+    respond: ({ turn }) => (turn === 1 ? callTool("write_file", { path: "new", content: "work\n" }) : "Done"),
+  });
+  const [{ id, branch }] = await calls((await run(fanOut(1, '{ isolation: "worktree" }'))).id);
+  await ctx.db.keptDiff.deleteMany();
+  git(directory, "checkout", branch);
+  git(directory, "mv", "new", secret);
+  git(directory, "commit", "-m", "Rename");
+  const { patch } = await readAgentDiff(ctx, { callId: id });
+  expect([patch.includes("+work"), patch.includes(secret)]).toEqual([true, false]);
+});
+
 test("the plan and the log name a submodule that worktrees lack, and where work in it is kept", async () => {
   const { ctx, directory, propose, run, log } = await setUpRuns({
     respond: ({ turn }) =>

@@ -1,12 +1,21 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { deserialize } from "node:v8";
 import { expect, test } from "vitest";
 import { commandLine, MUSTER } from "@/test/support/cli";
 import { startModelServer } from "@/test/support/model-server";
 import { scrubbedVariables } from "@/test/support/platform";
 import { fanOut, script } from "@/test/support/runs";
 import { scratchFolder } from "@/test/support/scratch";
+
+const DIST = path.join(path.dirname(MUSTER), "../../dist");
+
+const cacheOf = (command: string) =>
+  path.join(
+    DIST,
+    fs.readdirSync(DIST).find((name) => new RegExp(`^${command}-\\w+\\.cache$`).test(name)),
+  );
 
 const asModule = (code: string) => `data:text/javascript,${encodeURIComponent(code)}`;
 
@@ -54,14 +63,27 @@ test("a busy port, an unwritable data folder and too old a Node each get a plain
 
 test("a command's compiled code is kept for its next start, and a damaged copy is replaced", async () => {
   const muster = commandLine(scratchFolder(), scrubbedVariables());
-  const dist = path.join(path.dirname(MUSTER), "../../dist");
   await muster("types");
-  const cache = path.join(
-    dist,
-    fs.readdirSync(dist).find((name) => /^types-\w+\.cache$/.test(name)),
-  );
+  const cache = cacheOf("types");
   fs.truncateSync(cache, 1000);
 
   expect((await muster("types")).status).toBe(0);
   expect(fs.statSync(cache).size).toBeGreaterThan(1000);
+});
+
+test("the query plans that a command keeps hold none of its values, and no time", async () => {
+  const muster = commandLine(scratchFolder(), scrubbedVariables());
+  await muster("token", "create", "--role", "viewer", "--name", "Privateword");
+  const secondStartedAt = Date.now();
+  await muster("token", "create", "--role", "viewer", "--name", "Otherword");
+
+  const plans = [...deserialize(fs.readFileSync(cacheOf("token"))).keptByPrisma].filter(([key]) =>
+    key.includes('"action"'),
+  );
+  const text = JSON.stringify(plans.map(([query, plan]) => [query, deserialize(plan)]));
+  expect(text).toContain("INSERT INTO");
+  expect(text).not.toMatch(/Privateword|Otherword|\d{4}-\d\d-\d\dT/);
+  const tokens = (await muster("token", "list")).json;
+  const second = tokens.find(({ name }) => name === "Otherword");
+  expect(Date.parse(second.createdAt)).toBeGreaterThanOrEqual(secondStartedAt);
 });

@@ -8,6 +8,7 @@ import { backUp } from "@/server/database/back-up";
 import { moveToPostgres } from "@/server/database/move-to-postgres";
 import { connectSqlite, databaseNow, sqliteFile } from "@/server/platform/database";
 import { readEnvironment } from "@/server/platform/environment";
+import { insertRows } from "@/server/platform/insert-rows";
 import { openPlatform } from "@/server/platform/platform";
 import { commandLine } from "@/test/support/cli";
 import { scrubbedVariables, testContext } from "@/test/support/platform";
@@ -92,6 +93,32 @@ describeOnEachDatabase("the database", (databaseVariables) => {
     );
 
     expect(await db.job.findMany()).toMatchObject([{ wakes: 40 }]);
+  });
+
+  it("stores the same values through direct SQL as through Prisma, and undoes a failed transaction", async () => {
+    const { db, env } = await testContext(await databaseVariables());
+    const job = {
+      kind: "run 😀 'quoted'",
+      state: "idle",
+      host: null,
+      wakes: 3,
+      leaseUntil: new Date(1e12 + 7),
+    };
+    await db.job.create({ data: { id: "prisma", ...job } });
+    const insert = (id: string) => (tx) => insertRows(tx, env, "Job", [{ id, ...job }]);
+
+    await db.$direct.transaction(insert("direct"));
+    const twice = db.$direct.transaction((tx) => insert("undone")(tx).then(() => insert("direct")(tx)));
+    await expect(twice).rejects.toThrow(/unique/i);
+    await db.$direct.transaction(insert("later"));
+
+    const [expected] = await db.job.findMany({ where: { id: "prisma" } });
+    expect(await db.job.findMany({ orderBy: { id: "asc" } })).toEqual(
+      ["direct", "later", "prisma"].map((id) => ({ ...expected, id })),
+    );
+    expect(await db.$direct.$queryRaw`SELECT "wakes" FROM "Job" WHERE "id" = ${"later"}`).toEqual([
+      { wakes: 3 },
+    ]);
   });
 
   it("is backed up as it was at one moment, while writes go on", async () => {

@@ -31,9 +31,9 @@ function workerProgram() {
   return outfile;
 }
 
-function startWorker({ env }, command) {
+function startWorker({ env }, ...commands) {
   const options = { env: env.variables, stdio: "ignore" };
-  const worker = spawn(process.execPath, [workerProgram(), scratchFolder(), command], options);
+  const worker = spawn(process.execPath, [workerProgram(), scratchFolder(), ...commands], options);
   onTestFinished(() => void worker.kill("SIGKILL"));
   return worker;
 }
@@ -86,10 +86,11 @@ for (const sandbox of ["off", "on"]) {
       expect(result.stdout).toBe("ready\ntidied\n");
     });
 
-    it("does not outlive a killed worker", async () => {
-      const sleep = sleeper();
-      const worker = startWorker(newPlatform(), stubborn(sleep));
-      await expect.poll(sleep.running).toBe(4);
+    it("does not outlive a killed worker, whatever else that has run", async () => {
+      const [platform, sleep] = [newPlatform(), sleeper()];
+      const worker = startWorker(platform, stubborn(sleep), "true", sleep.command);
+      await expect.poll(sleep.running).toBe(5);
+      await expect.poll(() => fs.readdirSync(path.join(platform.env.home, "commands"))).toHaveLength(2);
       worker.kill("SIGKILL");
       await expect.poll(sleep.running).toBe(0);
     });

@@ -105,7 +105,7 @@ export function SpendingSection(): ReactNode {
       <CapRow
         name="dailyCostUsd"
         label="Daily cost cap (USD)"
-        hint="For all of this project's runs together."
+        hint="For all of this project's runs and chats together."
       />
       <SwitchRow
         name="requireSecondApprover"
@@ -153,7 +153,7 @@ export function GrantsSection(): ReactNode {
       <SwitchRow
         name="network"
         label="Network for commands"
-        hint="Turning it off takes effect only where the system has a sandbox."
+        hint="Off also refuses web_fetch and remote MCP servers. Without a sandbox, commands keep the network."
       />
       <SwitchRow
         name="privateAddresses"
