@@ -1,5 +1,4 @@
 import { Command, CommanderError } from "commander";
-import { z } from "zod";
 import { describeFullDisk, errorMessage, isMusterError, MusterError } from "@/server/core/errors";
 import { readEnvironment } from "@/server/platform/environment";
 import { isInsideAgentCommand } from "@/server/platform/processes";
@@ -120,9 +119,6 @@ function report(error: unknown): number {
   printError({ code: "internal", message: describeFullDisk(error) ?? errorMessage(error) });
   return EXIT.failed;
 }
-
-// Compiling a schema pays only after hundreds of values, and a command reads few with each.
-z.config({ jitless: true });
 
 // A reader that has seen enough, such as `head`, closes the pipe.
 process.stdout.on("error", () => process.exit());

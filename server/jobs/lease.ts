@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage, systemCode } from "@/server/core/errors";
 import { databaseNow, dialectOf, type Rows, type Tx } from "@/server/platform/database";
-import type { SqlTx } from "@/server/platform/direct-sql";
+import { isDeadlock, type SqlTx } from "@/server/platform/direct-sql";
 import type { Platform } from "@/server/platform/platform";
 import { onThisHost } from "./find-jobs";
 import { heldJobs } from "./held-jobs";
@@ -279,11 +278,6 @@ export class Lease {
     await this.platform.signals.wait(topic, durationMs, this.end.signal);
     return !this.end.signal.aborted;
   }
-}
-
-/** As Prisma's client and its driver adapter each name it. */
-function isDeadlock(error: unknown): boolean {
-  return systemCode(error) === "P2034" || errorMessage(error) === "TransactionWriteConflict";
 }
 
 /** Fences out a holder whose lease has lapsed. False while a live worker holds the job. */

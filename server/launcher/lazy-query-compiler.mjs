@@ -61,9 +61,14 @@ export function lazyQueryCompiler(bindings, wasmFile, plans) {
 }
 
 /**
- * Prisma has put numbered placeholders for a query's values, which leaves only names. Anything else is not stored.
+ * Prisma has put numbered placeholders for a query's values, which leaves names and page sizes. It misses some
+ * values, such as a very large number, and those queries are not kept.
  * @param {string} query
  */
 function mayKeep(query) {
-  return query.length <= MAX_QUERY_LENGTH && /^(?:"(?:%\d+|\$?[A-Za-z_]+)"|[^"])*$/.test(query);
+  return (
+    query.length <= MAX_QUERY_LENGTH &&
+    /^(?:"(?:%\d+|\$?[A-Za-z_]+)"|[^"])*$/.test(query) &&
+    !/\d{6}/.test(query)
+  );
 }

@@ -36,15 +36,16 @@ export function runProgram(root, command) {
 
 /**
  * With memory to spare, V8 lets a heap grow fourfold between full collections. The flag against that is set only while
- * it matters, because V8 refuses all cached code while any flag differs from its default.
+ * the heap is large, because V8 refuses all cached code while any flag differs from its default.
  */
 function restrainLargeHeap() {
-  const watch = setInterval(() => {
-    if (getHeapStatistics().used_heap_size < LARGE_HEAP_BYTES) return;
-    clearInterval(watch);
-    setFlagsFromString("--heap-growing-percent=30");
-    process.prependOnceListener("exit", () => setFlagsFromString("--heap-growing-percent=0"));
-  }, 500).unref();
+  let isRestrained = false;
+  const restrain = (/** @type {boolean} */ isWanted) => {
+    if (isWanted !== isRestrained) setFlagsFromString(`--heap-growing-percent=${isWanted ? 30 : 0}`);
+    isRestrained = isWanted;
+  };
+  setInterval(() => restrain(getHeapStatistics().used_heap_size > LARGE_HEAP_BYTES), 500).unref();
+  process.once("exit", () => restrain(false));
 }
 
 /**

@@ -2,6 +2,8 @@
  * SQL that goes straight to Prisma's driver adapter. Prisma's client spends several times as long on a statement as
  * the database does, and every agent waits for the journal's statements before the next one starts.
  */
+import { systemCode } from "@/server/core/errors";
+import { isRecord } from "@/server/core/json";
 import type { Dialect } from "./database";
 
 /** The part of a transaction that takes SQL. Prisma's own transactions have it too. */
@@ -43,7 +45,7 @@ export function directSql(dialect: Dialect, connect: () => Promise<DriverAdapter
   return {
     ...sqlOn(dialect, connect),
     async transaction(change) {
-      const tx = await (await connect()).startTransaction();
+      const tx = await (await connect()).startTransaction().catch(inDatabaseWords);
       const end = async (how: "commit" | "rollback"): Promise<void> => {
         try {
           if (!tx.options.usePhantomQuery) await tx.executeRaw(toQuery(how, []));
@@ -70,9 +72,9 @@ function sqlOn(dialect: Dialect, open: () => Queryable | Promise<Queryable>): Om
   const fill = (parts: TemplateStringsArray): string =>
     parts.reduce((sql, part, index) => sql + slotOf(dialect, index - 1) + part);
   const execute = async (sql: string, ...values: unknown[]): Promise<number> =>
-    (await open()).executeRaw(toQuery(sql, values));
+    (await open()).executeRaw(toQuery(sql, values)).catch(inDatabaseWords);
   const query = async (sql: string, ...values: unknown[]): Promise<unknown[]> => {
-    const { columnNames, rows } = await (await open()).queryRaw(toQuery(sql, values));
+    const { columnNames, rows } = await (await open()).queryRaw(toQuery(sql, values)).catch(inDatabaseWords);
     return rows.map((row) => Object.fromEntries(columnNames.map((name, index) => [name, row[index]])));
   };
   return {
@@ -81,6 +83,23 @@ function sqlOn(dialect: Dialect, open: () => Queryable | Promise<Queryable>): Om
     $queryRaw: (parts, ...values) => query(fill(parts), ...values),
     $queryRawUnsafe: query,
   };
+}
+
+/** The adapter's message for a fault that it knows is only a name, such as SocketTimeout for a locked file. */
+function inDatabaseWords(error: unknown): never {
+  const words = adapterFaultOf(error)?.originalMessage;
+  if (error instanceof Error && typeof words === "string") error.message = words;
+  throw error;
+}
+
+/** Whether it came through Prisma's client or not. */
+export function isDeadlock(error: unknown): boolean {
+  const inner = isRecord(error) && isRecord(error.meta) ? error.meta.driverAdapterError : error;
+  return systemCode(error) === "P2034" || adapterFaultOf(inner)?.kind === "TransactionWriteConflict";
+}
+
+function adapterFaultOf(error: unknown): Record<string, unknown> | undefined {
+  return error instanceof Error && isRecord(error.cause) ? error.cause : undefined;
 }
 
 function toQuery(sql: string, values: unknown[]): Query {

@@ -4,8 +4,15 @@ import type { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { packagePath } from "./package-root";
 
-/** Each line on its input lists this process's trees. The input closes when the process ends, however it does. */
-const GUARD = 'set -f; while read -r line; do trees=$line; done; [ -z "$trees" ] || exec "$@" $trees';
+/**
+ * Keeps each tree in a variable, for process-reaper.mjs. A line has the number of trees, a tag and what is known of
+ * that tree, which is nothing once it has ended. The input closes when this process ends, however it does.
+ */
+const GUARD = `while read -r count tag tree; do
+  left=$count
+  if [ -n "$tree" ]; then export "TREE_$tag=$tree"; else unset "TREE_$tag"; fi
+done
+[ "\${left:-0}" = 0 ] || exec "$@"`;
 
 export interface GuardedTree {
   /** The file that says that the tree exists. */
@@ -17,22 +24,25 @@ export interface GuardedTree {
 const trees = new Map<string, GuardedTree>();
 let guard: Promise<Writable> | undefined;
 
-/** Has process-reaper.mjs end the tree if this process ends first. Call it again once the tree's group is known. */
+/** Has the tree ended if this process ends first. Call it again once the tree's group is known. */
 export async function guardTree(tree: GuardedTree): Promise<void> {
   trees.set(tree.tag, tree);
-  await tellGuard();
+  await tell(await (guard ??= startGuard().catch(forgetGuard)), tree.tag);
 }
 
 export async function releaseTree(tag: string): Promise<void> {
   trees.delete(tag);
-  // Without a guard there is nobody to tell.
-  await tellGuard().catch(() => undefined);
+  await guard?.then(
+    (input) => tell(input, tag),
+    () => undefined,
+  );
 }
 
-async function tellGuard(): Promise<void> {
-  const input = await (guard ??= startGuard());
-  const words = [...trees.values()].map((tree) => Buffer.from(JSON.stringify(tree)).toString("base64url"));
-  input.write(`${words.join(" ")}\n`);
+/** Resolves once the line has left this process, or the guard is gone. */
+function tell(input: Writable, tag: string): Promise<unknown> {
+  const tree = trees.get(tag);
+  const word = tree ? Buffer.from(JSON.stringify(tree)).toString("base64") : "";
+  return new Promise((resolve) => input.write(`${trees.size} ${tag} ${word}\n`, resolve));
 }
 
 /** One for all trees, since starting a process costs a worker more than the rest of a short command. */
@@ -44,10 +54,15 @@ async function startGuard(): Promise<Writable> {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
   });
-  // The next change starts another, and tells it everything.
-  const forget = (): void => void (guard = undefined);
-  await once(child.once("exit", forget).once("error", forget), "spawn");
-  child.unref();
-  (child.stdin as Socket).unref();
-  return child.stdin.on("error", () => undefined);
+  await once(child, "spawn");
+  // If someone kills it, the next command starts another, which hears of every tree.
+  child.once("exit", () => (guard = undefined)).unref();
+  const input = (child.stdin as Socket).unref().on("error", () => undefined);
+  for (const tag of trees.keys()) void tell(input, tag);
+  return input;
+}
+
+function forgetGuard(error: unknown): never {
+  guard = undefined;
+  throw error;
 }

@@ -2,10 +2,11 @@
 import fs from "node:fs";
 import { endTree } from "./process-table.mjs";
 
+const trees = Object.entries(process.env).filter(([name]) => name.startsWith("TREE_"));
 await Promise.all(
-  process.argv.slice(2).map(async (word) => {
+  trees.map(async ([, word = ""]) => {
     /** @type {import("./process-guard").GuardedTree} */
-    const { record, tag, group } = JSON.parse(Buffer.from(word, "base64url").toString());
+    const { record, tag, group } = JSON.parse(Buffer.from(word, "base64").toString());
     await endTree(tag, group);
     fs.rmSync(record, { force: true });
   }),

@@ -63,7 +63,8 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
     const sinceTick = startTickOf(child.pid ?? 0);
     const exitCode = new Promise<number | null>((resolve) => child.once("exit", resolve));
     await once(child, "spawn");
-    await guardTree({ record, tag, group: child.pid });
+    // Without the group, the tag still finds the tree.
+    await guardTree({ record, tag, group: child.pid }).catch(() => undefined);
     let ended: Promise<void> | undefined;
     const leaveRunning = (): boolean => {
       if (!hasSurvivors(tag, child.pid)) return false;

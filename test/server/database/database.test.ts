@@ -7,6 +7,7 @@ import { Prisma } from "@/prisma/generated/sqlite/client";
 import { backUp } from "@/server/database/back-up";
 import { moveToPostgres } from "@/server/database/move-to-postgres";
 import { connectSqlite, databaseNow, sqliteFile } from "@/server/platform/database";
+import { isDeadlock } from "@/server/platform/direct-sql";
 import { readEnvironment } from "@/server/platform/environment";
 import { insertRows } from "@/server/platform/insert-rows";
 import { openPlatform } from "@/server/platform/platform";
@@ -176,5 +177,34 @@ describeOnPostgres("a SQLite installation", (databaseVariables) => {
     expect(await contentsOf(restored.db)).toEqual(contents);
     const { json: resumed } = await muster("resume", paused.id, "--max-agents", "3");
     expect(resumed).toMatchObject({ status: "completed", agents: { answered: 3, reused: 2 } });
+  });
+});
+
+describeOnPostgres("a deadlock", (databaseVariables) => {
+  it("is known for one, in direct SQL and in Prisma's raw statements", async () => {
+    const { db } = await testContext(await databaseVariables());
+    await db.setting.createMany({ data: ["a", "b", "c", "d"].map((key) => ({ key, valueJson: "1" })) });
+    const lock = (tx, key: string) =>
+      tx.$executeRaw`UPDATE "Setting" SET "valueJson" = '2' WHERE "key" = ${key}`;
+    async function faultOf(begin, keys: string[]) {
+      let holders = 0;
+      const lockBoth = ([first, second]: string[]) =>
+        begin(async (tx) => {
+          await lock(tx, first);
+          holders++;
+          await expect.poll(() => holders).toBe(2);
+          await lock(tx, second);
+        });
+      const endings = await Promise.allSettled([lockBoth(keys), lockBoth(keys.toReversed())]);
+      return endings.find(({ status }) => status === "rejected").reason;
+    }
+
+    const faults = await Promise.all([
+      faultOf((change) => db.$direct.transaction(change), ["a", "b"]),
+      faultOf((change) => db.$transaction(change), ["c", "d"]),
+    ]);
+
+    expect([...faults, new Error("Another")].map(isDeadlock)).toEqual([true, true, false]);
+    expect(faults[0].message).toBe("deadlock detected");
   });
 });

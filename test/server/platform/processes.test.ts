@@ -163,3 +163,11 @@ it("bounds a text the same way however it arrives", () => {
   });
   fc.assert(property, { seed: 1 });
 });
+
+it("no command outlives a worker that is killed in a burst of starts", async () => {
+  const sleep = sleeper();
+  const worker = startWorker(commandPlatform({ MUSTER_SANDBOX: "off" }), ...Array(120).fill(sleep.command));
+  await expect.poll(sleep.running).toBeGreaterThan(100);
+  worker.kill("SIGKILL");
+  await expect.poll(sleep.running).toBe(0);
+});

@@ -62,7 +62,7 @@ class Batch {
   readonly spend = new UnrecordedSpend();
   /** It holds an outcome or a tool's result, which no later drive has to get again. */
   isProgress = false;
-  /** Agents that wait for one another's answers to be written would start together, and so wait in every round. */
+  /** It is written at once. Agents that shared a write would start together, answer together and queue again. */
   isUrgent = false;
 
   /** It takes no earlier answer and has no step, as most batches of most runs. */
@@ -232,8 +232,10 @@ export class Journal {
     this.lazyTimer = this.flightTimer = undefined;
     this.batch = null;
     this.isWriteQueued = false;
-    if (batch?.isOnlyOfAgents) await this.lease.writeSql((tx) => this.storeAgents(tx, batch, columns), batch);
-    else if (batch) await this.lease.write((tx) => this.store(tx, batch, columns), batch);
+    const options = { isProgress: batch?.isProgress };
+    if (batch?.isOnlyOfAgents)
+      await this.lease.writeSql((tx) => this.storeAgents(tx, batch, columns), options);
+    else if (batch) await this.lease.write((tx) => this.store(tx, batch, columns), options);
     this.platform.signals.send(workTopic(this.run.id));
   }
 

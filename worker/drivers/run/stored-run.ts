@@ -3,9 +3,6 @@ import type { RunRow } from "@/server/runs/find-run";
 import { type PinnedScript, readPinnedScript } from "@/server/runs/pinned-script";
 import type { Call, Step, StepCall } from "./journal";
 
-/** Starting a run raises its revision to this, and every write of a drive raises it further. */
-const STARTED_REVISION = 1;
-
 /** All that earlier drives of a run have committed. */
 export interface StoredRun extends PinnedScript {
   /** The calls of the current attempt, carried-over answers included. */
@@ -18,7 +15,6 @@ export interface StoredRun extends PinnedScript {
 }
 
 export async function readStoredRun(db: Tx, run: RunRow): Promise<StoredRun> {
-  if (run.revision <= STARTED_REVISION) return { ...(await readPinnedScript(db, run.id)), ...untouched() };
   const where = { runId: run.id };
   const [pinned, calls, steps, stepCalls, logLines, highest] = await Promise.all([
     readPinnedScript(db, run.id),
@@ -42,8 +38,4 @@ export async function readStoredRun(db: Tx, run: RunRow): Promise<StoredRun> {
     nextPosition: (highest._max.position ?? -1) + 1,
     nextReleaseOrder: lastOrder + 1,
   };
-}
-
-function untouched(): Omit<StoredRun, keyof PinnedScript> {
-  return { calls: [], steps: [], stepCalls: [], logLines: [], nextPosition: 0, nextReleaseOrder: 1 };
 }
