@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import type { Writable } from "node:stream";
 import { packagePath } from "./package-root";
 
@@ -57,7 +57,8 @@ async function startGuard(): Promise<Writable> {
   await once(child, "spawn");
   // If someone kills it, the next command starts another, which hears of every tree.
   child.once("exit", () => (guard = undefined)).unref();
-  const input = (child.stdin as Socket).unref().on("error", () => undefined);
+  const input = child.stdin.on("error", () => undefined);
+  if (input instanceof Socket) input.unref();
   for (const tag of trees.keys()) void tell(input, tag);
   return input;
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { DAY_MS, MINUTE_MS, utcDay } from "@/server/core/time";
+import { MINUTE_MS, utcDay } from "@/server/core/time";
 
 const ROOM_MS = 3 * MINUTE_MS;
 
