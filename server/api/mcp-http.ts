@@ -33,8 +33,8 @@ export async function handleMcp(platform: Platform, request: Request): Promise<R
   const fixedProject = new URL(request.url).searchParams.get("project") || undefined;
   const server = await createMcpServer(ctx, {
     sharedArguments: fixedProject === undefined ? PROJECT_ARGUMENT : {},
-    async call(name, input, _signal, meta) {
-      const projectId = await projectOfCall(ctx, fixedProject ?? input.project, input.id);
+    async call(name, { project, ...input }, _signal, meta) {
+      const projectId = await projectOfCall(ctx, fixedProject ?? project, input.id);
       const ref = asSessionRef(meta?.[REPORTS_TO]);
       const sessionId = ref && outsideSessionId({ personId: actor.id, ref });
       return callWorkflowTool(ctx, { projectId, sessionId, signal: request.signal }, name, input);

@@ -3,6 +3,7 @@ import type { Access } from "@/server/core/agents/access";
 import type { Actor } from "@/server/core/team/actor";
 import { isRecord, type Json } from "@/server/core/json";
 import type { RuntimeName } from "@/server/core/project-settings";
+import { truncate } from "@/server/core/text/text";
 import { validate } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
 import { parseArgs } from "@/server/definitions/scripts/args";
@@ -41,9 +42,28 @@ export interface WorkflowTool<Input = unknown> {
 export function defineTool<Input>(tool: WorkflowTool<Input>): WorkflowTool {
   return {
     ...tool,
-    run: async (ctx, scope, input) =>
-      tool.run({ ...ctx, actor: asAgent(ctx.actor) }, scope, validate(tool.input, withoutBlanks(input))),
+    async run(ctx, scope, given) {
+      const input = withoutBlanks(given);
+      const answer = await tool.run(
+        { ...ctx, actor: asAgent(ctx.actor) },
+        scope,
+        validate(tool.input, input),
+      );
+      // What is read can be a page of a longer text, to which nothing may be added.
+      if (tool.effect === "reads") return answer;
+      return { ...answer, text: [answer.text, ...describeIgnored(tool.input, input)].join("\n\n") };
+    },
   };
+}
+
+/** Without this, an agent would tell its person that an option holds which no tool has. */
+function describeIgnored(schema: z.ZodType, input: unknown): string[] {
+  if (!(schema instanceof z.ZodObject) || !isRecord(input)) return [];
+  const known = Object.keys(schema.shape);
+  const ignored = Object.keys(input).filter((name) => !known.includes(name));
+  if (ignored.length === 0) return [];
+  const names = truncate(JSON.stringify(ignored), 300);
+  return [`These arguments had no effect: ${names}. This tool takes ${known.join(", ")}.`];
 }
 
 function asAgent(actor: Actor): Actor {

@@ -167,6 +167,18 @@ describe("/api/mcp", () => {
     }
   });
 
+  it("says which arguments had no effect, but adds nothing to what it reads", async () => {
+    const { ctx, project } = await setUpRuns({ worker: false });
+    const { tool } = await overHandler(ctx, "member");
+    const input = { script: script(""), project: project.slug, worktree: false, unused: null };
+
+    expect((await tool("propose", input)).text).not.toContain("no effect");
+    const { text, data } = await tool("propose", { ...input, maxCost: 1 });
+    expect(text).toContain('These arguments had no effect: ["maxCost"]. This tool takes script, name,');
+    expect(data.status).toBe("awaiting-approval");
+    expect((await tool("status", { id: data.id, verbose: true })).text).not.toContain("no effect");
+  });
+
   it("takes the project from the address, the argument or the id, and otherwise lists the choices", async () => {
     const { ctx, project, propose } = await setUpRuns({ worker: false });
     const files = { ".claude/workflows/a.js": script("", { name: "theirs" }) };
