@@ -19,6 +19,7 @@ export interface GuardedTree {
   record: string;
   tag: string;
   group?: number;
+  sinceTick?: number;
 }
 
 const trees = new Map<string, GuardedTree>();

@@ -6,8 +6,8 @@ const trees = Object.entries(process.env).filter(([name]) => name.startsWith("TR
 await Promise.all(
   trees.map(async ([, word = ""]) => {
     /** @type {import("./process-guard").GuardedTree} */
-    const { record, tag, group } = JSON.parse(Buffer.from(word, "base64").toString());
-    await endTree(tag, group);
+    const { record, tag, group, sinceTick } = JSON.parse(Buffer.from(word, "base64").toString());
+    await endTree(tag, group, sinceTick);
     fs.rmSync(record, { force: true });
   }),
 );

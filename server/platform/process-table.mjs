@@ -17,8 +17,8 @@ const HAS_PROC = process.platform === "linux";
 /**
  * Ends every process that carries `tag`, with their groups and descendants: SIGTERM, then SIGKILL.
  * @param {string} tag
- * @param {number} [group] The tree's first process group. Only for a caller that knows the id was not reused.
- * @param {number} [sinceTick] No process of the tree is older than this, so older ones need no look.
+ * @param {number} [group] The tree's first process group.
+ * @param {number} [sinceTick] When the first process started. Older ones need no look.
  */
 export async function endTree(tag, group, sinceTick = 0) {
   let members = findMembers(tag, group, [], sinceTick);
@@ -38,9 +38,10 @@ export async function endTree(tag, group, sinceTick = 0) {
  * Whether anything is left of a tree, besides the relays of its output.
  * @param {string} tag
  * @param {number} [group]
+ * @param {number} [sinceTick]
  */
-export function hasSurvivors(tag, group) {
-  return findMembers(tag, group, []).some(({ name }) => name !== "cat");
+export function hasSurvivors(tag, group, sinceTick) {
+  return findMembers(tag, group, [], sinceTick).some(({ name }) => name !== "cat");
 }
 
 /**
@@ -70,7 +71,9 @@ function findMembers(tag, group, earlier, sinceTick = 0) {
     tag,
   );
   const members = new Set(others.filter(({ pid }) => known.has(pid) || tagged.has(pid)));
-  for (const entry of others) if (entry.group === group) members.add(entry);
+  // Once a group is empty, its id can go to a stranger.
+  const isReused = others.some(({ pid, startTick }) => pid === group && startTick !== sinceTick);
+  if (!isReused) for (const entry of others) if (entry.group === group) members.add(entry);
   // A set's iterator also visits what is added on the way.
   for (const member of members) {
     for (const entry of others) {

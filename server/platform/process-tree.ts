@@ -64,10 +64,10 @@ export async function startProcessTree(env: Environment, options: ProcessTreeOpt
     const exitCode = new Promise<number | null>((resolve) => child.once("exit", resolve));
     await once(child, "spawn");
     // Without the group, the tag still finds the tree.
-    await guardTree({ record, tag, group: child.pid }).catch(() => undefined);
+    await guardTree({ record, tag, group: child.pid, sinceTick }).catch(() => undefined);
     let ended: Promise<void> | undefined;
     const leaveRunning = (): boolean => {
-      if (!hasSurvivors(tag, child.pid)) return false;
+      if (!hasSurvivors(tag, child.pid, sinceTick)) return false;
       for (const pipe of child.stdio) if (pipe instanceof Socket) pipe.unref();
       // Any process may end the tree, and only this one can tell its guard.
       const watch = setInterval(() => {

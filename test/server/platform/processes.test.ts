@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { BoundedText } from "@/server/platform/bounded-text";
 import { agentVariables } from "@/server/platform/command-variables";
+import { endTree, startTickOf } from "@/server/platform/process-table.mjs";
 import { endCommandsOf, isInsideAgentCommand, runCommand } from "@/server/platform/processes";
 import { commandPlatform, hasSandbox, NEEDS_SANDBOX, sleeper } from "@/test/support/commands";
 import { scratchFolder } from "@/test/support/scratch";
@@ -171,3 +172,18 @@ it("no command outlives a worker that is killed in a burst of starts", async () 
   worker.kill("SIGKILL");
   await expect.poll(sleep.running).toBe(0);
 });
+
+it.runIf(process.platform === "linux")(
+  "spares a stranger that has been given a tree's group id",
+  async () => {
+    const sleep = sleeper();
+    const { pid } = spawn("/bin/sh", ["-c", `exec ${sleep.command}`], { detached: true, stdio: "ignore" });
+    await expect.poll(sleep.running).toBe(1);
+    const [tag, startTick] = ["100000000000000", startTickOf(pid)];
+
+    await endTree(tag, pid, startTick - 1);
+    expect(sleep.running()).toBe(1);
+    await endTree(tag, pid, startTick);
+    expect(sleep.running()).toBe(0);
+  },
+);
