@@ -51,7 +51,7 @@ export function UsageBreakdown({
         className="w-40"
         value={second ?? ""}
         options={[
-          { value: "", label: "Only" },
+          { value: "", label: "And nothing else" },
           ...USAGE_KEYS.filter((key) => key !== first).map((value) => ({ value, label: `And ${value}` })),
         ]}
         onValueChange={(key) => onChange(key ? [first, key] : [first])}
