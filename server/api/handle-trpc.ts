@@ -4,6 +4,7 @@ import { MusterError } from "@/server/core/errors";
 import type { Platform } from "@/server/platform/platform";
 import { authenticate } from "@/server/team/authenticate";
 import { apiRouter } from "./router";
+import { SharedEvents } from "./shared-events";
 import { toApiError } from "./trpc";
 
 const MAX_BATCH_SIZE = 50;
@@ -14,19 +15,21 @@ export async function handleTrpc(platform: Platform, request: Request): Promise<
   const checkCredentials = async (): Promise<void> => {
     if (!(await authenticate(platform, request.headers))) throw unauthenticated();
   };
-  return fetchRequestHandler({
+  const sharedEvents = new SharedEvents();
+  const response = await fetchRequestHandler({
     endpoint: "/api/trpc",
     req: request,
     router: apiRouter,
     allowMethodOverride: true,
     maxBatchSize: MAX_BATCH_SIZE,
-    createContext: () => ({ ...platform, actor, checkCredentials }),
+    createContext: () => ({ ...platform, actor, checkCredentials, sharedEvents }),
     responseMeta: () => ({ headers: new Headers({ "cache-control": "no-store" }) }),
     onError({ error, path }) {
       if (error.code === "INTERNAL_SERVER_ERROR")
         platform.log.error({ err: error.cause, path }, "Request failed");
     },
   });
+  return sharedEvents.fillIn(response);
 }
 
 function unauthenticated(): TRPCError {

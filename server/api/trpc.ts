@@ -3,6 +3,7 @@ import { z } from "zod";
 import { describeFullDisk, type ErrorCode, isMusterError, type MusterError } from "@/server/core/errors";
 import { describeIssues } from "@/server/core/validate";
 import type { Context } from "@/server/platform/platform";
+import type { SharedEvents } from "./shared-events";
 
 const TRPC_CODES: Record<ErrorCode, TRPC_ERROR_CODE_KEY> = {
   "invalid-input": "BAD_REQUEST",
@@ -20,6 +21,8 @@ const TRPC_CODES: Record<ErrorCode, TRPC_ERROR_CODE_KEY> = {
 export interface ApiContext extends Context {
   /** Throws once the request's credentials have stopped being valid. */
   checkCredentials?: () => Promise<unknown>;
+  /** Only over HTTP. */
+  sharedEvents?: SharedEvents;
 }
 
 /** How long a stream may go on sending to someone who has been removed, or whose token is revoked. */

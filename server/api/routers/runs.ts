@@ -85,7 +85,7 @@ export const runsRouter = router({
     .input(feedCursor.extend({ lastEventId: eventId.optional() }))
     .subscription(async function* ({ ctx, input, signal }) {
       for await (const feed of streamRun(ctx, { ...input, seen: input.lastEventId ?? input.seen }, signal)) {
-        yield tracked(`${feed.run.attempt}.${feed.run.revision}`, feed);
+        yield tracked(`${feed.run.attempt}.${feed.run.revision}`, ctx.sharedEvents?.markFor(feed) ?? feed);
       }
     }),
   log: procedure.input(byId.extend({ from: offset })).query(({ ctx, input }) => readLog(ctx, input)),

@@ -21,13 +21,15 @@ const BLANK = {
   endedAt: null,
 } satisfies Partial<CallSummary>;
 
-const BLANK_JSON = new Map(Object.entries(BLANK).map(([field, value]) => [field, JSON.stringify(value)]));
+const BLANKS = new Map<string, unknown>(Object.entries(BLANK));
+const BLANK_USAGE = Object.entries(BLANK.usage) as [keyof typeof BLANK.usage, number][];
 
 export type PackedCall = Omit<CallSummary, keyof typeof BLANK> & Partial<CallSummary>;
 
 export function packCall(call: CallSummary): PackedCall {
-  const filled = Object.entries(call).filter(
-    ([field, value]) => BLANK_JSON.get(field) !== JSON.stringify(value),
+  const hasUsage = BLANK_USAGE.some(([figure, blank]) => call.usage[figure] !== blank);
+  const filled = Object.entries(call).filter(([field, value]) =>
+    field === "usage" ? hasUsage : BLANKS.get(field) !== value,
   );
   return Object.fromEntries(filled) as PackedCall;
 }
