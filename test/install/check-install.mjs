@@ -1,4 +1,4 @@
-// Installs Muster in each way that the docs describe, then runs a workflow and serves the dashboard from
+// Installs Muster in each way that the docs describe, then serves the dashboard and runs a workflow from
 // another folder. It needs the npm registry, so it is not a part of `npm test`.
 // With --quick, it tries only the tarball, installed globally.
 import assert from "node:assert/strict";
@@ -9,9 +9,11 @@ import os from "node:os";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { prepare, root } from "../../server/launcher/prepare.mjs";
+import { runMainJob, startModel } from "./main-job.mjs";
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "muster-install-"));
 const folder = (name) => fs.mkdtempSync(path.join(scratch, `${name}-`));
+const model = await startModel(scratch);
 const npm = (cwd, ...args) =>
   execFileSync("npm", [...args, "--loglevel=error"], {
     cwd,
@@ -37,7 +39,7 @@ async function check(muster, cache) {
   const home = folder("home");
   const options = {
     cwd: folder("project"),
-    env: { PATH: process.env.PATH, HOME: home, XDG_CACHE_HOME: cache, ...npmSettings },
+    env: { PATH: process.env.PATH, HOME: home, XDG_CACHE_HOME: cache, ...npmSettings, ...model.variables },
   };
   const run = JSON.parse(execFileSync(muster, ["run", "review-changes", "--dry-run", "--json"], options));
   assert.equal(run.status, "completed");
@@ -53,15 +55,21 @@ async function check(muster, cache) {
     assert.equal((await fetch(`${link.origin}/api/health`)).status, 200);
     assert.match(await (await fetch(link)).text(), /<form/);
     const seconds = (performance.now() - startedAt) / 1000;
-    const input = encodeURIComponent(JSON.stringify({ id: run.id }));
-    const plan = await fetch(`${link.origin}/api/trpc/runs.plan?input=${input}`, {
-      headers: { authorization: `Bearer ${token}` },
-    });
-    assert.equal((await plan.json()).result.data.estimate.agents, run.agents.total);
+    await runMainJob(callerOf(link.origin, token), options.cwd);
     return seconds;
   } finally {
     if (server.kill()) await once(server, "exit");
   }
+}
+
+function callerOf(origin, token) {
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+  return async (procedure, input) => {
+    const request = { method: "POST", headers, body: JSON.stringify(input) };
+    const { result, error } = await (await fetch(`${origin}/api/trpc/${procedure}`, request)).json();
+    assert.equal(error, undefined, procedure);
+    return result.data;
+  };
 }
 
 function firstLink(server) {
@@ -98,5 +106,6 @@ try {
       assert.deepEqual(fs.readdirSync(cache), [], "A built tarball needs no further build.");
   }
 } finally {
+  await model.close();
   fs.rmSync(scratch, { recursive: true, force: true });
 }
